@@ -1,0 +1,76 @@
+/** The options that every command shares, and the workspace they describe. */
+import { readFileSync } from 'node:fs'
+import { userInfo } from 'node:os'
+import { dirname } from 'node:path'
+import { type Command, InvalidArgumentError } from 'commander'
+import { StetError } from '../document/errors.ts'
+import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
+import { Caller } from '../engine/caller.ts'
+import { DEFAULT_LIMITS, DEFAULT_PAGE_SIZE, type Limits, MAX_PAGE_SIZE, Workspace } from '../engine/workspace.ts'
+import { expandHome } from '../stores/file/folders.ts'
+
+export interface SharedOptions extends Limits {
+  readonly schema?: string
+  readonly readOnly?: boolean
+  readonly user?: string
+  readonly agent?: string
+  readonly pageSize: number
+}
+
+export function wholeNumber(max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= max) return Number(text)
+    throw new InvalidArgumentError(`Give a whole number from 1${max < Number.MAX_SAFE_INTEGER ? ` to ${max}` : ''}.`)
+  }
+}
+
+/** Deeper trees would overflow the stack; longer files pass V8's limit on a string. */
+const CEILINGS = { depth: 500, bytes: 500 * 2 ** 20 }
+
+export function withSharedOptions(command: Command): Command {
+  return command
+    .option('--schema <file>', 'a Tiptap editor context, or a ProseMirror schema spec as JSON, to enforce')
+    .option('--read-only', 'refuse every edit')
+    .option('--user <id>', 'the person that changes are recorded for (default: your login name)')
+    .option('--agent <id>', "the agent that changes are recorded for (default: the client's name)")
+    .option('--page-size <bytes>', 'the size of a page of results', wholeNumber(MAX_PAGE_SIZE), DEFAULT_PAGE_SIZE)
+    .option('--max-bytes <bytes>', 'the largest document', wholeNumber(CEILINGS.bytes), DEFAULT_LIMITS.maxBytes)
+    .option('--max-depth <levels>', 'the deepest nesting', wholeNumber(CEILINGS.depth), DEFAULT_LIMITS.maxDepth)
+    .option('--max-commands <count>', 'the longest batch', wholeNumber(), DEFAULT_LIMITS.maxCommands)
+}
+
+function loadSchema(path: string): DeclaredSchema {
+  try {
+    return declareSchema(JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(expandHome(path)))))
+  } catch (error) {
+    throw new StetError('INVALID_ARGUMENT', `Cannot use --schema ${path}. ${(error as Error).message}`)
+  }
+}
+
+function loginName(): string {
+  try {
+    return userInfo().username
+  } catch {
+    // A container may run under a user id that has no name.
+    return 'user'
+  }
+}
+
+/** Clients often start servers in `/`, which nobody means to serve. */
+export function rootsOrCurrent(paths: readonly string[]): readonly string[] {
+  if (paths.length > 0) return paths
+  if (dirname(process.cwd()) !== process.cwd()) return [process.cwd()]
+  throw new StetError(
+    'INVALID_ARGUMENT',
+    `The current folder is ${process.cwd()}. Name the folder with your documents, as in: stet mcp ~/notes`,
+  )
+}
+
+export function createCaller(roots: readonly string[], options: SharedOptions): Caller {
+  const declared = options.schema === undefined ? undefined : loadSchema(options.schema)
+  return new Caller(
+    new Workspace({ ...options, roots, declared }),
+    options.user ?? loginName(),
+    options.agent ?? 'stet',
+  )
+}

@@ -1,0 +1,73 @@
+/** The `content` or `nodes` of a command, as blocks. */
+import type { Node } from 'prosemirror-model'
+import { StetError } from '../document/errors.ts'
+import { type JsonNode, Projector } from '../document/json.ts'
+import { reconcileBlocks } from '../document/matching.ts'
+import { wrapUnits } from '../document/schema/fit.ts'
+import { Survey } from '../document/schema/survey.ts'
+import { mergeBlocks } from '../formats/shorthand/merge.ts'
+import { readShorthand } from '../formats/shorthand/read.ts'
+import type { ReadOptions } from '../formats/shorthand/read-inline.ts'
+import { invalid } from './command.ts'
+import type { Draft } from './draft.ts'
+
+export interface ContentArgs {
+  readonly content?: string | undefined
+  readonly nodes?: readonly unknown[] | undefined
+}
+
+export interface Content {
+  /** The blocks as they were given. */
+  readonly nodes: readonly Node[]
+  /** The blocks to store in place of `originals`. `nodes` may be given again, reshaped for their place. */
+  replacing(originals: readonly Node[], nodes?: readonly Node[]): Node[]
+}
+
+export const readOptions = ({ schema, options, warn }: Draft): ReadOptions => ({
+  schema,
+  maxDepth: options.maxDepth,
+  warn,
+})
+
+/** The JSON nodes of a command, checked; or undefined if it has `content`. */
+export function jsonNodes(draft: Draft, { content, nodes }: ContentArgs): JsonNode[] | undefined {
+  if (nodes === undefined && content === undefined)
+    throw invalid('content', 'Give "content" (Markdown) or "nodes" (JSON).')
+  if (nodes === undefined) return undefined
+  if (content) throw invalid('nodes', 'Give "content" or "nodes", not both.')
+  const survey: Survey = new Survey(draft.options.maxDepth)
+  const holder: unknown = { type: 'doc', content: nodes }
+  try {
+    survey.add(holder)
+  } catch (error) {
+    if (!(error instanceof StetError) || error.code !== 'INVALID_DOCUMENT') throw error
+    throw invalid('nodes', `In "nodes", ${error.message} (at child indexes ${error.details.path}).`)
+  }
+  if (survey.emptyTexts > 0) throw new StetError('SCHEMA_VIOLATION', 'A text node cannot be empty. Leave it out.')
+  return holder.content!.flatMap((node) => (node.type === 'doc' ? (node.content ?? []) : node))
+}
+
+/** Reads content that is to stand in a node of type `parent`. */
+export function readContent(draft: Draft, args: ContentArgs, parent: string): Content {
+  const { schema } = draft
+  const json = jsonNodes(draft, args)
+  if (json) {
+    const nodes = wrapUnits(parent, new Projector(schema).blocks(json), schema)
+    return { nodes, replacing: (originals, given = nodes) => reconcileBlocks(originals, given, false) }
+  }
+  const written = readShorthand(args.content!, parent, readOptions(draft))
+  return {
+    nodes: written.nodes,
+    replacing: (originals, nodes = written.nodes) =>
+      mergeBlocks(originals, { ...written, nodes: [...nodes] }, schema, (id) => draft.keyOfId(id)),
+  }
+}
+
+/** One page of a longer read, written over the whole, would remove all the other pages. */
+export function assertNotOnePage({ content }: ContentArgs): void {
+  const [, first, last, total, next] = /^\s*<!-- stet \S+ blocks=(\d+)-(\d+)\/(\d+)( next=)?/.exec(content ?? '') ?? []
+  if (total && (next || Number(first) > 1)) {
+    const message = `The content is one page of a read (blocks ${first}-${last} of ${total}), so the other pages would be lost. Replace just those blocks, with "target" and "through".`
+    throw invalid('content', message)
+  }
+}

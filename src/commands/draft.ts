@@ -1,0 +1,157 @@
+import type { Node } from 'prosemirror-model'
+import { Fragment, Slice } from 'prosemirror-model'
+import { ReplaceStep, Transform } from 'prosemirror-transform'
+import {
+  type Block,
+  blocksIn,
+  bodyOf,
+  findByKey,
+  nodesIn,
+  pathOf,
+  positionIn,
+  type Range,
+  replaceBlocks,
+  shownBlock,
+} from '../document/blocks.ts'
+import { clip, quote, StetError } from '../document/errors.ts'
+import { bareId } from '../document/ids.ts'
+import { keyOf } from '../document/node.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+import { readerText } from '../document/text.ts'
+
+/** What the caller knows of the document as it was when the batch began. */
+export interface Knowledge {
+  /** The block that an id names, and whether someone else has changed it since the caller got the id. */
+  resolve(id: string): { block: Block; isStale: boolean } | undefined
+  /** The caller's id for a block. */
+  idOf(block: Block): string
+  /**
+   * The first block in `range` where someone else has changed something that the caller has not been shown. For a
+   * section or the document (0), `level` tells whether blocks removed just after the range were part of it.
+   */
+  firstUnseen(range: Range, level?: number): Block | undefined
+  /** The caller has been shown this block's current text. */
+  saw(block: Block): void
+}
+
+export interface DraftOptions {
+  readonly maxDepth: number
+  /** The document does not exist yet; `doc.create` makes it. */
+  readonly isNew: boolean
+}
+
+/** How much of a block an error quotes. */
+const CURRENT_TEXT = 2000
+
+/** The document while a batch edits it, and what the batch has to report. */
+export class Draft {
+  doc: Node
+  readonly warnings = new Set<string>()
+  counts: { replaced: number; skipped: number } | undefined
+  renameTo: string | undefined
+  /** For a block that was replaced by one of another sort: the key that its id now leads to. */
+  readonly successors = new Map<number, number>()
+  /** For a block after which the batch has put others: the key of the last, so that later ones follow in order. */
+  readonly tails = new Map<number, number>()
+
+  constructor(
+    readonly base: Node,
+    public schema: DocumentSchema,
+    private readonly knowledge: Knowledge,
+    readonly options: DraftOptions,
+  ) {
+    this.doc = base
+  }
+
+  readonly warn = (message: string): void => void this.warnings.add(message)
+
+  count(replaced: number, skipped: number): void {
+    this.counts = { replaced: replaced + (this.counts?.replaced ?? 0), skipped: skipped + (this.counts?.skipped ?? 0) }
+  }
+
+  /** The block that an id names, as it is now in the draft, if the id names any. */
+  lookUp(given: string): { block: Block; isStale: boolean } | undefined {
+    if (given === 'doc') return { block: bodyOf(this.doc), isStale: false }
+    const found = this.knowledge.resolve(bareId(given))
+    if (!found) return undefined
+    let key = keyOf(found.block.node)
+    while (this.successors.has(key)) key = this.successors.get(key)!
+    const block = findByKey(this.doc, key, pathOf(found.block))
+    if (!block) throw new StetError('CONFLICT', `An earlier command of this batch removed the block ${given}.`)
+    return { block, isStale: found.isStale }
+  }
+
+  /** A block that only says where something goes. It may have been changed since. */
+  place(id: string): Block {
+    return this.require(id).block
+  }
+
+  /** A block that is about to be changed as a whole, so it must be as the caller knows it. */
+  block(id: string): Block {
+    const { block, isStale } = this.require(id)
+    if (isStale) throw this.changedSince(id, block)
+    return block
+  }
+
+  require(id: string): { block: Block; isStale: boolean } {
+    const found = this.lookUp(id)
+    if (found) return found
+    const message = `No block has the id ${quote(id)} now: it was changed or removed. Get a current id with doc_search or doc_read.`
+    throw new StetError('CONFLICT', message)
+  }
+
+  keyOfId(id: string): number | undefined {
+    const found = this.knowledge.resolve(id)
+    return found && keyOf(found.block.node)
+  }
+
+  /** The same block after further edits. */
+  refresh(block: Block): Block | undefined {
+    return findByKey(this.doc, keyOf(block.node), pathOf(block))
+  }
+
+  /** The id by which the caller's next call can name the block, unless this batch made it. */
+  idOf(block: Block): string | undefined {
+    const original = findByKey(this.base, keyOf(block.node), pathOf(block))
+    return original && this.knowledge.idOf(original)
+  }
+
+  /** A block as the document has it, without this batch's edits, which a refusal undoes. */
+  private current(block: Block): { id: string | undefined; text: string } {
+    const { node } = findByKey(this.base, keyOf(block.node), pathOf(block)) ?? block
+    return { id: this.idOf(block), text: clip(readerText(node, CURRENT_TEXT), CURRENT_TEXT) }
+  }
+
+  changedSince(id: string, block: Block): StetError {
+    const current = this.current(block)
+    if (current.text.length <= CURRENT_TEXT) this.knowledge.saw(block)
+    const message = `Someone has changed the block ${id} since you read it. If the edit still applies to the current text, send it again with the current id.`
+    return new StetError('CONFLICT', message, { current })
+  }
+
+  /** Refuses to remove unnamed blocks among which someone has made changes that the caller has not seen. */
+  assertSeen(range: Range, level?: number): void {
+    const block = this.knowledge.firstUnseen(range, level)
+    if (!block) return
+    const current = this.current(shownBlock(block))
+    const message =
+      'Someone has changed this part of the document since you read it. Read it again, then send the edit if it still applies.'
+    throw new StetError('CONFLICT', message, { current })
+  }
+
+  /** Puts `nodes` in place of the blocks in `range`. */
+  replace(range: Range, nodes: readonly Node[]): void {
+    const old = nodesIn(range)
+    if (old.length === nodes.length && old.every((node, i) => node === nodes[i])) return
+    const from = positionIn(range.parent, range.from)
+    const to = blocksIn(range).reduce((end, { node }) => end + node.nodeSize, from)
+    // A Transform keeps every version it has made, which a long batch on a long document could not afford.
+    this.doc = new Transform(this.doc).step(new ReplaceStep(from, to, new Slice(Fragment.from(nodes), 0, 0))).doc
+  }
+
+  /** Swaps blocks for their new versions, all in one pass. */
+  update(replacements: readonly (readonly [Block, Node])[]): void {
+    const changed = replacements.filter(([block, node]) => block.node !== node)
+    if (changed.length > 0) this.doc = replaceBlocks(this.doc, changed)
+  }
+}

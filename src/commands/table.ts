@@ -1,0 +1,278 @@
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { type Block, childOf, closest, nodesIn, type Range, rangeOf, unitOf } from '../document/blocks.ts'
+import { quote, StetError } from '../document/errors.ts'
+import { type Cell, type Grid, gridOf } from '../document/grid.ts'
+import { type Attrs, attrsOf, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
+import {
+  complete,
+  emptyParagraph,
+  fill,
+  fitBlocks,
+  joinRuns,
+  shapeContainer,
+  withFreshId,
+} from '../document/schema/fit.ts'
+import { isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { readerText } from '../document/text.ts'
+import { mergeInline } from '../formats/shorthand/merge.ts'
+import { readInline } from '../formats/shorthand/read.ts'
+import { content, defineCommand, invalid, position, target, text } from './command.ts'
+import { type ContentArgs, readContent, readOptions } from './content.ts'
+import type { Draft } from './draft.ts'
+import { remove } from './placing.ts'
+
+const needs = ['table'] as const
+const tableTarget = target.describe('The id of the table, or of one of its rows')
+const rowTarget = target.describe("A row's id")
+const cells = z.array(text).optional().describe('Shorthand for each new cell, in order')
+const columnArgs = {
+  column: z.string().optional().describe("The header's text"),
+  columnIndex: z.int().min(1).optional().describe('From 1, in place of column'),
+}
+
+interface Spot {
+  readonly table: Block
+  readonly grid: Grid
+  /** The row that was named, or -1 for the table. */
+  readonly row: number
+}
+
+function spotOf(block: Block): Spot {
+  const table = closest(block, isTable)
+  if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.`)
+  const grid = gridOf(table)
+  const row = closest(block, (node) => isRow(node) || isTable(node))!
+  return { table, grid, row: grid.rows.findIndex(({ node }) => node === row.node) }
+}
+
+function rowSpot(block: Block): Spot {
+  const spot = spotOf(block)
+  if (spot.row < 0) throw invalid('target', "The target is the table. Give a row's id, from doc_read or doc_search.")
+  return spot
+}
+
+const isHeaderRow = (row: Block): boolean =>
+  row.node.childCount > 0 && row.node.children.every((cell) => roleOf(cell) === 'tableHeader')
+
+function headerRowCount({ rows }: Grid): number {
+  const count = rows.findIndex((row) => !isHeaderRow(row))
+  return count < 0 ? rows.length : count
+}
+
+/** The columns under the header that the arguments name: several if that header is merged. */
+function findColumns(
+  grid: Grid,
+  { column, columnIndex }: { column?: string | undefined; columnIndex?: number | undefined },
+): number[] {
+  if ((column === undefined) === (columnIndex === undefined))
+    throw invalid('column', 'Give either "column" or "columnIndex".')
+  const headers = [...new Set(grid.slots.slice(0, Math.max(1, headerRowCount(grid))).flat())].filter(
+    (cell) => cell !== undefined,
+  )
+  const textOf = (cell: Cell): string => readerText(cell.block.node).trim()
+  const missing = (what: string): StetError =>
+    new StetError('NOT_FOUND', `The table has no column ${what}; it has ${grid.width}.`, {
+      nearest: headers.map(textOf).slice(0, 50),
+    })
+  if (column === undefined) {
+    if (columnIndex! > grid.width) throw missing(String(columnIndex))
+    return [columnIndex! - 1]
+  }
+  const exact = headers.filter((cell) => textOf(cell) === column.trim())
+  const named =
+    exact.length > 0 ? exact : headers.filter((cell) => textOf(cell).toLowerCase() === column.trim().toLowerCase())
+  if (named.length === 0) throw missing(quote(column))
+  if (named.length > 1)
+    throw ambiguous(
+      column,
+      named.map((cell) => cell.column),
+    )
+  return Array.from({ length: named[0]!.colspan }, (_, i) => named[0]!.column + i)
+}
+
+function ambiguous(column: string, columns: readonly number[]): StetError {
+  const matches = columns.map((index) => ({ columnIndex: index + 1, text: column }))
+  return new StetError('AMBIGUOUS', `${quote(column)} heads several columns. Give "columnIndex".`, { matches })
+}
+
+/** The cell with new content. One line is inline content, as between pipes, so "-" or "1." is just text. */
+function withContent(draft: Draft, cell: Node, args: ContentArgs): Node {
+  const { schema } = draft
+  if (args.nodes === undefined && args.content !== undefined && !args.content.trim().includes('\n')) {
+    const inline = readInline(args.content.trim(), readOptions(draft))
+    if (inline.every((node) => schema.isInline(typeOf(node)))) {
+      const paragraph = cell.children.find(isParagraph) ?? fitBlocks(typeOf(cell), [emptyParagraph(schema)], schema)[0]!
+      return withChildren(cell, [withChildren(paragraph, mergeInline(paragraph.children, inline, schema))])
+    }
+  }
+  const given = readContent(draft, args, typeOf(cell))
+  const blocks = given.replacing(cell.children, fitBlocks(typeOf(cell), given.nodes, schema))
+  return fill(joinRuns(withChildren(cell, blocks), schema), schema)
+}
+
+function newCell(draft: Draft, type: string, attrs: Attrs | undefined, content: string | undefined): Node {
+  const cell = complete(shapeContainer({ type, attrs }, [], draft.schema), draft.schema)
+  return content ? withContent(draft, cell, { content }) : cell
+}
+
+/** Hands out the `cells` argument in order, and refuses to lose any. */
+function withCells<T>(given: readonly string[] = [], build: (next: () => string | undefined) => T): T {
+  let used = 0
+  const result = build(() => given[used++])
+  if (given.length > used) throw invalid('cells', `There is room for ${used} cells, and "cells" has ${given.length}.`)
+  return result
+}
+
+/** The cell with its width changed by one column at `column`. Its list of widths follows. */
+function resized(cell: Cell, column: number, step: 1 | -1): Node {
+  const { colwidth } = attrsOf(cell.block.node)
+  const at = column - cell.column
+  const widths = Array.isArray(colwidth) && {
+    colwidth: step > 0 ? colwidth.toSpliced(at, 0, colwidth[at] ?? 0) : colwidth.toSpliced(at, 1),
+  }
+  return withAttrs(cell.block.node, { colspan: cell.colspan + step, ...widths })
+}
+
+const startsIn = (grid: Grid, row: number): Cell[] =>
+  [...new Set(grid.slots[row])].filter((cell): cell is Cell => cell?.row === row)
+
+const setCell = defineCommand({
+  op: 'table.setCell',
+  help: 'Rewrite one cell of a row.',
+  args: { target: rowTarget, ...columnArgs, ...content },
+  example: { target: 'kqzvbna', column: 'Owner', content: 'Harbour office' },
+  needs,
+  run(draft, args) {
+    const { grid, row } = rowSpot(draft.block(args.target))
+    const columns = findColumns(grid, args)
+    const [cell, other] = new Set(columns.map((column) => grid.slots[row]![column]))
+    if (other) throw ambiguous(args.column!, columns)
+    if (!cell) throw new StetError('NOT_FOUND', 'This row is shorter than the others, and has no cell in that column.')
+    if (cell.row !== row) draft.assertSeen(rangeOf(cell.block))
+    draft.update([[cell.block, withContent(draft, cell.block.node, args)]])
+  },
+})
+
+const addRow = defineCommand({
+  op: 'table.addRow',
+  help: 'Add a row after or before a row, or at the end or start (below the header) of a table.',
+  args: { target: tableTarget, position, cells },
+  example: { target: 'kqzvbna', cells: ['Ferry', '**12**'] },
+  needs,
+  run(draft, args) {
+    const { table, grid, row } = spotOf(draft.place(args.target))
+    const isBefore = args.position === 'before' || args.position === 'start'
+    const isAtEdge = row < 0 || args.position === 'start' || args.position === 'end'
+    const tailKey = isAtEdge || isBefore ? undefined : draft.tails.get(keyOf(grid.rows[row]!.node))
+    const after = Math.max(
+      row,
+      grid.rows.findIndex(({ node }) => keyOf(node) === tailKey),
+    )
+    const index = isAtEdge ? (isBefore ? headerRowCount(grid) : grid.rows.length) : isBefore ? row : after + 1
+    const model = Math.min(Math.max(index - 1, headerRowCount(grid)), grid.rows.length - 1)
+    const spanning = new Set(grid.slots[index]?.filter((cell): cell is Cell => !!cell && cell.row < index))
+    const children = withCells(args.cells, (next) =>
+      Array.from({ length: grid.width }, (_, column) => column).flatMap((column) => {
+        if (spanning.has(grid.slots[index]?.[column]!)) return []
+        const like = grid.slots[model]![column]
+        const width = like && (attrsOf(like.block.node).colwidth as unknown[] | undefined)?.[column - like.column]
+        const type =
+          like && model >= headerRowCount(grid) ? typeOf(like.block.node) : draft.schema.nodes.require('tableCell')
+        return newCell(draft, type, typeof width === 'number' ? { colwidth: [width] } : undefined, next())
+      }),
+    )
+    const added = withFreshId(
+      shapeContainer({ type: draft.schema.nodes.require('tableRow') }, children, draft.schema),
+      draft.schema,
+    )
+    draft.update([...spanning].map((cell) => [cell.block, withAttrs(cell.block.node, { rowspan: cell.rowspan + 1 })]))
+    const beside = grid.rows[isBefore && index < grid.rows.length ? index : index - 1]
+    const at = beside ? beside.index + (beside === grid.rows[index] ? 0 : 1) : 0
+    draft.replace({ parent: draft.refresh(beside?.parent ?? table)!, from: at, to: at }, [added])
+    if (!isAtEdge && !isBefore) draft.tails.set(keyOf(grid.rows[row]!.node), keyOf(added))
+  },
+})
+
+/** Removes rows. A merged cell that reaches into them shrinks, and one that begins in them moves down. */
+export function deleteRows(draft: Draft, range: Range): void {
+  const { grid, row: from } = rowSpot(childOf(range.parent, range.from))
+  const to = from + nodesIn(range).length
+  const shrunk = (cell: Cell): Node => {
+    const lost = Math.min(to, cell.row + cell.rowspan) - Math.max(from, cell.row)
+    return lost > 0 ? withAttrs(cell.block.node, { rowspan: cell.rowspan - lost }) : cell.block.node
+  }
+  const above = [...new Set(grid.slots[from])].filter((cell): cell is Cell => !!cell && cell.row < from)
+  const below = [...new Set(grid.slots[to])].filter((cell): cell is Cell => !!cell && cell.row >= from)
+  const changes = above.map((cell): [Block, Node] => [cell.block, shrunk(cell)])
+  const next = grid.rows[to]
+  if (next && below.some((cell) => cell.row < to)) changes.push([next, withChildren(next.node, below.map(shrunk))])
+  draft.update(changes)
+  remove(draft, { ...range, parent: draft.refresh(range.parent)! })
+}
+
+const deleteRow = defineCommand({
+  op: 'table.deleteRow',
+  help: 'Remove a row.',
+  args: { target: rowTarget },
+  example: { target: 'kqzvbna' },
+  needs,
+  run(draft, args) {
+    const { grid, row } = rowSpot(draft.block(args.target))
+    deleteRows(draft, rangeOf(grid.rows[row]!))
+  },
+})
+
+const addColumn = defineCommand({
+  op: 'table.addColumn',
+  help: 'Add a column after or before a column, or at the end. The first of "cells" is its header.',
+  args: { target: tableTarget, ...columnArgs, position, cells },
+  example: { target: 'kqzvbna', column: 'Owner', cells: ['Due', 'May', 'June'] },
+  needs,
+  run(draft, args) {
+    const { grid } = spotOf(draft.place(args.target))
+    const isBefore = args.position === 'before' || args.position === 'start'
+    const beside = args.column === undefined && args.columnIndex === undefined ? undefined : findColumns(grid, args)
+    const index = beside ? (isBefore ? beside[0]! : beside.at(-1)! + 1) : isBefore ? 0 : grid.width
+    const rows = withCells(args.cells, (next) =>
+      grid.rows.map((block, row): [Block, Node] => {
+        const crossed = grid.slots[row]![index]
+        const children = [...block.node.children]
+        if (crossed && crossed.column < index) {
+          if (crossed.row === row) children[crossed.block.index] = resized(crossed, index, 1)
+        } else {
+          const type = draft.schema.nodes.require(isHeaderRow(block) ? 'tableHeader' : 'tableCell')
+          const at = startsIn(grid, row).find((cell) => cell.column >= index)?.block.index ?? children.length
+          children.splice(at, 0, newCell(draft, type, undefined, next()))
+        }
+        return [block, withChildren(block.node, children)]
+      }),
+    )
+    draft.update(rows)
+  },
+})
+
+const deleteColumn = defineCommand({
+  op: 'table.deleteColumn',
+  help: 'Remove a column.',
+  args: { target: tableTarget, ...columnArgs },
+  example: { target: 'kqzvbna', column: 'Notes' },
+  needs,
+  run(draft, args) {
+    const { table, grid } = spotOf(draft.block(args.target))
+    const [index, other] = findColumns(grid, args)
+    if (other !== undefined) throw ambiguous(args.column!, [index!, other])
+    const hit = [...new Set(grid.slots.map((row) => row[index!]))].filter((cell) => cell !== undefined)
+    for (const cell of hit) draft.assertSeen(rangeOf(cell.block))
+    if (grid.width === 1) return remove(draft, rangeOf(unitOf(table)))
+    draft.update(
+      hit.map((cell) => {
+        const { node } = cell.block.parent!
+        const left = cell.colspan > 1 ? [resized(cell, index!, -1)] : []
+        return [cell.block.parent!, withChildren(node, node.children.toSpliced(cell.block.index, 1, ...left))]
+      }),
+    )
+  },
+})
+
+export const tableCommands = [setCell, addRow, deleteRow, addColumn, deleteColumn]

@@ -1,0 +1,201 @@
+import type { Mark, Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { type Block, childOf } from '../document/blocks.ts'
+import { StetError } from '../document/errors.ts'
+import { asTyped, type Match, matcherFor } from '../document/find.ts'
+import { Projector } from '../document/json.ts'
+import {
+  type Attrs,
+  attrsOf,
+  createMark,
+  createNode,
+  createText,
+  isCarrier,
+  isContainer,
+  marksOf,
+  markupOf,
+  sameMarkup,
+  typeOf,
+  withChildren,
+} from '../document/node.ts'
+import { isCodeBlock, isItem } from '../document/schema/roles.ts'
+import { editMarks, editText, inlineText, type Leaf, leavesOf, overlapping, type TextEdit } from '../document/text.ts'
+import { narrow, sizedWords, wordDifferences } from '../document/words.ts'
+import { readInline } from '../formats/shorthand/read.ts'
+import { mapAddresses } from './addresses.ts'
+import { all, attrs, content, defineCommand, find, invalid, position, scope, text } from './command.ts'
+import { jsonNodes, readOptions } from './content.ts'
+import type { Draft } from './draft.ts'
+import { findQuote } from './quotes.ts'
+
+/** Text as nodes. Outside code, a line feed is a hard break. */
+export function literalText(draft: Draft, literal: string, marks: readonly Mark[], inCode: boolean): Node[] {
+  const lines = inCode ? [literal] : literal.split(/\r?\n/)
+  const lineBreak = (): Node =>
+    createNode(
+      'inline',
+      { type: draft.schema.nodes.require('hardBreak') },
+      [],
+      marks.filter((mark) => !isCarrier(mark)),
+    )
+  return lines.flatMap((line, i) => [...(i > 0 ? [lineBreak()] : []), ...(line ? [createText(line, marks)] : [])])
+}
+
+/** Edits for only the words of a match that differ, so that each keeps the formatting of the word it replaces. */
+function editsFor(draft: Draft, match: Match, leaves: readonly Leaf[], find: string, replace: string): TextEdit[] {
+  const found = inlineText(match.block.node).slice(match.from, match.to)
+  const inCode = isCodeBlock(match.block.node)
+  const cutsAtom = (offset: number): boolean =>
+    overlapping(leaves, { from: match.from + offset, to: match.from + offset }).some((leaf) => !leaf.node.isText)
+  const words = wordDifferences(sizedWords(found, asTyped(find)), sizedWords(replace))
+  // Within a word, letters keep their own formatting only if the word has several.
+  const isMixed = ({ fromA, toA }: { fromA: number; toA: number }): boolean =>
+    overlapping(leaves, { from: match.from + fromA, to: match.from + toA }).length > 1
+  let gaps = words.map((gap) => (isMixed(gap) ? narrow(found, replace, gap) : gap))
+  if (gaps.some((gap) => cutsAtom(gap.fromA) || cutsAtom(gap.toA)))
+    gaps = [{ fromA: 0, toA: found.length, fromB: 0, toB: replace.length }]
+  return gaps.map(({ fromA, toA, fromB, toB }) => ({
+    from: match.from + fromA,
+    to: match.from + toA,
+    host: match.from + (fromA === toA && fromA > 0 ? fromA - 1 : fromA),
+    insert: (marks) => literalText(draft, replace.slice(fromB, toB), marks, inCode),
+  }))
+}
+
+const replace = defineCommand({
+  op: 'text.replace',
+  help: 'Replace quoted text with literal text, keeping the formatting. Needs no read first.',
+  args: { find, replace: text.describe('Literal text; empty deletes'), all, ...scope },
+  example: { find: 'at six', replace: 'at ten' },
+  run(draft, args) {
+    const { byBlock, addressed } = findQuote(draft, args, true)
+    draft.update(
+      byBlock.map((matches) => {
+        const { block } = matches[0]!
+        const leaves = leavesOf(block.node)
+        return [
+          block,
+          editText(
+            block.node,
+            matches.flatMap((match) => editsFor(draft, match, leaves, args.find, args.replace)),
+          ),
+        ]
+      }),
+    )
+    const matcher = matcherFor(args)
+    mapAddresses(draft, addressed, (address) =>
+      (matcher(address) ?? []).reduceRight(
+        (result, { from, to }) => result.slice(0, from) + args.replace + result.slice(to),
+        address,
+      ),
+    )
+  },
+})
+
+/** The marks of `node` with one added or, if it has that sort already, its attributes merged. */
+export function addMark(draft: Draft, node: Node, type: string, given: Attrs): readonly Mark[] {
+  const { schema } = draft
+  const stacks = schema.marks.spec(type)?.spec.excludes === ''
+  const existing = stacks ? undefined : node.marks.find((mark) => typeOf(mark) === type)
+  const attrs = existing ? schema.marks.merge(type, attrsOf(existing), given) : given
+  const added = createMark({ ...(existing && markupOf(existing)), type, attrs })
+  if (node.marks.some((mark) => sameMarkup(mark, added))) return node.marks
+  if (existing) return node.marks.map((mark) => (mark === existing ? added : mark))
+  const excluded = marksOf(node).filter((mark) => schema.excludes(type, typeOf(mark)))
+  for (const mark of excluded)
+    draft.warn(`The schema cannot combine ${type} with ${typeOf(mark)}, so ${typeOf(mark)} was removed.`)
+  const order = schema.marks.names()
+  const kept = node.marks.filter((mark) => !excluded.includes(mark))
+  const index = kept.findIndex((mark) => order.indexOf(typeOf(mark)) > order.indexOf(type))
+  return kept.toSpliced(index < 0 ? kept.length : index, 0, added)
+}
+
+export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node: Node) => readonly Mark[]): void {
+  draft.update(byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, matches, change)]))
+}
+
+const format = defineCommand({
+  op: 'text.format',
+  help: 'Add a mark to quoted text, change its attributes, or remove it.',
+  args: {
+    find,
+    mark: z.string().min(1).describe('bold, italic, or a mark from doc_describe'),
+    attrs,
+    remove: z.boolean().optional(),
+    all,
+    ...scope,
+  },
+  example: { find: 'bring boots', mark: 'highlight', attrs: { color: 'yellow' } },
+  run(draft, args) {
+    const { schema } = draft
+    const type = schema.marks.require(args.mark)
+    const { byBlock } = findQuote(draft, args)
+    if (args.remove) return restyle(draft, byBlock, (node) => node.marks.filter((mark) => typeOf(mark) !== type))
+    const outcomes = new Set<string | undefined>()
+    restyle(draft, byBlock, (node) => {
+      const obstacle = marksOf(node)
+        .map(typeOf)
+        .find((other) => schema.excludes(other, type) && !schema.excludes(type, other))
+      outcomes.add(obstacle)
+      return obstacle ? node.marks : addMark(draft, node, type, args.attrs ?? {})
+    })
+    const obstacle = [...outcomes].find(Boolean)
+    if (!obstacle) return
+    const problem = `The schema cannot combine ${type} with ${obstacle}`
+    if (!outcomes.has(undefined)) throw new StetError('SCHEMA_VIOLATION', `${problem}. Remove ${obstacle} first.`)
+    draft.warn(`${problem}, so that part was left as it is.`)
+  },
+})
+
+/** The textblock at one end of a block. An item's own text is its first paragraph. */
+function edgeTextblock(block: Block, atStart: boolean): Block {
+  if (block.node.isTextblock) return block
+  if (!isContainer(block.node) || block.node.childCount === 0)
+    throw invalid('target', `A ${typeOf(block.node)} holds no text.`)
+  return edgeTextblock(childOf(block, atStart || isItem(block.node) ? 0 : block.node.childCount - 1), atStart)
+}
+
+const insert = defineCommand({
+  op: 'text.insert',
+  help: 'Add inline content (text, a link, a mention) after or before quoted text, or at the end or start of a block.',
+  args: { ...content, find: find.optional(), position, ...scope },
+  example: { find: 'the timetable', content: ' ([PDF](https://example.com/t.pdf))' },
+  run(draft, args) {
+    if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
+    const atStart = args.position === 'before' || args.position === 'start'
+    const match = args.find === undefined ? undefined : findQuote(draft, { ...args, find: args.find }).byBlock[0]![0]!
+    const block = match?.block ?? edgeTextblock(draft.place(args.target!), atStart)
+    const json = jsonNodes(draft, args)
+    if (!json && /\n\s*\n/.test(args.content!) && !isCodeBlock(block.node))
+      throw invalid('content', 'This is several blocks. Use block.insert.')
+    const read = (): Node[] =>
+      isCodeBlock(block.node)
+        ? literalText(draft, args.content!, [], true)
+        : readInline(args.content!, readOptions(draft))
+    const nodes = json ? new Projector(draft.schema).inline(json) : read()
+    if (nodes.length === 0) throw invalid('content', 'There is nothing to insert.')
+    if (!match) {
+      const { children } = block.node
+      return draft.update([
+        [block, withChildren(block.node, atStart ? [...nodes, ...children] : [...children, ...nodes])],
+      ])
+    }
+
+    // New content joins the formatting that runs on across the place, and none that only ends or begins there.
+    const offset = atStart ? match.from : match.to
+    const around = overlapping(leavesOf(block.node), { from: offset - 1, to: offset + 1 })
+    const isInside = offset > 0 && offset < inlineText(block.node).length
+    const shared = isInside ? around[0]!.node.marks.filter((mark) => mark.isInSet(around.at(-1)!.node.marks)) : []
+    const inherit = (node: Node): Node => {
+      const isFree = (mark: Mark): boolean =>
+        isCarrier(mark)
+          ? node.isText
+          : !node.marks.some((own) => typeOf(own) === typeOf(mark) || draft.schema.excludes(typeOf(own), typeOf(mark)))
+      return node.mark([...shared.filter(isFree), ...node.marks])
+    }
+    const edit = { from: offset, to: offset, host: atStart ? offset : offset - 1, insert: () => nodes.map(inherit) }
+    draft.update([[block, editText(block.node, [edit])]])
+  },
+})
+
+export const textCommands = [replace, format, insert]

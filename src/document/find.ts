@@ -1,0 +1,190 @@
+/** Finding text. Searching and editing both match through here, so they cannot disagree. */
+import { distance } from 'fastest-levenshtein'
+import type { Mark, Node } from 'prosemirror-model'
+import { type Block, type Range, walk } from './blocks.ts'
+import { attrsOf } from './node.ts'
+import { isCodeBlock, roleOf, roleOfMark } from './schema/roles.ts'
+import { inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
+import { splitsPair, UNSPACED, wordsOf } from './words.ts'
+
+export const ZONES = ['prose', 'code', 'urls'] as const
+export type Zone = (typeof ZONES)[number]
+
+export interface Query {
+  readonly find: string
+  readonly ignoreCase?: boolean | undefined
+  readonly wholeWord?: boolean | undefined
+}
+
+export interface Match extends Span {
+  readonly block: Block
+  readonly zone: Zone
+  /** It takes part of an atom's label, so it can be shown and not edited. */
+  readonly cutsAtom: boolean
+}
+
+/** A keyboard character also finds its typographic forms. These find only themselves. */
+const TYPOGRAPHIC = new Map([
+  ["'", '‘’ʼ'],
+  ['"', '“”„'],
+  [' ', '\u00a0\u202f\u2009'],
+])
+
+const escapePattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
+const WORD_CHARACTER = `(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_]`
+
+/** V8 refuses very large patterns, so a longer quote is matched as a chain of patterns of this many characters. */
+const PATTERN_LENGTH = 500
+
+function characterPattern(character: string): string {
+  const forms = TYPOGRAPHIC.get(character)
+  if (forms) return `[${character}${forms}]`
+  const spellings = [...new Set([character, character.normalize('NFC'), character.normalize('NFD')])]
+  return spellings.length > 1 ? `(?:${spellings.map(escapePattern).join('|')})` : escapePattern(character)
+}
+
+/** Compiles a query into a function that gives its occurrences in a text, in order. */
+export function matcherFor({ find, ignoreCase, wholeWord }: Query): (text: string) => Span[] | undefined {
+  const parts = (find.match(/\P{M}\p{M}*|\p{M}+/gu) ?? []).map(characterPattern)
+  const isWordCharacter = new RegExp(`^${WORD_CHARACTER}`, 'u')
+  if (wholeWord && isWordCharacter.test(find)) parts.unshift(`(?<!${WORD_CHARACTER})`)
+  if (wholeWord && isWordCharacter.test([...find].at(-1)!)) parts.push(`(?!${WORD_CHARACTER})`)
+  const flags = ignoreCase ? 'iu' : 'u'
+  const head = new RegExp(parts.splice(0, PATTERN_LENGTH).join(''), `g${flags}`)
+  const rest: RegExp[] = []
+  while (parts.length > 0) rest.push(new RegExp(parts.splice(0, PATTERN_LENGTH).join(''), `y${flags}`))
+  const accent = /[\u0300-\u036f]/y
+  const matchesAt = (pattern: RegExp, text: string, offset: number): boolean => {
+    pattern.lastIndex = offset
+    return pattern.test(text)
+  }
+
+  return (text) => {
+    let spans: Span[] | undefined
+    head.lastIndex = 0
+    for (let found = head.exec(text); found; found = head.exec(text)) {
+      let to = head.lastIndex
+      const whole = rest.every((pattern) => {
+        const continues = matchesAt(pattern, text, to)
+        to = pattern.lastIndex
+        return continues
+      })
+      if (whole && !matchesAt(accent, text, to)) {
+        spans ??= []
+        spans.push({ from: found.index, to })
+        head.lastIndex = to
+      } else head.lastIndex = found.index + (splitsPair(text, found.index + 1) ? 2 : 1)
+    }
+    return spans
+  }
+}
+
+/** A word of the document as the caller typed it in `find`, so that a quote's straight apostrophe is no change. */
+export function asTyped(find: string): (word: string) => string {
+  const form = find === find.normalize('NFC') ? 'NFC' : 'NFD'
+  return (word) => {
+    if (find.includes(word)) return word
+    for (const [typed, forms] of TYPOGRAPHIC) if (forms.includes(word)) return typed
+    return word.normalize(form)
+  }
+}
+
+const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
+
+const isCode = ({ node }: Leaf): boolean =>
+  roleOf(node) === 'inlineMath' || node.marks.some((mark) => roleOfMark(mark) === 'code')
+
+/** `wants` can pass over blocks, knowing the matches so far, which spares a paged search the rest of the document. */
+export function findText(
+  range: Range,
+  query: Query,
+  wants?: (block: Block, found: readonly Match[]) => boolean,
+): Match[] {
+  const matcher = matcherFor(query)
+  const matches: Match[] = []
+  walk(range, (block) => {
+    if (!block.node.isTextblock || wants?.(block, matches) === false) return
+    const text = inlineText(block.node)
+    const spans = matcher(text)
+    if (!spans) return
+    const leaves = leavesOf(block.node)
+    const urls = [...text.matchAll(URL_IN_TEXT)].map(({ index, 0: url }) => ({ from: index, to: index + url.length }))
+    for (const span of spans) {
+      const touched = overlapping(leaves, span)
+      const inUrl = overlapping(urls, span).length > 0
+      const zone = isCodeBlock(block.node) || touched.some(isCode) ? 'code' : inUrl ? 'urls' : 'prose'
+      const cutsAtom = touched.some((leaf) => !leaf.node.isText && (leaf.from < span.from || leaf.to > span.to))
+      matches.push({ ...span, block, zone, cutsAtom })
+    }
+  })
+  return matches
+}
+
+/** The attribute in which a link, a card or an image keeps its address. */
+export function addressAttr(item: Node | Mark): string | undefined {
+  const attrs = attrsOf(item)
+  return ['href', 'url', 'src'].find((name) => typeof attrs[name] === 'string')
+}
+
+/** The addresses in a block itself, one per link however many text nodes it covers. */
+export function addressesIn(node: Node): string[] {
+  const addresses: string[] = []
+  let previous: readonly Mark[] = []
+  const visit = (item: Node): void => {
+    for (const holder of [item, ...item.marks.filter((mark) => !mark.isInSet(previous))]) {
+      const name = addressAttr(holder)
+      if (name) addresses.push(attrsOf(holder)[name] as string)
+    }
+    previous = item.marks
+    if (item.inlineContent) item.children.forEach(visit)
+  }
+  visit(node)
+  return addresses
+}
+
+/** The span with some text on each side. */
+export function excerpt(text: string, { from, to }: Span, context = 60): string {
+  let [start, end] = [Math.max(0, from - context), Math.min(text.length, Math.min(to, from + 200) + context)]
+  if (splitsPair(text, start)) start--
+  if (splitsPair(text, end)) end++
+  return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
+}
+
+/** The passages that come closest to a quote that was not found, best first. */
+export function nearestText(range: Range, find: string): (Span & { block: Block })[] {
+  const wanted = find.slice(0, 200).toLowerCase()
+  const pieces = wordsOf(wanted).flatMap((word) => (word.length > 4 ? [word.slice(0, 4), word.slice(-4)] : word))
+  const clues = [...new Set(pieces.filter((piece) => piece.trim()))].slice(0, 16)
+  const candidates: { block: Block; text: string; score: number; rarest: number }[] = []
+  walk(range, (block) => {
+    if (!block.node.isTextblock || block.node.childCount === 0) return
+    const text = inlineText(block.node).toLowerCase()
+    const present = clues.filter((clue) => text.includes(clue)).sort((a, b) => b.length - a.length)
+    candidates.push({ block, text, score: present.join('').length, rarest: text.indexOf(present[0] ?? '') })
+  })
+  return candidates
+    .sort((a, b) => b.score - a.score)
+    .slice(0, 20)
+    .map(({ block, text, rarest }) => {
+      let best = { block, from: 0, to: 0, edits: Infinity }
+      for (let from = Math.max(0, rarest - 500); from < Math.min(text.length, rarest + 1500); from++) {
+        if (from > 0 && /\w/.test(text[from - 1]!)) continue
+        const edits = distance(wanted, text.slice(from, from + wanted.length))
+        if (edits < best.edits) best = { block, from, to: from + wanted.length, edits }
+      }
+      return best
+    })
+    .sort((a, b) => a.edits - b.edits)
+    .slice(0, 3)
+}
+
+/** The few names that are closest to a mistyped one. */
+export function nearestNames<T>(wanted: string, items: readonly T[], nameOf: (item: T) => string, count = 5): T[] {
+  const typed = wanted.slice(0, 200).toLowerCase()
+  const cost = (name: string): number => (name.includes(typed) ? 0 : distance(typed, name.slice(0, 200)))
+  return items
+    .map((item) => ({ item, cost: cost(nameOf(item).toLowerCase()) }))
+    .sort((a, b) => a.cost - b.cost)
+    .slice(0, count)
+    .map(({ item }) => item)
+}

@@ -1,0 +1,93 @@
+import type { Node } from 'prosemirror-model'
+import { type Block, blocksIn, childOf, nodesIn, type Range } from '../blocks.ts'
+import { type Changes, changesBetween, compareBlocks } from '../changes.ts'
+import { BlockIds } from '../ids.ts'
+import { shellToJson, toJson } from '../json.ts'
+import { keyOf, sameShell } from '../node.ts'
+import { anchorOf, CONTEXT } from './anchor.ts'
+import { inlineChanges, Units } from './inline.ts'
+import type { Anchor, Hunk, Patch, Place, Quote, Siblings } from './patch.ts'
+
+/** Describes things in one version of the document. */
+class Side {
+  constructor(private readonly ids: BlockIds) {}
+
+  anchor(block: Block): Anchor {
+    return anchorOf(block, this.ids)
+  }
+
+  /** The place that `range` fills, named by the blocks around it. */
+  place({ parent, from, to }: Range): Place {
+    return {
+      parent: this.anchor(parent),
+      ...(from > 0 && { after: this.anchor(childOf(parent, from - 1)) }),
+      ...(to < parent.node.childCount && { before: this.anchor(childOf(parent, to)) }),
+    }
+  }
+
+  siblings(range: Range, blocks: readonly Block[]): Siblings {
+    const anchors = blocks.map((block) => this.anchor(block))
+    return { place: this.place(range), blocks: anchors, nodes: blocks.map(({ node }) => toJson(node)) }
+  }
+}
+
+function quote(block: Anchor, units: Units, from: number, to: number): Quote {
+  return {
+    block,
+    offset: from,
+    content: units.slice(from, to).map(toJson),
+    prefix: units.text.slice(Math.max(0, from - CONTEXT), from),
+    suffix: units.text.slice(to, to + CONTEXT),
+  }
+}
+
+/** The patch from `before` to `after`, a later version that shares its keys. */
+export function diff(before: Node, after: Node): Patch {
+  const [sideA, sideB] = [new Side(BlockIds.of(before)), new Side(BlockIds.of(after, before))]
+  const hunks: Hunk[] = []
+
+  const addEdits = ({ edited }: Changes): void => {
+    for (const { a, b } of edited) {
+      if (!sameShell(a.node, b.node)) {
+        const shellA = { block: sideA.anchor(a), node: shellToJson(a.node) }
+        hunks.push({ kind: 'shell', a: shellA, b: { block: sideB.anchor(b), node: shellToJson(b.node) } })
+      }
+      if (!a.node.isTextblock || a.node.content === b.node.content) continue
+      const [unitsA, unitsB] = [new Units(a.node.children), new Units(b.node.children)]
+      const [blockA, blockB] = [sideA.anchor(a), sideB.anchor(b)]
+      for (const { kind, fromA, toA, fromB, toB } of inlineChanges(unitsA, unitsB)) {
+        hunks.push({ kind, a: quote(blockA, unitsA, fromA, toA), b: quote(blockB, unitsB, fromB, toB) })
+      }
+    }
+  }
+
+  const addReplacements = ({ replaced }: Changes): void => {
+    const departed = new Map<number, { block: Block; left: Range }>()
+    for (const { a, b } of replaced)
+      for (const block of blocksIn(a)) departed.set(keyOf(block.node), { block, left: b })
+    const hasMoved = (node: Node): boolean => departed.get(keyOf(node))?.block.node.type === node.type
+    const moved = new Set(replaced.flatMap(({ b }) => nodesIn(b).filter(hasMoved).map(keyOf)))
+    const stays = ({ node }: Block): boolean => !moved.has(keyOf(node))
+
+    for (const { a, b } of replaced) {
+      const [removed, inserted] = [blocksIn(a).filter(stays), blocksIn(b).filter(stays)]
+      if (removed.length + inserted.length > 0) {
+        hunks.push({ kind: 'blocks', a: sideA.siblings(a, removed), b: sideB.siblings(b, inserted) })
+      }
+      for (const block of blocksIn(b).filter((arrived) => !stays(arrived))) {
+        const origin = departed.get(keyOf(block.node))!
+        const forth = { block: sideA.anchor(origin.block), to: sideA.place(a) }
+        hunks.push({ kind: 'move', a: forth, b: { block: sideB.anchor(block), to: sideB.place(origin.left) } })
+        addChanges(compareBlocks(origin.block, block))
+      }
+    }
+  }
+
+  const addChanges = (changes: Changes): void => {
+    addEdits(changes)
+    addReplacements(changes)
+  }
+
+  addChanges(changesBetween(before, after))
+  return hunks
+}

@@ -1,0 +1,74 @@
+/**
+ * A patch is the difference between two versions of a document, as plain data. Every hunk describes both sides, `a`
+ * (old) and `b` (new), so inverting needs no document.
+ */
+import type { JsonNode } from '../json.ts'
+
+/** Finds a block again: by id if it is unchanged, and otherwise by its neighbours and the ends of its text. */
+export interface Anchor {
+  readonly id: string
+  /** Child indexes from the root; empty for the root itself. */
+  readonly path: readonly number[]
+  readonly type: string
+  readonly opening: string
+  readonly closing: string
+  /** The content ids of the innermost blocks just before and after it; empty at the document's ends. */
+  readonly previous: string
+  readonly next: string
+  /** The content id, if the block has an equal elsewhere and so goes by another id. */
+  readonly twin?: string
+}
+
+/** A place between blocks. */
+export interface Place {
+  readonly parent: Anchor
+  readonly after?: Anchor | undefined
+  readonly before?: Anchor | undefined
+}
+
+/** Inline content in a textblock. An inline node counts as one character, U+FFFC, in `offset` and in the context. */
+export interface Quote {
+  readonly block: Anchor
+  readonly offset: number
+  readonly content: readonly JsonNode[]
+  readonly prefix: string
+  readonly suffix: string
+}
+
+export interface Shell {
+  readonly block: Anchor
+  /** The block's type, attributes and marks. */
+  readonly node: JsonNode
+}
+
+export interface Siblings {
+  readonly place: Place
+  readonly blocks: readonly Anchor[]
+  readonly nodes: readonly JsonNode[]
+}
+
+/** A block, and the place in the same version that it goes to. */
+export interface Journey {
+  readonly block: Anchor
+  readonly to: Place
+}
+
+interface Sides<Kind, Side> {
+  readonly kind: Kind
+  readonly a: Side
+  readonly b: Side
+}
+
+export type Hunk =
+  /** Words replaced, inserted or removed (`text`), or the same words formatted differently (`marks`). */
+  | Sides<'text' | 'marks', Quote>
+  | Sides<'shell', Shell>
+  /** Whole blocks removed, inserted or both. */
+  | Sides<'blocks', Siblings>
+  | Sides<'move', Journey>
+
+export type Patch = readonly Hunk[]
+
+export function invert(patch: Patch): Patch {
+  return patch.map((hunk) => ({ kind: hunk.kind, a: hunk.b, b: hunk.a }) as Hunk)
+}

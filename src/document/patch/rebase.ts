@@ -1,0 +1,178 @@
+import type { Node } from 'prosemirror-model'
+import type { Block } from '../blocks.ts'
+import { clip, StetError } from '../errors.ts'
+import { type JsonNode, Projector, shellToJson } from '../json.ts'
+import { isContainer, keyOf, markupOf, sameMarks, sameShell, withChildren, withMarkup } from '../node.ts'
+import type { DocumentSchema } from '../schema/schema.ts'
+import { readerText } from '../text.ts'
+import { locate, locateQuote } from './anchor.ts'
+import { diff } from './diff.ts'
+import { eachKept, Units } from './inline.ts'
+import type { Anchor, Hunk, Patch, Place, Quote } from './patch.ts'
+
+interface Splice {
+  readonly from: number
+  readonly to: number
+  readonly nodes: readonly Node[]
+}
+
+interface Arrival {
+  readonly index: number
+  /** Its index in the patch's new version, which orders arrivals at one place. */
+  readonly order: number
+  readonly node: Node
+}
+
+/** What the patch does to one block. */
+interface Work {
+  shell?: Node
+  readonly splices: Splice[]
+  readonly arrivals: Arrival[]
+}
+
+function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
+  const current = block && clip(readerText(block.node, 2000), 2000)
+  return new StetError('CONFLICT', `The ${anchor.type} "${anchor.opening}" ${problem}.`, { current })
+}
+
+class Rebaser {
+  private readonly work = new Map<number, Work>()
+  private readonly leaving = new Set<number>()
+  private readonly projector: Projector
+
+  constructor(
+    private readonly doc: Node,
+    schema: DocumentSchema,
+  ) {
+    this.projector = new Projector(schema)
+  }
+
+  add(hunk: Hunk): void {
+    if (hunk.kind === 'shell') {
+      const { block, unchanged } = this.find(hunk.a.block)
+      const shell = (json: JsonNode): Node => this.projector.inline([json])[0]!
+      if (!(unchanged && block.parent) && !sameShell(shell(shellToJson(block.node)), shell(hunk.a.node))) {
+        throw conflict(hunk.a.block, 'has another type or other attributes now', block)
+      }
+      this.on(block).shell = shell(hunk.b.node)
+    } else if (hunk.kind === 'move') {
+      const { block } = this.find(hunk.a.block)
+      this.leave(block)
+      this.arrive(hunk.a.to, [block.node], [hunk.b.block])
+    } else if (hunk.kind === 'blocks') {
+      const removed = hunk.a.blocks.map((anchor) => {
+        const { block, unchanged } = this.find(anchor)
+        if (!unchanged) throw conflict(anchor, 'has been changed', block)
+        this.leave(block)
+        return block
+      })
+      const nodes = hunk.b.nodes.map((json) => this.projector.block(json))
+      if (nodes.length > 0) this.arrive(hunk.a.place, nodes, hunk.b.blocks, removed[0])
+    } else this.splice(hunk.a, hunk.b)
+  }
+
+  finish(): Node {
+    const doc = this.rebuild(this.doc)
+    if (this.work.size > 0) {
+      throw new StetError('CONFLICT', 'Part of the change now lies inside a block that it moves or removes.')
+    }
+    return doc
+  }
+
+  private find(anchor: Anchor): { block: Block; unchanged: boolean } {
+    const located = locate(this.doc, anchor)
+    if (!located) throw conflict(anchor, 'is no longer there')
+    return located
+  }
+
+  private on(block: Block): Work {
+    if (block.parent) this.on(block.parent)
+    const key = keyOf(block.node)
+    if (!this.work.has(key)) this.work.set(key, { splices: [], arrivals: [] })
+    return this.work.get(key)!
+  }
+
+  private leave(block: Block): void {
+    this.on(block.parent!)
+    this.leaving.add(keyOf(block.node))
+  }
+
+  private splice(a: Quote, b: Quote): void {
+    const { block, unchanged } = this.find(a.block)
+    const [units, quoted] = [new Units(block.node.children), new Units(this.projector.inline(a.content))]
+    const from = unchanged ? a.offset : locateQuote(units.text, quoted.text, a)
+    if (from === undefined || !block.node.isTextblock) throw conflict(a.block, 'no longer has the quoted text', block)
+    const to = from + quoted.text.length
+    const { splices } = this.on(block)
+    let fits = !splices.some((other) => other.from < to && from < other.to)
+    if (!unchanged) {
+      eachKept(quoted, new Units(units.slice(from, to)), [], (was, is) => {
+        fits &&= was.isText ? is.isText && sameMarks(was, is) : sameShell(was, is) && was.textContent === is.textContent
+      })
+    }
+    if (!fits) throw conflict(a.block, 'has been changed where the quoted text is', block)
+    splices.push({ from, to, nodes: this.projector.inline(b.content) })
+  }
+
+  private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Block): void {
+    const [after, before] = [place.after, place.before].map((anchor) => anchor && locate(this.doc, anchor))
+    const beside = (block: Block | undefined, step: number): [Block, number] | undefined =>
+      block && [block.parent!, block.index + step]
+    const spot =
+      (after?.unchanged && beside(after.block, 1)) ||
+      (before?.unchanged && beside(before.block, 0)) ||
+      beside(replaced, 0) ||
+      beside(after?.block, 1) ||
+      beside(before?.block, 0)
+    if (!spot && place.after && place.before) throw conflict(place.after, 'is no longer there')
+    const parent = spot?.[0] ?? this.find(place.parent).block
+    const index = spot?.[1] ?? (place.after ? parent.node.childCount : 0)
+    const { arrivals } = this.on(parent)
+    for (const [i, node] of nodes.entries()) arrivals.push({ index, order: anchors[i]!.path.at(-1)!, node })
+  }
+
+  private rebuild(node: Node): Node {
+    const work = this.work.get(keyOf(node))
+    if (!work) return node
+    this.work.delete(keyOf(node))
+    const rebuilt = withChildren(node, isContainer(node) ? this.blocks(node, work) : this.inline(node, work))
+    return work.shell ? withMarkup(rebuilt, markupOf(work.shell)).mark(work.shell.marks) : rebuilt
+  }
+
+  private inline(node: Node, { splices }: Work): Node[] {
+    const units = new Units(node.children)
+    const parts: (readonly Node[])[] = []
+    let offset = 0
+    for (const { from, to, nodes } of splices.sort((x, y) => x.from - y.from || x.to - y.to)) {
+      parts.push(units.slice(offset, from), nodes)
+      offset = to
+    }
+    return [...parts, units.slice(offset, units.text.length)].flat()
+  }
+
+  private blocks(node: Node, { arrivals }: Work): Node[] {
+    const staying = node.children.map((child, index) => ({ index, order: Infinity, node: child }))
+    const stays = (entry: Arrival): boolean => !this.leaving.has(keyOf(entry.node))
+    return [...staying.filter(stays), ...arrivals]
+      .sort((x, y) => x.index - y.index || x.order - y.order)
+      .map((entry) => this.rebuild(entry.node))
+  }
+}
+
+export interface Rebased {
+  /** The document with the patch applied. */
+  readonly doc: Node
+  /** The same change, anchored in the document it was applied to. */
+  readonly patch: Patch
+}
+
+/**
+ * Finds the patch's anchors in `doc` and applies it. Throws CONFLICT, with the current text, if that would overwrite
+ * something the patch never saw.
+ */
+export function rebase(patch: Patch, doc: Node, schema: DocumentSchema): Rebased {
+  const rebaser = new Rebaser(doc, schema)
+  for (const hunk of patch) rebaser.add(hunk)
+  const result = rebaser.finish()
+  return { doc: result, patch: diff(doc, result) }
+}

@@ -1,0 +1,173 @@
+/** Validity, judged apart from the projection: an edit may keep a document's faults and may not add to them. */
+import type { Mark, Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { type Block, nodesIn, rootOf, walk, walkNodes } from '../blocks.ts'
+import { changesBetween } from '../changes.ts'
+import { clip, StetError } from '../errors.ts'
+import { gridOf } from '../grid.ts'
+import { storedChildren } from '../json.ts'
+import { attrsOf, isRun, keyOf, marksOf, sameShell, typeOf } from '../node.ts'
+import { isTable, roleOfMarkType, roleOfType } from './roles.ts'
+import type { DocumentSchema } from './schema.ts'
+
+interface Fault {
+  readonly message: string
+  readonly allowed?: () => string[]
+}
+
+type ValueRule = Record<string, unknown>
+
+const span: ValueRule = { type: 'integer', minimum: 1 }
+const cellRules = { colspan: span, rowspan: span }
+const address: ValueRule = { type: 'string' }
+
+/** What the attributes of well-known roles hold, as JSON Schema, where a declared schema does not say. */
+const ROLE_RULES: Record<string, Record<string, ValueRule>> = {
+  heading: { level: { type: 'integer', minimum: 1, maximum: 6 } },
+  orderedList: { start: { type: 'integer' }, order: { type: 'integer' } },
+  taskItem: { checked: { type: 'boolean' }, done: { type: 'boolean' } },
+  tableCell: cellRules,
+  tableHeader: cellRules,
+  image: { src: address },
+  link: { href: address },
+}
+
+const validators = new WeakMap<ValueRule, z.ZodType>()
+
+function satisfies(rule: ValueRule, value: unknown): boolean {
+  if (!validators.has(rule)) validators.set(rule, z.fromJSONSchema(rule))
+  return validators.get(rule)!.safeParse(value).success
+}
+
+/** Browsers ignore spaces and control characters in a scheme. */
+const isUnsafeLink = (href: string): boolean =>
+  /^(javascript|vbscript|data):/i.test(href.replace(/[\p{Cc} ]/gu, '').slice(0, 16))
+
+function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, faults: Fault[]): void {
+  const [type, attrs] = [typeOf(item), attrsOf(item)]
+  const types = isMark ? schema.marks : schema.nodes
+  if (!types.has(type)) {
+    faults.push({ message: `the schema has no ${isMark ? 'mark' : 'node'} "${type}"`, allowed: () => types.names() })
+    return
+  }
+  const role = isMark ? roleOfMarkType(type) : roleOfType(type)
+  const specs = schema.declared && (types.spec(type)!.spec.attrs ?? {})
+  const declaredRules = schema.declared?.notes.get(type)?.values
+  for (const name in attrs) {
+    const value = attrs[name]
+    if (value === null) continue
+    if (specs && !Object.hasOwn(specs, name)) {
+      faults.push({ message: `${type} has no attribute "${name}"`, allowed: () => types.attrNames(type) })
+    }
+    const rule = declaredRules?.[name] ?? (role && ROLE_RULES[role]?.[name])
+    if (typeof rule === 'object' && !satisfies(rule, value)) {
+      const message = `${name} of ${type} cannot be ${clip(JSON.stringify(value), 40)}`
+      faults.push({ message, allowed: () => (rule.enum as string[] | undefined) ?? [JSON.stringify(rule)] })
+    }
+    if (name === 'href' && typeof value === 'string' && isUnsafeLink(value)) {
+      faults.push({ message: `the address ${clip(value, 40)} could run a script` })
+    }
+  }
+  const needs = (name: string): void =>
+    void (attrs[name] === undefined && faults.push({ message: `${type} needs the attribute "${name}"` }))
+  for (const name in specs) if (!('default' in specs[name]!)) needs(name)
+  if (role === 'link') needs('href')
+  if (role === 'image' && attrs.url === undefined && types.hasAttr(type, 'src')) needs('src')
+}
+
+function checkMarks(node: Node, parent: string, schema: DocumentSchema, faults: Fault[]): void {
+  const found: Fault[] = []
+  const marks = marksOf(node)
+  for (const mark of marks) {
+    const type = typeOf(mark)
+    checkAttrs(mark, true, schema, found)
+    if (!schema.allowsMark(parent, type)) {
+      const allowed = (): string[] => schema.marks.names().filter((name) => schema.allowsMark(parent, name))
+      found.push({ message: `${parent} does not allow the mark ${type}`, allowed })
+    }
+    const excluded = marks.find((other) => other !== mark && schema.excludes(type, typeOf(other)))
+    if (excluded) found.push({ message: `the mark ${type} cannot be combined with ${typeOf(excluded)}` })
+  }
+  // Counted once per block, so that splitting badly marked text is no new fault.
+  for (const fault of found) if (!faults.some(({ message }) => message === fault.message)) faults.push(fault)
+}
+
+/** The faults of a node itself and of its inline content. */
+function faultsOf(node: Node, schema: DocumentSchema, faults: Fault[] = []): Fault[] {
+  if (isRun(node)) return faults
+  const type = typeOf(node)
+  checkAttrs(node, false, schema, faults)
+  const children = storedChildren(node)
+  if (schema.nodes.has(type)) {
+    for (const index of schema.misfits(type, children.map(typeOf))) {
+      const child = children[index]
+      const message = child ? `${type} cannot hold ${typeOf(child)} there` : `${type} lacks required content`
+      const expression = schema.nodes.spec(type)?.spec.content
+      faults.push({
+        message: expression ? `${message} (it holds: ${expression})` : message,
+        allowed: () => schema.childrenOf(type),
+      })
+    }
+  }
+  for (const child of children) {
+    if (child.marks.length > 0) checkMarks(child, type, schema, faults)
+    if (child.isInline && !child.isText) faultsOf(child, schema, faults)
+  }
+  if (!node.inlineContent && node.children.some((child, i) => i > 0 && isRun(child) && isRun(node.child(i - 1)))) {
+    faults.push({ message: `${type} holds its text directly, so it cannot hold several paragraphs` })
+  }
+  if (isTable(node) && !gridOf(rootOf(node)).isRegular) {
+    faults.push({ message: 'the rows of a table do not cover the same columns' })
+  }
+  return faults
+}
+
+const knownFaults = new WeakMap<DocumentSchema, string | null>()
+
+/** A warning for a document that did not fit its schema when it was opened. */
+export function faultWarning(doc: Node, schema: DocumentSchema): string | undefined {
+  // Edits add no faults, so a document found clean stays clean for as long as it keeps this schema object.
+  if (knownFaults.get(schema) === null) return undefined
+  const messages = new Set<string>(schema.survey.emptyTexts > 0 ? ['a text node is empty'] : [])
+  walkNodes(doc, (node) => {
+    if (messages.size < 3) for (const { message } of faultsOf(node, schema)) messages.add(message)
+  })
+  const faults = [...messages].slice(0, 3).join('; ')
+  knownFaults.set(schema, faults || null)
+  return faults
+    ? `The document does not fit its schema (${faults}). It can be edited, without adding faults.`
+    : undefined
+}
+
+/** Throws SCHEMA_VIOLATION if `after` has a fault that `before` has not. */
+export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSchema): void {
+  const { edited, replaced } = changesBetween(before, after)
+  const check = (original: Node | undefined, { node }: Block): void => {
+    if (original === node) return
+    const faults = faultsOf(node, schema)
+    const excused = faults.length > 0 && original ? faultsOf(original, schema).map((fault) => fault.message) : []
+    for (const fault of faults) {
+      const index = excused.indexOf(fault.message)
+      if (index < 0) throw violation(fault)
+      excused.splice(index, 1)
+    }
+  }
+
+  const reshaped = replaced.length > 0 || edited.some(({ a, b }) => !sameShell(a.node, b.node))
+  for (const { a, b } of edited) {
+    if (isRun(b.node)) check(a.parent!.node, b.parent!)
+    else if (reshaped || b.node.isTextblock) check(a.node, b)
+  }
+  const departed = new Map<number, Node>()
+  for (const { a } of replaced)
+    for (const gone of nodesIn(a)) walkNodes(gone, (node) => departed.set(keyOf(node), node))
+  for (const { b } of replaced) walk(b, (block) => check(departed.get(keyOf(block.node)), block))
+}
+
+function violation({ message, allowed }: Fault): StetError {
+  const options = allowed?.()
+  const hint = options?.length ? ` Allowed: ${options.join(', ')}.` : ''
+  return new StetError('SCHEMA_VIOLATION', `The result would not fit the schema: ${message}.${hint}`, {
+    allowed: options,
+  })
+}

@@ -1,0 +1,154 @@
+/** Giving new blocks the shape that the document's schema expects. */
+import { Fragment, type Node } from 'prosemirror-model'
+import {
+  type Attrs,
+  attrsOf,
+  createNode,
+  isContainer,
+  isRun,
+  type Markup,
+  RUN,
+  typeOf,
+  withAttrs,
+  withChildren,
+  withMarkup,
+} from '../node.ts'
+import { isAlwaysContainer, isItem, isParagraph, isRow, type Role, roleOf, roleOfType } from './roles.ts'
+import type { DocumentSchema } from './schema.ts'
+
+/** The type of this role that `parent` is known to hold. */
+function childWithRole(parent: string, role: Role, schema: DocumentSchema): string | undefined {
+  const used = [...(schema.survey.nodes.get(parent)?.children ?? [])]
+  return [...used, ...schema.childrenOf(parent)].find((type) => roleOfType(type) === role)
+}
+
+/** The type that a paragraph has in `parent`: a run where text sits directly in it. */
+function paragraphTypeIn(parent: string, schema: DocumentSchema): string | undefined {
+  return schema.holdsText(parent) ? RUN : childWithRole(parent, 'paragraph', schema)
+}
+
+export function emptyParagraph(schema: DocumentSchema): Node {
+  return createNode('textblock', { type: schema.nodes.require('paragraph') })
+}
+
+/** Gives each block its own wrapper where `parent` wants one. A group that follows a block is nested under it. */
+export function wrapUnits(parent: string, nodes: readonly Node[], schema: DocumentSchema): Node[] {
+  const unit = schema.nodes.forRole('blockContainer') && childWithRole(parent, 'blockContainer', schema)
+  if (!unit) return [...nodes]
+  const direct = schema.survey.nodes.get(parent)?.children
+  const wrapped: Node[] = []
+  for (const node of nodes) {
+    const last = wrapped.at(-1)
+    if (roleOf(node) === 'blockGroup' && last && typeOf(last) === unit && last.childCount === 1) {
+      wrapped[wrapped.length - 1] = withChildren(last, [...last.children, node])
+    } else if (typeOf(node) === unit || direct?.has(typeOf(node))) wrapped.push(node)
+    else wrapped.push(createNode('container', { type: unit }, [node]))
+  }
+  return wrapped
+}
+
+/** Blocks as `parent` holds them: its own sort of paragraph and of item, and its wrappers. */
+export function fitBlocks(parent: string, nodes: readonly Node[], schema: DocumentSchema): Node[] {
+  const paragraph = nodes.some(isParagraph) && paragraphTypeIn(parent, schema)
+  const fitted = nodes.map((node) => {
+    if (isItem(node)) return asItemOf(parent, node, schema)
+    if (!isParagraph(node) || typeOf(node) === paragraph) return node
+    if (paragraph === RUN) return withMarkup(node, { type: RUN })
+    const fits = !isRun(node) && (!paragraph || schema.childrenOf(parent).includes(typeOf(node)))
+    return fits ? node : withMarkup(node, { type: paragraph || schema.nodes.require('paragraph') })
+  })
+  return wrapUnits(parent, fitted, schema)
+}
+
+/** A new container. Rows get the wrapper that the document's tables have. */
+export function shapeContainer(markup: Markup, children: readonly Node[], schema: DocumentSchema): Node {
+  const { type } = markup
+  const body =
+    children.length > 0 && children.every(isRow) && roleOfType(type) === 'table' && schema.nodes.forRole('tableBody')
+  if (body && !schema.survey.nodes.get(type)?.children.has(typeOf(children[0]!))) {
+    return createNode('container', markup, [createNode('container', { type: body }, children)])
+  }
+  const content = children.length === 0 && schema.holdsText(type) ? [emptyParagraph(schema)] : children
+  return createNode('container', markup, fitBlocks(type, content, schema))
+}
+
+/** The attributes of `node` that still mean something when it becomes a `type`. */
+export function carryAttrs(node: Node, type: string, schema: DocumentSchema): Attrs {
+  const { nodes } = schema
+  const isForeign = (name: string): boolean =>
+    !schema.declared && !Object.hasOwn(nodes.spec(typeOf(node))?.spec.attrs ?? {}, name)
+  const isShared = (name: string): boolean =>
+    nodes.hasAttr(type, name) || (isForeign(name) && !!nodes.spec(typeOf(node)))
+  return Object.fromEntries(Object.entries(attrsOf(node)).filter(([name]) => isShared(name)))
+}
+
+/** The item as `list` holds it: a task in a task list, a plain item elsewhere. */
+export function asItemOf(list: string, item: Node, schema: DocumentSchema): Node {
+  const listRole = roleOfType(list)
+  if (listRole !== 'taskList' && listRole !== 'bulletList' && listRole !== 'orderedList') return item
+  const role = listRole === 'taskList' ? 'taskItem' : 'listItem'
+  if (roleOf(item) === role || schema.survey.nodes.get(list)?.children.has(typeOf(item))) return item
+  const type = schema.nodes.require(role)
+  const unticked = role === 'taskItem' ? schema.nodes.translate(type, { checked: false }) : {}
+  const retyped = withMarkup(item, { type, attrs: { ...unticked, ...carryAttrs(item, type, schema) } })
+  return withFreshId(withChildren(retyped, fitBlocks(type, item.children, schema)), schema)
+}
+
+/** Text that sits directly in a node cannot be several paragraphs, so neighbouring runs become lines of one. */
+export function joinRuns(node: Node, schema: DocumentSchema): Node {
+  const lineBreak = schema.nodes.forRole('hardBreak')
+  const joined: Node[] = []
+  for (const child of node.children) {
+    const last = joined.at(-1)
+    if (!last || !isRun(last) || !isRun(child) || !lineBreak) joined.push(child)
+    else
+      joined[joined.length - 1] = withChildren(last, [
+        ...last.children,
+        createNode('inline', { type: lineBreak }),
+        ...child.children,
+      ])
+  }
+  return withChildren(node, joined)
+}
+
+export function withFreshId(node: Node, schema: DocumentSchema): Node {
+  const { idAttr } = schema.family
+  const needsId = idAttr && schema.nodes.spec(typeOf(node))?.spec.attrs?.[idAttr] && attrsOf(node)[idAttr] == null
+  return needsId && !schema.declared ? withAttrs(node, { [idAttr]: crypto.randomUUID() }) : node
+}
+
+/** The container with the empty blocks that its type requires before and after its children. */
+export function fill(node: Node, schema: DocumentSchema): Node {
+  const type = typeOf(node)
+  const spec = schema.nodes.spec(type)
+  if (schema.holdsText(type))
+    return node.childCount > 0 ? node : withChildren(node, [createNode('textblock', { type: RUN })])
+  if (!spec) {
+    const wantsText = node.childCount === 0 && childWithRole(type, 'paragraph', schema)
+    return wantsText ? withChildren(node, [createNode('textblock', { type: wantsText })]) : node
+  }
+  if (node.childCount > 0 && schema.misfits(type, node.children.map(typeOf)).length === 0) return node
+  const specs = node.children.map((child) => schema.nodes.spec(typeOf(child)) ?? schema.nodes.spec('paragraph'))
+  if (specs.includes(undefined)) return node
+  const content = Fragment.from(specs.map((child) => child!.create(requiredAttrs(child!.spec.attrs))))
+  const before = spec.contentMatch.fillBefore(content)
+  const after = before && spec.contentMatch.matchFragment(before.append(content))?.fillBefore(Fragment.empty, true)
+  if (!before || !after) return node
+  const project = (filler: Node): Node =>
+    complete(
+      createNode(filler.isTextblock && !isAlwaysContainer(filler.type.name) ? 'textblock' : 'container', {
+        type: filler.type.name,
+      }),
+      schema,
+    )
+  return withChildren(node, [...before.content.map(project), ...node.children, ...after.content.map(project)])
+}
+
+const requiredAttrs = (specs: object = {}): Attrs => Object.fromEntries(Object.keys(specs).map((name) => [name, null]))
+
+/** Finishes a new block and all in it: required content, and the ids that its family gives to nodes. */
+export function complete(node: Node, schema: DocumentSchema): Node {
+  if (!isContainer(node)) return withFreshId(node, schema)
+  const children = node.children.map((child) => complete(child, schema))
+  return withFreshId(fill(joinRuns(withChildren(node, children), schema), schema), schema)
+}

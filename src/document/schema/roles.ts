@@ -1,0 +1,83 @@
+/** What a type is for, whichever family names it. Commands and formats speak of roles, never of type names. */
+import type { Mark, Node } from 'prosemirror-model'
+import { RUN, typeOf } from '../node.ts'
+
+const NODE_ROLES = {
+  paragraph: ['tableParagraph', RUN],
+  heading: [],
+  blockquote: [],
+  bulletList: [],
+  orderedList: [],
+  taskList: ['todoList'],
+  listItem: [],
+  taskItem: ['todoItem'],
+  codeBlock: [],
+  horizontalRule: ['rule', 'divider'],
+  hardBreak: [],
+  image: [],
+  table: [],
+  tableBody: ['tableHead', 'tableFoot'],
+  tableRow: [],
+  tableCell: [],
+  tableHeader: ['tableHeaderCell'],
+  blockMath: ['mathBlock'],
+  inlineMath: ['mathInline'],
+  mention: [],
+  // BlockNote's wrappers: one around a series of blocks, and one around each block with what is nested under it.
+  blockGroup: [],
+  blockContainer: [],
+} as const
+
+const MARK_ROLES = {
+  bold: ['strong'],
+  italic: ['em'],
+  strike: ['strikethrough'],
+  code: [],
+  link: [],
+  textStyle: [],
+} as const
+
+export type Role = keyof typeof NODE_ROLES
+export type MarkRole = keyof typeof MARK_ROLES
+
+function roleLookup<R extends string>(roles: Record<R, readonly string[]>): (type: string) => R | undefined {
+  const byType = new Map<string, R>()
+  for (const role of Object.keys(roles) as R[]) {
+    for (const name of [role, ...roles[role]]) {
+      byType.set(name, role)
+      byType.set(name.replace(/[A-Z]/g, '_$&').toLowerCase(), role)
+    }
+  }
+  return (type) => byType.get(type)
+}
+
+export const roleOfType = roleLookup<Role>(NODE_ROLES)
+export const roleOfMarkType = roleLookup<MarkRole>(MARK_ROLES)
+export const roleOf = (node: Node): Role | undefined => roleOfType(typeOf(node))
+export const roleOfMark = (mark: Mark): MarkRole | undefined => roleOfMarkType(typeOf(mark))
+
+const hasRole =
+  (...roles: Role[]) =>
+  (node: Node): boolean =>
+    roles.includes(roleOf(node)!)
+
+export const isList = hasRole('bulletList', 'orderedList', 'taskList')
+export const isItem = hasRole('listItem', 'taskItem')
+export const isCell = hasRole('tableCell', 'tableHeader')
+export const isRow = hasRole('tableRow')
+export const isTable = hasRole('table')
+export const isHeading = (node: Node): boolean => node.isTextblock && roleOf(node) === 'heading'
+export const isParagraph = (node: Node): boolean => node.isTextblock && roleOf(node) === 'paragraph'
+export const isCodeBlock = (node: Node): boolean => node.isTextblock && roleOf(node) === 'codeBlock'
+
+/** Items and cells are containers in the projection even where they hold text, so list and table code meets one shape. */
+export const isAlwaysContainer = (type: string): boolean =>
+  ['listItem', 'taskItem', 'tableCell', 'tableHeader'].includes(roleOfType(type)!)
+
+/** Attributes whose name depends on the family, by their common name. */
+export const ATTR_NAMES: ReadonlyMap<string, readonly string[]> = new Map([
+  ['start', ['start', 'order']],
+  ['language', ['language', 'params']],
+  ['checked', ['checked', 'done', 'state']],
+  ['textAlign', ['textAlign', 'textAlignment']],
+])

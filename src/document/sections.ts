@@ -1,0 +1,89 @@
+/** Headings, and the sections they begin. */
+import type { Node } from 'prosemirror-model'
+import { type Block, bodyOf, childOf, contentOf, leadOf, type Range, rootOf, unitOf, walk } from './blocks.ts'
+import { clip } from './errors.ts'
+import { asTyped } from './find.ts'
+import { attrsOf } from './node.ts'
+import { isHeading } from './schema/roles.ts'
+import { inlineText, readerText } from './text.ts'
+import { wordsOf } from './words.ts'
+
+export interface Heading {
+  readonly block: Block
+  readonly level: number
+  readonly text: string
+  /** The heading whose section this one is in. */
+  readonly above: Heading | undefined
+}
+
+export const levelOf = (heading: Node): number => Number(attrsOf(heading).level) || 1
+
+export function headingsIn(range: Range): Heading[] {
+  const headings: Heading[] = []
+  walk(range, (block) => {
+    if (!isHeading(block.node)) return
+    const level = levelOf(block.node)
+    let above = headings.at(-1)
+    while (above && above.level >= level) above = above.above
+    headings.push({ block, level, text: inlineText(block.node), above })
+  })
+  return headings
+}
+
+export const headingsOf = (doc: Node): Heading[] => headingsIn(contentOf(rootOf(doc)))
+
+export function headingPath(heading: Heading): string {
+  return heading.above ? `${headingPath(heading.above)} > ${heading.text}` : heading.text
+}
+
+/** The heading and its siblings up to the next heading of the same or a higher level. */
+export function sectionOf(heading: Block): Range {
+  const { parent, index } = unitOf(heading)
+  const endsSection = (node: Node): boolean => isHeading(node) && levelOf(node) <= levelOf(heading.node)
+  let to = index + 1
+  while (to < parent!.node.childCount && !endsSection(leadOf(childOf(parent!, to)).node)) to++
+  return { parent: parent!, from: index, to }
+}
+
+const keyboardForm = asTyped('')
+const exactly = (text: string): string => text.trim()
+const loosely = (text: string): string => wordsOf(text).map(keyboardForm).join('').trim().replace(/\s+/g, ' ')
+const caseless = (text: string): string => loosely(text).toLowerCase()
+
+/** The headings that a text or a path (`Setup > Linux`) names, by the strictest reading that finds any. */
+export function headingsNamed(headings: readonly Heading[], name: string): Heading[] {
+  const readings = [[name], [name.replace(/^#{1,6} /, '')], name.split(/\s*>\s*/)]
+  for (const fold of [exactly, loosely, caseless]) {
+    for (const steps of readings) {
+      const wanted = steps.map(fold)
+      const found = headings.filter((heading) => {
+        if (fold(heading.text) !== wanted.at(-1)) return false
+        let step = wanted.length - 2
+        for (let { above } = heading; above && step >= 0; above = above.above) {
+          if (fold(above.text) === wanted[step]) step--
+        }
+        return step < 0
+      })
+      if (found.length > 0) return found
+    }
+  }
+  return []
+}
+
+/** What a link can put after `#` to reach a heading: the id that it carries, or its text as a slug. */
+export function fragmentsOf(heading: Node): string[] {
+  const slug = inlineText(heading)
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\p{M}_ -]/gu, '')
+    .replaceAll(' ', '-')
+  const { id } = attrsOf(heading)
+  return typeof id === 'string' ? [slug, id] : [slug]
+}
+
+/** The first heading near the top, or else the first text. */
+export function titleOf(doc: Node): string {
+  const body = bodyOf(doc)
+  const opening = { parent: body, from: 0, to: Math.min(body.node.childCount, 10) }
+  const heading = headingsIn(opening).find(({ text }) => text.trim() !== '')
+  return clip((heading?.text ?? readerText(doc, 1000)).trim().split('\n')[0]!, 80)
+}

@@ -1,0 +1,70 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { LRUCache } from 'lru-cache'
+import { StetError } from '../document/errors.ts'
+import type { Snapshot, StoredDocument } from '../stores/store.ts'
+import { Memory } from './memory.ts'
+import type { Workspace } from './workspace.ts'
+
+/** One agent, working for one person, and what it has been shown. */
+export class Caller {
+  private readonly memories = new WeakMap<StoredDocument, Memory>()
+  /** Outlives the memories, which go when their document leaves the cache: the last revision with nothing unseen. */
+  private readonly lastKnown = new LRUCache<string, string>({ max: 20_000 })
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly user: string,
+    public agent: string,
+  ) {}
+
+  /** The caller's memory of a document, brought up to this snapshot. */
+  recall(document: StoredDocument, snapshot: Snapshot): Memory {
+    let memory = this.memories.get(document)
+    if (memory) memory.catchUp(snapshot.doc)
+    else {
+      memory = new Memory(snapshot.doc)
+      const known = document.isNew ? undefined : this.lastKnown.get(keyFor(document))
+      if (known !== undefined) memory.resume(known === snapshot.revision)
+      this.memories.set(document, memory)
+    }
+    return memory
+  }
+
+  /** To be called when a call is done with a document. */
+  leave(document: StoredDocument, snapshot: Snapshot): void {
+    const memory = this.memories.get(document)
+    if (memory?.hasRead) this.lastKnown.set(keyFor(document), memory.hasSeenAll ? snapshot.revision : '')
+  }
+}
+
+const keyFor = ({ name, field }: StoredDocument): string => `${name}\0${field}`
+
+/** A long call gives the event loop a turn this often, to send progress and to hear of a cancellation. */
+const BREATH_MS = 25
+
+/** One tool call in progress. */
+export class Call {
+  private lastBreath = performance.now()
+
+  constructor(
+    readonly caller: Caller,
+    private readonly signal?: AbortSignal,
+    private readonly onProgress?: (done: number, total: number) => void,
+  ) {}
+
+  assertActive(): void {
+    if (this.signal?.aborted) throw new StetError('CANCELLED', 'The call was cancelled. Nothing was changed.')
+  }
+
+  /** Reports progress, and throws CANCELLED if the caller has given up. */
+  async step(done: number, total: number): Promise<void> {
+    const isDue = performance.now() - this.lastBreath > BREATH_MS
+    // The first step is reported at once, so that a client knows the size of the job.
+    if (total > 1 && (isDue || done === 1)) this.onProgress?.(done, total)
+    if (isDue) {
+      await nextTurn()
+      this.lastBreath = performance.now()
+    }
+    this.assertActive()
+  }
+}

@@ -1,0 +1,54 @@
+/** Whether a change may land. Policy looks at what changes, never at the command that made it. */
+import type { Node } from 'prosemirror-model'
+import { contentOf, nodesIn, pathOf, rootOf, walk, walkNodes } from '../document/blocks.ts'
+import { changesBetween } from '../document/changes.ts'
+import { limitExceeded, StetError } from '../document/errors.ts'
+import { addressesIn } from '../document/find.ts'
+import { assertNoNewFaults } from '../document/schema/faults.ts'
+import { isHeading } from '../document/schema/roles.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+import { fragmentsOf, headingsOf } from '../document/sections.ts'
+import type { Workspace } from './workspace.ts'
+
+const heightOf = (node: Node): number =>
+  node.children.reduce((height, child) => Math.max(height, 1 + heightOf(child)), 0)
+
+/** Refuses a result that the schema, or Stet itself, could not open again. */
+export function assertSound(workspace: Workspace, before: Node, after: Node, schema: DocumentSchema): void {
+  const { maxDepth } = workspace.limits
+  const { edited, replaced } = changesBetween(before, after)
+  const depths = [
+    ...edited.flatMap(({ b }) => (b.node.isTextblock ? pathOf(b).length + heightOf(b.node) : [])),
+    ...replaced.flatMap(({ b }) => nodesIn(b).map((node) => pathOf(b.parent).length + 1 + heightOf(node))),
+  ]
+  const tooDeep = depths.find((depth) => depth > maxDepth)
+  if (tooDeep) throw limitExceeded('The result would be nested too deeply', maxDepth, tooDeep)
+  assertNoNewFaults(before, after, schema)
+}
+
+export function assertWritable(workspace: Workspace): void {
+  if (workspace.options.readOnly)
+    throw new StetError('FORBIDDEN', 'Stet was started with --read-only. Only mode "preview" works.')
+}
+
+/** A warning for links that led to a heading which the change renames or removes. */
+export function brokenLinks(before: Node, after: Node): string | undefined {
+  const { edited, replaced } = changesBetween(before, after)
+  const lost = new Set<string>()
+  const note = (node: Node): void => {
+    if (isHeading(node)) for (const fragment of fragmentsOf(node)) lost.add(`#${fragment}`)
+  }
+  for (const { a } of edited) note(a.node)
+  for (const { a } of replaced) for (const node of nodesIn(a)) walkNodes(node, note)
+  if (lost.size === 0) return undefined
+  for (const { block } of headingsOf(after)) for (const fragment of fragmentsOf(block.node)) lost.delete(`#${fragment}`)
+  const broken = new Set<string>()
+  const encoded = new Set([...lost].map((fragment) => encodeURI(fragment.toWellFormed())))
+  walk(contentOf(rootOf(after)), ({ node }) => {
+    if (lost.size > 0)
+      for (const address of addressesIn(node)) if (lost.has(address) || encoded.has(address)) broken.add(address)
+  })
+  return broken.size > 0
+    ? `Links to ${[...broken].slice(0, 10).join(', ')} no longer lead to a heading. link.set with "from" redirects them.`
+    : undefined
+}

@@ -1,0 +1,111 @@
+/** From the bytes of a JSON file to the documents in it. */
+import { isUtf8 } from 'node:buffer'
+import { StetError } from '../../document/errors.ts'
+import { isObject } from '../../document/node.ts'
+import { roleOfType } from '../../document/schema/roles.ts'
+import type { JsonSource } from './source.ts'
+
+export function invalidAt(source: JsonSource, offset: number, cause: string): StetError {
+  const { line, column } = source.locate(offset)
+  return new StetError('INVALID_DOCUMENT', `${cause} at line ${line}, column ${column}.`, { line, column })
+}
+
+function notUtf8(source: JsonSource): StetError {
+  const { bytes } = source
+  const decoded = Buffer.from(bytes.toString())
+  const offset = decoded.findIndex((byte, i) => byte !== bytes[i])
+  const isUtf16 = bytes.subarray(0, 4).includes(0)
+  const error = invalidAt(
+    source,
+    isUtf16 ? 0 : offset,
+    `The file is not UTF-8${isUtf16 ? ' (it looks like UTF-16)' : ''}`,
+  )
+  return new StetError(error.code, `${error.message} Save it as UTF-8.`, error.details)
+}
+
+/** V8 gives no position for some faults, so a second parser finds those. */
+async function syntaxError(source: JsonSource, text: string, error: Error): Promise<StetError> {
+  if (text.trim() === '') return invalidAt(source, 0, 'The file is empty: expected JSON')
+  let offset = /end of JSON/.test(error.message) ? text.length : Number(/at position (\d+)/.exec(error.message)?.[1])
+  if (Number.isNaN(offset)) {
+    const { visit } = await import('jsonc-parser')
+    const stop = (_code: number, at: number): never => {
+      offset = at
+      throw error
+    }
+    try {
+      visit(text, { onError: stop }, { disallowComments: true })
+    } catch {
+      offset ||= 0
+    }
+  }
+  const cause = error.message.replace(/(?: in JSON)? at position.*|, (?:\.\.\.)?".*/s, '')
+  const byteOffset = source.bytes.length - Buffer.byteLength(text.slice(offset))
+  return invalidAt(source, byteOffset, `The file is not valid JSON: ${cause}`)
+}
+
+export async function parseJson(source: JsonSource): Promise<unknown> {
+  if (!isUtf8(source.bytes) || source.bytes.subarray(0, 2).includes(0)) throw notUtf8(source)
+  const text = new TextDecoder().decode(source.bytes)
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    throw await syntaxError(source, text, error as Error)
+  }
+}
+
+const NODE_KEYS = new Set(['type', 'attrs', 'content', 'marks', 'version'])
+const isNode = (value: unknown): value is Record<string, unknown> => isObject(value) && typeof value.type === 'string'
+const hasNodeKeysOnly = (value: Record<string, unknown>): boolean =>
+  Object.keys(value).every((key) => NODE_KEYS.has(key))
+
+function holdsText(node: unknown, depth: number): boolean {
+  if (!isNode(node) || depth > 20) return false
+  if (node.type === 'text') return typeof node.text === 'string' && depth > 1
+  return Array.isArray(node.content) && node.content.some((child) => holdsText(child, depth + 1))
+}
+
+/** A root with another name than `doc` must look like a ProseMirror tree in every respect, or any JSON might pass. */
+function isDocument(value: unknown, topNode: string): boolean {
+  if (!isNode(value)) return false
+  if (value.type === 'doc' || value.type === topNode) {
+    return Array.isArray(value.content)
+      ? value.content.length === 0 || value.content.some(isNode)
+      : hasNodeKeysOnly(value) && value.content == null
+  }
+  return !roleOfType(value.type as string) && hasNodeKeysOnly(value) && holdsText(value, 0)
+}
+
+export interface Found {
+  /** A JSON Pointer; empty for a file that is the document. */
+  readonly field: string
+  readonly path: readonly string[]
+  readonly json: unknown
+}
+
+/** Wrappers are shallow. A bound keeps deep data that is no document from overflowing the stack. */
+const MAX_WRAPPER_DEPTH = 32
+
+export function findDocuments(root: unknown, topNode = 'doc'): Found[] {
+  const found: Found[] = []
+  const search = (json: unknown, path: readonly string[]): void => {
+    if (typeof json !== 'object' || json === null || path.length > MAX_WRAPPER_DEPTH) return
+    if (isDocument(json, topNode)) {
+      found.push({
+        field: path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join(''),
+        path,
+        json,
+      })
+    } else for (const [key, value] of Object.entries(json)) if (typeof value === 'object') search(value, [...path, key])
+  }
+  search(root, [])
+  return found
+}
+
+/** The title that a wrapper gives, at its top or one level down. */
+export function wrapperTitle(root: unknown): string | undefined {
+  const holders = isObject(root) && root.type !== 'doc' ? [root, root.meta, root.metadata] : []
+  return holders
+    .map((holder) => isObject(holder) && holder.title)
+    .find((title): title is string => typeof title === 'string' && title !== '')
+}

@@ -1,0 +1,290 @@
+/** Turns the difference between two versions of a document into splices of its JSON source. No other byte changes. */
+import type { Node } from 'prosemirror-model'
+import { compareChildren } from '../../document/changes.ts'
+import { hashOfMarks } from '../../document/hash.ts'
+import { shellToJson, storedChildren } from '../../document/json.ts'
+import { attrsOf, isObject, keyOf, sameMarks, sameMarkup, sameValue } from '../../document/node.ts'
+import { differences, type Gap, gapsBetween } from '../../document/sequence.ts'
+import { textDifferences } from '../../document/words.ts'
+import { Habits } from './habits.ts'
+import { type JsonSource, type Member, type Span, type Splice, splicedParts } from './source.ts'
+
+/** Writes a new item, given the line break and indentation that it will have. */
+type Writer = (lead: string | undefined) => string
+
+/** Items `from` to `to` of an array or object give way to new ones. */
+interface ItemEdit extends Span {
+  readonly items: readonly Writer[]
+}
+
+/** An array or object in the source. */
+interface Items extends Span {
+  readonly count: number
+  readonly spanOf: (index: number) => Span
+  readonly lead: string | undefined
+}
+
+/** Text has no keys, so its nodes pair up by content, and then by marks. */
+function compareInline(a: readonly Node[], b: readonly Node[]): ReturnType<typeof compareChildren> {
+  const pairs: [number, number][] = []
+  const match = (gap: Gap, tokens: ((node: Node) => string | number)[]): void => {
+    const [token, ...looser] = tokens
+    if (!token) return
+    const gaps = differences(a.slice(gap.fromA, gap.toA).map(token), b.slice(gap.fromB, gap.toB).map(token))
+    let [i, j] = [gap.fromA, gap.fromB]
+    for (const inner of gaps) {
+      while (i < gap.fromA + inner.fromA) pairs.push([i++, j++])
+      const [toA, toB] = [gap.fromA + inner.toA, gap.fromB + inner.toB]
+      match({ fromA: i, toA, fromB: j, toB }, looser)
+      ;[i, j] = [toA, toB]
+    }
+    while (i < gap.toA) pairs.push([i++, j++])
+  }
+  const whole = { fromA: 0, toA: a.length, fromB: 0, toB: b.length }
+  const textToken = (token: (node: Node) => string) => (node: Node) => (node.isText ? token(node) : keyOf(node))
+  match(whole, [
+    textToken((node) => `${hashOfMarks(node)} ${node.text}`),
+    textToken((node) => `${hashOfMarks(node)}`),
+    textToken((node) => node.text!),
+  ])
+  return { edited: pairs.filter(([i, j]) => a[i] !== b[j]), gaps: gapsBetween(whole, pairs) }
+}
+
+class Splicer {
+  private readonly habits: Habits
+  /** The stored form of each node that left its place, by key, in case it turns up elsewhere. */
+  private readonly departed = new Map<number, { node: Node; at: number }>()
+  /** New items are written last, when every departure is known. */
+  private pending: (Span & { readonly text: () => string })[] = []
+
+  constructor(private readonly source: JsonSource) {
+    this.habits = new Habits(source)
+  }
+
+  splices(a: Node, b: Node, at: number): Splice[] {
+    const outer = this.pending
+    const own: Splicer['pending'] = []
+    this.pending = own
+    this.node(a, b, at)
+    this.pending = outer
+    return own
+      .sort((x, y) => x.from - y.from || x.to - y.to)
+      .map(({ from, to, text }) => ({ from, to, bytes: Buffer.from(text()) }))
+  }
+
+  private replace({ from, to }: Span, text: () => string): void {
+    this.pending.push({ from, to, text })
+  }
+
+  private leadOf(at: number): string | undefined {
+    return at === this.source.root ? this.habits.topLead : this.habits.leadOf(at)
+  }
+
+  private node(a: Node, b: Node, at: number): void {
+    const members = this.source.members(at)
+    const member = (name: string): Member | undefined => members.findLast((found) => found.name === name)
+    const changes = new Map<string, Writer | undefined>()
+    const set = (name: string, value: unknown): void =>
+      void changes.set(name, value === undefined ? undefined : (lead) => this.habits.value(value, lead))
+
+    if (a.isText || !sameMarkup(a, b) || !sameMarks(a, b)) {
+      const [was, is] = [shellToJson(a), shellToJson(b)]
+      for (const name of new Set([...Object.keys(was), ...Object.keys(is)])) {
+        if (name === 'marks' ? sameMarks(a, b) : sameValue(was[name], is[name])) continue
+        const stored = member(name)
+        if (name === 'attrs' && stored && isObject(was.attrs) && isObject(is.attrs)) this.attrs(a, b, stored)
+        else if (name === 'marks' && stored && was.marks && is.marks) this.marks(was.marks, is.marks, stored)
+        else set(name, is[name])
+      }
+    }
+    if (a.text !== b.text) this.text(a.text!, b.text!, member('text')!.value)
+    if (a.content !== b.content) {
+      const [childrenA, childrenB, stored] = [storedChildren(a), storedChildren(b), member('content')]
+      if (stored && this.source.isArray(stored.value.from)) this.children(childrenA, childrenB, stored)
+      else if (childrenB.length > 0) changes.set('content', (lead) => this.writeChildren(childrenB, lead))
+    }
+    if (changes.size > 0) this.editMembers(at, members, changes, this.leadOf(at))
+  }
+
+  private attrs(a: Node, b: Node, stored: Member): void {
+    const [was, is] = [attrsOf(a), attrsOf(b)]
+    const changes = new Map<string, Writer | undefined>()
+    for (const name of new Set([...Object.keys(was), ...Object.keys(is)])) {
+      if (!Object.hasOwn(is, name)) changes.set(name, undefined)
+      else if (!sameValue(was[name], is[name])) changes.set(name, (lead) => this.habits.value(is[name], lead))
+    }
+    this.editMembers(stored.value.from, this.source.members(stored.value.from), changes, this.leadOf(stored.from))
+  }
+
+  private marks(was: readonly unknown[], is: readonly unknown[], stored: Member): void {
+    const tokens = (marks: readonly unknown[]): string[] => marks.map((mark) => JSON.stringify(mark))
+    const edits = differences(tokens(was), tokens(is)).map(({ fromA, toA, fromB, toB }) => ({
+      from: fromA,
+      to: toA,
+      items: is.slice(fromB, toB).map(
+        (mark): Writer =>
+          (lead) =>
+            this.habits.value(mark, lead),
+      ),
+    }))
+    this.editItems(this.arrayOf(stored), edits)
+  }
+
+  /** Edits inside a string literal, so that the escapes in the rest of it stay as they are. */
+  private text(a: string, b: string, literal: Span): void {
+    const { bytes } = this.source
+    let [offset, at] = [0, literal.from + 1]
+    const byteAt = (target: number): number => {
+      while (offset < target) {
+        const byte = bytes[at]!
+        offset += byte >= 0xf0 ? 2 : 1
+        if (byte === 0x5c) at += bytes[at + 1] === 0x75 ? 6 : 2
+        else at += byte < 0x80 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4
+      }
+      return at
+    }
+    for (const { fromA, toA, fromB, toB } of textDifferences(a, b)) {
+      this.replace({ from: byteAt(fromA), to: byteAt(toA) }, () => this.habits.characters(b.slice(fromB, toB)))
+    }
+  }
+
+  private arrayOf(member: Member): Items {
+    const elements = this.source.elements(member.value.from)
+    const spanOf = (index: number): Span => ({ from: elements[2 * index]!, to: elements[2 * index + 1]! })
+    return { ...member.value, count: elements.length / 2, spanOf, lead: this.leadOf(member.from) }
+  }
+
+  private children(a: readonly Node[], b: readonly Node[], stored: Member): void {
+    const array = this.arrayOf(stored)
+    // Empty text nodes are stored and not projected. They stay unless everything around them goes.
+    const isShown = (index: number): boolean => {
+      const at = array.spanOf(index).from
+      const value = (name: string): unknown =>
+        JSON.parse(this.source.text(this.source.member(at, name)?.value ?? { from: 0, to: 0 }) || 'null')
+      return value('type') !== 'text' || !!value('text')
+    }
+    const shown = array.count > a.length ? [...Array(array.count).keys()].filter(isShown) : undefined
+    const indexOf = (child: number): number => (shown ? (shown[child] ?? array.count) : child)
+
+    const hasText = (nodes: readonly Node[]): boolean => nodes.some((node) => node.isText)
+    const { edited, gaps } = hasText(a) || hasText(b) ? compareInline(a, b) : compareChildren(a, b)
+    for (const [i, j] of edited) this.node(a[i]!, b[j]!, array.spanOf(indexOf(i)).from)
+    const edits = gaps.map(({ fromA, toA, fromB, toB }): ItemEdit => {
+      for (let i = fromA; i < toA; i++)
+        if (!a[i]!.isText) this.departed.set(keyOf(a[i]!), { node: a[i]!, at: array.spanOf(indexOf(i)).from })
+      const items = b.slice(fromB, toB).map(
+        (node): Writer =>
+          (lead) =>
+            this.write(node, lead),
+      )
+      return { from: indexOf(fromA), to: toA > fromA ? indexOf(toA - 1) + 1 : indexOf(fromA), items }
+    })
+    this.editItems(array, edits)
+  }
+
+  private editMembers(
+    at: number,
+    members: readonly Member[],
+    changes: ReadonlyMap<string, Writer | undefined>,
+    lead: string | undefined,
+  ): void {
+    const edits: (Span & { items: Writer[] })[] = []
+    const edit = (from: number, to: number): Writer[] => {
+      const last = edits.at(-1)
+      if (last?.to === from) edits[edits.length - 1] = { ...last, to }
+      else edits.push({ from, to, items: [] })
+      return edits.at(-1)!.items
+    }
+    const added = new Map(
+      [...changes].filter(([name, write]) => write && !members.some((member) => member.name === name)),
+    )
+    const add = (index: number, name: string): void => {
+      const write = added.get(name)
+      if (write) edit(index, index).push((inner) => this.habits.member(name, write(inner)))
+      added.delete(name)
+    }
+    members.forEach((member, index) => {
+      // New keys go where ProseMirror writes them.
+      if (member.name === 'content') add(index, 'attrs')
+      if (member.name === 'text') add(index, 'marks')
+      const write = changes.get(member.name)
+      if (write) this.replace(member.value, () => write(this.leadOf(member.from)))
+      else if (changes.has(member.name)) edit(index, index + 1)
+    })
+    for (const name of [...added.keys()]) add(members.length, name)
+    this.editItems(
+      { from: at, to: this.source.endOf(at), count: members.length, spanOf: (i) => members[i]!, lead },
+      edits,
+    )
+  }
+
+  /** Applies edits that are sorted and have at least one untouched item between them. */
+  private editItems(list: Items, edits: readonly ItemEdit[]): void {
+    const { count, spanOf } = list
+    for (const { from, to, items } of edits) {
+      const lead = count > 0 ? this.leadOf(spanOf(Math.min(from, count - 1)).from) : this.habits.deeper(list.lead)
+      const comma = this.habits.comma(lead)
+      const written = (): string => items.map((write) => write(lead)).join(comma)
+      const inside = { from: list.from + 1, to: list.to - 1 }
+      if (count === 0) this.replace(inside, () => `${lead ?? ''}${written()}${list.lead ?? ''}`)
+      else if (items.length === 0) {
+        if (to < count) this.replace({ from: spanOf(from).from, to: spanOf(to).from }, () => '')
+        else this.replace(from > 0 ? { from: spanOf(from - 1).to, to: spanOf(to - 1).to } : inside, () => '')
+      } else if (to > from) this.replace({ from: spanOf(from).from, to: spanOf(to - 1).to }, written)
+      else if (from < count) this.replace({ from: spanOf(from).from, to: spanOf(from).from }, () => written() + comma)
+      else this.replace({ from: spanOf(count - 1).to, to: spanOf(count - 1).to }, () => comma + written())
+    }
+  }
+
+  private writeChildren(nodes: readonly Node[], lead: string | undefined): string {
+    return this.habits.enclose(
+      '[]',
+      nodes.map((node) => this.write(node, this.habits.deeper(lead))),
+      lead,
+    )
+  }
+
+  /** A node that moved keeps its own bytes, indented for its new place. */
+  private write(node: Node, lead: string | undefined): string {
+    const origin = node.isText ? undefined : this.findDeparted(keyOf(node))
+    if (origin && origin.node.type === node.type) {
+      const span = { from: origin.at, to: this.source.endOf(origin.at) }
+      const text = Buffer.concat(
+        splicedParts(this.source.bytes, this.splices(origin.node, node, origin.at), span),
+      ).toString()
+      const oldLead = this.leadOf(origin.at)
+      return oldLead && lead && oldLead !== lead ? text.replaceAll(oldLead, lead) : text
+    }
+    const inner = this.habits.deeper(lead)
+    const members = Object.entries(shellToJson(node)).map(([name, value]) =>
+      this.habits.member(name, this.habits.value(value, inner)),
+    )
+    const children = storedChildren(node)
+    if (node.isText) members.push(this.habits.member('text', this.habits.value(node.text, inner)))
+    else if (children.length > 0) members.push(this.habits.member('content', this.writeChildren(children, inner)))
+    return this.habits.enclose('{}', members, lead)
+  }
+
+  private readonly searched = new Set<number>()
+
+  /** Looks inside the departed nodes too, each once: a moved item may have left with its whole list. */
+  private findDeparted(key: number): { node: Node; at: number } | undefined {
+    if (this.departed.has(key) || this.searched.size === this.departed.size) return this.departed.get(key)
+    for (const [departedKey, { node, at }] of this.departed) {
+      if (this.searched.has(departedKey)) continue
+      this.searched.add(departedKey)
+      const children = storedChildren(node)
+      if (children.length === 0 || children.some((child) => child.isInline)) continue
+      const array = this.arrayOf(this.source.member(at, 'content')!)
+      if (array.count !== children.length) continue
+      for (const [i, child] of children.entries())
+        this.departed.set(keyOf(child), { node: child, at: array.spanOf(i).from })
+    }
+    return this.departed.get(key)
+  }
+}
+
+/** The splices that turn the stored form of `before`, which begins at `at`, into that of `after`. */
+export function spliceDocument(source: JsonSource, at: number, before: Node, after: Node): Splice[] {
+  return new Splicer(source).splices(before, after, at)
+}

@@ -1,0 +1,218 @@
+/** Cutting a range of blocks into pages of a given size, also through a block that is larger than a page. */
+import type { Node } from 'prosemirror-model'
+import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Range } from '../document/blocks.ts'
+import { type JsonNode, toJson } from '../document/json.ts'
+import { isContainer } from '../document/node.ts'
+import { isRow } from '../document/schema/roles.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+import { readerText } from '../document/text.ts'
+import { splitsPair } from '../document/words.ts'
+import { followsClosely, type Line, lineText, writeLines } from './shorthand/write.ts'
+
+export type TextFormat = 'shorthand' | 'markdown' | 'text'
+
+/** Where a page begins: so many characters into a block's lines or, for JSON, so many positions into the block. */
+export interface Bookmark {
+  readonly block: Block
+  readonly offset: number
+  /** The text at that offset, which finds the place again after an edit earlier in the block. */
+  readonly upcoming?: string | undefined
+}
+
+export interface PageRequest {
+  readonly range: Range
+  readonly start: Bookmark | undefined
+  readonly bytes: number
+  readonly idOf: (block: Block) => string
+  /** Told of each block on the page; `whole` if all that is inside it is there too. */
+  readonly onShown: (block: Block, whole: boolean) => void
+}
+
+export interface Page<Content> {
+  readonly content: Content
+  /** The blocks of the range that are on the page, wholly or in part, from 0. `to` is not included. */
+  readonly from: number
+  readonly to: number
+  readonly next: Bookmark | undefined
+}
+
+const encoder = new TextEncoder()
+export const byteLength = (text: string): number => Buffer.byteLength(text)
+
+/** The index in the range's parent of the block that holds the bookmark, or of the nearer end. */
+function startIndex({ range, start }: PageRequest): number {
+  if (!start) return range.from
+  const path = pathOf(start.block)
+  const parentPath = pathOf(range.parent)
+  const isInside = path.length > parentPath.length && parentPath.every((index, i) => index === path[i])
+  const index = isInside ? path[parentPath.length]! : comparePaths(path, parentPath) > 0 ? Infinity : -1
+  return Math.min(Math.max(index, range.from), range.to)
+}
+
+function textLines(block: Block): Line[] {
+  if (isContainer(block.node) && block.node.childCount > 0 && !isRow(block.node))
+    return childrenOf(block).flatMap(textLines)
+  const lines = readerText(block.node).split('\n')
+  return lines.map((text, i) => ({ prefix: '', text, block: i === 0 ? block : undefined }))
+}
+
+/** The lines of the block that was last cut, per version of a document, so that paging through it stays linear. */
+const lastCut = new WeakMap<Node, { node: Node; format: TextFormat; lines: Line[] }>()
+
+/** Some clients cut results by lines too. Their page sizes are small, so small pages have few lines. */
+const maxLinesFor = (bytes: number): number => (bytes <= 10_000 ? 248 : Infinity)
+
+const UPCOMING = 40
+const ANY_ID = (): string => 'abcdefg'
+
+/** The line at the bookmark, the line of the block it counts from, and how much of the first is already shown. */
+function resume(lines: readonly Line[], textOf: (line: Line) => string, start: Bookmark): [number, number, number] {
+  const path = pathOf(start.block)
+  const anchor = lines.findIndex((line) => line.block && comparePaths(pathOf(line.block), path) >= 0)
+  if (anchor < 0) return [lines.length, 0, 0]
+  if (start.offset === 0) return [anchor, anchor, 0]
+  const end = lines.findIndex((line, i) => i > anchor && line.block)
+  const own = lines.slice(anchor, end < 0 ? undefined : end).map(textOf)
+  const [text, { upcoming = '' }] = [own.join('\n'), start]
+  const candidates = [text.lastIndexOf(upcoming, start.offset), text.indexOf(upcoming, start.offset)].filter(
+    (at) => at >= 0,
+  )
+  let offset = candidates.sort((a, b) => Math.abs(a - start.offset) - Math.abs(b - start.offset))[0] ?? 0
+  let line = 0
+  for (; line < own.length - 1 && offset > own[line]!.length; line++) offset -= own[line]!.length + 1
+  return [anchor + line, anchor, offset]
+}
+
+/** How many characters of a line fit in `bytes`, ending after a space where there is one. */
+function fitting(text: string, bytes: number, atLeast: number): number {
+  const { read } = encoder.encodeInto(text, new Uint8Array(Math.max(bytes, 0)))
+  const space = text.lastIndexOf(' ', read - 1) + 1
+  const length = Math.max(space > read / 2 ? space : read, atLeast)
+  return splitsPair(text, length) ? length + 1 : length
+}
+
+export function textPage(request: PageRequest, format: TextFormat, schema: DocumentSchema): Page<string> {
+  const { range, start, onShown } = request
+  const idOf = format === 'shorthand' ? request.idOf : undefined
+  const measured = (line: Line): string => lineText(line, idOf && ANY_ID)
+  const output: string[] = []
+  let left = request.bytes
+  const first = startIndex(request)
+  const page = (to: number, next?: Bookmark): Page<string> => ({
+    content: output.join('\n'),
+    from: first - range.from,
+    to: to - range.from,
+    next,
+  })
+  const hasRoom = (bytes: number, lines: number): boolean =>
+    bytes <= left && output.length + lines <= maxLinesFor(request.bytes)
+
+  for (let index = first; index < range.to; index++) {
+    const unit = childOf(range.parent, index)
+    const cached = lastCut.get(range.parent.node)
+    const write = (): Line[] =>
+      format === 'text' ? textLines(unit) : writeLines(unit, { schema, plain: format === 'markdown' })
+    const lines = cached?.node === unit.node && cached.format === format ? cached.lines : write()
+    let [line, anchor, skip] = start && index === first ? resume(lines, measured, start) : [0, 0, 0]
+    const isWhole = line === 0 && skip === 0
+    if (output.length > 0) {
+      const size =
+        lines.length > request.bytes ? Infinity : lines.reduce((sum, next) => sum + byteLength(measured(next)) + 1, 1)
+      const fitsNextPage = size <= request.bytes && lines.length < maxLinesFor(request.bytes)
+      if (!hasRoom(size, lines.length + 1) && (fitsNextPage || !hasRoom(200, 4)))
+        return page(index, { block: leadOf(unit), offset: 0 })
+      if (!followsClosely(unit)) output.push('')
+      left--
+    }
+
+    const before = output.length
+    for (; line < lines.length; line++, skip = 0) {
+      const current = lines[line]!
+      if (current.block) anchor = line
+      const text = measured(current).slice(skip)
+      const size = byteLength(text) + 1
+      const mustCut = !hasRoom(size, 1) && output.length === before
+      const length = hasRoom(size, 1)
+        ? text.length
+        : mustCut
+          ? fitting(text, left - 1, skip > 0 ? 1 : current.prefix.length + 12)
+          : -1
+      if (length >= 0) {
+        output.push(lineText(current, idOf).slice(skip, skip + length))
+        left -= size
+        if (current.block && length >= text.length) onShown(current.block, false)
+      }
+      if (length >= text.length) continue
+      lastCut.set(range.parent.node, { node: unit.node, format, lines })
+      const offset = lines
+        .slice(anchor, line)
+        .reduce((sum, shown) => sum + measured(shown).length + 1, skip + Math.max(length, 0))
+      const upcoming = text.slice(Math.max(length, 0)).slice(0, UPCOMING)
+      return page(index + 1, { block: lines[anchor]!.block ?? unit, offset, upcoming })
+    }
+    if (isWhole) onShown(unit, true)
+  }
+  return page(range.to)
+}
+
+export interface JsonBlock {
+  readonly id: string
+  readonly node: JsonNode
+  /** The node holds only part of the block's content; the rest is on other pages. */
+  readonly partial?: true
+}
+
+/** `{"id":"abcdefg","node":,"partial":true},` */
+const ENTRY_BYTES = 40
+
+/** The furthest position after `from` up to which the node's content fits, and at least one step. */
+function furthestCut(node: Node, from: number, bytes: number): number {
+  const fits = (to: number): boolean => byteLength(JSON.stringify(toJson(node.cut(from, to)))) <= bytes
+  let [low, high] = [from + 1, Math.min(node.content.size, from + Math.max(bytes, 1))]
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2)
+    if (fits(middle)) low = middle
+    else high = middle - 1
+  }
+  // A cut between two blocks or two words reads better than the longest one.
+  const $cut = node.resolve(low)
+  const depth = [...Array($cut.depth).keys()].find((above) => $cut.before(above + 1) > from)
+  if (depth !== undefined) return $cut.before(depth + 1)
+  const text = $cut.textOffset > 0 ? $cut.parent.child($cut.index()).text! : ''
+  const back = $cut.textOffset - (text.lastIndexOf(' ', $cut.textOffset - 1) + 1)
+  return back < Math.min(UPCOMING, low - from) ? low - back : low + Number(splitsPair(text, $cut.textOffset))
+}
+
+export function jsonPage(request: PageRequest): Page<JsonBlock[]> {
+  const { range, start, idOf, onShown } = request
+  const content: JsonBlock[] = []
+  const first = startIndex(request)
+  const page = (to: number, next?: Bookmark): Page<JsonBlock[]> => ({
+    content,
+    from: first - range.from,
+    to: to - range.from,
+    next,
+  })
+  let left = request.bytes
+  for (let index = first; index < range.to; index++) {
+    const block = childOf(range.parent, index)
+    const { size } = block.node.content
+    const from = index === first && start?.block.node === block.node ? Math.min(start.offset, size) : 0
+    const node = size - from <= left ? toJson(from > 0 ? block.node.cut(from) : block.node) : undefined
+    const bytes = node ? byteLength(JSON.stringify(node)) + ENTRY_BYTES : Infinity
+    if (bytes > left && content.length > 0) return page(index, { block, offset: 0 })
+    const to = bytes > left && from < size ? furthestCut(block.node, from, left - ENTRY_BYTES) : size
+    if (to < size) {
+      content.push({ id: idOf(leadOf(block)), node: toJson(block.node.cut(from, to)), partial: true })
+      return page(index + 1, { block, offset: to })
+    }
+    content.push({
+      id: idOf(leadOf(block)),
+      node: node ?? toJson(block.node.cut(from)),
+      ...(from > 0 && { partial: true }),
+    })
+    onShown(block, true)
+    left -= bytes
+  }
+  return page(range.to)
+}

@@ -1,0 +1,63 @@
+/** A patch as a person or a model reads it: a line per hunk, with `[-removed-]` and `{+inserted+}` text. */
+import { clip } from '../document/errors.ts'
+import type { JsonMark, JsonNode } from '../document/json.ts'
+import type { Anchor, Hunk, Patch, Place } from '../document/patch/patch.ts'
+
+const MAX_TEXT = 600
+
+const markupText = ({ type, attrs }: JsonMark): string => (attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type)
+
+function textOf(node: JsonNode): string {
+  const separator = node.content?.some((child) => child.type === 'text') ? '' : ' / '
+  return node.text ?? node.content?.map(textOf).join(separator) ?? `<${markupText(node)}>`
+}
+
+function change(removed: string, inserted: string): string {
+  return `${removed && `[-${clip(removed, MAX_TEXT)}-]`}${inserted && `{+${clip(inserted, MAX_TEXT)}+}`}`
+}
+
+const nameOf = ({ id }: Anchor): string => `[#${id}]`
+
+function placeText({ after, before, parent }: Place): string {
+  return after ? `after ${nameOf(after)}` : before ? `before ${nameOf(before)}` : `in ${nameOf(parent)}`
+}
+
+function hunkLines(hunk: Hunk): string[] {
+  switch (hunk.kind) {
+    case 'text':
+    case 'marks': {
+      const [was, is] = [hunk.a, hunk.b].map(({ content }) => content.map(textOf).join(''))
+      const marksIn = (content: readonly JsonNode[]): string =>
+        [...new Set(content.flatMap((node) => node.marks?.map(markupText) ?? []))].join(' ')
+      const middle = hunk.kind === 'text' ? change(was!, is!) : clip(was!, MAX_TEXT)
+      const marks =
+        hunk.kind === 'marks'
+          ? ` (format of "${clip(was!, 40)}": ${change(marksIn(hunk.a.content), marksIn(hunk.b.content))})`
+          : ''
+      return [`${nameOf(hunk.a.block)} ${hunk.a.prefix}${middle}${hunk.a.suffix}${marks}`]
+    }
+    case 'shell':
+      return [
+        `${nameOf(hunk.a.block)} ${change(markupText(hunk.a.node), markupText(hunk.b.node))} ${hunk.a.block.opening}`,
+      ]
+    case 'move':
+      return [`${nameOf(hunk.a.block)} moves ${placeText(hunk.a.to)}: ${hunk.a.block.opening}`]
+    case 'blocks':
+      return [
+        ...hunk.a.nodes.map((node, i) => `${nameOf(hunk.a.blocks[i]!)} ${node.type}: ${change(textOf(node), '')}`),
+        ...hunk.b.nodes.map((node) => `${placeText(hunk.a.place)} ${node.type}: ${change('', textOf(node))}`),
+      ]
+  }
+}
+
+/** At most about `characters` long; the rest is counted. */
+export function patchText(patch: Patch, characters: number): string {
+  const lines = patch.flatMap(hunkLines).map((line) => line.replaceAll('\n', '\\n').toWellFormed())
+  let left = characters
+  const fits = (line: string): boolean => {
+    left -= line.length + 1
+    return left >= 0
+  }
+  const shown = lines.filter((line, i) => fits(line) || i === 0)
+  return [...shown, ...(shown.length < lines.length ? [`… and ${lines.length - shown.length} more`] : [])].join('\n')
+}

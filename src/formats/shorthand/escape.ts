@@ -1,0 +1,68 @@
+/** Writing text so that Markdown reads it back as the same text. */
+import { ID_PATTERN } from '../../document/ids.ts'
+
+export const entity = (character: string): string => `&#${character.codePointAt(0)};`
+
+const backslashed = (text: string): string => text.replace(/[!-/:-@[-`{-~]/g, '\\$&')
+
+const SPECIAL = new RegExp(
+  [
+    // Brackets that begin no link, id, task or directive need no escape, and are common in prose.
+    `(?<plain>(?<=[^\\]]\\s)\\[(?!#${ID_PATTERN}\\])[\\p{L}\\p{N} ,.-]+\\](?=[^(:{[]))`,
+    '(?<control>[^\\P{Cc}\\t]|[\\p{Cs}\\u2028\\u2029])',
+    '[\\\\`*[\\]]',
+    '(?<![\\p{L}\\p{N}])_|_(?![\\p{L}\\p{N}])',
+    '(?<![^~])~|~(?![^~])',
+    '<(?! )',
+    '&(?=#?\\w+;)',
+    ':(?="|[A-Za-z][\\w-]*\\{)',
+    '^\\{|\\{(?= *[\\w-]+=)',
+  ].join('|'),
+  'gu',
+)
+
+export interface TextContext {
+  /** The block holds a dollar sign that could begin or end a formula. */
+  readonly escapeDollars: boolean
+  /** The text stands inside the brackets of a link or directive. */
+  readonly inBrackets: boolean
+}
+
+export function escapeText(text: string, { escapeDollars, inBrackets }: TextContext): string {
+  const escaped = text.replace(SPECIAL, (match, plain?: string, control?: string) => {
+    if (control) return entity(control)
+    if (plain) return inBrackets ? `\\[${plain.slice(1, -1)}\\]` : plain
+    return `\\${match}`
+  })
+  return escapeDollars ? escaped.replaceAll('$', '\\$') : escaped
+}
+
+/** Keeps the end of escaped text from turning a link that follows it into an image or a directive. */
+export const escapeBeforeLink = (text: string): string => text.replace(/!$|:(?=[A-Za-z][\w-]*$)/, '\\$&')
+
+/** Keeps a finished line of inline Markdown from losing its outer spaces or beginning a block. */
+export function escapeLine(line: string): string {
+  return line
+    .replace(/^\s|\s$/g, entity)
+    .replace(/^(?:#{1,6}(?=\s|$)|[>|]|[-+](?=[-\s|:]|$)|=(?==*\s*$)|:(?=[:-]))/, '\\$&')
+    .replace(/^(\d{1,9})([.)])(?=\s|$)/, '$1\\$2')
+}
+
+/** A link's address and title as they stand between parentheses. */
+export function linkTarget(address: string, title: unknown): string {
+  const protect = (text: string, special: RegExp): string =>
+    text.replace(special, backslashed).replace(/&(?=#?\w+;)/g, '\\&')
+  const spaced = address === '' || /\s/.test(address)
+  const target = spaced ? `<${protect(address, /[\\<>`]/g)}>` : protect(address, /[\\<>()`]/g)
+  return title === undefined ? target : `${target} "${protect(String(title), /[\\"`]/g)}"`
+}
+
+/** Whether Markdown can hold the text as it is, where there are no escapes. */
+export const isVerbatim = (text: string, multiline = false): boolean =>
+  !(multiline ? /[\0\r\p{Cs}]/u : /[\p{Cc}\p{Cs}\u2028\u2029]/u).test(text)
+
+/** More backticks than any run in `text`. */
+export function fenceFor(text: string, atLeast: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0)
+  return '`'.repeat(Math.max(atLeast, longest + 1))
+}

@@ -1,0 +1,156 @@
+/** Inline tokens as nodes of the document's own types. */
+import type { Token } from 'markdown-it'
+import type { Mark, Node } from 'prosemirror-model'
+import { limitExceeded, quote, StetError } from '../../document/errors.ts'
+import { type Attrs, createMark, createNode, createText, type Markup, typeOf } from '../../document/node.ts'
+import { roleOfMark, roleOfType } from '../../document/schema/roles.ts'
+import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { readAttrs } from './attrs.ts'
+import { metaOf, type Vocabulary } from './tokens.ts'
+
+export interface ReadOptions {
+  readonly schema: DocumentSchema
+  readonly maxDepth: number
+  /** Told of anything in the content that the schema cannot hold and that was left out. */
+  readonly warn: (message: string) => void
+}
+
+export function vocabularyOf({ nodes, marks }: DocumentSchema): Vocabulary {
+  return {
+    hasType: (name) => !!(nodes.resolve(name) ?? marks.resolve(name)),
+    hasAttr: (role, name) =>
+      name === 'textAlign' ||
+      [...nodes.names(), ...nodes.present()].some((type) => roleOfType(type) === role && nodes.hasAttr(type, name)),
+    hasMath: !!(nodes.forRole('inlineMath') ?? nodes.forRole('blockMath')),
+  }
+}
+
+/**
+ * The markup for a type or role. `implied` holds what Markdown's own syntax said, by common names; `written` is a
+ * `{name=value}` list.
+ */
+export function markupFor(
+  sort: 'nodes' | 'marks',
+  type: string,
+  options: ReadOptions,
+  implied: Attrs = {},
+  written = '',
+): Markup {
+  const types = options.schema[sort]
+  const given = Object.entries(types.translate(type, implied)).filter(([name, value]) => {
+    if (value === undefined) return false
+    if (types.hasAttr(type, name) || !options.schema.declared) return true
+    options.warn(`The schema's ${type} has no attribute "${name}", so ${quote(String(value))} was left out.`)
+    return false
+  })
+  const isText = (name: string): boolean => typeof (types.sampleOf(type, name) ?? (name === 'id' ? '' : 0)) === 'string'
+  const attrs = { ...Object.fromEntries(given), ...types.translate(type, readAttrs(written, isText)) }
+  return { type, attrs: Object.keys(attrs).length > 0 ? attrs : undefined }
+}
+
+const EMPHASIS: Partial<Record<string, string>> = { strong_open: 'bold', em_open: 'italic', s_open: 'strike' }
+
+const plainText = (tokens: readonly Token[]): string =>
+  tokens
+    .map((token) => (token.children ? plainText(token.children) : token.type === 'softbreak' ? ' ' : token.content))
+    .join('')
+
+class InlineReader {
+  private next = 0
+
+  constructor(
+    private readonly tokens: readonly Token[],
+    private readonly options: ReadOptions,
+  ) {}
+
+  /** Reads up to the token that closes the current span. */
+  read(marks: readonly Mark[], into: Node[] = []): Node[] {
+    while (this.next < this.tokens.length) {
+      const token = this.tokens[this.next++]!
+      if (token.nesting < 0) break
+      const [type, address] = [token.type, token.attrGet('href') ?? token.attrGet('src')]
+      const title = token.attrGet('title') ?? undefined
+      if (EMPHASIS[type]) this.read(this.withMark(marks, EMPHASIS[type]), into)
+      else if (type === 'link_open') this.link({ href: address, title }, marks, into)
+      else if (type === 'directive_open') this.directive(token, marks, into)
+      else if (type === 'code_inline') into.push(createText(token.content, this.withMark(marks, 'code')))
+      else if (type === 'softbreak') into.push(createText(' ', marks))
+      else if (type === 'hardbreak') into.push(this.node('hardBreak', marks))
+      else if (type === 'math_inline') into.push(this.node('inlineMath', marks, { latex: token.content }))
+      else if (type === 'image') {
+        const alt = plainText(token.children ?? []) || undefined
+        into.push(this.node('image', marks, { src: address, alt, title }, metaOf(token).attrs))
+      } else if (token.content) into.push(createText(token.content, marks))
+    }
+    return into
+  }
+
+  private node(name: string, marks: readonly Mark[], implied?: Attrs, written?: string, content?: Node[]): Node {
+    const type = this.options.schema.nodes.require(name)
+    return createNode('inline', markupFor('nodes', type, this.options, implied, written), content, marks)
+  }
+
+  private link(attrs: Attrs, marks: readonly Mark[], into: Node[]): void {
+    if (this.options.schema.linksAreNodes) into.push(this.node('link', marks, attrs, undefined, this.read([])))
+    else this.read(this.withMark(marks, 'link', attrs), into)
+  }
+
+  private directive(token: Token, marks: readonly Mark[], into: Node[]): void {
+    const { schema } = this.options
+    const { type: name = '', attrs } = metaOf(token)
+    const isEmpty = this.tokens[this.next]?.type === 'directive_close'
+    const isNode =
+      schema.nodes.resolve(name) !== undefined &&
+      (isEmpty || schema.survey.nodes.has(name) || !schema.marks.resolve(name))
+    if (!isNode) {
+      if (!schema.marks.resolve(name)) throw this.unknown(name)
+      this.read(this.withMark(marks, name, {}, attrs), into)
+      return
+    }
+    const type = schema.nodes.require(name)
+    const content = this.read([])
+    if (!schema.isLeaf(type) || content.length === 0) into.push(this.node(type, marks, {}, attrs, content))
+    else {
+      const label = ['label', 'text'].find((attr) => schema.nodes.hasAttr(type, attr))
+      const text = content.map((node) => node.textContent).join('')
+      into.push(
+        this.node(type, marks, { [roleOfType(type) === 'inlineMath' ? 'latex' : (label ?? 'label')]: text }, attrs),
+      )
+    }
+  }
+
+  private unknown(name: string): StetError {
+    const { schema } = this.options
+    const allowed = [
+      ...schema.marks.names(),
+      ...schema.nodes.names().filter((type) => type !== 'text' && schema.isInline(type)),
+    ]
+    const message = `The schema has no mark or inline node "${name}". It has: ${allowed.join(', ')}. For the text itself, write \\:${name}.`
+    return new StetError('SCHEMA_VIOLATION', message, { allowed })
+  }
+
+  /** Of two marks that the schema never combines, a link wins over code, and code over the rest. */
+  private withMark(marks: readonly Mark[], name: string, implied?: Attrs, written?: string): readonly Mark[] {
+    const { schema, warn } = this.options
+    const added = createMark(markupFor('marks', schema.marks.require(name), this.options, implied, written))
+    const type = typeOf(added)
+    if (added.isInSet(marks)) return marks
+    const clashes = (other: Mark): boolean =>
+      (schema.excludes(type, typeOf(other)) || schema.excludes(typeOf(other), type)) &&
+      !schema.survey.marks.get(type)?.marks.has(typeOf(other))
+    const rank = (mark: Mark): number => ['code', 'link'].indexOf(roleOfMark(mark)!)
+    const rivals = marks.filter(clashes)
+    const wins = rivals.every((rival) => rank(added) >= rank(rival))
+    for (const rival of rivals) {
+      if (typeOf(rival) !== type)
+        warn(`The schema cannot combine ${type} with ${typeOf(rival)}, so ${wins ? typeOf(rival) : type} was left out.`)
+    }
+    return wins ? [...marks.filter((mark) => !rivals.includes(mark)), added] : marks
+  }
+}
+
+export function readInlineTokens(tokens: readonly Token[], options: ReadOptions): Node[] {
+  const deepest = tokens.reduce((level, token) => Math.max(level, token.level), 0)
+  if (deepest > options.maxDepth) throw limitExceeded('The content is nested too deeply', options.maxDepth, deepest)
+  return new InlineReader(tokens, options).read([])
+}

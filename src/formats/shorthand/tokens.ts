@@ -1,0 +1,228 @@
+/** markdown-it, taught shorthand's additions: ids, directives, attributes, formulas and tasks. */
+import MarkdownIt, { type StateBlock, type StateCore, type StateInline, type Token } from 'markdown-it'
+import { limitExceeded, quote, StetError } from '../../document/errors.ts'
+import { ID_PATTERN } from '../../document/ids.ts'
+import { ATTRS, readTypeName, TYPE_NAME } from './attrs.ts'
+
+/** What the rules need to know about the document. */
+export interface Vocabulary {
+  readonly hasType: (name: string) => boolean
+  readonly hasAttr: (role: 'paragraph' | 'heading', name: string) => boolean
+  readonly hasMath: boolean
+}
+
+/** What the added rules put in a token's `meta`. */
+export interface Meta {
+  type?: string
+  /** In `{name=value}` notation. */
+  attrs?: string | undefined
+  /** For a one-line block directive, its inline content. */
+  label?: string | undefined
+  checked?: boolean
+}
+
+export const metaOf = (token: Token): Meta => (token.meta ?? {}) as Meta
+const vocabularyOf = (state: { env: Record<string, unknown> }): Vocabulary => state.env.vocabulary as Vocabulary
+
+function matchAt(pattern: RegExp, state: StateInline, at = state.pos): RegExpExecArray | undefined {
+  pattern.lastIndex = at
+  const match = pattern.exec(state.src)
+  return match && pattern.lastIndex <= state.posMax ? match : undefined
+}
+
+/** An inline rule that turns one pattern into one token. */
+function simpleRule(
+  pattern: RegExp,
+  type: string,
+  content: (match: RegExpExecArray, state: StateInline) => string | undefined,
+) {
+  return (state: StateInline, silent: boolean): boolean => {
+    const match = matchAt(pattern, state)
+    const text = match && content(match, state)
+    if (text === undefined) return false
+    if (!silent) state.push(type, '', 0).content = text
+    state.pos += match![0].length
+    return true
+  }
+}
+
+// CommonMark turns references to control characters into U+FFFD; stored text must come back as it was.
+const anyCharacter = simpleRule(/&#(\d{1,6});/y, 'text_special', (match) => String.fromCodePoint(Number(match[1])))
+const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
+const inlineMath = simpleRule(/(?<!(?<!\\)\$)\$(?!\s)([^$`\n]*[^$`\s\\])\$(?![\d$])/y, 'math_inline', (match, state) =>
+  vocabularyOf(state).hasMath ? match[1] : undefined,
+)
+
+const ATTRS_HERE = new RegExp(ATTRS, 'y')
+const DIRECTIVE_NAME = new RegExp(`:(${TYPE_NAME})(?=[[{])`, 'y')
+
+function imageAttrs(state: StateInline, silent: boolean): boolean {
+  const image = state.tokens.at(-1)
+  const match = !silent && state.pending === '' && image?.type === 'image' && matchAt(ATTRS_HERE, state)
+  if (!match) return false
+  image.meta = { attrs: match[0] }
+  state.pos += match[0].length
+  return true
+}
+
+function inlineDirective(state: StateInline, silent: boolean): boolean {
+  const name = matchAt(DIRECTIVE_NAME, state)
+  if (!name) return false
+  const type = readTypeName(name[1]!)
+  // `std::vector[0]` and `see:note[1]` are text.
+  if (!vocabularyOf(state).hasType(type) && /[\w:]/.test(state.src[state.pos - 1] ?? '')) return false
+  const open = state.pos + name[0].length
+  const close = state.src[open] === '[' ? state.md.helpers.parseLinkLabel(state, open, false) : open - 1
+  const attrs = close < 0 ? undefined : matchAt(ATTRS_HERE, state, close + 1)?.[0]
+  if (close < open && !attrs) return false
+  if (!silent) {
+    const { posMax } = state
+    state.push('directive_open', '', 1).meta = { type, attrs }
+    ;[state.pos, state.posMax] = [open + 1, close]
+    state.md.inline.tokenize(state)
+    state.push('directive_close', '', -1)
+    state.posMax = posMax
+  }
+  state.pos = close + 1 + (attrs?.length ?? 0)
+  return true
+}
+
+function lineAt(state: StateBlock, line: number): string {
+  if (state.sCount[line]! - state.blkIndent >= 4) return ''
+  return state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line]).trimEnd()
+}
+
+const BLOCK_DIRECTIVE = new RegExp(`^(:{2,}) ?(?:(${TYPE_NAME})(?:\\[(.*)\\])? ?(${ATTRS})?)?$`)
+
+/** Each fence is a token of its own, and the reader pairs them. That keeps nesting linear. */
+function blockDirective(state: StateBlock, line: number, _end: number, silent: boolean): boolean {
+  const [, colons, name, label, attrs] = BLOCK_DIRECTIVE.exec(lineAt(state, line)) ?? []
+  if (!colons || (colons === '::' && !name)) return false
+  if (silent) return true
+  const token = state.push(name ? (colons === '::' ? 'directive_line' : 'directive_start') : 'directive_end', '', 0)
+  token.meta = { type: name && readTypeName(name), label, attrs }
+  token.map = [line, line + 1]
+  state.line = line + 1
+  return true
+}
+
+function blockMath(state: StateBlock, start: number, end: number, silent: boolean): boolean {
+  const opening = lineAt(state, start)
+  const single = /^\$\$([^$]+)\$\$$/.exec(opening)
+  if (!vocabularyOf(state).hasMath || (!single && opening !== '$$')) return false
+  let last = start
+  if (!single) {
+    for (last++; last < end && !state.isEmpty(last) && lineAt(state, last) !== '$$'; ) last++
+    if (last === end || state.isEmpty(last)) return false
+  }
+  if (silent) return true
+  const token = state.push('math_block', '', 0)
+  token.content = single ? single[1]!.trim() : state.getLines(start + 1, last, state.blkIndent, false)
+  token.map = [start, last + 1]
+  state.line = last + 1
+  return true
+}
+
+const ATTRS_AT_END = new RegExp(`(?:^| )(${ATTRS})$`)
+
+/** Takes a task's box from the start of a block's text, and attributes from its end. */
+function blockTrimmings(state: StateCore): void {
+  state.tokens.forEach((token, i) => {
+    if (token.type !== 'inline') return
+    const [item, owner] = [state.tokens[i - 2], state.tokens[i - 1]!]
+    const box =
+      item?.type === 'list_item_open' && owner.type === 'paragraph_open' && /^\[([ xX])\](?: +|$)/.exec(token.content)
+    if (box) {
+      item.meta = { checked: box[1] !== ' ' }
+      token.content = token.content.slice(box[0].length)
+    }
+    const suffix = token.content.endsWith('}') && ATTRS_AT_END.exec(token.content)
+    const firstName = suffix && /[\w-]+/.exec(suffix[1]!)?.[0]
+    if (!firstName || !vocabularyOf(state).hasAttr(owner.type === 'heading_open' ? 'heading' : 'paragraph', firstName))
+      return
+    owner.meta = { attrs: suffix[1] }
+    token.content = token.content.slice(0, suffix.index).trimEnd()
+  })
+}
+
+function createParser(): InstanceType<typeof MarkdownIt> {
+  const parser = new MarkdownIt()
+  // Addresses are stored as written. Unsafe ones are refused where every edit is judged.
+  parser.normalizeLink = (address) => address
+  parser.normalizeLinkText = (address) => address
+  parser.validateLink = () => true
+  const interrupts = { alt: ['paragraph', 'reference', 'blockquote', 'list'] }
+  parser.block.ruler.before('table', 'directive', blockDirective, interrupts)
+  parser.block.ruler.before('table', 'math', blockMath, interrupts)
+  parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
+  parser.inline.ruler.before('entity', 'any_character', anyCharacter)
+  parser.inline.ruler.before('autolink', 'line_break', lineBreak)
+  parser.inline.ruler.push('math', inlineMath)
+  parser.inline.ruler.push('directive', inlineDirective)
+  parser.inline.ruler.push('image_attrs', imageAttrs)
+  return parser
+}
+
+const parser = createParser()
+
+export function inlineTokens(text: string, vocabulary: Vocabulary): Token[] {
+  return parser.parseInline(text, { vocabulary })[0]?.children ?? []
+}
+
+const ID_MARK = new RegExp(
+  `^([ \\t>]*(?:(?:[-*+]|\\d+[.)]|#+|\\|) +(?:\\[[ xX]\\] +)?)?)((?:\\[#${ID_PATTERN}\\](?: |$))+)(.*)$`,
+  's',
+)
+
+export interface Tokens {
+  readonly tokens: Token[]
+  /** By line: the id before the block that begins there. */
+  readonly ids: Map<number, string>
+  /** By line: the id on the line above, which belongs to the list, table or quote that begins there. */
+  readonly containerIds: Map<number, string>
+}
+
+export const cellCount = (row: string): number => row.replace(/^[\s>]*\|?|(?<!\\)\|\s*$/g, '').split(/(?<!\\)\|/).length
+
+export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, maxDepth: number): Tokens {
+  const [ids, containerIds] = [new Map<number, string>(), new Map<number, string>()]
+  const originals = new Map<number, { removed: string; kept: number }>()
+  const stripped = lines.map((line, n) => {
+    const [, prefix, marks, rest] = ID_MARK.exec(line) ?? []
+    if (prefix === undefined || marks === undefined || rest === undefined) return line
+    const next = lines[n + 1] ?? ''
+    const isAlone = rest.trim() === '' && /^[ \t>]*$/.test(prefix)
+    const namesNext = isAlone && next.startsWith(prefix) && !/^[ \t>]*(?::{3,}\s*)?$/.test(next)
+    const text = isAlone && !namesNext ? '::paragraph' : rest
+    ;(namesNext ? containerIds : ids).set(namesNext ? n + 1 : n, marks.trimEnd().slice(-8, -1))
+    originals.set(n, { removed: marks + rest, kept: text.length })
+    return prefix + text
+  })
+
+  // Past `maxNesting` markdown-it drops content without a word, so the limit is checked just before that.
+  parser.set({ maxNesting: maxDepth + 2 })
+  const tokens = parser.parse(stripped.join('\n'), { vocabulary })
+  let columns = 0
+  for (const token of tokens) {
+    if (token.level > maxDepth) throw limitExceeded('The content is nested too deeply', maxDepth, token.level)
+    if (token.type === 'thead_open') columns = 0
+    else if (token.type === 'th_open') columns++
+    else if (token.type === 'tr_open' && columns > 0 && cellCount(stripped[token.map![0]]!) > columns) {
+      const row = quote(lines[token.map![0]]!)
+      throw new StetError(
+        'INVALID_ARGUMENT',
+        `The row ${row} has more cells than the header. Write \\| for a | in text.`,
+      )
+    } else if (token.type === 'fence') {
+      // In code, text in the shape of an id is text.
+      const restore = (line: string, i: number): string => {
+        const original = originals.get(token.map![0] + 1 + i)
+        return original && i < token.map![1] - token.map![0] - 1
+          ? line.slice(0, line.length - original.kept) + original.removed
+          : line
+      }
+      token.content = token.content.split('\n').map(restore).join('\n')
+    }
+  }
+  return { tokens, ids, containerIds }
+}

@@ -1,0 +1,283 @@
+/** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
+import type { Node } from 'prosemirror-model'
+import { type Block, childrenOf, closest } from '../../document/blocks.ts'
+import { type Grid, gridOf } from '../../document/grid.ts'
+import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
+import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
+import { readerText } from '../../document/text.ts'
+import { shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
+import { escapeLine, escapeText, fenceFor, isVerbatim } from './escape.ts'
+import { type WriteOptions, writeImage, writeInline } from './write-inline.ts'
+
+export interface Line {
+  /** The indentation and quote marks of the blocks around it. */
+  readonly prefix: string
+  /** The block that begins here, whose id goes between the prefix and the text. */
+  readonly block?: Block | undefined
+  readonly text: string
+}
+
+/** In a pipe table, the slots that a merged cell covers point back to it. */
+export const MERGED_LEFT = '<'
+export const MERGED_UP = '^'
+
+const TASK_STATES = new Map<unknown, string>([
+  [undefined, '[ ] '],
+  ['TODO', '[ ] '],
+  [true, '[x] '],
+  ['DONE', '[x] '],
+])
+
+class BlockWriter {
+  readonly lines: Line[] = []
+
+  constructor(private readonly options: WriteOptions) {}
+
+  block(block: Block, prefix: string): void {
+    const { node, parent } = block
+    const role = roleOf(node)
+    if (role === 'blockContainer' && node.childCount > 0) this.blocks(childrenOf(block), prefix)
+    else if (isItem(node) && parent && this.markersOf(parent)) this.item(block, prefix, this.markersOf(parent)!)
+    else if (!(node.isTextblock ? this.textblock(block, prefix) : this.container(block, prefix))) {
+      this.directive(block, prefix)
+    }
+  }
+
+  private push(prefix: string, text: string, block?: Block): true {
+    this.lines.push({ prefix, text, block })
+    return true
+  }
+
+  private blocks(blocks: readonly Block[], prefix: string): void {
+    blocks.forEach((block, i) => {
+      if (i > 0) this.push(prefix, '')
+      this.block(block, prefix)
+    })
+  }
+
+  private attrs(node: Node): Attrs {
+    return shownAttrs(node, this.options.schema)
+  }
+
+  /** The value of an attribute that families name differently, unless it is the default. */
+  private common(node: Node, name: string): unknown {
+    return this.attrs(node)[this.options.schema.nodes.attrName(typeOf(node), name)]
+  }
+
+  private directive(block: Block, prefix: string): void {
+    const { node } = block
+    const { plain } = this.options
+    if (!plain) this.push(prefix, `:::${writeTypeName(typeOf(node))}${writeAttrs(this.attrs(node))}`, block)
+    if (isContainer(node)) this.blocks(childrenOf(block), prefix)
+    else if (node.childCount > 0)
+      for (const line of writeInline(node, this.options, true)) this.push(prefix, line, plain ? block : undefined)
+    if (!plain) this.push(prefix, ':::')
+  }
+
+  /** Returns false, having written nothing, if Markdown has no form for the block. */
+  private textblock(block: Block, prefix: string): boolean {
+    const { node } = block
+    const role = roleOf(node)
+    if (role === 'codeBlock') return this.codeBlock(block, prefix)
+    if (role !== 'paragraph' && role !== 'heading') return false
+    const level = attrsOf(node).level ?? 1
+    if (role === 'heading' && ![1, 2, 3, 4, 5, 6].includes(level as number)) return false
+    const attrs = role === 'heading' ? without(this.attrs(node), 'level') : this.attrs(node)
+    const suffix = this.options.plain ? '' : writeAttrs(attrs)
+    if (suffix && node.childCount === 0) return false
+    const lines = writeInline(node, this.options, role === 'paragraph')
+    if (role === 'heading') lines[0] = `${'#'.repeat(level as number)} ${lines[0]!.replace(/(?<=\s)#+$/, '\\$&')}`
+    if (suffix) lines[lines.length - 1] += ` ${suffix}`
+    for (const [i, line] of lines.entries()) this.push(prefix, line, i === 0 ? block : undefined)
+    return true
+  }
+
+  private codeBlock(block: Block, prefix: string): boolean {
+    const { node } = block
+    const language = this.common(node, 'language') ?? ''
+    const isPlainText = node.children.every(
+      (child) => child.isText && shownMarks(child, this.options.schema).length === 0,
+    )
+    const code = readerText(node)
+    const fits =
+      isPlainText &&
+      isVerbatim(code, true) &&
+      typeof language === 'string' &&
+      /^(?:[\w#+.-][\w#+.,=: -]*)?(?<! )$/.test(language)
+    if (!fits && !this.options.plain) return false
+    const fence = fenceFor(code, 3)
+    this.push(prefix, fits ? fence + language : fence, block)
+    if (code) for (const line of code.split('\n')) this.push(prefix, line)
+    return this.push(prefix, fence)
+  }
+
+  private container(block: Block, prefix: string): boolean {
+    const { node } = block
+    const role = roleOf(node)
+    if (node.childCount === 0) return this.leaf(block, prefix)
+    if (isTable(node)) return this.table(block, prefix)
+    if (isRow(node)) return this.loneRow(block, prefix)
+    const markers = this.markersOf(block)
+    if (role !== 'blockquote' && !markers) return false
+    // A list inside an item is reached through its own items.
+    if (!this.options.plain && !(markers && isItem(block.parent!.node))) this.push(prefix, '', block)
+    if (markers) for (const item of childrenOf(block)) this.item(item, prefix, markers)
+    else this.blocks(childrenOf(block), `${prefix}> `)
+    return true
+  }
+
+  private leaf(block: Block, prefix: string): boolean {
+    const { node } = block
+    const { plain, schema } = this.options
+    const [role, attrs] = [roleOf(node), this.attrs(node)]
+    const context = { escapeDollars: true, inBrackets: false }
+    if (role === 'horizontalRule') return this.push(prefix, block.index === 0 && prefix ? '___' : '---', block)
+    const isImage = role === 'image' && (plain || !schema.isInline(typeOf(node)))
+    const image =
+      isImage && writeImage(plain ? { ...attrs, src: attrsOf(node).src ?? attrs.url } : attrs, plain, context)
+    if (image) return this.push(prefix, image, block)
+    const { latex } = attrs
+    if (
+      role === 'blockMath' &&
+      typeof latex === 'string' &&
+      isVerbatim(latex, true) &&
+      !/\$\$|^\s*$|\[#/m.test(latex)
+    ) {
+      this.push(prefix, '$$', block)
+      for (const line of latex.split('\n')) this.push(prefix, line)
+      return this.push(prefix, '$$')
+    }
+    return plain && this.push(prefix, escapeLine(escapeText(String(attrs.url ?? attrs.src ?? ''), context)), block)
+  }
+
+  private readonly markers = new Map<Node, ((item: Block) => string) | undefined>()
+
+  /** Gives each item's marker, if the block is a list that Markdown can hold. */
+  private markersOf(list: Block): ((item: Block) => string) | undefined {
+    const { node } = list
+    if (!isList(node)) return undefined
+    if (this.markers.has(node)) return this.markers.get(node)
+    const role = roleOf(node)
+    const start = this.common(node, 'start') ?? 1
+    const box = (item: Node): string | undefined =>
+      role === 'taskList' ? TASK_STATES.get(this.common(item, 'checked')) : ''
+    const isRegular = (item: Node): boolean =>
+      isContainer(item) &&
+      item.childCount > 0 &&
+      roleOf(item) === (role === 'taskList' ? 'taskItem' : 'listItem') &&
+      box(item) !== undefined &&
+      (role !== 'taskList' ||
+        (isParagraph(item.child(0)) &&
+          (item.child(0).childCount > 0 || Object.keys(this.attrs(item.child(0))).length === 0)))
+    const fits =
+      Number.isInteger(start) && (start as number) >= 0 && (start as number) < 1e8 && node.children.every(isRegular)
+    // Neighbouring lists take turns with the marker, or Markdown would join them.
+    let turn = 0
+    while (list.index > turn && isList(list.parent!.node.child(list.index - turn - 1))) turn++
+    const bullet = (item: Block): string =>
+      role === 'orderedList' ? `${(start as number) + item.index}${'.)'[turn % 2]} ` : `${'-*'[turn % 2]} `
+    this.markers.set(node, fits ? (item) => bullet(item) + box(item.node) : undefined)
+    return this.markers.get(node)
+  }
+
+  private item(item: Block, prefix: string, markerOf: (item: Block) => string): void {
+    const marker = markerOf(item)
+    const inside = prefix + ' '.repeat(marker.indexOf(' ') + 1)
+    const start = this.lines.length
+    const children = childrenOf(item)
+    const lead = children[0]!.node
+    if (!isParagraph(lead)) this.push(inside, '')
+    else if (lead.childCount === 0 && children.length > 1 && roleOf(item.node) === 'listItem' && !this.options.plain) {
+      this.directive(children.shift()!, inside)
+    } else this.block(children.shift()!, inside)
+    this.lines[start] = { prefix, block: item, text: marker + this.lines[start]!.text }
+
+    for (const child of children) {
+      const [gap, followsLead] = [this.lines.length, child.index === 1 && isParagraph(lead)]
+      this.block(child, inside)
+      const opening = this.lines[gap]
+      // An item may begin with one empty line only, and only some lists may follow a paragraph without one.
+      if (child.index === 0 && opening?.text === '' && !isParagraph(child.node)) this.lines.splice(gap, 1)
+      const isTight =
+        child.index === 0 || (followsLead && isList(child.node) && /^(?:[-*]|1\.) \S/.test(opening?.text ?? ''))
+      if (!isTight) this.lines.splice(gap, 0, { prefix: inside, text: '' })
+    }
+  }
+
+  /** The grid, if the table fits between pipes: regular, with one plain paragraph in each cell. */
+  private pipeGrid(table: Block): Grid | undefined {
+    const grid = gridOf(table)
+    if (grid.width === 0) return undefined
+    const isSimple = (cell: Node): boolean => isCell(cell) && cell.childCount === 1 && isParagraph(cell.child(0))
+    const rowCount = table.node.children.reduce(
+      (n, child) => n + (roleOf(child) === 'tableBody' ? child.childCount || NaN : 1),
+      0,
+    )
+    const fits =
+      grid.isRegular && rowCount === grid.rows.length && grid.rows.every((row) => row.node.children.every(isSimple))
+    return fits || this.options.plain ? grid : undefined
+  }
+
+  private table(block: Block, prefix: string): boolean {
+    const grid = this.pipeGrid(block)
+    if (!grid) return false
+    if (!this.options.plain) this.push(prefix, '', block)
+    for (let row = 0; row < grid.rows.length; row++) {
+      this.row(grid, row, prefix)
+      if (row === 0) this.push(prefix, `|${' --- |'.repeat(grid.width)}`)
+    }
+    return true
+  }
+
+  private readonly grids = new Map<Node, Grid | undefined>()
+
+  private loneRow(block: Block, prefix: string): boolean {
+    const table = closest(block, isTable)
+    if (table && !this.grids.has(table.node)) this.grids.set(table.node, this.pipeGrid(table))
+    const grid = table && this.grids.get(table.node)
+    return (
+      !!grid &&
+      this.row(
+        grid,
+        grid.rows.findIndex((row) => row.node === block.node),
+        prefix,
+      )
+    )
+  }
+
+  private row(grid: Grid, row: number, prefix: string): true {
+    const { plain } = this.options
+    const cells = Array.from({ length: grid.width }, (_, column) => {
+      const cell = grid.slots[row]![column]
+      if (!cell || cell.row < row || cell.column < column) return plain ? '' : cell!.row < row ? MERGED_UP : MERGED_LEFT
+      const texts: string[] = []
+      cell.block.node.descendants((node) => {
+        if (node.isTextblock) texts.push(this.cellText(node))
+        return !node.isTextblock
+      })
+      return texts.join('<br>')
+    })
+    return this.push(prefix, `| ${cells.join(' | ')} |`, grid.rows[row])
+  }
+
+  private cellText(paragraph: Node): string {
+    const text = writeInline(paragraph, this.options, false)[0]!
+    const suffix = this.options.plain ? '' : writeAttrs(this.attrs(paragraph))
+    const protectedText = text === MERGED_UP ? `\\${text}` : text.replaceAll('|', '\\|')
+    return suffix ? `${protectedText} ${suffix}` : protectedText
+  }
+}
+
+export function writeLines(block: Block, options: WriteOptions): Line[] {
+  const writer = new BlockWriter(options)
+  writer.block(block, '')
+  return writer.lines
+}
+
+/** Whether the block follows its sibling with no empty line between them. */
+export const followsClosely = (block: Block): boolean => isItem(block.node) || isRow(block.node)
+
+export function lineText({ prefix, block, text }: Line, idOf?: (block: Block) => string): string {
+  if (block && idOf) return `${prefix}[#${idOf(block)}] ${text}`
+  return text === '' ? prefix.trimEnd() : prefix + text
+}

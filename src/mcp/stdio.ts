@@ -1,0 +1,14 @@
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
+import type { Caller } from '../engine/caller.ts'
+import { createServer, type ServerOptions } from './server.ts'
+
+/** Serves one client until it closes stdin or sends a signal. Calls that have begun still finish. */
+export async function serveStdio(caller: Caller, options: ServerOptions): Promise<void> {
+  const server = createServer(caller, options)
+  server.onerror = (error) => console.error(`stet: ${error.message}`)
+  // A client that has gone can hear no answer, and that must not cut a write short.
+  process.stdout.on('error', () => process.stdin.destroy())
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.stdin.destroy())
+  server.onclose = () => process.stdin.destroy()
+  await server.connect(new StdioServerTransport())
+}

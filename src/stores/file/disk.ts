@@ -1,0 +1,115 @@
+/** Reading and writing whole files, and telling whether one has changed. */
+import {
+  type BigIntStats,
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  fsync,
+  openSync,
+  statSync,
+  writeSync,
+  writev,
+} from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { promisify } from 'node:util'
+import { limitExceeded, StetError } from '../../document/errors.ts'
+
+export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code
+
+const CAUSES: Partial<Record<string, string>> = {
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file would be larger than the system allows',
+}
+
+/** A failed system call as the contract's error. Anything else passes through. */
+export function diskError(error: unknown, name: string, mayHaveLanded = false): unknown {
+  const code = errorCode(error)
+  if (error instanceof StetError || !code || !(error as NodeJS.ErrnoException).syscall) return error
+  if (!mayHaveLanded && ['EACCES', 'EPERM', 'EROFS'].includes(code)) {
+    return new StetError('FORBIDDEN', `The system does not permit this access to ${name} (${code}).`)
+  }
+  if (['ENAMETOOLONG', 'ELOOP', 'ENOTDIR'].includes(code)) {
+    return new StetError('INVALID_ARGUMENT', `${name} is not a usable path (${code}).`, { argument: 'document' })
+  }
+  const outcome = mayHaveLanded
+    ? 'The change may have landed: read the document before you retry.'
+    : 'Nothing was changed.'
+  const message = `Could not use ${name}: ${CAUSES[code] ?? 'the system reported an error'} (${code}). ${outcome}`
+  return new StetError('STORE_FAILED', message, { retryable: true, mayHaveLanded })
+}
+
+/** What a file looked like from outside at one moment. */
+export class Stamp {
+  /**
+   * Clocks tick coarsely, so a write just after this stamp may leave it the same. Until a file is older than a tick
+   * (or its rename came a tick after its last write), only its bytes can tell.
+   */
+  readonly isReliable: boolean
+
+  private constructor(readonly stats: BigIntStats) {
+    const tick = stats.mtimeNs % 1_000_000_000n === 0n ? 2000 : 20
+    this.isReliable = stats.ctimeNs > stats.mtimeNs && tick < 2000 ? true : Date.now() - Number(stats.mtimeMs) > tick
+  }
+
+  static of(path: string): Stamp | undefined {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
+    return stats && new Stamp(stats)
+  }
+
+  /** As `equals`, and also true across a rename. */
+  isSameWrite({ stats }: Stamp): boolean {
+    return this.stats.ino === stats.ino && this.stats.size === stats.size && this.stats.mtimeNs === stats.mtimeNs
+  }
+
+  equals(other: Stamp | undefined): boolean {
+    return other !== undefined && this.isSameWrite(other) && this.stats.ctimeNs === other.stats.ctimeNs
+  }
+}
+
+export async function readWhole(path: string, name: string, { stats }: Stamp, maxBytes: number): Promise<Buffer> {
+  if (!stats.isFile()) {
+    const what = stats.isDirectory() ? 'a folder. doc_list shows the documents in it' : 'not a regular file'
+    throw new StetError('INVALID_DOCUMENT', `${name} is ${what}.`)
+  }
+  if (stats.size > maxBytes) throw limitExceeded(`${name} has too many bytes`, maxBytes, Number(stats.size))
+  return readFile(path)
+}
+
+/** A system call may write less than it was given, as on a full disk. Trying the rest brings out the cause. */
+export function writeRest(fd: number, parts: readonly Uint8Array[], written = 0): void {
+  let skip = written
+  for (const part of parts) {
+    for (let at = skip; at < part.length; ) at += writeSync(fd, part, at)
+    skip = Math.max(0, skip - part.length)
+  }
+}
+
+export const flush = promisify(fsync)
+
+/**
+ * Writes a new file and flushes it, with the owner and mode of the file that it is to replace. The file exists as
+ * soon as this returns, and the work goes on in the background.
+ *
+ * write-file-atomic is not used because it ignores a short write, and has no step between flush and rename.
+ */
+export function writeDurably(path: string, parts: readonly Uint8Array[], like: Stamp | undefined): Promise<void> {
+  const fd = openSync(path, 'wx', like ? 0o600 : 0o666)
+  const write = async (): Promise<void> => {
+    if (like) {
+      if (process.getuid?.() === 0) fchownSync(fd, Number(like.stats.uid), Number(like.stats.gid))
+      else if (process.getgroups?.().includes(Number(like.stats.gid))) fchownSync(fd, -1, Number(like.stats.gid))
+      fchmodSync(fd, Number(like.stats.mode) & 0o7777)
+    }
+    writeRest(fd, parts, (await promisify(writev)(fd, parts)).bytesWritten)
+    await flush(fd)
+  }
+  return write().finally(() => closeSync(fd))
+}
+
+/** Makes a rename in this folder durable. Windows cannot open a folder, and does not need to. */
+export async function flushFolder(path: string): Promise<void> {
+  if (process.platform === 'win32') return
+  const fd = openSync(path, 'r')
+  await flush(fd).finally(() => closeSync(fd))
+}

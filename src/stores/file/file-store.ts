@@ -1,0 +1,180 @@
+/** Documents in the served folders, with a bounded cache of open files. */
+import { statSync } from 'node:fs'
+import { extname } from 'node:path'
+import { LRUCache } from 'lru-cache'
+import { quote, StetError } from '../../document/errors.ts'
+import { nearestNames } from '../../document/find.ts'
+import { titleOf } from '../../document/sections.ts'
+import { Queues } from '../queues.ts'
+import type { Listed, OpenRequest, StoredDocument } from '../store.ts'
+import { diskError, Stamp } from './disk.ts'
+import { Folders } from './folders.ts'
+import type { FileFormat } from './format.ts'
+import { jsonFormat } from './json-format.ts'
+import { alreadyExists, type FileOptions, OpenFile } from './open-file.ts'
+
+const FORMATS = new Map<string, FileFormat>([['.json', jsonFormat]])
+const ENDINGS = [...FORMATS.keys()]
+
+/** An open document takes about three times its file's size in memory. */
+const CACHE = { files: 256, bytes: 256 * 2 ** 20 }
+
+export class FileStore {
+  private readonly folders: Folders
+  private readonly queues = new Queues()
+  private readonly open = new LRUCache<string, OpenFile>({ max: CACHE.files, maxSize: CACHE.bytes })
+  private readonly documents = new WeakMap<OpenFile, Map<string, StoredDocument>>()
+  private readonly listings = new LRUCache<string, { stamp: Stamp; listed: Listed[] }>({ max: 20_000 })
+
+  constructor(
+    roots: readonly string[],
+    private readonly options: FileOptions,
+  ) {
+    this.folders = new Folders(roots)
+  }
+
+  /** Runs `work` on a document. Calls for one file run in turn. */
+  use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+    return this.useFile(name, request, (file) => work(this.documentOf(file, file.fieldFor(request.field))))
+  }
+
+  /** The names of the files that may hold documents: all of them, or those of a folder or a glob. Undefined for a file. */
+  async expand(pattern: string | undefined): Promise<string[] | undefined> {
+    const names = async (folder?: string): Promise<string[]> =>
+      (await this.folders.files(ENDINGS, folder)).map((path) => this.folders.nameOf(path)).sort()
+    if (pattern === undefined) return names()
+    const path = this.folders.resolve(pattern)
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (stats || !/[*?{[]/.test(pattern)) return stats?.isDirectory() ? names(path) : undefined
+    const { default: picomatch } = await import('picomatch')
+    const matches = picomatch(this.folders.nameOf(path))
+    return (await names()).filter((name) => matches(name))
+  }
+
+  /** The documents in a file: none if it is something else, or cannot be read. */
+  async list(name: string): Promise<Listed[]> {
+    try {
+      const path = this.folders.resolve(name)
+      const [stamp, known] = [Stamp.of(path), this.listings.get(path)]
+      if (known?.stamp.isReliable && known.stamp.equals(stamp)) return known.listed
+      const listed = await this.useFile(name, { keep: () => false }, async (file) => {
+        const { fields, title } = file.contents
+        return fields.map((field) => ({
+          document: file.name,
+          ...(fields.length > 1 && { field }),
+          title: title ?? titleOf(file.snapshot(field).doc),
+        }))
+      })
+      if (stamp) this.listings.set(path, { stamp, listed })
+      return listed
+    } catch (error) {
+      if (diskError(error, name) instanceof StetError) return []
+      throw error
+    }
+  }
+
+  /** As `use`, for all the documents in a file, each with the `field` that a caller would have to give. */
+  useAll<T>(
+    name: string,
+    keep: () => boolean,
+    work: (documents: [string | undefined, StoredDocument][]) => Promise<T>,
+  ): Promise<T> {
+    return this.useFile(name, { keep }, (file) => {
+      const { fields } = file.contents
+      return work(fields.map((field) => [fields.length > 1 ? field : undefined, this.documentOf(file, field)]))
+    })
+  }
+
+  private async useFile<T>(name: string, request: OpenRequest, work: (file: OpenFile) => Promise<T>): Promise<T> {
+    try {
+      const path = this.folders.resolve(name)
+      const original = request.create?.from === undefined ? undefined : await this.copyOf(request.create.from, path)
+      return await this.queues.run(path, async () => {
+        const cached = request.create ? undefined : this.open.get(path)
+        const file = cached ?? new OpenFile(path, this.folders.nameOf(path), this.formatOf(path), this.options)
+        if (request.create) {
+          if (Stamp.of(path)) throw alreadyExists(file.name)
+          await file.load(original ?? this.formatOf(path).blank(this.options))
+        } else if (!(await file.refresh())) throw await this.notFound(name)
+        try {
+          return await work(file)
+        } finally {
+          if (cached || !file.isNew) this.open.delete(path)
+          const size = Math.min(Math.max(file.size, 1), CACHE.bytes)
+          if (!file.isNew && (cached || (request.keep?.() ?? true))) this.open.set(file.path, file, { size })
+        }
+      })
+    } catch (error) {
+      throw diskError(error, name)
+    }
+  }
+
+  private copyOf(from: string, to: string): Promise<Buffer> {
+    return this.useFile(from, {}, async (file) => {
+      if (file.contents.fields.length === 0) file.fieldFor(undefined)
+      this.assertSameFormat(file.path, to, 'from')
+      return Buffer.from(file.contents.bytes)
+    })
+  }
+
+  private assertSameFormat(path: string, other: string, argument: string): void {
+    if (this.formatOf(path) === this.formatOf(other)) return
+    throw new StetError('INVALID_ARGUMENT', `Both names must end in ${extname(path)}.`, { argument })
+  }
+
+  private formatOf(path: string): FileFormat {
+    const format = FORMATS.get(extname(path).toLowerCase())
+    if (format) return format
+    const name = this.folders.nameOf(path) || '.'
+    const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory()
+    const problem = isFolder
+      ? 'is a folder. doc_list shows the documents in it'
+      : `is not a document: their names end in ${ENDINGS.join(' or ')}`
+    throw new StetError('INVALID_DOCUMENT', `${name} ${problem}.`)
+  }
+
+  private async notFound(name: string): Promise<StetError> {
+    const nearest = nearestNames(name, (await this.expand(undefined))!, String)
+    return new StetError(
+      'NOT_FOUND',
+      `There is no document ${quote(name)}. doc_list shows them all; doc.create makes one.`,
+      { nearest },
+    )
+  }
+
+  /** The same object for as long as the file stays open, so that callers can remember things by it. */
+  private documentOf(file: OpenFile, field: string): StoredDocument {
+    const documents = this.documents.get(file) ?? new Map<string, StoredDocument>()
+    this.documents.set(file, documents)
+    const document: StoredDocument = documents.get(field) ?? {
+      get name() {
+        return file.name
+      },
+      get isNew() {
+        return file.isNew
+      },
+      field,
+      read: async () => file.snapshot(field),
+      check: (change) => void (change.renameTo !== undefined && this.renameTarget(file, change.renameTo)),
+      commit: async (change, replan) => {
+        const snapshot =
+          change.patch.length > 0 || file.isNew ? await file.commit(field, change, replan) : change.before
+        if (change.renameTo === undefined) return snapshot
+        const path = this.renameTarget(file, change.renameTo)
+        await file.moveTo(path, this.folders.nameOf(path)).catch((error) => {
+          throw diskError(error, file.name, change.patch.length > 0)
+        })
+        return snapshot
+      },
+    }
+    documents.set(field, document)
+    return document
+  }
+
+  private renameTarget(file: OpenFile, name: string): string {
+    const path = this.folders.resolve(name)
+    this.assertSameFormat(file.path, path, 'to')
+    if (Stamp.of(path)) throw alreadyExists(name)
+    return path
+  }
+}

@@ -1,0 +1,95 @@
+/** The served folders and files. Every path that a caller gives goes through here, and cannot lead outside them. */
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs'
+import { readdir } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { quote, StetError } from '../../document/errors.ts'
+import { errorCode } from './disk.ts'
+
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir())
+
+function isWithin(root: string, path: string): boolean {
+  const rest = relative(root, path)
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest)
+}
+
+/** The path with every link followed, also where its end, or the end of a link in it, does not exist yet. */
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path)
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT' || dirname(path) === path) throw error
+    const inParent = join(realPath(dirname(path)), basename(path))
+    const isLink = lstatSync(inParent, { throwIfNoEntry: false })?.isSymbolicLink()
+    return isLink ? realPath(resolve(dirname(inParent), readlinkSync(inParent))) : inParent
+  }
+}
+
+interface Root {
+  readonly path: string
+  /** What relative names start from: the root itself, or the folder of a file. */
+  readonly base: string
+}
+
+const SKIPPED_FOLDER = /^(?:\..*|node_modules)$/
+
+export class Folders {
+  private readonly roots: Root[]
+
+  constructor(paths: readonly string[]) {
+    this.roots = paths.map((given) => {
+      const path = resolve(expandHome(given))
+      if (!existsSync(path)) throw new StetError('NOT_FOUND', `There is no folder or file ${path}.`)
+      const real = realpathSync.native(path)
+      return { path: real, base: statSync(real).isDirectory() ? real : dirname(real) }
+    })
+  }
+
+  /** The real path for a name. A relative one means the first root that has it, or else the first folder. */
+  resolve(name: string): string {
+    if (name.includes('\0') || /^[a-z][a-z\d+.-]+:\/\//i.test(name)) {
+      throw new StetError('INVALID_ARGUMENT', `${quote(name)} is not a path. Give one from doc_list.`, {
+        argument: 'document',
+      })
+    }
+    const allowed = this.roots
+      .map(({ base }) => realPath(resolve(base, expandHome(name))))
+      .filter((path) => this.allows(path))
+    const path = allowed.find((candidate) => existsSync(candidate)) ?? allowed[0]
+    if (path) return path
+    const served = this.roots.map((root) => root.path).join(', ')
+    throw new StetError('FORBIDDEN', `${quote(name)} is outside what is served (${served || 'nothing'}).`)
+  }
+
+  /** The shortest name that resolves to this path. */
+  nameOf(path: string): string {
+    const root = this.roots.find((candidate) => isWithin(candidate.path, path))
+    const name = root && relative(root.base, path).split(sep).join('/')
+    const isShadowed = (): boolean => this.roots.length > 1 && this.resolve(name!) !== path
+    return name === undefined || name.startsWith('~') || isShadowed() ? path : name
+  }
+
+  /** The real paths of the files with these endings, in the whole of what is served or in one folder of it. */
+  async files(endings: readonly string[], folder?: string): Promise<string[]> {
+    const found = new Set<string>()
+    const visited = new Set<string>()
+    const visit = async (path: string, isFolder: boolean): Promise<void> => {
+      if (!isFolder && endings.some((ending) => path.toLowerCase().endsWith(ending))) found.add(path)
+      if (!isFolder || visited.has(path)) return
+      visited.add(path)
+      // Links are not followed: one that stays inside leads to a file that is found anyway.
+      for (const entry of await readdir(path, { withFileTypes: true }).catch(() => [])) {
+        if (entry.isFile() || (entry.isDirectory() && !SKIPPED_FOLDER.test(entry.name)))
+          await visit(join(path, entry.name), entry.isDirectory())
+      }
+    }
+    for (const { path, base } of folder ? [{ path: folder, base: folder }] : this.roots)
+      await visit(path, path === base)
+    return [...found]
+  }
+
+  private allows(path: string): boolean {
+    const isState = (root: Root): boolean => relative(root.path, path).toLowerCase().split(sep).includes('.stet')
+    return this.roots.some((root) => isWithin(root.path, path) && !isState(root))
+  }
+}

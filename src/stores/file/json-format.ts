@@ -1,0 +1,61 @@
+import { StetError } from '../../document/errors.ts'
+import { type Projected, type ProjectOptions, projectDocument } from '../../document/json.ts'
+import { findDocuments, invalidAt, parseJson, wrapperTitle } from '../../formats/json/parse.ts'
+import { JsonSource, type Splice } from '../../formats/json/source.ts'
+import { spliceDocument } from '../../formats/json/splice.ts'
+import type { Change } from '../store.ts'
+import type { Contents, FileFormat } from './format.ts'
+
+const topNodeOf = ({ declared }: ProjectOptions): string => declared?.schema.topNodeType.name ?? 'doc'
+
+class JsonContents implements Contents {
+  readonly fields: string[]
+  readonly title: string | undefined
+  private readonly paths: Map<string, readonly string[]>
+  /** Parsed JSON is as large as its projection, so each document's is dropped once projected. */
+  private readonly unprojected: Map<string, unknown>
+
+  constructor(
+    private readonly source: JsonSource,
+    json: unknown,
+    private readonly options: ProjectOptions,
+  ) {
+    const found = findDocuments(json, topNodeOf(options))
+    this.fields = found.map(({ field }) => field)
+    this.paths = new Map(found.map(({ field, path }) => [field, path]))
+    this.unprojected = new Map(found.map(({ field, json }) => [field, json]))
+    this.title = found.length === 1 ? wrapperTitle(json) : undefined
+  }
+
+  get bytes(): Buffer {
+    return this.source.bytes
+  }
+
+  project(field: string): Projected {
+    try {
+      const projected = projectDocument(this.unprojected.get(field), this.options)
+      this.unprojected.delete(field)
+      return projected
+    } catch (error) {
+      if (!(error instanceof StetError) || !Array.isArray(error.details.path)) throw error
+      const path = [...this.paths.get(field)!, ...error.details.path.flatMap((index) => ['content', index])]
+      throw invalidAt(this.source, this.source.find(path), `The document is malformed: ${error.message}`)
+    }
+  }
+
+  splices(field: string, change: Change): Splice[] {
+    return spliceDocument(this.source, this.source.find(this.paths.get(field)!), change.before.doc, change.doc)
+  }
+
+  apply(splices: readonly Splice[]): void {
+    this.source.apply(splices)
+  }
+}
+
+export const jsonFormat: FileFormat = {
+  async parse(bytes, options) {
+    const source = new JsonSource(bytes)
+    return new JsonContents(source, await parseJson(source), options)
+  },
+  blank: (options) => Buffer.from(`${JSON.stringify({ type: topNodeOf(options), content: [] }, null, 2)}\n`),
+}

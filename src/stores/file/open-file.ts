@@ -1,0 +1,218 @@
+/** One file in memory: kept in step with the disk, and changed by splicing. */
+import { createHash } from 'node:crypto'
+import { accessSync, constants, mkdirSync, renameSync } from 'node:fs'
+import { rename, rm } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { limitExceeded, quote, StetError } from '../../document/errors.ts'
+import type { Projected, ProjectOptions } from '../../document/json.ts'
+import { reconcile } from '../../document/matching.ts'
+import { splicedParts } from '../../formats/json/source.ts'
+import type { Change, Snapshot } from '../store.ts'
+import { diskError, flushFolder, readWhole, Stamp, writeDurably } from './disk.ts'
+import type { Contents, FileFormat } from './format.ts'
+import { Journal, moveJournal, pendingFile, stateFolderOf } from './journal.ts'
+import { withLock } from './lock.ts'
+
+export interface FileOptions extends ProjectOptions {
+  readonly maxBytes: number
+}
+
+function hashOf(parts: readonly Uint8Array[]): string {
+  const hash = createHash('sha256')
+  for (const part of parts) hash.update(part)
+  return hash.digest('hex')
+}
+
+/** An editor that saves without the lock can get in between a check and the rename this often before Stet gives up. */
+const ATTEMPTS = 5
+
+export const alreadyExists = (name: string): StetError =>
+  new StetError('CONFLICT', `${name} exists already, and is never overwritten. Choose another name, or edit it.`)
+
+export class OpenFile {
+  /** Undefined while the file does not exist. */
+  private stamp: Stamp | undefined
+  private loaded: { contents: Contents; hash: string; current: Map<string, Projected> } | undefined
+  /** The last version of each field's document, from which a new one takes its keys. */
+  private readonly previous = new Map<string, Projected>()
+
+  constructor(
+    public path: string,
+    public name: string,
+    private readonly format: FileFormat,
+    private readonly options: FileOptions,
+  ) {}
+
+  get isNew(): boolean {
+    return this.stamp === undefined
+  }
+
+  get contents(): Contents {
+    return this.loaded!.contents
+  }
+
+  get size(): number {
+    return this.loaded?.contents.bytes.length ?? 0
+  }
+
+  /** Takes these bytes as the file's, as when it is read or about to be created. */
+  async load(bytes: Buffer): Promise<void> {
+    this.loaded = undefined
+    this.loaded = { contents: await this.format.parse(bytes, this.options), hash: hashOf([bytes]), current: new Map() }
+  }
+
+  /** Reads the file again if it has changed. Returns false if it does not exist. */
+  async refresh(): Promise<boolean> {
+    const stamp = Stamp.of(this.path)
+    if (!stamp) return false
+    if (this.loaded && this.stamp?.isReliable && this.stamp.equals(stamp)) return true
+    const bytes = await readWhole(this.path, this.name, stamp, this.options.maxBytes)
+    if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
+    this.stamp = stamp
+    return true
+  }
+
+  /** The field that a caller means: the one given, or the only one. */
+  fieldFor(given: string | undefined): string {
+    const { fields } = this.contents
+    if (fields.length === 0)
+      throw new StetError('INVALID_DOCUMENT', `${this.name} holds no rich-text document, so it is left alone.`)
+    const field =
+      given === undefined && fields.length === 1
+        ? fields[0]
+        : fields.find((known) => known === given || known === `/${given}`)
+    if (field !== undefined) return field
+    const listed = fields.slice(0, 50)
+    if (given !== undefined)
+      throw new StetError('NOT_FOUND', `${this.name} has no document at the field ${quote(given)}.`, {
+        nearest: listed,
+      })
+    const matches = listed.map((known) => ({ field: known }))
+    throw new StetError(
+      'AMBIGUOUS',
+      `${this.name} holds ${fields.length} documents. Give "field": ${listed.join(', ')}.`,
+      { matches },
+    )
+  }
+
+  snapshot(field: string): Snapshot {
+    const { contents, hash, current } = this.loaded!
+    let projected = current.get(field)
+    if (!projected) {
+      const { doc, schema } = contents.project(this.fieldFor(field))
+      const previous = this.previous.get(field)
+      projected = { doc: previous ? reconcile(previous.doc, doc) : doc, schema }
+    }
+    current.set(field, projected)
+    this.previous.set(field, projected)
+    return { ...projected, revision: `r${hash.slice(0, 12)}` }
+  }
+
+  async commit(field: string, planned: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot> {
+    const { isNew } = this
+    if (isNew) mkdirSync(dirname(this.path), { recursive: true })
+    else this.assertWritable()
+    const folder = stateFolderOf(this.path)
+    return withLock(folder, async (isHeld) => {
+      let change = planned
+      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (isNew && Stamp.of(this.path)) throw alreadyExists(this.name)
+        if (!isNew && !(await this.refresh()))
+          throw new StetError('NOT_FOUND', `${this.name} has been removed or renamed.`)
+        const current = this.snapshot(field)
+        if (current.revision !== change.before.revision || current.doc !== change.before.doc)
+          change = await replan(current)
+        if ((!isNew && change.patch.length === 0) || (await this.write(field, change, folder, isHeld)))
+          return this.snapshot(field)
+      }
+      throw new StetError('STORE_FAILED', `Another program keeps rewriting ${this.name}. Nothing was changed.`, {
+        retryable: true,
+        mayHaveLanded: false,
+      })
+    })
+  }
+
+  /** Gives the file another path, with its history. */
+  async moveTo(path: string, name: string): Promise<void> {
+    this.assertWritable()
+    mkdirSync(dirname(path), { recursive: true })
+    const [from, to] = [stateFolderOf(this.path), stateFolderOf(path)]
+    const [first, second] = [from, to].sort()
+    await withLock(first!, () =>
+      withLock(second!, async () => {
+        if (Stamp.of(path)) throw alreadyExists(name)
+        await rename(this.path, path)
+        const folders = new Set([dirname(this.path), dirname(path)])
+        ;[this.path, this.name] = [path, name]
+        moveJournal(from, to)
+        for (const folder of folders) await flushFolder(folder)
+      }),
+    )
+  }
+
+  /** A rename would replace a read-only file without complaint, and the administrator passes every access check. */
+  private assertWritable(): void {
+    if ((this.stamp!.stats.mode & 0o222n) === 0n) throw new StetError('FORBIDDEN', `${this.name} is read-only.`)
+    accessSync(this.path, constants.W_OK)
+  }
+
+  /** Returns false, having changed nothing, if someone else wrote the file in the meantime. */
+  private async write(field: string, change: Change, folder: string, isHeld: () => boolean): Promise<boolean> {
+    const loaded = this.loaded!
+    const { bytes } = loaded.contents
+    const splices = loaded.contents.splices(field, change)
+    const parts = splicedParts(bytes, splices)
+    const size = parts.reduce((sum, part) => sum + part.length, 0)
+    if (size > this.options.maxBytes)
+      throw limitExceeded(`${this.name} would have too many bytes`, this.options.maxBytes, size)
+
+    const { changeId } = change.authorship
+    const pending = pendingFile(folder, changeId)
+    const journal = new Journal(folder, Number(this.stamp?.stats.mode ?? 0o666n) & 0o666)
+    let landed = false
+    try {
+      // The disk works on the new file while this thread hashes it and writes the journal.
+      const writing = writeDurably(pending, parts, this.stamp)
+      const hash = hashOf(parts)
+      const base64 = (part: Uint8Array): string => Buffer.from(part).toString('base64')
+      const announcing = journal.announce({
+        ...change.authorship,
+        time: new Date().toISOString(),
+        field,
+        before: this.isNew ? null : loaded.hash,
+        after: hash,
+        splices: this.isNew
+          ? []
+          : splices.map(({ from, to, bytes: inserted }) => ({
+              at: from,
+              removed: base64(bytes.subarray(from, to)),
+              inserted: base64(inserted),
+            })),
+        patch: change.patch,
+      })
+      for (const outcome of await Promise.allSettled([writing, announcing]))
+        if (outcome.status === 'rejected') throw outcome.reason
+
+      const [written, current] = [Stamp.of(pending)!, Stamp.of(this.path)]
+      if (!isHeld() || (this.stamp ? !this.stamp.equals(current) : current)) return false
+      renameSync(pending, this.path)
+      landed = true
+      // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
+      const stamp = Stamp.of(this.path)
+      this.stamp = stamp?.isSameWrite(written) ? stamp : written
+      const flushing = flushFolder(dirname(this.path))
+      if (splices.length > 0) loaded.contents.apply(splices)
+      loaded.hash = hash
+      loaded.current.set(field, { doc: change.doc, schema: change.schema })
+      await flushing
+      journal.confirm(changeId)
+      return true
+    } catch (error) {
+      throw diskError(error, this.name, landed)
+    } finally {
+      if (!landed) journal.retract()
+      journal.close()
+      if (!landed) await rm(pending, { force: true })
+    }
+  }
+}

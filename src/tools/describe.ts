@@ -1,0 +1,88 @@
+import * as z from 'zod'
+import type { Command } from '../commands/command.ts'
+import { commands, fitsSchema } from '../commands/index.ts'
+import { projectDocument } from '../document/json.ts'
+import { faultWarning } from '../document/schema/faults.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+import type { Workspace } from '../engine/workspace.ts'
+import { jsonSchemaOf } from './arguments.ts'
+import { findCommand } from './execute.ts'
+import { defineTool, document, field } from './tool.ts'
+
+const NOTATION = [
+  'Content is Markdown, with tables, tasks (- [x]), ~~strikethrough~~, $formulas$ and <br>. Other HTML stays text.',
+  '[#id] stands before each block, item and row. An id alone on a line names the list, table or quote below it, or else an empty paragraph.',
+  'Other marks and inline nodes: :type[text]{attr=value}, such as :highlight[soon]{color=yellow} or :mention[Ann]{id=u1}.',
+  'Other blocks: a line :::type{attr=value}, the content, and a line ::: . A paragraph or heading can end in {textAlign=center}.',
+  'In a table, < continues the cell on its left and ^ the cell above.',
+  'What a read hides (ids, widths, defaults) survives when you write the block back.',
+]
+
+function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<string, object> {
+  const types = schema[sort]
+  const describe = (type: string): object => {
+    const notes = schema.declared?.notes.get(type)
+    const attrs = types.attrNames(type).filter((name) => !name.startsWith('_'))
+    const values = attrs.flatMap((name) => (notes?.values[name]?.enum ? [[name, notes.values[name].enum]] : []))
+    const content = (): string | undefined =>
+      schema.nodes.spec(type)?.spec.content ?? [...(schema.survey.nodes.get(type)?.children ?? [])].join(' | ')
+    return {
+      description: notes?.description,
+      ...(sort === 'nodes' && { inline: schema.isInline(type) || undefined, content: content() || undefined }),
+      ...(attrs.length > 0 && { attrs }),
+      ...(values.length > 0 && { values: Object.fromEntries(values) }),
+    }
+  }
+  return Object.fromEntries(types.names().map((type) => [type, describe(type)]))
+}
+
+function availability(workspace: Workspace, command: Command, schema: DocumentSchema): object {
+  if (workspace.options.readOnly) return { available: false, reason: 'host' }
+  return fitsSchema(command, schema) ? { available: true } : { available: false, reason: 'schema' }
+}
+
+export const docDescribe = defineTool({
+  name: 'doc_describe',
+  title: 'Describe the schema or a command',
+  description:
+    "A document's node and mark types, the notation for those Markdown lacks, and the commands. With command: its arguments and an example.",
+  readOnly: true,
+  args: {
+    document: document.optional(),
+    field,
+    command: z.string().optional().describe('An op, such as table.addRow'),
+  },
+  async run({ caller: { workspace } }, args) {
+    const { doc, schema } =
+      args.document === undefined
+        ? projectDocument({ type: 'doc' }, { ...workspace.limits, declared: workspace.options.declared })
+        : await workspace.use(args.document, args, (stored) => stored.read())
+    if (args.command !== undefined) {
+      const command = findCommand(args.command, 'command')
+      const { op, help, example } = command
+      return {
+        op,
+        help,
+        ...availability(workspace, command, schema),
+        arguments: jsonSchemaOf(command.args),
+        example: { op, ...example },
+      }
+    }
+    const warning = args.document && faultWarning(doc, schema)
+    return {
+      schema: {
+        family: schema.family.name,
+        declared: !!schema.declared,
+        nodes: describeTypes(schema, 'nodes'),
+        marks: describeTypes(schema, 'marks'),
+      },
+      notation: NOTATION,
+      commands: [...commands.values()].map((command) => ({
+        op: command.op,
+        help: command.help,
+        ...availability(workspace, command, schema),
+      })),
+      ...(warning && { warnings: [warning] }),
+    }
+  },
+})
