@@ -26,8 +26,7 @@ interface Given {
   readonly key: number
   readonly path: readonly number[]
   readonly hash: number
-  readonly isTwin: boolean
-  /** How many changes by others the memory had seen when the id was given. */
+  /** How many changes the memory had seen when the id was given. */
   readonly epoch: number
 }
 
@@ -48,7 +47,7 @@ export class Memory implements Knowledge {
   private readonly given = bounded<string, Given>(200_000)
   private readonly cursors = bounded<string, Cursor>(100)
   private readonly unseen = new Unseen()
-  /** By key, the epoch at which someone else last changed a block, or brought it in. */
+  /** By key, the epoch at which someone else last changed a block, and at which anyone added or removed it. */
   private readonly changedAt = new Map<number, number>()
   private readonly arrivedAt = new Map<number, number>()
   private readonly removedAt = bounded<number, number>(200_000)
@@ -70,13 +69,9 @@ export class Memory implements Knowledge {
   catchUp(doc: Node): void {
     if (doc === this.doc) return
     const changes = changesBetween(this.doc, doc)
-    this.epoch++
-    const present = this.advance(doc, changes)
+    const arrived = this.advance(doc, changes)
     for (const { b } of changes.edited) this.changedAt.set(keyOf(b.node), this.epoch)
-    for (const key of present) {
-      this.changedAt.set(key, this.epoch)
-      this.arrivedAt.set(key, this.epoch)
-    }
+    for (const key of arrived) this.changedAt.set(key, this.epoch)
     if (this.hasRead) this.unseen.add(changes)
   }
 
@@ -95,9 +90,9 @@ export class Memory implements Knowledge {
     const ids = BlockIds.of(this.doc)
     for (let spare = 0; ; spare++) {
       const id = ids.idOf(block, spare)
-      const holder = this.given.get(id)?.key
+      const holder = this.given.get(id)
       const isFree =
-        holder === undefined || holder === keyOf(block.node) || (!ids.isTwin(block.node) && this.isGone(holder))
+        holder === undefined || holder.key === keyOf(block.node) || this.cameBack(holder, block)
       if (isFree) return this.give(id, block)
     }
   }
@@ -114,10 +109,7 @@ export class Memory implements Knowledge {
       }
     }
     const block = BlockIds.of(this.doc).find(id)
-    // A block that left is the same block again only if it came back no earlier: it was moved, or restored.
-    const cameBack = (): boolean =>
-      (this.arrivedAt.get(keyOf(block!.node)) ?? -1) >= (this.removedAt.get(key!) ?? Infinity)
-    if (!block || (given && (given.isTwin || !cameBack()))) return undefined
+    if (!block || (given && !this.cameBack(given, block))) return undefined
     this.give(id, block)
     return { block, isStale: false }
   }
@@ -149,27 +141,32 @@ export class Memory implements Knowledge {
     return kept && (block ? { ...kept, block } : null)
   }
 
-  private isGone(key: number): boolean {
-    return this.removedAt.has(key) && !this.successors.has(key)
+  /** A block that left is the same block again only if it has no twin and came no earlier: it was moved, or restored. */
+  private cameBack({ key }: Given, { node }: Block): boolean {
+    if (this.successors.has(key) || BlockIds.of(this.doc).isTwin(node)) return false
+    return (this.arrivedAt.get(keyOf(node)) ?? -1) >= (this.removedAt.get(key) ?? Infinity)
   }
 
   private give(id: string, block: Block): string {
     const { node } = block
-    const isTwin = BlockIds.of(this.doc).isTwin(node)
-    this.given.set(id, { key: keyOf(node), path: pathOf(block), hash: hashOf(node), isTwin, epoch: this.epoch })
+    this.given.set(id, { key: keyOf(node), path: pathOf(block), hash: hashOf(node), epoch: this.epoch })
     return id
   }
 
   /** Moves on to `doc`. Returns the keys of the blocks that were inserted or moved. */
   private advance(doc: Node, { replaced }: Changes): Set<number> {
-    const [left, came] = [new Set<number>(), new Set<number>()]
+    const [left, came] = [new Map<number, Node>(), new Set<number>()]
+ const [idsBefore, ids] = [BlockIds.of(this.doc), BlockIds.of(doc, this.doc)]
     for (const { a, b } of replaced) {
-      for (const node of nodesIn(a)) walkNodes(node, (inner) => left.add(keyOf(inner)))
+      for (const node of nodesIn(a)) walkNodes(node, (inner) => left.set(keyOf(inner), inner))
       walk(b, (block) => came.add(keyOf(block.node)))
     }
-    for (const key of left) {
+    this.epoch++
+    for (const key of came) if (!left.has(key)) this.arrivedAt.set(key, this.epoch)
+    for (const [key, node] of left) {
       if (came.has(key)) continue
-      this.removedAt.set(key, this.epoch)
+      // Among twins nobody can tell which one comes back.
+ this.removedAt.set(key, idsBefore.isTwin(node) || ids.isTwin(node) ? Infinity : this.epoch)
       this.changedAt.delete(key)
       this.arrivedAt.delete(key)
       this.unseen.forget(key)
@@ -181,7 +178,6 @@ export class Memory implements Knowledge {
       while (block && left.has(keyOf(block.node))) block = blockAfter(block)
       this.cursors.set(cursor, { key: block && keyOf(block.node), offset: 0 })
     }
-    BlockIds.of(doc, this.doc)
     this.doc = doc
     return came
   }

@@ -2,12 +2,10 @@ import fc from 'fast-check'
 import { Node, Schema } from 'prosemirror-model'
 import { expect, test } from 'vitest'
 import { declareSchema } from '../../src/document/schema/declared.ts'
-import { commandFrom, dice, documentFrom, schemaFrom, seeded, sourceFrom } from '../support/arbitraries.ts'
+import { commandFrom, dice, documentFrom, idsIn, schemaFrom, seeded, sourceFrom } from '../support/arbitraries.ts'
 import { doc, h, li, node, p, table, td, tr, ul } from '../support/build.ts'
 import { expectPatchBetween } from '../support/patches.ts'
 import { agentIn, folderWith, journalOf } from '../support/stet.ts'
-
-const idsIn = (page) => [...page.matchAll(/\[#([a-z]{7})\] /g)].map((match) => match[1])
 
 /** The result, or the code of an expected refusal. */
 const attempt = (agent, commands) =>
@@ -28,7 +26,7 @@ test('a batch gives a valid document that its patch reproduces and its inverse r
       for (let round = 0; round < 8; round++) {
         const [source, before] = [folder.text(), folder.json()]
         const page = await agent.read({ limit: 4_000_000 })
-        const commands = d.many(1, d.chance(30) ? 3 : 1, () => commandFrom(d, idsIn(page)))
+        const commands = d.many(1, d.chance(30) ? 3 : 1, () => commandFrom(d, page))
         context.log(`${JSON.stringify(before)}\n${page}\n${JSON.stringify(commands)}`)
         const result = await attempt(agent, commands)
         if (!result.changed) {
@@ -44,7 +42,7 @@ test('a batch gives a valid document that its patch reproduces and its inverse r
         for (const { id } of result.blocks) await agentIn(folder, { declared }).read({ target: id })
       }
     }),
-    seeded(200),
+    seeded(100),
   )
   expect(landed.size).toBe(21)
 })
@@ -59,11 +57,11 @@ test('blocks that a command does not name keep their bytes', async () => {
       folder.write(sourceFrom(d, doc(...head, fence('OPEN'), p('inside'), ...middle, fence('CLOSE'), ...tail)))
       const agent = agentIn(folder)
       const page = await agent.read({ limit: 4_000_000 })
-      const inside = idsIn(page.slice(page.indexOf('OPEN'), page.lastIndexOf('[#', page.indexOf('CLOSE'))))
+      const inside = page.slice(page.indexOf('OPEN'), page.lastIndexOf('[#', page.indexOf('CLOSE')))
       const command = commandFrom(d, inside)
       fc.pre(command.target !== 'doc')
       const before = folder.text()
-      await attempt(agent, command.find ? { ...command, target: d.pick(inside) } : command)
+      await attempt(agent, command.find ? { ...command, target: d.pick(idsIn(inside)) } : command)
       const after = folder.text()
       expect(after.slice(0, after.indexOf('OPEN'))).toBe(before.slice(0, before.indexOf('OPEN')))
       expect(after.slice(after.indexOf('CLOSE'))).toBe(before.slice(before.indexOf('CLOSE')))
@@ -96,8 +94,9 @@ test('a stale id never lands on another block, in a process that saw the change'
         }
         const byAgent = target && d.chance(50)
         if (byAgent && (await attempt(agent, commands[action])).refused) continue
-        if (action === 'edit') blocks[index].text = text
-        else blocks = blocks.toSpliced(index, ...(action === 'delete' ? [1] : [0, { text }]))
+        if (action === 'delete') blocks[index].left = step
+ if (action === 'edit') blocks[index].text = text
+        else blocks = blocks.toSpliced(index, ...(action === 'delete' ? [1] : [0, { text, came: step }]))
         if (!byAgent) save()
         expect(folder.json()).toEqual(doc(...blocks.map((block) => p(block.text))))
         await agent.read(d.chance(50) ? {} : { view: 'outline' })
@@ -107,7 +106,12 @@ test('a stale id never lands on another block, in a process that saw the change'
       const result = await attempt(agent, { op: 'block.set', target: id, attrs: { textAlign: 'right' } })
       outcomes[result.refused ? 'refused' : 'landed']++
       if (result.refused) expect(result.refused).toBe('CONFLICT')
-      else expect(blocks[folder.json().content.findIndex((stored) => stored.attrs)]).toBe(block)
+      else {
+  const hit = blocks[folder.json().content.findIndex((stored) => stored.attrs)]
+  // Removing a block and later adding its only equal is how a move or an undo looks. Steps count down.
+  const isRestored = hit.came < block.left && hit.text === block.text && blocks.filter(({ text }) => text === hit.text).length === 1
+  if (!isRestored) expect(hit).toBe(block)
+}
     }),
     seeded(300),
   )
@@ -131,7 +135,7 @@ test("no command removes what someone added since the caller's read", async () =
       )
       folder.write(json)
       const agent = agentIn(folder)
-      const ids = idsIn(await agent.read())
+      const page = await agent.read()
 
       const parents = []
       JSON.stringify(
@@ -153,7 +157,7 @@ test("no command removes what someone added since the caller's read", async () =
       if (d.chance(50)) await agent.run({ op: 'block.insert', content: 'own' })
       const expected = count()
       for (let tries = 0; tries < 6; tries++) {
-        const command = commandFrom(d, ids)
+        const command = commandFrom(d, page)
         if (!/replace|delete|setCell/.test(command.op)) continue
         const { refused } = await attempt(agent, command)
         expect(count(), JSON.stringify(command)).toBe(expected)

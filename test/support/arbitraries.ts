@@ -10,6 +10,7 @@ export const seeded = (numRuns) => ({
 
 export class Dice {
   constructor(private readonly generate) {}
+  [fc.toStringMethod] = () => fc.stringify(this.generate)
   int = (min, max) => this.generate(fc.integer, { min, max })
   chance = (percent) => this.int(0, 99) >= 100 - percent
   pick = (items) => items[this.int(0, items.length - 1)]
@@ -221,12 +222,16 @@ const CONTENT = [
   '',
 ]
 
-/** A command on blocks with these ids. Many will be refused, which is as much under test. */
-export function commandFrom(d, ids) {
+export const idsIn = (page, before = '') => [...page.matchAll(new RegExp(`\\[#([a-z]{7})\\] ${before}`, 'g'))].map((match) => match[1])
+
+/** A command on blocks of this shorthand. Many will be refused, which is as much under test. */
+export function commandFrom(d, page) {
+  const ids = idsIn(page)
   const [target, other] = [d.pick(ids), d.pick(ids)]
+  const [section, item, row] = ['#', '[-*1]', '[|]'].map((before) => d.pick([...idsIn(page, before), other]))
   const position = d.pick(['before', 'after', 'after', 'start', 'end'])
   const quote = { find: d.pick(WORDS), ...(d.chance(40) ? { all: true } : { occurrence: d.int(1, 2) }) }
-  const [content, section] = [d.pick(CONTENT), other]
+  const content = d.pick(CONTENT)
   const through = d.chance(25) ? { through: other } : {}
   const columnIndex = d.int(1, 2)
   return d.pick([
@@ -254,12 +259,12 @@ export function commandFrom(d, ids) {
     { op: 'section.delete', section },
     { op: 'section.move', section, to: target, position },
     { op: 'section.setLevel', section, level: d.int(1, 4) },
-    { op: d.pick(['list.indent', 'list.outdent']), target },
-    { op: 'table.setCell', target, columnIndex, content },
-    { op: 'table.addRow', target, position, cells: ['r'] },
-    { op: 'table.deleteRow', target },
-    { op: 'table.addColumn', target, columnIndex, position, cells: ['c'] },
-    { op: 'table.deleteColumn', target, columnIndex },
+    { op: d.pick(['list.indent', 'list.outdent']), target: item },
+    { op: 'table.setCell', target: row, columnIndex, content },
+    { op: 'table.addRow', target: row, position, cells: ['r'] },
+    { op: 'table.deleteRow', target: row },
+    { op: 'table.addColumn', target: row, columnIndex, position, cells: ['c'] },
+    { op: 'table.deleteColumn', target: row, columnIndex },
   ])
 }
 

@@ -1,0 +1,70 @@
+import { execFileSync } from 'node:child_process'
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { FILESYSTEM, local, median, prose, report, STET, scratch, start, timed } from './support.js'
+
+function writeDurably(path, bytes) {
+  const fd = openSync(`${path}.tmp`, 'w')
+  writeFileSync(fd, bytes)
+  fsyncSync(fd)
+  closeSync(fd)
+  renameSync(`${path}.tmp`, path)
+}
+
+async function firstRead(label, path, hasTarget) {
+  const [ours, bare] = [[], []]
+  for (let round = 0; round < 5; round++) {
+    const stet = await start([...STET, scratch])
+    ours.push(await timed(() => stet.call('doc_read', { document: path })))
+    await stet.close()
+    bare.push(Number(execFileSync(process.execPath, [local('./bare-parse.js'), path])))
+  }
+  report(`First read, ${label}, against parse and check`, median(ours), median(bare), 'ms', hasTarget ? '<= 3' : undefined)
+}
+
+async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, rounds) {
+  const [stet, filesystem] = [await start([...STET, scratch]), await start([...FILESYSTEM, scratch])]
+  await stet.call('doc_read', { document: ourFile })
+  const [ours, theirs, bare] = [[], [], []]
+  const words = (round) => [`edit${round}`, `edit${round + 1}`]
+  for (let round = 0; round < rounds; round++) {
+    const [find, replace] = words(round)
+    ours.push(await timed(() => stet.call('doc_execute', { document: ourFile, commands: [{ op: 'text.replace', find, replace }] })))
+    bare.push(await timed(() => writeDurably(bareFile, bytes)))
+  }
+  // That server does not flush, so it runs last: the disk would do its work during the others' time.
+  for (let round = 0; round < 5; round++) {
+    const [oldText, newText] = words(round)
+    theirs.push(await timed(() => filesystem.call('edit_file', { path: theirFile, edits: [{ oldText, newText }] })))
+  }
+  if (readFileSync(ourFile, 'utf8') !== bytes.toString().replace('edit0', `edit${rounds}`)) throw new Error('The edits went wrong')
+  const target = (goal) => (hasTarget ? goal : undefined)
+  report(`One-word edit, ${label}, speed-up over edit_file`, median(ours), median(theirs), 'ms', target('>= 8'), true)
+  report(`One-word edit, ${label}, against write, fsync and rename`, median(ours), median(bare), 'ms', target('<= 2'))
+  report(`Peak memory, ${label}, against server-filesystem`, await stet.close(), await filesystem.close(), 'MiB', '< 1')
+}
+
+export async function files() {
+  for (const blocks of (process.env.BLOCKS ?? '1000,10000,100000').split(',').map(Number)) {
+    const bytes = Buffer.from(`${JSON.stringify(prose(blocks), null, 2)}\n`)
+    const paths = ['stet', 'filesystem', 'bare'].map((name) => join(scratch, `${name}.json`))
+    for (const path of paths) writeDurably(path, bytes)
+    const label = `${blocks.toLocaleString('en')} blocks (${(bytes.length / 1e6).toFixed(1)} MB)`
+    await firstRead(label, paths[0], true)
+    await edits(label, paths, bytes, blocks >= 10_000, blocks > 10_000 ? 21 : 41)
+  }
+}
+
+export async function startUp() {
+  const [ours, theirs] = [[], []]
+  for (let round = 0; round < 15; round++) {
+    for (const [times, args] of [[ours, STET], [theirs, FILESYSTEM]]) {
+      const begun = performance.now()
+      const server = await start([...args, scratch])
+      await server.client.listTools()
+      times.push(performance.now() - begun)
+      await server.close()
+    }
+  }
+  report('Start to tools/list, against server-filesystem', median(ours), median(theirs), 'ms', '<= 1')
+}

@@ -1,0 +1,11 @@
+// Runs the benchmarks named on the command line, or all of them, and prints a Markdown table.
+import { cpus } from 'node:os'
+import { files, startUp } from './files.js'
+import { tokens } from './tokens.js'
+
+const benchmarks = { start: startUp, files, tokens }
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)
+console.log('| Measure | Stet | Peer | Ratio | Target |\n| --- | --- | --- | --- | --- |')
+for (const name of names) await benchmarks[name]()
