@@ -137,7 +137,8 @@ const GOES_WHEN_EMPTY = new Set([
   'taskItem',
 ])
 
-const wasWhole = ({ schema }: Draft, node: Node): boolean => schema.misfits(typeOf(node), node.children.map(typeOf)).length === 0
+const wasWhole = ({ schema }: Draft, node: Node): boolean =>
+  schema.misfits(typeOf(node), node.children.map(typeOf)).length === 0
 
 /** After blocks have left a parent: removes it if it only existed for them, or else gives it what it must have. */
 export function tidy(draft: Draft, formerParent: Block): void {
@@ -149,7 +150,8 @@ export function tidy(draft: Draft, formerParent: Block): void {
     draft.replace(rangeOf(block), [])
     tidy(draft, parent!)
   } else if (node.childCount === 0 || (isItem(node) && wasWhole(draft, formerParent.node))) {
- draft.update([[block, fill(node, draft.schema)]]) }
+    draft.update([[block, fill(node, draft.schema)]])
+  }
 }
 
 export function remove(draft: Draft, range: Range): void {

@@ -110,7 +110,7 @@ export function findQuote(draft: Draft, args: QuoteArgs, editsAddresses = false)
 
   const byBlock: Match[][] = []
   for (const match of matches) {
-    if (byBlock.at(-1)?.[0]!.block === match.block) byBlock.at(-1)!.push(match)
+    if (byBlock.at(-1)?.[0]?.block === match.block) byBlock.at(-1)!.push(match)
     else byBlock.push([match])
   }
   return { byBlock, addressed }

@@ -174,7 +174,7 @@ const addRow = defineCommand({
     const spanning = new Set(grid.slots[index]?.filter((cell): cell is Cell => !!cell && cell.row < index))
     const children = withCells(args.cells, (next) =>
       Array.from({ length: grid.width }, (_, column) => column).flatMap((column) => {
-        if (spanning.has(grid.slots[index]?.[column]!)) return []
+        if ((grid.slots[index]?.[column]?.row ?? index) < index) return []
         const like = grid.slots[model]![column]
         const width = like && (attrsOf(like.block.node).colwidth as unknown[] | undefined)?.[column - like.column]
         const type =

@@ -13,11 +13,22 @@ export interface ChildChanges {
 
 const continues = (a: Node, b: Node): boolean => a === b || (a.type === b.type && keyOf(a) === keyOf(b))
 
+/** The first index from `from` at which the two have different nodes. A function of its own is compiled sooner. */
+export function skipShared(a: readonly Node[], b: readonly Node[], from: number, end: number): number {
+  let index = from
+  while (index < end && a[index] === b[index]) index++
+  return index
+}
+
 export function compareChildren(a: readonly Node[], b: readonly Node[]): ChildChanges {
   const edited: (readonly [number, number])[] = []
   const note = (i: number, j: number): void => void (a[i] !== b[j] && edited.push([i, j]))
   let [from, toA, toB] = [0, a.length, b.length]
-  for (; from < toA && from < toB && continues(a[from]!, b[from]!); from++) note(from, from)
+  for (const end = Math.min(toA, toB); ; from++) {
+    from = skipShared(a, b, from, end)
+    if (from === end || !continues(a[from]!, b[from]!)) break
+    note(from, from)
+  }
   while (from < toA && from < toB && continues(a[toA - 1]!, b[toB - 1]!)) note(--toA, --toB)
 
   const oldIndexes = new Map<number, number>()

@@ -4,6 +4,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
 import { attrsOf } from './node.ts'
 import { isCodeBlock, roleOf, roleOfMark } from './schema/roles.ts'
+import { walkCandidates } from './sieve.ts'
 import { inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
 
@@ -102,8 +103,8 @@ export function findText(
 ): Match[] {
   const matcher = matcherFor(query)
   const matches: Match[] = []
-  walk(range, (block) => {
-    if (!block.node.isTextblock || wants?.(block, matches) === false) return
+  walkCandidates(range, query.find, (block) => {
+    if (wants?.(block, matches) === false) return
     const text = inlineText(block.node)
     const spans = matcher(text)
     if (!spans) return

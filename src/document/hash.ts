@@ -1,6 +1,21 @@
 /** Content hashes. They decide block ids, so they must not depend on the process, the schema or how a file is laid out. */
 import type { Mark, Node } from 'prosemirror-model'
-import { attrsOf, cachedByNode, isObject, isRun, marksOf, markupOf, typeOf } from './node.ts'
+import { type Attrs, cachedByNode, isObject, isRun, marksOf, markupOf } from './node.ts'
+
+function stirLow(lane: number, value: number): number {
+  const product = Math.imul(lane ^ value, 0x9e3779b1)
+  return (product << 13) | (product >>> 19)
+}
+
+function stirHigh(lane: number, value: number): number {
+  const product = Math.imul(lane + value, 0x85ebca77)
+  return (product << 17) | (product >>> 15)
+}
+
+function spread(value: number): number {
+  const mixed = Math.imul(value ^ (value >>> 15), 0xc2b2ae3d)
+  return Math.imul(mixed ^ (mixed >>> 13), 0x27d4eb2f) ^ (mixed >>> 16)
+}
 
 /** Two lanes of 32 bits, each multiplied and rotated per unit. Well mixed, not cryptographic. */
 export class Hasher {
@@ -8,16 +23,21 @@ export class Hasher {
   private high = 0x5c3e9d87
 
   int(value: number): this {
-    const low = Math.imul(this.low ^ value, 0x9e3779b1)
-    const high = Math.imul(this.high + value, 0x85ebca77)
-    this.low = (low << 13) | (low >>> 19)
-    this.high = (high << 17) | (high >>> 15)
+    this.low = stirLow(this.low, value)
+    this.high = stirHigh(this.high, value)
     return this
   }
 
   /** Adds characters and no boundary, so text hashes the same however it is cut. */
   chars(text: string): this {
-    for (let i = 0; i < text.length; i++) this.int(text.charCodeAt(i))
+    let { low, high } = this
+    for (let i = 0; i < text.length; i++) {
+      const unit = text.charCodeAt(i)
+      low = stirLow(low, unit)
+      high = stirHigh(high, unit)
+    }
+    this.low = low
+    this.high = high
     return this
   }
 
@@ -32,10 +52,6 @@ export class Hasher {
 
   /** A whole number of 53 bits. */
   digest(): number {
-    const spread = (value: number): number => {
-      const mixed = Math.imul(value ^ (value >>> 15), 0xc2b2ae3d)
-      return Math.imul(mixed ^ (mixed >>> 13), 0x27d4eb2f) ^ (mixed >>> 16)
-    }
     const low = spread(this.low + spread(this.high))
     return (spread(this.high ^ low) >>> 11) * 2 ** 32 + (low >>> 0)
   }
@@ -64,19 +80,23 @@ function addValue(hasher: Hasher, value: unknown): void {
 }
 
 function addMarkup(hasher: Hasher, item: Node | Mark): Hasher {
-  const attrs = attrsOf(item)
-  const names: string[] = []
-  for (const name in attrs) if (attrs[name] != null && attrs[name] !== DEFAULTS.get(name)) names.push(name)
-  hasher.string(typeOf(item))
-  for (const name of names.length > 1 ? names.sort() : names) addValue(hasher.string(name), attrs[name])
-  const { extra } = markupOf(item)
+  const { type, attrs, extra } = markupOf(item)
+  hasher.string(type)
+  if (attrs) addAttrs(hasher, attrs)
   if (extra) addValue(hasher, extra)
   return hasher
+}
+
+function addAttrs(hasher: Hasher, attrs: Attrs): void {
+  const names: string[] = []
+  for (const name in attrs) if (attrs[name] != null && attrs[name] !== DEFAULTS.get(name)) names.push(name)
+  for (const name of names.length > 1 ? names.sort() : names) addValue(hasher.string(name), attrs[name])
 }
 
 /** The same for the same marks in any order, and 0 for none. */
 export function hashOfMarks(node: Node): number {
   let sum = 0
+  if (node.marks.length === 0) return sum
   for (const mark of marksOf(node)) sum = (sum + addMarkup(new Hasher(), mark).digest()) | 0
   return sum
 }
@@ -86,7 +106,7 @@ function computeHash(node: Node): number {
   let marks = 0
   for (const child of node.childCount === 1 && isRun(node.child(0)) ? node.child(0).children : node.children) {
     if (child.isText) {
-      const next = child.marks.length > 0 ? hashOfMarks(child) : 0
+      const next = hashOfMarks(child)
       if (next !== marks) hasher.int(-5).int(next)
       marks = next
       hasher.chars(child.text!)

@@ -34,8 +34,10 @@ export const bareId = (text: string): string => text.trim().replace(/^\[?#?([a-z
 /** The id that the block has if it has no twin. */
 export const contentId = (node: Node): string => spell(contentCode(node))
 
-const tally = (counts: Map<number, number>, node: Node, step: number): void =>
-  void counts.set(contentCode(node), (counts.get(contentCode(node)) ?? 0) + step)
+function tally(counts: Map<number, number>, node: Node, step: number): void {
+  const code = contentCode(node)
+  counts.set(code, (counts.get(code) ?? 0) + step)
+}
 
 const indexes = new WeakMap<Node, BlockIds>()
 

@@ -2,7 +2,7 @@
  * The projection: every document, whatever its schema, becomes ProseMirror nodes of four generic kinds. The stored
  * type, attributes and unknown keys ride along as data, so nothing is dropped and no name can clash.
  */
-import { Fragment, type Mark, type Node, type NodeType, Schema } from 'prosemirror-model'
+import { Fragment, Mark, Node, type NodeType, Schema } from 'prosemirror-model'
 
 export type Attrs = Readonly<Record<string, unknown>>
 
@@ -21,7 +21,7 @@ interface Info extends Markup {
 
 export type Kind = 'container' | 'textblock' | 'inline'
 
-const attrs = { info: {} }
+const attrs = { key: { default: 0 }, type: {}, attrs: { default: undefined }, extra: { default: undefined } }
 const projection = new Schema({
   topNode: 'container',
   nodes: {
@@ -39,13 +39,22 @@ export const RUN = '#run'
 /** The type of a mark that is not stored: it carries a text node's unknown keys, and keeps unmerged neighbours apart. */
 export const CARRIER = '#carrier'
 
+const { text: textType, container: containerType } = projection.nodes
 const TEXT: Markup = { type: 'text' }
 const NO_ATTRS: Attrs = Object.freeze({})
 let lastKey = 0
 
+/** `NodeType.create` would copy each node's attributes into a dictionary, which doubles the time and memory to open a file. */
+const ProjectedNode = Node as unknown as new (
+  type: NodeType,
+  info: Info,
+  content: Fragment,
+  marks: readonly Mark[],
+) => Node
+
 function create(type: NodeType, markup: Markup, key: number, content: Content, marks?: readonly Mark[]): Node {
   const info: Info = { key, type: markup.type, attrs: markup.attrs, extra: markup.extra }
-  return type.create({ info }, content, marks)
+  return new ProjectedNode(type, info, Fragment.from(content), marks ?? Mark.none)
 }
 
 type Content = Fragment | readonly Node[] | undefined
@@ -57,15 +66,15 @@ export function createNode(kind: Kind, markup: Markup, content?: Content, marks?
 export const createText = (text: string, marks?: readonly Mark[]): Node => projection.text(text, marks)
 
 export function createMark({ type, attrs, extra }: Markup): Mark {
-  return projection.marks.mark.create({ info: { type, attrs, extra } })
+  return projection.marks.mark.create({ type, attrs, extra })
 }
 
-export const markupOf = (item: Node | Mark): Markup => item.attrs.info ?? TEXT
+export const markupOf = (item: Node | Mark): Markup => (item.type === textType ? TEXT : (item.attrs as Markup))
 export const typeOf = (item: Node | Mark): string => markupOf(item).type
 export const attrsOf = (item: Node | Mark): Attrs => markupOf(item).attrs ?? NO_ATTRS
-export const keyOf = (node: Node): number => (node.attrs.info as Info).key
+export const keyOf = (node: Node): number => (node.attrs as Info).key
 export const isRun = (node: Node): boolean => typeOf(node) === RUN
-export const isContainer = (node: Node): boolean => node.type === projection.nodes.container
+export const isContainer = (node: Node): boolean => node.type === containerType
 
 /** The marks that are stored. */
 export function marksOf(node: Node): readonly Mark[] {
@@ -131,15 +140,14 @@ export function sameNode(a: Node, b: Node): boolean {
   return a.children.every((child, i) => sameNode(child, b.children[i]!))
 }
 
-/** Computes a fact about a node once. Nodes are immutable, so an edit pays only for the nodes it made. */
+/**
+ * Computes a fact about a node once. Nodes are immutable, so an edit pays only for the nodes it made. The value is
+ * kept on the node, because a WeakMap with an entry per block slows every garbage collection.
+ */
 export function cachedByNode<T>(compute: (node: Node) => T): (node: Node) => T {
-  const cache = new WeakMap<Node, T>()
-  return (node) => {
-    let value = cache.get(node)
-    if (value === undefined) {
-      value = compute(node)
-      cache.set(node, value)
-    }
-    return value
+  const slot = Symbol()
+  return (node: Node & { [slot]?: T }) => {
+    node[slot] ??= compute(node)
+    return node[slot]
   }
 }

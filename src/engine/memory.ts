@@ -91,8 +91,7 @@ export class Memory implements Knowledge {
     for (let spare = 0; ; spare++) {
       const id = ids.idOf(block, spare)
       const holder = this.given.get(id)
-      const isFree =
-        holder === undefined || holder.key === keyOf(block.node) || this.cameBack(holder, block)
+      const isFree = holder === undefined || holder.key === keyOf(block.node) || this.cameBack(holder, block)
       if (isFree) return this.give(id, block)
     }
   }
@@ -156,7 +155,7 @@ export class Memory implements Knowledge {
   /** Moves on to `doc`. Returns the keys of the blocks that were inserted or moved. */
   private advance(doc: Node, { replaced }: Changes): Set<number> {
     const [left, came] = [new Map<number, Node>(), new Set<number>()]
- const [idsBefore, ids] = [BlockIds.of(this.doc), BlockIds.of(doc, this.doc)]
+    const [idsBefore, ids] = [BlockIds.of(this.doc), BlockIds.of(doc, this.doc)]
     for (const { a, b } of replaced) {
       for (const node of nodesIn(a)) walkNodes(node, (inner) => left.set(keyOf(inner), inner))
       walk(b, (block) => came.add(keyOf(block.node)))
@@ -166,7 +165,7 @@ export class Memory implements Knowledge {
     for (const [key, node] of left) {
       if (came.has(key)) continue
       // Among twins nobody can tell which one comes back.
- this.removedAt.set(key, idsBefore.isTwin(node) || ids.isTwin(node) ? Infinity : this.epoch)
+      this.removedAt.set(key, idsBefore.isTwin(node) || ids.isTwin(node) ? Infinity : this.epoch)
       this.changedAt.delete(key)
       this.arrivedAt.delete(key)
       this.unseen.forget(key)

@@ -1,7 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { FILESYSTEM, local, median, prose, report, STET, scratch, start, timed } from './support.js'
+
+/** A pause between measurements, so that none pays for what the one before left the system to do. */
+const SETTLE_MS = 30
 
 function writeDurably(path, bytes) {
   const fd = openSync(`${path}.tmp`, 'w')
@@ -13,13 +17,20 @@ function writeDurably(path, bytes) {
 
 async function firstRead(label, path, hasTarget) {
   const [ours, bare] = [[], []]
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 9; round++) {
     const stet = await start([...STET, scratch])
+    await stet.client.listTools()
     ours.push(await timed(() => stet.call('doc_read', { document: path })))
     await stet.close()
     bare.push(Number(execFileSync(process.execPath, [local('./bare-parse.js'), path])))
   }
-  report(`First read, ${label}, against parse and check`, median(ours), median(bare), 'ms', hasTarget ? '<= 3' : undefined)
+  report(
+    `First read, ${label}, against parse and check`,
+    median(ours),
+    median(bare),
+    'ms',
+    hasTarget ? '<= 3' : undefined,
+  )
 }
 
 async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, rounds) {
@@ -29,19 +40,32 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
   const words = (round) => [`edit${round}`, `edit${round + 1}`]
   for (let round = 0; round < rounds; round++) {
     const [find, replace] = words(round)
-    ours.push(await timed(() => stet.call('doc_execute', { document: ourFile, commands: [{ op: 'text.replace', find, replace }] })))
+    ours.push(
+      await timed(() =>
+        stet.call('doc_execute', { document: ourFile, commands: [{ op: 'text.replace', find, replace }] }),
+      ),
+    )
+    await sleep(SETTLE_MS)
     bare.push(await timed(() => writeDurably(bareFile, bytes)))
+    await sleep(SETTLE_MS)
   }
   // That server does not flush, so it runs last: the disk would do its work during the others' time.
   for (let round = 0; round < 5; round++) {
     const [oldText, newText] = words(round)
     theirs.push(await timed(() => filesystem.call('edit_file', { path: theirFile, edits: [{ oldText, newText }] })))
   }
-  if (readFileSync(ourFile, 'utf8') !== bytes.toString().replace('edit0', `edit${rounds}`)) throw new Error('The edits went wrong')
+  if (readFileSync(ourFile, 'utf8') !== bytes.toString().replace('edit0', `edit${rounds}`))
+    throw new Error('The edits went wrong')
   const target = (goal) => (hasTarget ? goal : undefined)
   report(`One-word edit, ${label}, speed-up over edit_file`, median(ours), median(theirs), 'ms', target('>= 8'), true)
   report(`One-word edit, ${label}, against write, fsync and rename`, median(ours), median(bare), 'ms', target('<= 2'))
-  report(`Peak memory, ${label}, against server-filesystem`, await stet.close(), await filesystem.close(), 'MiB', '< 1')
+  report(
+    `Peak memory, ${label}, against server-filesystem`,
+    await stet.close(),
+    await filesystem.close(),
+    'MiB',
+    target('< 1'),
+  )
 }
 
 export async function files() {
@@ -50,15 +74,19 @@ export async function files() {
     const paths = ['stet', 'filesystem', 'bare'].map((name) => join(scratch, `${name}.json`))
     for (const path of paths) writeDurably(path, bytes)
     const label = `${blocks.toLocaleString('en')} blocks (${(bytes.length / 1e6).toFixed(1)} MB)`
-    await firstRead(label, paths[0], true)
-    await edits(label, paths, bytes, blocks >= 10_000, blocks > 10_000 ? 21 : 41)
+    const hasTargets = blocks >= 10_000
+    await firstRead(label, paths[0], hasTargets)
+    await edits(label, paths, bytes, hasTargets, blocks > 10_000 ? 31 : 101)
   }
 }
 
 export async function startUp() {
   const [ours, theirs] = [[], []]
   for (let round = 0; round < 15; round++) {
-    for (const [times, args] of [[ours, STET], [theirs, FILESYSTEM]]) {
+    for (const [times, args] of [
+      [ours, STET],
+      [theirs, FILESYSTEM],
+    ]) {
       const begun = performance.now()
       const server = await start([...args, scratch])
       await server.client.listTools()

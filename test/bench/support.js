@@ -27,7 +27,14 @@ export async function start(args) {
   const report = join(scratch, `memory-${servers++}`)
   const client = new Client({ name: 'bench', version: '1' })
   const command = ['--require', local('./peak-memory.cjs'), ...args]
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: command, env: { PEAK_FILE: report }, stderr: 'ignore' }))
+  await client.connect(
+    new StdioClientTransport({
+      command: process.execPath,
+      args: command,
+      env: { PEAK_FILE: report },
+      stderr: 'ignore',
+    }),
+  )
   return {
     client,
     async call(name, args) {
@@ -42,7 +49,8 @@ export async function start(args) {
   }
 }
 
-const WORDS = `the of and a to in is that it was for on are as with they at be this from have or by one had not but what all
+const WORDS =
+  `the of and a to in is that it was for on are as with they at be this from have or by one had not but what all
 were when we there can an your which their said if do will each about how up out them then she many some so these would
 harbour ferry morning timetable passenger weather island journey council report budget northern careful although
 between because question history describe important together mountain village evening window letter garden`.split(/\s+/)
@@ -62,7 +70,10 @@ export function prose(blocks) {
     if (index === blocks >> 1) return paragraph(text(`${sentence()} The word edit0 stands here. ${sentence()}`))
     if (index % 20 === 0) return { type: 'heading', attrs: { level: 2 }, content: [text(sentence().slice(0, -1))] }
     if (index % 20 === 13) {
-      return { type: 'bulletList', content: [0, 1, 2].map(() => ({ type: 'listItem', content: [paragraph(text(sentence()))] })) }
+      return {
+        type: 'bulletList',
+        content: [0, 1, 2].map(() => ({ type: 'listItem', content: [paragraph(text(sentence()))] })),
+      }
     }
     if (index % 3 > 0) return paragraph(text(`${sentence()} ${sentence()} ${sentence()}`))
     const mark = index % 2 ? { type: 'bold' } : { type: 'link', attrs: { href: `https://example.com/${index}` } }

@@ -95,7 +95,7 @@ test('a stale id never lands on another block, in a process that saw the change'
         const byAgent = target && d.chance(50)
         if (byAgent && (await attempt(agent, commands[action])).refused) continue
         if (action === 'delete') blocks[index].left = step
- if (action === 'edit') blocks[index].text = text
+        if (action === 'edit') blocks[index].text = text
         else blocks = blocks.toSpliced(index, ...(action === 'delete' ? [1] : [0, { text, came: step }]))
         if (!byAgent) save()
         expect(folder.json()).toEqual(doc(...blocks.map((block) => p(block.text))))
@@ -107,11 +107,14 @@ test('a stale id never lands on another block, in a process that saw the change'
       outcomes[result.refused ? 'refused' : 'landed']++
       if (result.refused) expect(result.refused).toBe('CONFLICT')
       else {
-  const hit = blocks[folder.json().content.findIndex((stored) => stored.attrs)]
-  // Removing a block and later adding its only equal is how a move or an undo looks. Steps count down.
-  const isRestored = hit.came < block.left && hit.text === block.text && blocks.filter(({ text }) => text === hit.text).length === 1
-  if (!isRestored) expect(hit).toBe(block)
-}
+        const hit = blocks[folder.json().content.findIndex((stored) => stored.attrs)]
+        // Removing a block and later adding its only equal is how a move or an undo looks. Steps count down.
+        const isRestored =
+          hit.came < block.left &&
+          hit.text === block.text &&
+          blocks.filter(({ text }) => text === hit.text).length === 1
+        if (!isRestored) expect(hit).toBe(block)
+      }
     }),
     seeded(300),
   )

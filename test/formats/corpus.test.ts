@@ -41,10 +41,14 @@ describe.skipIf(lacksCorpus).each(names)('%s', (name) => {
     const agent = agentIn(folder)
     for (const field of fields) {
       const page = await agent.read({ field, limit: 4_000_000 })
-      expect(await agent.run({ op: 'block.replace', target: 'doc', content: page }, { field })).toMatchObject({ changed: false })
+      expect(await agent.run({ op: 'block.replace', target: 'doc', content: page }, { field })).toMatchObject({
+        changed: false,
+      })
       for (const [, target] of page.matchAll(/\[#([a-z]{7})\] /g)) {
         const content = await agent.read({ field, target })
-        expect(await agent.run({ op: 'block.replace', target, content }, { field }), content).toMatchObject({ changed: false })
+        expect(await agent.run({ op: 'block.replace', target, content }, { field }), content).toMatchObject({
+          changed: false,
+        })
       }
     }
     expect(readFileSync(folder.path()).equals(bytes)).toBe(true)
@@ -82,7 +86,11 @@ describe.skipIf(lacksCorpus).each(names)('%s', (name) => {
 })
 
 describe.skipIf(lacksCorpus)('declared editor contexts', () => {
-  const declared = (name) => ({ declared: declareSchema(JSON.parse(readFileSync(join(CORPUS, 'schemas', `tiptap-${name}.editor-context.json`), 'utf8'))) })
+  const declared = (name) => ({
+    declared: declareSchema(
+      JSON.parse(readFileSync(join(CORPUS, 'schemas', `tiptap-${name}.editor-context.json`), 'utf8')),
+    ),
+  })
 
   test('the rich one takes all its types, and checks values', async () => {
     const content = [
@@ -96,18 +104,28 @@ describe.skipIf(lacksCorpus)('declared editor contexts', () => {
     const agent = agentIn(folderWith(), declared('rich'))
     await agent.run({ op: 'doc.create', content })
     expect(await agent.shown()).toBe(content)
-    expect(await agent.refused({ op: 'block.set', target: await agent.id('Mind'), attrs: { type: 'loud' } })).toMatchObject({
+    expect(
+      await agent.refused({ op: 'block.set', target: await agent.id('Mind'), attrs: { type: 'loud' } }),
+    ).toMatchObject({
       code: 'SCHEMA_VIOLATION',
       allowed: ['info', 'warning', 'error', 'success'],
     })
-    expect((await agent.refused({ op: 'block.set', target: await agent.id('Plan'), attrs: { size: 3 } })).code).toBe('SCHEMA_VIOLATION')
+    expect((await agent.refused({ op: 'block.set', target: await agent.id('Plan'), attrs: { size: 3 } })).code).toBe(
+      'SCHEMA_VIOLATION',
+    )
   })
 
   test('the starter kit refuses what it lacks, and says what it has', async () => {
     const agent = agentIn(folderWith(), declared('starter-kit'))
     await agent.run({ op: 'doc.create', content: 'Costs $x$.' })
     expect(await agent.shown({ format: 'text' })).toBe('Costs $x$.')
-    expect(await agent.refused({ op: 'block.insert', content: '| a |\n| - |' })).toMatchObject({ code: 'SCHEMA_VIOLATION', allowed: expect.arrayContaining(['heading']) })
-    expect(await agent.refused({ op: 'table.deleteRow', target: 'abcdefg' })).toMatchObject({ code: 'COMMAND_UNAVAILABLE', reason: 'schema' })
+    expect(await agent.refused({ op: 'block.insert', content: '| a |\n| - |' })).toMatchObject({
+      code: 'SCHEMA_VIOLATION',
+      allowed: expect.arrayContaining(['heading']),
+    })
+    expect(await agent.refused({ op: 'table.deleteRow', target: 'abcdefg' })).toMatchObject({
+      code: 'COMMAND_UNAVAILABLE',
+      reason: 'schema',
+    })
   })
 })

@@ -222,7 +222,8 @@ const CONTENT = [
   '',
 ]
 
-export const idsIn = (page, before = '') => [...page.matchAll(new RegExp(`\\[#([a-z]{7})\\] ${before}`, 'g'))].map((match) => match[1])
+export const idsIn = (page, before = '') =>
+  [...page.matchAll(new RegExp(`\\[#([a-z]{7})\\] ${before}`, 'g'))].map((match) => match[1])
 
 /** A command on blocks of this shorthand. Many will be refused, which is as much under test. */
 export function commandFrom(d, page) {

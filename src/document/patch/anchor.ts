@@ -4,6 +4,7 @@ import { type Block, blockAt, contentOf, pathOf, rootOf, siblingOf, walk } from 
 import { BlockIds, contentId } from '../ids.ts'
 import { isContainer, typeOf } from '../node.ts'
 import { inlineText } from '../text.ts'
+import { wordsOf } from '../words.ts'
 import type { Anchor, Quote } from './patch.ts'
 
 /** Characters kept on each side of a quote, and from each end of a block. */
@@ -85,6 +86,8 @@ export function locate(doc: Node, anchor: Anchor): Located | undefined {
   return block && { block, unchanged: contentId(block.node) === (anchor.twin ?? anchor.id) }
 }
 
+const isOneWord = (first = ' ', second = ' '): boolean => wordsOf(first + second).length === 1
+
 /** Where `quoted` stands in the changed text of its block, judged by its context. */
 export function locateQuote(text: string, quoted: string, { prefix, suffix }: Quote): number | undefined {
   // A context shorter than CONTEXT reached the end of the block, which is as good as one more character.
@@ -98,6 +101,9 @@ export function locateQuote(text: string, quoted: string, { prefix, suffix }: Qu
     const left = agreement(before, before.length - 1, padded, at - 1, -1)
     const right = agreement(after, 0, padded, at + quoted.length, 1)
     const anchored = left >= Math.min(4, before.length) || right >= Math.min(4, after.length)
+    const grewLeft = left === 0 && isOneWord(padded[at - 1]!, quoted[0])
+    const grewRight = right === 0 && isOneWord(quoted.at(-1), padded[at + quoted.length])
+    if (grewLeft || grewRight) continue
     if (anchored || (quoted !== '' && left > 0 && right > 0)) scored.push([at - 1, left + right])
   }
   return soleBest(scored)

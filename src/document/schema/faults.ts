@@ -6,7 +6,7 @@ import { changesBetween } from '../changes.ts'
 import { clip, StetError } from '../errors.ts'
 import { gridOf } from '../grid.ts'
 import { storedChildren } from '../json.ts'
-import { attrsOf, isRun, keyOf, marksOf, sameShell, typeOf } from '../node.ts'
+import { attrsOf, isRun, keyOf, marksOf, markupOf, sameShell, typeOf } from '../node.ts'
 import { isTable, roleOfMarkType, roleOfType } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
@@ -15,28 +15,42 @@ interface Fault {
   readonly allowed?: () => string[]
 }
 
-type ValueRule = Record<string, unknown>
+/** What an attribute may hold. */
+interface ValueRule {
+  readonly test: (value: unknown) => boolean
+  readonly allowed: string[]
+}
 
-const span: ValueRule = { type: 'integer', minimum: 1 }
-const cellRules = { colspan: span, rowspan: span }
-const address: ValueRule = { type: 'string' }
+function wholeNumber(min: number, max = Infinity): ValueRule {
+  const test = (value: unknown): boolean =>
+    Number.isInteger(value) && (value as number) >= min && (value as number) <= max
+  return { test, allowed: [`a whole number from ${min}${max < Infinity ? ` to ${max}` : ''}`] }
+}
 
-/** What the attributes of well-known roles hold, as JSON Schema, where a declared schema does not say. */
+const flag: ValueRule = { test: (value) => typeof value === 'boolean', allowed: ['true', 'false'] }
+const address: ValueRule = { test: (value) => typeof value === 'string', allowed: ['text'] }
+const cellRules = { colspan: wholeNumber(1), rowspan: wholeNumber(1) }
+
+/** The rules for well-known roles, where a declared schema gives none. */
 const ROLE_RULES: Record<string, Record<string, ValueRule>> = {
-  heading: { level: { type: 'integer', minimum: 1, maximum: 6 } },
-  orderedList: { start: { type: 'integer' }, order: { type: 'integer' } },
-  taskItem: { checked: { type: 'boolean' }, done: { type: 'boolean' } },
+  heading: { level: wholeNumber(1, 6) },
+  orderedList: { start: wholeNumber(0), order: wholeNumber(0) },
+  taskItem: { checked: flag, done: flag },
   tableCell: cellRules,
   tableHeader: cellRules,
   image: { src: address },
   link: { href: address },
 }
 
-const validators = new WeakMap<ValueRule, z.ZodType>()
+const declaredRules = new WeakMap<object, ValueRule>()
 
-function satisfies(rule: ValueRule, value: unknown): boolean {
-  if (!validators.has(rule)) validators.set(rule, z.fromJSONSchema(rule))
-  return validators.get(rule)!.safeParse(value).success
+function ruleFrom(jsonSchema: Record<string, unknown>): ValueRule {
+  if (!declaredRules.has(jsonSchema)) {
+    const validator = z.fromJSONSchema(jsonSchema)
+    const allowed = (jsonSchema.enum as string[] | undefined) ?? [JSON.stringify(jsonSchema)]
+    declaredRules.set(jsonSchema, { test: (value) => validator.safeParse(value).success, allowed })
+  }
+  return declaredRules.get(jsonSchema)!
 }
 
 /** Browsers ignore spaces and control characters in a scheme. */
@@ -44,7 +58,8 @@ const isUnsafeLink = (href: string): boolean =>
   /^(javascript|vbscript|data):/i.test(href.replace(/[\p{Cc} ]/gu, '').slice(0, 16))
 
 function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, faults: Fault[]): void {
-  const [type, attrs] = [typeOf(item), attrsOf(item)]
+  const type = typeOf(item)
+  const attrs = attrsOf(item)
   const types = isMark ? schema.marks : schema.nodes
   if (!types.has(type)) {
     faults.push({ message: `the schema has no ${isMark ? 'mark' : 'node'} "${type}"`, allowed: () => types.names() })
@@ -52,17 +67,17 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
   }
   const role = isMark ? roleOfMarkType(type) : roleOfType(type)
   const specs = schema.declared && (types.spec(type)!.spec.attrs ?? {})
-  const declaredRules = schema.declared?.notes.get(type)?.values
+  const values = schema.declared?.notes.get(type)?.values
   for (const name in attrs) {
     const value = attrs[name]
     if (value === null) continue
     if (specs && !Object.hasOwn(specs, name)) {
       faults.push({ message: `${type} has no attribute "${name}"`, allowed: () => types.attrNames(type) })
     }
-    const rule = declaredRules?.[name] ?? (role && ROLE_RULES[role]?.[name])
-    if (typeof rule === 'object' && !satisfies(rule, value)) {
+    const rule = values && Object.hasOwn(values, name) ? ruleFrom(values[name]!) : role && ROLE_RULES[role]?.[name]
+    if (typeof rule === 'object' && !rule.test(value)) {
       const message = `${name} of ${type} cannot be ${clip(JSON.stringify(value), 40)}`
-      faults.push({ message, allowed: () => (rule.enum as string[] | undefined) ?? [JSON.stringify(rule)] })
+      faults.push({ message, allowed: () => rule.allowed })
     }
     if (name === 'href' && typeof value === 'string' && isUnsafeLink(value)) {
       faults.push({ message: `the address ${clip(value, 40)} could run a script` })
@@ -129,8 +144,14 @@ export function faultWarning(doc: Node, schema: DocumentSchema): string | undefi
   // Edits add no faults, so a document found clean stays clean for as long as it keeps this schema object.
   if (knownFaults.get(schema) === null) return undefined
   const messages = new Set<string>(schema.survey.emptyTexts > 0 ? ['a text node is empty'] : [])
+  // Most blocks are one plain text without attributes, and one of those stands for all of its type.
+  const plainTypes = new Set<string>()
   walkNodes(doc, (node) => {
-    if (messages.size < 3) for (const { message } of faultsOf(node, schema)) messages.add(message)
+    const { type, attrs } = markupOf(node)
+    const isPlain = !attrs && node.childCount === 1 && node.firstChild!.isText && node.firstChild!.marks.length === 0
+    if (messages.size >= 3 || (isPlain && plainTypes.has(type))) return
+    if (isPlain) plainTypes.add(type)
+    for (const { message } of faultsOf(node, schema)) messages.add(message)
   })
   const faults = [...messages].slice(0, 3).join('; ')
   knownFaults.set(schema, faults || null)

@@ -170,6 +170,13 @@ export class DocumentSchema {
     return this.nodes.isFamiliar('link') && !this.marks.present().includes('link')
   }
 
+  /** A document whose cells are unlike its family's has another editor's tables, which may lack header cells. */
+  get hasHeaderCells(): boolean {
+    const [header, cell] = [this.nodes.forRole('tableHeader'), this.nodes.forRole('tableCell')]
+    if (!header || !cell || this.nodes.present().includes(header)) return header !== undefined
+    return this.holdsText(header) === this.holdsText(cell)
+  }
+
   isInline(type: string): boolean {
     return this.inlineTypes.has(type)
   }

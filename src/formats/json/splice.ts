@@ -1,9 +1,9 @@
 /** Turns the difference between two versions of a document into splices of its JSON source. No other byte changes. */
 import type { Node } from 'prosemirror-model'
-import { compareChildren } from '../../document/changes.ts'
+import { type ChildChanges, compareChildren } from '../../document/changes.ts'
 import { hashOfMarks } from '../../document/hash.ts'
 import { shellToJson, storedChildren } from '../../document/json.ts'
-import { attrsOf, isObject, keyOf, sameMarks, sameMarkup, sameValue } from '../../document/node.ts'
+import { attrsOf, isContainer, isObject, isRun, keyOf, sameMarks, sameMarkup, sameValue } from '../../document/node.ts'
 import { differences, type Gap, gapsBetween } from '../../document/sequence.ts'
 import { textDifferences } from '../../document/words.ts'
 import { Habits } from './habits.ts'
@@ -25,7 +25,7 @@ interface Items extends Span {
 }
 
 /** Text has no keys, so its nodes pair up by content, and then by marks. */
-function compareInline(a: readonly Node[], b: readonly Node[]): ReturnType<typeof compareChildren> {
+function compareInline(a: readonly Node[], b: readonly Node[]): ChildChanges {
   const pairs: [number, number][] = []
   const match = (gap: Gap, tokens: ((node: Node) => string | number)[]): void => {
     const [token, ...looser] = tokens
@@ -48,6 +48,28 @@ function compareInline(a: readonly Node[], b: readonly Node[]): ReturnType<typeo
     textToken((node) => node.text!),
   ])
   return { edited: pairs.filter(([i, j]) => a[i] !== b[j]), gaps: gapsBetween(whole, pairs) }
+}
+
+interface Compared extends ChildChanges {
+  readonly a: readonly Node[]
+  readonly b: readonly Node[]
+}
+
+/** Containers that are known to hold no run, which spares each edit of a long one a look at every child. */
+const withoutRuns = new WeakSet<Node>()
+
+/** Two versions of a node's stored children, and how they differ. */
+function compareStored(before: Node, after: Node): Compared {
+  if (isContainer(before) && (withoutRuns.has(before) || !before.children.some(isRun))) {
+    const changes = compareChildren(before.children, after.children)
+    const arrived = changes.gaps.flatMap(({ fromB, toB }) => after.children.slice(fromB, toB))
+    if (!arrived.some(isRun) && !changes.edited.some(([, j]) => isRun(after.child(j)))) {
+      withoutRuns.add(after)
+      return { a: before.children, b: after.children, ...changes }
+    }
+  }
+  const [a, b] = [storedChildren(before), storedChildren(after)]
+  return { a, b, ...compareInline(a, b) }
 }
 
 class Splicer {
@@ -99,9 +121,9 @@ class Splicer {
     }
     if (a.text !== b.text) this.text(a.text!, b.text!, member('text')!.value)
     if (a.content !== b.content) {
-      const [childrenA, childrenB, stored] = [storedChildren(a), storedChildren(b), member('content')]
-      if (stored && this.source.isArray(stored.value.from)) this.children(childrenA, childrenB, stored)
-      else if (childrenB.length > 0) changes.set('content', (lead) => this.writeChildren(childrenB, lead))
+      const [compared, stored] = [compareStored(a, b), member('content')]
+      if (stored && this.source.isArray(stored.value.from)) this.children(compared, stored)
+      else if (compared.b.length > 0) changes.set('content', (lead) => this.writeChildren(compared.b, lead))
     }
     if (changes.size > 0) this.editMembers(at, members, changes, this.leadOf(at))
   }
@@ -154,7 +176,7 @@ class Splicer {
     return { ...member.value, count: elements.length / 2, spanOf, lead: this.leadOf(member.from) }
   }
 
-  private children(a: readonly Node[], b: readonly Node[], stored: Member): void {
+  private children({ a, b, edited, gaps }: Compared, stored: Member): void {
     const array = this.arrayOf(stored)
     // Empty text nodes are stored and not projected. They stay unless everything around them goes.
     const isShown = (index: number): boolean => {
@@ -166,8 +188,6 @@ class Splicer {
     const shown = array.count > a.length ? [...Array(array.count).keys()].filter(isShown) : undefined
     const indexOf = (child: number): number => (shown ? (shown[child] ?? array.count) : child)
 
-    const hasText = (nodes: readonly Node[]): boolean => nodes.some((node) => node.isText)
-    const { edited, gaps } = hasText(a) || hasText(b) ? compareInline(a, b) : compareChildren(a, b)
     for (const [i, j] of edited) this.node(a[i]!, b[j]!, array.spanOf(indexOf(i)).from)
     const edits = gaps.map(({ fromA, toA, fromB, toB }): ItemEdit => {
       for (let i = fromA; i < toA; i++)

@@ -197,7 +197,7 @@ class BlockReader {
         nodes.attrName(nodes.require('paragraph'), 'textAlign'),
       )
       const blocks = this.paragraph(content, { textAlign: canAlign ? align : undefined }, metaOf(token).attrs)
-      const name = token.type === 'th_open' && nodes.forRole('tableHeader') ? 'tableHeader' : 'tableCell'
+      const name = token.type === 'th_open' && this.options.schema.hasHeaderCells ? 'tableHeader' : 'tableCell'
       slots.push({ node: this.container(this.markup(name), blocks), row, column })
       cells.push(slots.at(-1)!)
     }

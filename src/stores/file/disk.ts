@@ -1,11 +1,15 @@
 /** Reading and writing whole files, and telling whether one has changed. */
 import {
   type BigIntStats,
+  close,
   closeSync,
+  constants,
+  existsSync,
   fchmodSync,
   fchownSync,
   fsync,
   openSync,
+  renameSync,
   statSync,
   writeSync,
   writev,
@@ -94,7 +98,9 @@ export const flush = promisify(fsync)
  * write-file-atomic is not used because it ignores a short write, and has no step between flush and rename.
  */
 export function writeDurably(path: string, parts: readonly Uint8Array[], like: Stamp | undefined): Promise<void> {
-  const fd = openSync(path, 'wx', like ? 0o600 : 0o666)
+  // With O_DSYNC the data goes on to the disk without waiting for this thread to ask; the flush covers the rest.
+  const { O_WRONLY, O_CREAT, O_EXCL, O_DSYNC } = constants
+  const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | O_DSYNC, like ? 0o600 : 0o666)
   const write = async (): Promise<void> => {
     if (like) {
       if (process.getuid?.() === 0) fchownSync(fd, Number(like.stats.uid), Number(like.stats.gid))
@@ -105,6 +111,19 @@ export function writeDurably(path: string, parts: readonly Uint8Array[], like: S
     await flush(fd)
   }
   return write().finally(() => closeSync(fd))
+}
+
+/**
+ * Renames over a file. Freeing a large file takes a while, and happens when its last descriptor closes, so one is
+ * held across the rename and closed in the background. Windows cannot rename over an open file.
+ */
+export function replaceFile(from: string, to: string): void {
+  const old = process.platform !== 'win32' && existsSync(to) ? openSync(to, 'r') : undefined
+  try {
+    renameSync(from, to)
+  } finally {
+    if (old !== undefined) setTimeout(() => close(old, () => {}), 2)
+  }
 }
 
 /** Makes a rename in this folder durable. Windows cannot open a folder, and does not need to. */

@@ -35,7 +35,7 @@ const MAX_BYTES = 8 * 2 ** 20
 export interface Entry extends Authorship {
   readonly time: string
   readonly field: string
-  /** SHA-256 of the file; `before` is null for a new one. */
+  /** The file's size and CRC-32, in hexadecimal; `before` is null for a new one. */
   readonly before: string | null
   readonly after: string
   /** At byte offsets of the file before, with both sides in base64. */

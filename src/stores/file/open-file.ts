@@ -1,14 +1,14 @@
 /** One file in memory: kept in step with the disk, and changed by splicing. */
-import { createHash } from 'node:crypto'
-import { accessSync, constants, mkdirSync, renameSync } from 'node:fs'
+import { accessSync, constants, mkdirSync } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { crc32 } from 'node:zlib'
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
 import { reconcile } from '../../document/matching.ts'
 import { splicedParts } from '../../formats/json/source.ts'
 import type { Change, Snapshot } from '../store.ts'
-import { diskError, flushFolder, readWhole, Stamp, writeDurably } from './disk.ts'
+import { diskError, flushFolder, readWhole, replaceFile, Stamp, writeDurably } from './disk.ts'
 import type { Contents, FileFormat } from './format.ts'
 import { Journal, moveJournal, pendingFile, stateFolderOf } from './journal.ts'
 import { withLock } from './lock.ts'
@@ -17,10 +17,12 @@ export interface FileOptions extends ProjectOptions {
   readonly maxBytes: number
 }
 
+/** Size and CRC-32. It has to tell versions apart, not resist forgery, and SHA-256 takes longer than the write. */
 function hashOf(parts: readonly Uint8Array[]): string {
-  const hash = createHash('sha256')
-  for (const part of parts) hash.update(part)
-  return hash.digest('hex')
+  const filled = parts.filter((part) => part.length > 0)
+  const size = filled.reduce((sum, part) => sum + part.length, 0)
+  const checksum = filled.reduce((sum, part) => crc32(part, sum), 0)
+  return size.toString(16) + checksum.toString(16).padStart(8, '0')
 }
 
 /** An editor that saves without the lock can get in between a check and the rename this often before Stet gives up. */
@@ -105,7 +107,7 @@ export class OpenFile {
     }
     current.set(field, projected)
     this.previous.set(field, projected)
-    return { ...projected, revision: `r${hash.slice(0, 12)}` }
+    return { ...projected, revision: `r${hash}` }
   }
 
   async commit(field: string, planned: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot> {
@@ -195,7 +197,7 @@ export class OpenFile {
 
       const [written, current] = [Stamp.of(pending)!, Stamp.of(this.path)]
       if (!isHeld() || (this.stamp ? !this.stamp.equals(current) : current)) return false
-      renameSync(pending, this.path)
+      replaceFile(pending, this.path)
       landed = true
       // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
       const stamp = Stamp.of(this.path)

@@ -1,0 +1,39 @@
+/** Generates docs/reference.md from the declarations. After changing one, run `npx vitest run reference -u`. */
+import { expect, test } from 'vitest'
+import { commands } from '../src/commands/index.ts'
+import { jsonSchemaOf } from '../src/tools/arguments.ts'
+import { tools } from '../src/tools/index.ts'
+import { runCli } from './support/client.ts'
+
+function argumentTable(shape) {
+  const { properties, required = [] } = jsonSchemaOf(shape)
+  const typeOf = (schema) =>
+    schema.enum?.map((value) => `\`${value}\``).join(', ') ??
+    (schema.items ? `list of ${typeOf(schema.items)}` : schema.type)
+  const rows = Object.entries(properties).map(
+    ([name, schema]) =>
+      `| \`${name}${required.includes(name) ? '' : '?'}\` | ${typeOf(schema)} | ${schema.description ?? ''} |`,
+  )
+  return ['| Argument | Type | Meaning |', '| --- | --- | --- |', ...rows].join('\n')
+}
+
+test('the reference is up to date', async () => {
+  const parts = [
+    '# Reference',
+    'Generated from the declarations. `?` marks an optional argument. [Editing](editing.md) has the rules that all commands share.',
+    '## Command line',
+    ...['mcp', 'call', 'read', 'config'].map((name) => `\`\`\`\n${runCli([name, '--help']).stdout}\`\`\``),
+    'Exit status: 0 done, 1 refused, 2 wrong usage or set-up. Logs go to stderr.',
+    '## Tools',
+    ...tools.flatMap((tool) => [`### ${tool.name}`, tool.description.split('\n')[0], argumentTable(tool.args)]),
+    '## Commands',
+    'Every command also takes `reason`.',
+    ...[...commands.values()].flatMap(({ op, help, args, example }) => [
+      `### ${op}`,
+      help,
+      argumentTable(args),
+      `\`\`\`json\n${JSON.stringify({ op, ...example })}\n\`\`\``,
+    ]),
+  ]
+  await expect(`${parts.join('\n\n')}\n`).toMatchFileSnapshot('../docs/reference.md')
+})
