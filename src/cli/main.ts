@@ -8,6 +8,7 @@ import { Call } from '../engine/caller.ts'
 import { FORMATS, VIEWS } from '../engine/read.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
+import { isLive } from '../stores/store.ts'
 import { callTool, tools } from '../tools/index.ts'
 import { CLIENTS } from './config.ts'
 import { createCaller, rootsOrCurrent, type SharedOptions, withSharedOptions } from './options.ts'
@@ -21,13 +22,13 @@ function print(stream: NodeJS.WriteStream, text: string): void {
 }
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
-  const caller = createCaller(rootsOrCurrent(paths), options)
+  const caller = createCaller(rootsOrCurrent(paths, options), options)
   const { serveStdio } = await import('../mcp/stdio.ts')
   await serveStdio(caller, { version: manifest.version, namesAgent: options.agent === undefined })
 }
 
 async function call(tool: string, json: string, options: SharedOptions & { root?: string[] }): Promise<void> {
-  const caller = createCaller(rootsOrCurrent(options.root ?? []), options)
+  const caller = createCaller(rootsOrCurrent(options.root ?? [], options), options)
   const source = json === '-' ? await readAll(process.stdin) : json
   let args: unknown
   try {
@@ -36,6 +37,7 @@ async function call(tool: string, json: string, options: SharedOptions & { root?
     throw new StetError('INVALID_ARGUMENT', `The arguments are not JSON: ${(error as Error).message}`)
   }
   const { text, isError } = await callTool(new Call(caller), tool, args)
+  caller.workspace.close()
   print(process.stdout, text)
   if (isError) process.exitCode = EXIT.refused
 }
@@ -45,13 +47,13 @@ async function read(
   file: string,
   options: SharedOptions & Record<'view' | 'format' | 'section' | 'target' | 'field', string>,
 ): Promise<void> {
-  const path = resolve(expandHome(file))
-  if (!existsSync(path)) {
+  const path = isLive(file) ? file : resolve(expandHome(file))
+  if (!isLive(file) && !existsSync(path)) {
     print(process.stderr, `stet: There is no file ${path}.`)
     process.exitCode = EXIT.refused
     return
   }
-  const caller = createCaller([dirname(realpathSync(path))], options)
+  const caller = createCaller(isLive(file) ? [] : [dirname(realpathSync(path))], options)
   const { view, format, section, target, field } = options
   let cursor: string | undefined
   do {
@@ -61,17 +63,18 @@ async function read(
       const { code, message } = JSON.parse(text).error
       print(process.stderr, `stet: ${code}: ${message}`)
       process.exitCode = EXIT.refused
-      return
+      break
     }
     print(process.stdout, text)
     cursor = text.startsWith('{') ? JSON.parse(text).next : /^.* next=(\S+) -->/.exec(text)?.[1]
   } while (cursor)
+  caller.workspace.close()
 }
 
 function config(name: keyof typeof CLIENTS, paths: string[], options: SharedOptions, command: Command): void {
   const client = CLIENTS[name]
   const absolute = (path: string): string => resolve(expandHome(path))
-  const roots = rootsOrCurrent(paths).map(absolute)
+  const roots = rootsOrCurrent(paths, options).map(absolute)
   createCaller(roots, options)
   const values: Record<string, unknown> = { ...options, schema: options.schema && absolute(options.schema) }
   const isGiven = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === 'cli'
@@ -79,7 +82,10 @@ function config(name: keyof typeof CLIENTS, paths: string[], options: SharedOpti
     .filter(isGiven)
     .flatMap((option) => [option.long!, ...(option.required ? [String(values[option.attributeName()])] : [])])
   if (!flags.includes('--page-size')) flags.push('--page-size', String(client.pageSize))
-  print(process.stderr, `Add this to ${client.file}:`)
+  print(
+    process.stderr,
+    `Add this to ${client.file}${options.collab ? ', with STET_COLLAB_TOKEN in its "env" if the server wants a token' : ''}:`,
+  )
   print(
     process.stdout,
     client.write({ command: process.execPath, args: [realpathSync(process.argv[1]!), 'mcp', ...roots, ...flags] }),
@@ -106,7 +112,7 @@ function createProgram(): Command {
     )
     .action(call)
   command('read', 'show a document')
-    .argument('<file>')
+    .argument('<file>', 'a path, or collab:NAME')
     .addOption(new Option('--view <view>').choices(VIEWS))
     .addOption(new Option('--format <format>').choices(FORMATS))
     .option('--section <heading>', 'only this section')

@@ -2,11 +2,19 @@
 import { readFileSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import { dirname } from 'node:path'
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import { StetError } from '../document/errors.ts'
 import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
 import { Caller } from '../engine/caller.ts'
-import { DEFAULT_LIMITS, DEFAULT_PAGE_SIZE, type Limits, MAX_PAGE_SIZE, Workspace } from '../engine/workspace.ts'
+import {
+  COLLAB_DEFAULTS,
+  DEFAULT_LIMITS,
+  DEFAULT_PAGE_SIZE,
+  type Limits,
+  MAX_PAGE_SIZE,
+  PROTOCOLS,
+  Workspace,
+} from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
 
 export interface SharedOptions extends Limits {
@@ -15,6 +23,10 @@ export interface SharedOptions extends Limits {
   readonly user?: string
   readonly agent?: string
   readonly pageSize: number
+  readonly collab?: string
+  readonly collabProtocol: (typeof PROTOCOLS)[number]
+  readonly collabTimeout: number
+  readonly collabIdle: number
 }
 
 export function wholeNumber(max = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -23,6 +35,14 @@ export function wholeNumber(max = Number.MAX_SAFE_INTEGER): (text: string) => nu
     throw new InvalidArgumentError(`Give a whole number from 1${max < Number.MAX_SAFE_INTEGER ? ` to ${max}` : ''}.`)
   }
 }
+
+function socketUrl(text: string): string {
+  if (URL.canParse(text) && /^(?:ws|http)s?:$/.test(new URL(text).protocol))
+    return text.replace(/^http/i, 'ws').replace(/#.*/, '')
+  throw new InvalidArgumentError('Give a URL that begins with ws:// or wss://.')
+}
+
+const DAY = 86_400
 
 /** Deeper trees would overflow the stack; longer files pass V8's limit on a string. */
 const CEILINGS = { depth: 500, bytes: 500 * 2 ** 20 }
@@ -34,6 +54,25 @@ export function withSharedOptions(command: Command): Command {
     .option('--user <id>', 'the person that changes are recorded for (default: your login name)')
     .option('--agent <id>', "the agent that changes are recorded for (default: the client's name)")
     .option('--page-size <bytes>', 'the size of a page of results', wholeNumber(MAX_PAGE_SIZE), DEFAULT_PAGE_SIZE)
+    .option('--collab <url>', 'the server of live documents (collab:NAME); its token is STET_COLLAB_TOKEN', socketUrl)
+    .addOption(
+      new Option('--collab-protocol <protocol>', 'what that server speaks')
+        .choices(PROTOCOLS)
+        .default(COLLAB_DEFAULTS.protocol),
+    )
+    .option(
+      '--collab-timeout <seconds>',
+      'the wait for a sync or an acknowledgement',
+      wholeNumber(DAY),
+      COLLAB_DEFAULTS.timeoutSeconds,
+    )
+    .option(
+      '--collab-idle <seconds>',
+      'how long an unused live document stays open',
+      wholeNumber(DAY),
+      COLLAB_DEFAULTS.idleSeconds,
+    )
+    .option('--max-live <count>', 'the most live documents open at once', wholeNumber(), DEFAULT_LIMITS.maxLive)
     .option('--max-bytes <bytes>', 'the largest document', wholeNumber(CEILINGS.bytes), DEFAULT_LIMITS.maxBytes)
     .option('--max-depth <levels>', 'the deepest nesting', wholeNumber(CEILINGS.depth), DEFAULT_LIMITS.maxDepth)
     .option('--max-commands <count>', 'the longest batch', wholeNumber(), DEFAULT_LIMITS.maxCommands)
@@ -57,9 +96,10 @@ function loginName(): string {
 }
 
 /** Clients often start servers in `/`, which nobody means to serve. */
-export function rootsOrCurrent(paths: readonly string[]): readonly string[] {
+export function rootsOrCurrent(paths: readonly string[], { collab }: SharedOptions): readonly string[] {
   if (paths.length > 0) return paths
   if (dirname(process.cwd()) !== process.cwd()) return [process.cwd()]
+  if (collab) return []
   throw new StetError(
     'INVALID_ARGUMENT',
     `The current folder is ${process.cwd()}. Name the folder with your documents, as in: stet mcp ~/notes`,
@@ -68,8 +108,18 @@ export function rootsOrCurrent(paths: readonly string[]): readonly string[] {
 
 export function createCaller(roots: readonly string[], options: SharedOptions): Caller {
   const declared = options.schema === undefined ? undefined : loadSchema(options.schema)
+  const collab =
+    options.collab === undefined
+      ? undefined
+      : {
+          url: options.collab,
+          protocol: options.collabProtocol,
+          token: process.env.STET_COLLAB_TOKEN || undefined,
+          timeoutSeconds: options.collabTimeout,
+          idleSeconds: options.collabIdle,
+        }
   return new Caller(
-    new Workspace({ ...options, roots, declared }),
+    new Workspace({ ...options, roots, declared, collab }),
     options.user ?? loginName(),
     options.agent ?? 'stet',
   )

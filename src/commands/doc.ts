@@ -21,10 +21,11 @@ export const create = defineCommand({
       if (hasContent) throw invalid('from', 'Give "from" or content, not both.')
       return
     }
-    const { declared } = draft.schema
+    const { declared, hints } = draft.schema
     const json = args.nodes && jsonNodes(draft, args)
     // With no schema declared, the nodes that a document is made from say which types it has.
-    if (json && !declared) draft.schema = projectDocument({ type: 'doc', content: json }, draft.options).schema
+    if (json && !declared && !hints.isShared)
+      draft.schema = projectDocument({ type: 'doc', content: json }, draft.options).schema
     const body = bodyOf(draft.doc)
     const given = hasContent ? readContent(draft, args, typeOf(body.node)) : undefined
     if (given) put(draft, contentOf(body), given.nodes, given.replacing)

@@ -51,6 +51,8 @@ export class Draft {
   renameTo: string | undefined
   /** For a block that was replaced by one of another sort: the key that its id now leads to. */
   readonly successors = new Map<number, number>()
+  /** The keys of the blocks that a command moved. The two versions alone would not tell which of two swapped blocks did. */
+  readonly moved = new Set<number>()
   /** For a block after which the batch has put others: the key of the last, so that later ones follow in order. */
   readonly tails = new Map<number, number>()
 

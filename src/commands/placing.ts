@@ -162,6 +162,7 @@ export function remove(draft: Draft, range: Range): void {
 /** Takes the blocks out and puts them at the place that `destination` then gives. They keep their identity. */
 export function move(draft: Draft, range: Range, destination: () => Range): void {
   const moved = nodesIn(range)
+  for (const node of moved) draft.moved.add(keyOf(node))
   draft.replace(range, [])
   const place = destination()
   const leavesList = isList(range.parent.node) && !isList(place.parent.node)

@@ -11,7 +11,7 @@ export interface ChildChanges {
   readonly gaps: Gap[]
 }
 
-const continues = (a: Node, b: Node): boolean => a === b || (a.type === b.type && keyOf(a) === keyOf(b))
+const hasSameKey = (a: Node, b: Node): boolean => a === b || (a.type === b.type && keyOf(a) === keyOf(b))
 
 /** The first index from `from` at which the two have different nodes. A function of its own is compiled sooner. */
 export function skipShared(a: readonly Node[], b: readonly Node[], from: number, end: number): number {
@@ -20,7 +20,13 @@ export function skipShared(a: readonly Node[], b: readonly Node[], from: number,
   return index
 }
 
-export function compareChildren(a: readonly Node[], b: readonly Node[]): ChildChanges {
+/** `mayStay` can rule that a child with the same key has left and come back all the same. */
+export function compareChildren(
+  a: readonly Node[],
+  b: readonly Node[],
+  mayStay?: (a: Node, b: Node) => boolean,
+): ChildChanges {
+  const continues = mayStay ? (x: Node, y: Node): boolean => hasSameKey(x, y) && mayStay(x, y) : hasSameKey
   const edited: (readonly [number, number])[] = []
   const note = (i: number, j: number): void => void (a[i] !== b[j] && edited.push([i, j]))
   let [from, toA, toB] = [0, a.length, b.length]

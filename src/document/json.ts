@@ -34,7 +34,9 @@ export interface Projected {
 export function projectDocument(json: unknown, options: ProjectOptions): Projected {
   const survey: Survey = new Survey(options.maxDepth)
   survey.add(json)
-  const schema = new DocumentSchema(survey, options.declared, typeof json.version === 'number')
+  const schema = new DocumentSchema(survey, options.declared, {
+    family: typeof json.version === 'number' ? 'adf' : undefined,
+  })
   return { doc: new Projector(schema).container(json), schema }
 }
 

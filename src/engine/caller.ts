@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import { StetError } from '../document/errors.ts'
-import type { Snapshot, StoredDocument } from '../stores/store.ts'
+import type { OpenRequest, Snapshot, StoredDocument } from '../stores/store.ts'
 import { Memory } from './memory.ts'
 import type { Workspace } from './workspace.ts'
 
@@ -16,6 +16,10 @@ export class Caller {
     readonly user: string,
     public agent: string,
   ) {}
+
+  use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+    return this.workspace.use(name, { ...request, agent: this.agent }, work)
+  }
 
   /** The caller's memory of a document, brought up to this snapshot. */
   recall(document: StoredDocument, snapshot: Snapshot): Memory {

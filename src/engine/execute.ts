@@ -1,5 +1,6 @@
 /** The one path for every edit: open, run the commands on a draft, diff, judge, commit. */
 import { randomBytes } from 'node:crypto'
+import { extname } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import type { Command } from '../commands/command.ts'
 import { create } from '../commands/doc.ts'
@@ -8,12 +9,20 @@ import { fitsSchema } from '../commands/index.ts'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { clip, StetError } from '../document/errors.ts'
+import { toJson } from '../document/json.ts'
 import { isContainer, keyOf, sameShell } from '../document/node.ts'
 import { diff } from '../document/patch/diff.ts'
 import { isItem, isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { patchText } from '../formats/patch-text.ts'
-import { type Change, changesNothing, type Snapshot, type StoredDocument } from '../stores/store.ts'
+import {
+  type Change,
+  changesNothing,
+  isLive,
+  type OpenRequest,
+  type Snapshot,
+  type StoredDocument,
+} from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { assertSound, assertWritable, brokenLinks } from './policy.ts'
 
@@ -75,6 +84,7 @@ class Batch {
     private readonly document: StoredDocument,
   ) {}
 
+  /** A second run takes no breaks, or a document that people keep typing in would be ahead of it again. */
   readonly plan = async (before: Snapshot): Promise<Change> => {
     const { call, request, document } = this
     const { caller } = call
@@ -89,7 +99,7 @@ class Batch {
 
     const draft = new Draft(before.doc, before.schema, memory, { ...caller.workspace.limits, isNew: document.isNew })
     for (const [index, step] of request.steps.entries()) {
-      await call.step(index, request.steps.length)
+      if (!this.change) await call.step(index, request.steps.length)
       this.run(draft, step, index)
     }
     const patch = diff(before.doc, draft.doc)
@@ -106,6 +116,7 @@ class Batch {
       doc: patch.length > 0 ? draft.doc : before.doc,
       schema: draft.schema,
       patch,
+      moved: draft.moved,
       authorship,
       renameTo: draft.renameTo,
     }
@@ -120,7 +131,7 @@ class Batch {
       if (!fitsSchema(command, draft.schema)) {
         throw new StetError(
           'COMMAND_UNAVAILABLE',
-          `${command.op} needs a ${command.needs![0]}, which the schema lacks.`,
+          `${command.op} needs a ${command.needs![0]}, which the schema lacks.${draft.schema.advice}`,
           { reason: 'schema' },
         )
       }
@@ -135,14 +146,30 @@ class Batch {
   }
 }
 
-export function execute(call: Call, request: ExecuteRequest): Promise<ExecuteResult> {
-  const { caller } = call
-  const isPreview = request.mode === 'preview'
-  if (!isPreview) assertWritable(caller.workspace)
-  const [first] = request.steps
-  const creation = first?.command === create ? { from: first.args.from as string | undefined } : undefined
+/**
+ * How the document is to be opened, if the batch begins by creating it. A file is copied byte for byte to another of
+ * its format; any other copy is made from the nodes.
+ */
+async function withCreation(call: Call, request: ExecuteRequest): Promise<[ExecuteRequest, OpenRequest['create']]> {
+  const [first, ...rest] = request.steps
+  if (first?.command !== create) return [request, undefined]
+  const { from, ...args } = first.args as { from?: string; content?: string; nodes?: unknown }
+  const formatOf = (name: string): string => (isLive(name) ? 'live' : extname(name).toLowerCase())
+  const isFileCopy = (source: string): boolean => formatOf(source) === formatOf(request.document) && !isLive(source)
+  if (from === undefined || isFileCopy(from)) return [request, { from }]
+  if (args.content || args.nodes) return [request, {}]
+  const json = toJson((await call.caller.use(from, {}, (source) => source.read())).doc)
+  const steps = [{ command: create, args: { ...args, nodes: json.content ?? [] } }, ...rest]
+  return [{ ...request, steps }, { like: isLive(from) ? json : undefined }]
+}
 
-  return caller.workspace.use(request.document, { field: request.field, create: creation }, async (document) => {
+export async function execute(call: Call, given: ExecuteRequest): Promise<ExecuteResult> {
+  const { caller } = call
+  const isPreview = given.mode === 'preview'
+  if (!isPreview) assertWritable(caller.workspace)
+  const [request, creation] = await withCreation(call, given)
+
+  return caller.use(request.document, { field: request.field, create: creation }, async (document) => {
     const batch = new Batch(call, request, document)
     const planned = await batch.plan(await document.read())
     const { isNew } = document
@@ -158,12 +185,13 @@ export function execute(call: Call, request: ExecuteRequest): Promise<ExecuteRes
     }
 
     const memory = caller.recall(document, before)
-    memory.adopt(change.doc, draft.successors)
-    const blocks = changedBlocks(before.doc, change.doc)
+    memory.adopt(after.doc, draft.successors)
+    const blocks = changedBlocks(before.doc, after.doc)
+    const isEdited = isNew || after.doc !== before.doc
     const result: ExecuteResult = {
-      changed: isNew || !changesNothing(change),
+      changed: isEdited || change.renameTo !== undefined,
       revision: after.revision,
-      ...((isNew || change.patch.length > 0) && { changeId: change.authorship.changeId }),
+      ...(isEdited && { changeId: change.authorship.changeId }),
       ...(change.renameTo !== undefined && { document: document.name }),
       blocks: blocks
         .slice(0, MAX_BLOCKS)
@@ -171,7 +199,6 @@ export function execute(call: Call, request: ExecuteRequest): Promise<ExecuteRes
       ...(blocks.length > MAX_BLOCKS && { moreBlocks: blocks.length - MAX_BLOCKS }),
       ...notes,
     }
-    caller.recall(document, after)
     caller.leave(document, after)
     return result
   })

@@ -21,8 +21,9 @@ import type { Snapshot } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
 import type { Memory } from './memory.ts'
+import { readSelections } from './selection.ts'
 
-export const VIEWS = ['content', 'outline'] as const
+export const VIEWS = ['content', 'outline', 'selection'] as const
 export const FORMATS = ['shorthand', 'markdown', 'text', 'json'] as const
 
 export interface ReadRequest {
@@ -91,7 +92,6 @@ class Reader {
   read(): string | object {
     const { subject, snapshot, memory, range, start } = this
     const { revision, doc, schema } = snapshot
-    memory.hasRead = true
     if (subject.view === 'outline') return this.outline()
     const warning = start ? undefined : faultWarning(doc, schema)
     const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0), 1)
@@ -147,9 +147,14 @@ class Reader {
 
 export function read(call: Call, request: ReadRequest): Promise<string | object> {
   const { caller } = call
-  return caller.workspace.use(request.document, request, async (document) => {
+  return caller.use(request.document, request, async (document) => {
     const snapshot = await document.read()
-    const result = new Reader(call, request, snapshot, caller.recall(document, snapshot)).read()
+    const memory = caller.recall(document, snapshot)
+    memory.hasRead = true
+    const result =
+      request.view === 'selection'
+        ? readSelections(document, snapshot, memory, caller.user, request.limit ?? caller.workspace.pageSize)
+        : new Reader(call, request, snapshot, memory).read()
     caller.leave(document, snapshot)
     return result
   })

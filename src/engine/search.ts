@@ -131,7 +131,7 @@ export async function search(call: Call, request: SearchRequest): Promise<object
   const { workspace } = call.caller
   const search = new Search(call, request)
   const names = (await workspace.expand(request.document))?.filter((name) => name >= (search.resumeAt[0] ?? ''))
-  if (!names) await workspace.use(request.document!, request, (document) => search.searchIn(document, request.field))
+  if (!names) await call.caller.use(request.document!, request, (document) => search.searchIn(document, request.field))
   for (const [index, name] of names?.entries() ?? []) {
     if (search.next) break
     await call.step(index, names!.length)

@@ -6,9 +6,14 @@ import { createServer, type ServerOptions } from './server.ts'
 export async function serveStdio(caller: Caller, options: ServerOptions): Promise<void> {
   const server = createServer(caller, options)
   server.onerror = (error) => console.error(`stet: ${error.message}`)
+  const stop = (): void => {
+    process.stdin.destroy()
+    caller.workspace.close()
+  }
   // A client that has gone can hear no answer, and that must not cut a write short.
-  process.stdout.on('error', () => process.stdin.destroy())
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.stdin.destroy())
-  server.onclose = () => process.stdin.destroy()
+  process.stdout.on('error', stop)
+  process.stdin.once('end', stop)
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop)
+  server.onclose = stop
   await server.connect(new StdioServerTransport())
 }

@@ -1,5 +1,6 @@
 /** What the engine needs of a place that keeps documents. */
-import type { Projected } from '../document/json.ts'
+import { quote, StetError } from '../document/errors.ts'
+import type { JsonNode, Projected } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
 
 /** One version of a document. Successive snapshots of a document share keys, whoever changed it. */
@@ -18,8 +19,18 @@ export interface Authorship {
 export interface Change extends Projected {
   readonly before: Snapshot
   readonly patch: Patch
+  /** The keys of the blocks that commands moved. */
+  readonly moved: ReadonlySet<number>
   readonly authorship: Authorship
   readonly renameTo?: string | undefined
+}
+
+/** What a person has selected, as ProseMirror positions in the current version. */
+export interface Selection {
+  readonly user: { readonly id?: string; readonly name?: string }
+  readonly from: number
+  readonly to: number
+  readonly focused: boolean
 }
 
 export interface StoredDocument {
@@ -30,19 +41,26 @@ export interface StoredDocument {
   readonly isNew: boolean
   /** The current version. Reading writes nothing. */
   read(): Promise<Snapshot>
+  /** The most recent first. Only where people have the document open. */
+  selections?(): Selection[]
   /** Throws if the store could not take the change, so that a preview tells the truth and a batch fails early. */
   check(change: Change): void
   /**
    * Makes the change durable, or throws and changes nothing. If the document is no longer at `change.before`, the
-   * store asks `replan` for the change to make to the current version.
+   * store asks `replan` for the change to make to the current version. Gives the version just after the change.
    */
   commit(change: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot>
 }
 
 export interface OpenRequest {
   readonly field?: string | undefined
-  /** The document must not exist. It starts blank, or as a copy of `from`. */
-  readonly create?: { readonly from?: string | undefined } | undefined
+  /**
+   * The document must not exist. It starts blank, or as a copy of the file `from`. It may hold the types in `like`,
+   * another live document that it is to be a copy of.
+   */
+  readonly create?: { readonly from?: string | undefined; readonly like?: JsonNode | undefined } | undefined
+  /** Who is asking, for stores that show it to other people. */
+  readonly agent?: string | undefined
   /** Asked afterwards whether a file that was not in the cache deserves a place there. */
   readonly keep?: (() => boolean) | undefined
 }
@@ -54,3 +72,22 @@ export interface Listed {
 }
 
 export const changesNothing = (change: Change): boolean => change.patch.length === 0 && change.renameTo === undefined
+
+export const LIVE_PREFIX = 'collab:'
+export const isLive = (name: string): boolean => name.startsWith(LIVE_PREFIX)
+
+/** The field that a caller means: the one given, or the only one. A JSON Pointer may lack its first slash. */
+export function pickField(name: string, fields: readonly string[], given: string | undefined): string {
+  const field =
+    given === undefined && fields.length === 1
+      ? fields[0]
+      : fields.find((known) => known === given || known === `/${given}`)
+  if (field !== undefined) return field
+  const listed = fields.slice(0, 50)
+  if (given !== undefined)
+    throw new StetError('NOT_FOUND', `${name} has no document at the field ${quote(given)}.`, { nearest: listed })
+  const matches = listed.map((known) => ({ field: known }))
+  throw new StetError('AMBIGUOUS', `${name} holds ${fields.length} documents. Give "field": ${listed.join(', ')}.`, {
+    matches,
+  })
+}

@@ -52,11 +52,12 @@ export const docDescribe = defineTool({
     field,
     command: z.string().optional().describe('An op, such as table.addRow'),
   },
-  async run({ caller: { workspace } }, args) {
+  async run({ caller }, args) {
+    const { workspace } = caller
     const { doc, schema } =
       args.document === undefined
         ? projectDocument({ type: 'doc' }, { ...workspace.limits, declared: workspace.options.declared })
-        : await workspace.use(args.document, args, (stored) => stored.read())
+        : await caller.use(args.document, args, (stored) => stored.read())
     if (args.command !== undefined) {
       const command = findCommand(args.command, 'command')
       const { op, help, example } = command

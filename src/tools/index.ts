@@ -10,7 +10,7 @@ import type { Tool } from './tool.ts'
 
 export const tools: readonly Tool[] = [docList, docRead, docSearch, docDescribe, docExecute]
 
-export const INSTRUCTIONS = `Stet reads and edits rich-text documents, and changes only what you ask for. Use it, not file tools, on ProseMirror and Tiptap JSON.
+export const INSTRUCTIONS = `Stet reads and edits rich-text documents, and changes only what you ask for. Use it, not file tools, on ProseMirror and Tiptap JSON, .yjs files, and live documents (collab:NAME), where people may be typing beside you.
 - For a small edit, call doc_execute with text.replace at once; no read is needed. Put related edits in one batch.
 - doc_read shows Markdown with [#id] before each block. Use those ids as "target". Your own edits keep them valid.
 - For a long document, read view "outline" and then a section, or use doc_search.

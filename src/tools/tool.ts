@@ -17,6 +17,6 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
 
 export const defineTool = <Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool => tool
 
-export const document = z.string().min(1).describe('A path from doc_list')
-export const field = z.string().optional().describe('Only for a file with several documents')
+export const document = z.string().min(1).describe('A path from doc_list, or collab:NAME for a live document')
+export const field = z.string().optional().describe('Only where there are several documents in one')
 export const cursor = z.string().optional().describe('"next" from the previous page')

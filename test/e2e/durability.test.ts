@@ -92,7 +92,7 @@ test('bad input gets its error with the cause, and the server keeps serving', as
       `{"type":"doc","attrs":{"a":${'['.repeat(10_000)}${']'.repeat(10_000)}},"content":[]}`,
       { code: 'LIMIT_EXCEEDED' },
     ],
-    'deep-data.json': ['['.repeat(10_000) + ']'.repeat(10_000), { code: 'LIMIT_EXCEEDED' }],
+    'deep-data.json': ['['.repeat(10_000) + ']'.repeat(10_000), { code: 'LIMIT_EXCEEDED', found: 10_000 }],
     'big.json': [good + ' '.repeat(500_000), { code: 'LIMIT_EXCEEDED', limit: 500_000, found: 500_000 + good.length }],
   }
   const { folder, agent } = await serve(good, ['--max-bytes', '500000'])

@@ -5,6 +5,8 @@ export interface Family {
   readonly name: string
   readonly nodes: Record<string, NodeSpec>
   readonly marks: Record<string, MarkSpec>
+  /** Types that not even a minimal editor of the family can be assumed to have. All others are its starter set. */
+  readonly optional: RegExp
   /** The attribute that holds a fresh UUID in each new node that declares it. */
   readonly idAttr?: string
   /** An attribute without a value is left out, where other families store null. */
@@ -25,6 +27,7 @@ const text: NodeSpec = { group: 'inline' }
 
 const tiptap: Family = {
   name: 'Tiptap',
+  optional: /^(?:task|table|details|image|mention|highlight|textStyle|su\w+script)|Math$/,
   nodes: {
     doc: part('block+'),
     paragraph: block('inline*', { textAlign: null }),
@@ -67,6 +70,7 @@ const tiptap: Family = {
 
 const basic: Family = {
   name: 'ProseMirror basic',
+  optional: /^table|list/,
   nodes: {
     doc: part('block+'),
     paragraph: block('inline*'),
@@ -90,6 +94,7 @@ const basic: Family = {
 
 const tiptap1: Family = {
   name: 'Tiptap 1',
+  optional: /^(?:table|todo|image|link|strike|underline)/,
   nodes: {
     ...basic.nodes,
     code_block: code({ language: null }),
@@ -101,6 +106,7 @@ const tiptap1: Family = {
 
 const adf: Family = {
   name: 'Atlassian ADF',
+  optional: /^(?:table|task|panel|mention)/,
   idAttr: 'localId',
   omitsNull: true,
   nodes: {
@@ -138,6 +144,7 @@ const adf: Family = {
 
 const blockNote: Family = {
   name: 'BlockNote',
+  optional: /^(?:table|codeBlock|checkListItem)/,
   idAttr: 'id',
   nodes: {
     doc: part('blockGroup'),
@@ -167,13 +174,13 @@ const blockNote: Family = {
   },
 }
 
-/** The family that knows most of these types. Ties go to the earlier one, so a new document is Tiptap. */
-export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, hasVersion: boolean): Family {
+/** The family that knows most of these types. Ties go to the likely one, or else to Tiptap. */
+export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, likely?: 'adf' | 'basic'): Family {
   const [nodes, marks] = [[...nodeTypes], [...markTypes]]
   const score = (family: Family): number =>
     nodes.filter((type) => Object.hasOwn(family.nodes, type)).length +
     marks.filter((type) => Object.hasOwn(family.marks, type)).length
   if (nodes.includes('blockContainer')) return blockNote
-  const candidates = hasVersion ? [adf, tiptap, basic, tiptap1] : [tiptap, basic, tiptap1, adf]
+  const candidates = [likely ? { adf, basic }[likely] : tiptap, tiptap, basic, tiptap1, adf]
   return candidates.reduce((best, family) => (score(family) > score(best) ? family : best))
 }

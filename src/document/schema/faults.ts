@@ -13,6 +13,7 @@ import type { DocumentSchema } from './schema.ts'
 interface Fault {
   readonly message: string
   readonly allowed?: () => string[]
+  readonly advice?: string
 }
 
 /** What an attribute may hold. */
@@ -62,7 +63,11 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
   const attrs = attrsOf(item)
   const types = isMark ? schema.marks : schema.nodes
   if (!types.has(type)) {
-    faults.push({ message: `the schema has no ${isMark ? 'mark' : 'node'} "${type}"`, allowed: () => types.names() })
+    faults.push({
+      message: `the schema has no ${isMark ? 'mark' : 'node'} "${type}"`,
+      allowed: () => types.names(),
+      advice: schema.advice,
+    })
     return
   }
   const role = isMark ? roleOfMarkType(type) : roleOfType(type)
@@ -119,6 +124,7 @@ function faultsOf(node: Node, schema: DocumentSchema, faults: Fault[] = []): Fau
       const message = child ? `${type} cannot hold ${typeOf(child)} there` : `${type} lacks required content`
       const expression = schema.nodes.spec(type)?.spec.content
       faults.push({
+        advice: child && !schema.nodes.has(typeOf(child)) ? schema.advice : '',
         message: expression ? `${message} (it holds: ${expression})` : message,
         allowed: () => schema.childrenOf(type),
       })
@@ -185,10 +191,10 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
   for (const { b } of replaced) walk(b, (block) => check(departed.get(keyOf(block.node)), block))
 }
 
-function violation({ message, allowed }: Fault): StetError {
+function violation({ message, allowed, advice = '' }: Fault): StetError {
   const options = allowed?.()
   const hint = options?.length ? ` Allowed: ${options.join(', ')}.` : ''
-  return new StetError('SCHEMA_VIOLATION', `The result would not fit the schema: ${message}.${hint}`, {
+  return new StetError('SCHEMA_VIOLATION', `The result would not fit the schema: ${message}.${hint}${advice}`, {
     allowed: options,
   })
 }

@@ -82,8 +82,7 @@ export class Types<T extends NodeType | MarkType, R extends string> {
     const type = this.resolve(name)
     if (type) return type
     const allowed = this.names()
-    const hint = this.owner.declared ? '' : ' If your editor has it, declare its schema with --schema.'
-    const message = `The document's schema has no "${name}". It has: ${allowed.join(', ')}.${hint}`
+    const message = `The document's schema has no "${name}". It has: ${allowed.join(', ')}.${this.owner.advice}`
     throw new StetError('SCHEMA_VIOLATION', message, { allowed })
   }
 
@@ -135,6 +134,13 @@ export class Types<T extends NodeType | MarkType, R extends string> {
   }
 }
 
+export interface SchemaHints {
+  /** The family to assume where the content does not tell. */
+  readonly family?: 'adf' | 'basic' | undefined
+  /** Open editors share the document, and delete for everyone what their own schema lacks. */
+  readonly isShared?: boolean
+}
+
 /** What one document may hold: the declared schema, or else its family's, widened with what it already holds. */
 export class DocumentSchema {
   readonly family: Family
@@ -147,22 +153,33 @@ export class DocumentSchema {
   constructor(
     readonly survey: Survey,
     readonly declared: DeclaredSchema | undefined,
-    hasVersion = false,
+    readonly hints: SchemaHints = {},
   ) {
     const { nodes, marks } = declared?.schema ?? {}
     this.family = recognise(
       nodes ? Object.keys(nodes) : survey.nodes.keys(),
       marks ? Object.keys(marks) : survey.marks.keys(),
-      hasVersion,
+      hints.family,
     )
     const schema = declared?.schema ?? schemaOf(this.family)
-    this.nodes = new Types(this, schema.nodes, survey.nodes, roleOfType)
-    this.marks = new Types(this, schema.marks, survey.marks, roleOfMarkType)
+    const usable = <T>(specs: Record<string, T>, used: Survey['nodes']): Record<string, T> => {
+      const isSafe = ([type]: [string, T]): boolean => used.has(type) || !this.family.optional.test(type)
+      return hints.isShared && !declared ? Object.fromEntries(Object.entries(specs).filter(isSafe)) : specs
+    }
+    this.nodes = new Types(this, usable(schema.nodes, survey.nodes), survey.nodes, roleOfType)
+    this.marks = new Types(this, usable(schema.marks, survey.marks), survey.marks, roleOfMarkType)
     for (const type of Object.values(schema.nodes)) if (type.isInline) this.inlineTypes.add(type.name)
     for (const [type, usage] of survey.nodes) {
       if (!this.holdsText(type)) continue
       for (const child of usage.children) if (!this.isStructural(child)) this.inlineTypes.add(child)
     }
+  }
+
+  /** What to add to a refusal for a type that the schema lacks. */
+  get advice(): string {
+    if (this.declared) return ''
+    const danger = this.hints.isShared ? ' An open editor deletes, for everyone, content of a type that it lacks.' : ''
+    return `${danger} If your editor has this type, start Stet with its schema in --schema.`
   }
 
   /** Some schemas make a link a node around its text, where most have a mark. */

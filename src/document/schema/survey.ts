@@ -14,6 +14,22 @@ export interface JsonNode extends JsonMark {
   text?: string
 }
 
+/** The error for a value at `depth`, past the limit. It finds the full depth level by level, without recursion. */
+export function tooDeep(
+  value: object,
+  depth: number,
+  limit: number,
+  inside: (value: Record<string, unknown>) => unknown,
+): StetError {
+  let found = depth - 1
+  for (let level: unknown[] = [value]; level.length > 0; found++) {
+    level = level
+      .flatMap((item) => inside(item as Record<string, unknown>))
+      .filter((item) => typeof item === 'object' && item !== null)
+  }
+  return limitExceeded('Nesting is too deep', limit, found)
+}
+
 /** How a document uses one type. */
 export class Usage {
   /** A value of each attribute, other than null if there is one. */
@@ -32,10 +48,16 @@ export class Survey {
 
   constructor(private readonly maxDepth: number) {}
 
+  /** Grows whenever the survey learns something. */
+  get size(): number {
+    const usages = [...this.nodes.values(), ...this.marks.values()]
+    return usages.reduce((size, { attrs, children, marks }) => size + 1 + attrs.size + children.size + marks.size, 0)
+  }
+
   /** Throws INVALID_DOCUMENT, with the `path` of child indexes, for anything in `content` that is not a node. */
   add(node: unknown, parent?: Usage): asserts node is JsonNode {
     if (!isObject(node) || typeof node.type !== 'string') throw this.malformed('a node has no "type"')
-    if (this.path.length > this.maxDepth) throw this.tooDeep(node, this.path.length, (value) => value.content)
+    if (this.path.length > this.maxDepth) throw tooDeep(node, this.path.length, this.maxDepth, (value) => value.content)
     parent?.children.add(node.type)
     if (node.marks != null) this.addMarks(node.marks, parent)
     if (node.type === 'text') {
@@ -84,18 +106,8 @@ export class Survey {
 
   private checkDepth(value: unknown, depth: number): void {
     if (typeof value !== 'object' || value === null) return
-    if (depth > this.maxDepth) throw this.tooDeep(value, depth, Object.values)
+    if (depth > this.maxDepth) throw tooDeep(value, depth, this.maxDepth, Object.values)
     for (const name in value) this.checkDepth((value as Record<string, unknown>)[name], depth + 1)
-  }
-
-  private tooDeep(value: object, depth: number, inside: (value: Record<string, unknown>) => unknown): StetError {
-    let found = depth - 1
-    for (let level: unknown[] = [value]; level.length > 0; found++) {
-      level = level
-        .flatMap((item) => inside(item as Record<string, unknown>))
-        .filter((item) => typeof item === 'object' && item !== null)
-    }
-    return limitExceeded('Nesting is too deep', this.maxDepth, found)
   }
 
   private malformed(cause: string): StetError {

@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer'
 import { StetError } from '../../document/errors.ts'
 import { isObject } from '../../document/node.ts'
 import { roleOfType } from '../../document/schema/roles.ts'
+import { tooDeep } from '../../document/schema/survey.ts'
 import type { JsonSource } from './source.ts'
 
 export function invalidAt(source: JsonSource, offset: number, cause: string): StetError {
@@ -83,13 +84,11 @@ export interface Found {
   readonly json: unknown
 }
 
-/** Wrappers are shallow. A bound keeps deep data that is no document from overflowing the stack. */
-const MAX_WRAPPER_DEPTH = 32
-
-export function findDocuments(root: unknown, topNode = 'doc'): Found[] {
+export function findDocuments(root: unknown, topNode: string, maxDepth: number): Found[] {
   const found: Found[] = []
   const search = (json: unknown, path: readonly string[]): void => {
-    if (typeof json !== 'object' || json === null || path.length > MAX_WRAPPER_DEPTH) return
+    if (typeof json !== 'object' || json === null) return
+    if (path.length > maxDepth) throw tooDeep(json, path.length + 1, maxDepth, Object.values)
     if (isDocument(json, topNode)) {
       found.push({
         field: path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join(''),

@@ -125,7 +125,7 @@ class InlineReader {
       ...schema.marks.names(),
       ...schema.nodes.names().filter((type) => type !== 'text' && schema.isInline(type)),
     ]
-    const message = `The schema has no mark or inline node "${name}". It has: ${allowed.join(', ')}. For the text itself, write \\:${name}.`
+    const message = `The schema has no mark or inline node "${name}". It has: ${allowed.join(', ')}. For the text itself, write \\:${name}.${schema.advice}`
     return new StetError('SCHEMA_VIOLATION', message, { allowed })
   }
 

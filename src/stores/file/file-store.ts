@@ -13,7 +13,11 @@ import type { FileFormat } from './format.ts'
 import { jsonFormat } from './json-format.ts'
 import { alreadyExists, type FileOptions, OpenFile } from './open-file.ts'
 
-const FORMATS = new Map<string, FileFormat>([['.json', jsonFormat]])
+/** Yjs is loaded only when a snapshot is opened. */
+const FORMATS = new Map<string, () => Promise<FileFormat>>([
+  ['.json', async () => jsonFormat],
+  ['.yjs', async () => (await import('./yjs-format.ts')).yjsFormat],
+])
 const ENDINGS = [...FORMATS.keys()]
 
 /** An open document takes about three times its file's size in memory. */
@@ -88,13 +92,13 @@ export class FileStore {
   private async useFile<T>(name: string, request: OpenRequest, work: (file: OpenFile) => Promise<T>): Promise<T> {
     try {
       const path = this.folders.resolve(name)
-      const original = request.create?.from === undefined ? undefined : await this.copyOf(request.create.from, path)
+      const original = request.create?.from === undefined ? undefined : await this.copyOf(request.create.from)
       return await this.queues.run(path, async () => {
         const cached = request.create ? undefined : this.open.get(path)
-        const file = cached ?? new OpenFile(path, this.folders.nameOf(path), this.formatOf(path), this.options)
+        const file = cached ?? new OpenFile(path, this.folders.nameOf(path), await this.formatOf(path)(), this.options)
         if (request.create) {
           if (Stamp.of(path)) throw alreadyExists(file.name)
-          await file.load(original ?? this.formatOf(path).blank(this.options))
+          await (original ? file.load(original) : file.loadBlank(request.field))
         } else if (!(await file.refresh())) throw await this.notFound(name)
         try {
           return await work(file)
@@ -109,20 +113,14 @@ export class FileStore {
     }
   }
 
-  private copyOf(from: string, to: string): Promise<Buffer> {
+  private copyOf(from: string): Promise<Buffer> {
     return this.useFile(from, {}, async (file) => {
       if (file.contents.fields.length === 0) file.fieldFor(undefined)
-      this.assertSameFormat(file.path, to, 'from')
       return Buffer.from(file.contents.bytes)
     })
   }
 
-  private assertSameFormat(path: string, other: string, argument: string): void {
-    if (this.formatOf(path) === this.formatOf(other)) return
-    throw new StetError('INVALID_ARGUMENT', `Both names must end in ${extname(path)}.`, { argument })
-  }
-
-  private formatOf(path: string): FileFormat {
+  private formatOf(path: string): () => Promise<FileFormat> {
     const format = FORMATS.get(extname(path).toLowerCase())
     if (format) return format
     const name = this.folders.nameOf(path) || '.'
@@ -173,7 +171,9 @@ export class FileStore {
 
   private renameTarget(file: OpenFile, name: string): string {
     const path = this.folders.resolve(name)
-    this.assertSameFormat(file.path, path, 'to')
+    if (this.formatOf(path) !== this.formatOf(file.path)) {
+      throw new StetError('INVALID_ARGUMENT', `The new name must end in ${extname(file.path)} too.`, { argument: 'to' })
+    }
     if (Stamp.of(path)) throw alreadyExists(name)
     return path
   }

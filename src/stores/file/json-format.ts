@@ -1,10 +1,12 @@
+import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import { type Projected, type ProjectOptions, projectDocument } from '../../document/json.ts'
+import { reconcile } from '../../document/matching.ts'
 import { findDocuments, invalidAt, parseJson, wrapperTitle } from '../../formats/json/parse.ts'
 import { JsonSource, type Splice } from '../../formats/json/source.ts'
 import { spliceDocument } from '../../formats/json/splice.ts'
 import type { Change } from '../store.ts'
-import type { Contents, FileFormat } from './format.ts'
+import type { Contents, Edit, FileFormat } from './format.ts'
 
 const topNodeOf = ({ declared }: ProjectOptions): string => declared?.schema.topNodeType.name ?? 'doc'
 
@@ -20,7 +22,7 @@ class JsonContents implements Contents {
     json: unknown,
     private readonly options: ProjectOptions,
   ) {
-    const found = findDocuments(json, topNodeOf(options))
+    const found = findDocuments(json, topNodeOf(options), options.maxDepth)
     this.fields = found.map(({ field }) => field)
     this.paths = new Map(found.map(({ field, path }) => [field, path]))
     this.unprojected = new Map(found.map(({ field, json }) => [field, json]))
@@ -31,11 +33,11 @@ class JsonContents implements Contents {
     return this.source.bytes
   }
 
-  project(field: string): Projected {
+  project(field: string, previous: Node | undefined): Projected {
     try {
-      const projected = projectDocument(this.unprojected.get(field), this.options)
+      const { doc, schema } = projectDocument(this.unprojected.get(field), this.options)
       this.unprojected.delete(field)
-      return projected
+      return { doc: previous ? reconcile(previous, doc) : doc, schema }
     } catch (error) {
       if (!(error instanceof StetError) || !Array.isArray(error.details.path)) throw error
       const path = [...this.paths.get(field)!, ...error.details.path.flatMap((index) => ['content', index])]
@@ -43,8 +45,9 @@ class JsonContents implements Contents {
     }
   }
 
-  splices(field: string, change: Change): Splice[] {
-    return spliceDocument(this.source, this.source.find(this.paths.get(field)!), change.before.doc, change.doc)
+  edit(field: string, { before, doc, schema }: Change): Edit {
+    const splices = spliceDocument(this.source, this.source.find(this.paths.get(field)!), before.doc, doc)
+    return { splices, isReversible: true, result: { doc, schema } }
   }
 
   apply(splices: readonly Splice[]): void {
@@ -57,5 +60,6 @@ export const jsonFormat: FileFormat = {
     const source = new JsonSource(bytes)
     return new JsonContents(source, await parseJson(source), options)
   },
-  blank: (options) => Buffer.from(`${JSON.stringify({ type: topNodeOf(options), content: [] }, null, 2)}\n`),
+  blank: (options) =>
+    jsonFormat.parse(Buffer.from(`${JSON.stringify({ type: topNodeOf(options), content: [] }, null, 2)}\n`), options),
 }

@@ -3,11 +3,10 @@ import { accessSync, constants, mkdirSync } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { crc32 } from 'node:zlib'
-import { limitExceeded, quote, StetError } from '../../document/errors.ts'
+import { limitExceeded, StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
-import { reconcile } from '../../document/matching.ts'
 import { splicedParts } from '../../formats/json/source.ts'
-import type { Change, Snapshot } from '../store.ts'
+import { type Change, pickField, type Snapshot } from '../store.ts'
 import { diskError, flushFolder, readWhole, replaceFile, Stamp, writeDurably } from './disk.ts'
 import type { Contents, FileFormat } from './format.ts'
 import { Journal, moveJournal, pendingFile, stateFolderOf } from './journal.ts'
@@ -57,10 +56,18 @@ export class OpenFile {
     return this.loaded?.contents.bytes.length ?? 0
   }
 
-  /** Takes these bytes as the file's, as when it is read or about to be created. */
+  /** Takes these bytes as the file's, as when it is read or about to be created as a copy. */
   async load(bytes: Buffer): Promise<void> {
     this.loaded = undefined
-    this.loaded = { contents: await this.format.parse(bytes, this.options), hash: hashOf([bytes]), current: new Map() }
+    this.take(await this.format.parse(bytes, this.options))
+  }
+
+  async loadBlank(field: string | undefined): Promise<void> {
+    this.take(await this.format.blank(this.options, field))
+  }
+
+  private take(contents: Contents): void {
+    this.loaded = { contents, hash: hashOf([contents.bytes]), current: new Map() }
   }
 
   /** Reads the file again if it has changed. Returns false if it does not exist. */
@@ -74,37 +81,16 @@ export class OpenFile {
     return true
   }
 
-  /** The field that a caller means: the one given, or the only one. */
   fieldFor(given: string | undefined): string {
     const { fields } = this.contents
     if (fields.length === 0)
       throw new StetError('INVALID_DOCUMENT', `${this.name} holds no rich-text document, so it is left alone.`)
-    const field =
-      given === undefined && fields.length === 1
-        ? fields[0]
-        : fields.find((known) => known === given || known === `/${given}`)
-    if (field !== undefined) return field
-    const listed = fields.slice(0, 50)
-    if (given !== undefined)
-      throw new StetError('NOT_FOUND', `${this.name} has no document at the field ${quote(given)}.`, {
-        nearest: listed,
-      })
-    const matches = listed.map((known) => ({ field: known }))
-    throw new StetError(
-      'AMBIGUOUS',
-      `${this.name} holds ${fields.length} documents. Give "field": ${listed.join(', ')}.`,
-      { matches },
-    )
+    return pickField(this.name, fields, given)
   }
 
   snapshot(field: string): Snapshot {
     const { contents, hash, current } = this.loaded!
-    let projected = current.get(field)
-    if (!projected) {
-      const { doc, schema } = contents.project(this.fieldFor(field))
-      const previous = this.previous.get(field)
-      projected = { doc: previous ? reconcile(previous.doc, doc) : doc, schema }
-    }
+    const projected = current.get(field) ?? contents.project(this.fieldFor(field), this.previous.get(field)?.doc)
     current.set(field, projected)
     this.previous.set(field, projected)
     return { ...projected, revision: `r${hash}` }
@@ -118,7 +104,7 @@ export class OpenFile {
     return withLock(folder, async (isHeld) => {
       let change = planned
       for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (isNew && Stamp.of(this.path)) throw alreadyExists(this.name)
+        if (isNew && (attempt > 0 || Stamp.of(this.path))) throw alreadyExists(this.name)
         if (!isNew && !(await this.refresh()))
           throw new StetError('NOT_FOUND', `${this.name} has been removed or renamed.`)
         const current = this.snapshot(field)
@@ -162,7 +148,9 @@ export class OpenFile {
   private async write(field: string, change: Change, folder: string, isHeld: () => boolean): Promise<boolean> {
     const loaded = this.loaded!
     const { bytes } = loaded.contents
-    const splices = loaded.contents.splices(field, change)
+    // Until the write has landed the contents are ahead of the file, and if it fails they are read again.
+    this.loaded = undefined
+    const { splices, isReversible, result } = loaded.contents.edit(field, change)
     const parts = splicedParts(bytes, splices)
     const size = parts.reduce((sum, part) => sum + part.length, 0)
     if (size > this.options.maxBytes)
@@ -183,13 +171,14 @@ export class OpenFile {
         field,
         before: this.isNew ? null : loaded.hash,
         after: hash,
-        splices: this.isNew
-          ? []
-          : splices.map(({ from, to, bytes: inserted }) => ({
-              at: from,
-              removed: base64(bytes.subarray(from, to)),
-              inserted: base64(inserted),
-            })),
+        splices:
+          this.isNew || !isReversible
+            ? []
+            : splices.map(({ from, to, bytes: inserted }) => ({
+                at: from,
+                removed: base64(bytes.subarray(from, to)),
+                inserted: base64(inserted),
+              })),
         patch: change.patch,
       })
       for (const outcome of await Promise.allSettled([writing, announcing]))
@@ -205,7 +194,8 @@ export class OpenFile {
       const flushing = flushFolder(dirname(this.path))
       if (splices.length > 0) loaded.contents.apply(splices)
       loaded.hash = hash
-      loaded.current.set(field, { doc: change.doc, schema: change.schema })
+      loaded.current.set(field, result)
+      this.loaded = loaded
       await flushing
       journal.confirm(changeId)
       return true

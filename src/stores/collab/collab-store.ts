@@ -1,0 +1,110 @@
+/** Live documents on one server: a bounded pool of rooms, each released when it has been idle for a while. */
+import { limitExceeded, quote, StetError } from '../../document/errors.ts'
+import type { ProjectOptions } from '../../document/json.ts'
+import { Queues } from '../queues.ts'
+import { LIVE_PREFIX, type OpenRequest, pickField, type StoredDocument } from '../store.ts'
+import { DEFAULT_FIELD, fieldsOf } from '../yjs/encoding.ts'
+import type { Endpoint } from './connection.ts'
+import { HocuspocusConnection } from './hocuspocus.ts'
+import { LiveDocument } from './live-document.ts'
+import { Room } from './room.ts'
+import { YWebsocketConnection } from './y-websocket.ts'
+
+export interface CollabOptions extends Endpoint, ProjectOptions {
+  readonly protocol: 'hocuspocus' | 'y-websocket'
+  readonly maxOpen: number
+  readonly idleMs: number
+}
+
+interface Entry {
+  readonly room: Room
+  readonly documents: Map<string, LiveDocument>
+  /** Calls that are running or waiting. */
+  users: number
+  /** It has held a document, so it is worth keeping open. */
+  isWanted: boolean
+  release?: NodeJS.Timeout
+}
+
+export class CollabStore {
+  /** Least recently used first. */
+  private readonly entries = new Map<string, Entry>()
+  private readonly queues = new Queues()
+  private isClosing = false
+
+  constructor(private readonly options: CollabOptions) {}
+
+  /** Runs `work` on the document `collab:NAME`. Calls for one name run in turn. */
+  async use<T>(fullName: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+    const name = fullName.slice(LIVE_PREFIX.length)
+    if (name === '' || name.length > 1000 || /[\p{Cc}\p{Cs}]/u.test(name)) {
+      throw new StetError('INVALID_ARGUMENT', `${quote(fullName)} is not the name of a live document.`, {
+        argument: 'document',
+      })
+    }
+    const entry = this.acquire(name)
+    try {
+      return await this.queues.run(name, async () => work(await this.open(entry, fullName, request)))
+    } finally {
+      if (--entry.users === 0) {
+        if (this.isClosing || !entry.isWanted) this.release(name)
+        else entry.release = setTimeout(() => this.release(name), this.options.idleMs).unref()
+      }
+    }
+  }
+
+  /** Leaves every room, each as soon as its calls have ended. */
+  close(): void {
+    this.isClosing = true
+    for (const [name, { users }] of this.entries) if (users === 0) this.release(name)
+  }
+
+  private acquire(name: string): Entry {
+    const { options } = this
+    if (!this.entries.has(name) && this.entries.size >= options.maxOpen) {
+      const idle = [...this.entries].find(([, { users }]) => users === 0)
+      if (!idle) throw limitExceeded('Too many live documents are in use', options.maxOpen, this.entries.size + 1)
+      this.release(idle[0])
+    }
+    const Protocol = options.protocol === 'hocuspocus' ? HocuspocusConnection : YWebsocketConnection
+    const entry: Entry = this.entries.get(name) ?? {
+      room: new Room(name, () => new Protocol(options)),
+      documents: new Map(),
+      users: 0,
+      isWanted: false,
+    }
+    this.entries.delete(name)
+    this.entries.set(name, entry)
+    clearTimeout(entry.release)
+    entry.users++
+    return entry
+  }
+
+  private release(name: string): void {
+    const { room, release } = this.entries.get(name)!
+    clearTimeout(release)
+    this.entries.delete(name)
+    room.close()
+  }
+
+  private async open(entry: Entry, name: string, { field: given, create, agent }: OpenRequest): Promise<LiveDocument> {
+    entry.room.agent = agent ?? entry.room.agent
+    const fields = fieldsOf((await entry.room.join()).connection.ydoc)
+    entry.isWanted ||= fields.length > 0 || create !== undefined
+    if (create && (given === undefined ? fields.length > 0 : fields.includes(given))) {
+      throw new StetError(
+        'CONFLICT',
+        `${name} has content already, and is never overwritten. To rewrite it, use block.replace on "doc".`,
+      )
+    }
+    if (!create && fields.length === 0)
+      throw new StetError('NOT_FOUND', `${name} is empty. Check the name; doc.create starts a new live document.`)
+    const field = create ? (given ?? DEFAULT_FIELD) : pickField(name, fields, given)
+    const document = entry.documents.get(field) ?? new LiveDocument(name, field, entry.room, this.options)
+    entry.documents.set(field, document)
+    document.isNew = create !== undefined
+    const mirror = await document.join()
+    if (create?.like) mirror.admit(create.like)
+    return document
+  }
+}

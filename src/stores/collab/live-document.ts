@@ -1,0 +1,149 @@
+/** One fragment of a room, as the engine sees a document. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Node } from 'prosemirror-model'
+import * as Y from 'yjs'
+import { type Block, blockAt, childOf } from '../../document/blocks.ts'
+import { clip, StetError } from '../../document/errors.ts'
+import { hashOf } from '../../document/hash.ts'
+import type { ProjectOptions } from '../../document/json.ts'
+import { isContainer } from '../../document/node.ts'
+import type { Patch } from '../../document/patch/patch.ts'
+import { readerText } from '../../document/text.ts'
+import type { Change, Selection, Snapshot, StoredDocument } from '../store.ts'
+import { familyHintOf, fragmentOf } from '../yjs/encoding.ts'
+import { Mirror } from '../yjs/mirror.ts'
+import { positionOf, relativePositionIn } from '../yjs/positions.ts'
+import { Writer } from '../yjs/writer.ts'
+import { readOnlyError, storeFailed } from './connection.ts'
+import type { Room, Session } from './room.ts'
+
+/** How long a change that removes a block waits for someone to stop typing in it. */
+const PATIENCE_MS = 3000
+
+/** Where a patch ends, as a block of the new version and units into it. */
+function endOf(patch: Patch, doc: Node): [Block, number] | undefined {
+  const hunk = patch.at(-1)
+  if (!hunk) return undefined
+  const { b, kind } = hunk
+  const anchor = 'block' in b ? b.block : (b.blocks.at(-1) ?? b.place.after ?? b.place.before)
+  let block = anchor && blockAt(doc, anchor.path)
+  while (block && isContainer(block.node) && block.node.childCount > 0)
+    block = childOf(block, block.node.childCount - 1)
+  if (kind !== 'text' && kind !== 'marks') return block && [block, Infinity]
+  return block && [block, b.content.reduce((units, node) => units + (node.text?.length ?? 1), b.offset)]
+}
+
+export class LiveDocument implements StoredDocument {
+  isNew = false
+  private joined: (Session & { mirror: Mirror }) | undefined
+  private last: Node | undefined
+
+  constructor(
+    readonly name: string,
+    readonly field: string,
+    private readonly room: Room,
+    private readonly options: ProjectOptions,
+  ) {}
+
+  /** Joins the room. After a reconnection the mirror is new, and continues the old one's keys. */
+  async join(): Promise<Mirror> {
+    const session = await this.room.join()
+    if (this.joined?.connection !== session.connection) {
+      const hints = { family: familyHintOf(this.field), isShared: true }
+      this.joined = {
+        ...session,
+        mirror: new Mirror(fragmentOf(session.connection.ydoc, this.field), this.options, hints, this.last),
+      }
+    }
+    return this.joined.mirror
+  }
+
+  async read(): Promise<Snapshot> {
+    await this.join()
+    return this.snapshot()
+  }
+
+  selections(): Selection[] {
+    const { mirror, people } = this.joined!
+    const { doc } = this.snapshot()
+    return people.cursors(mirror, this.field).map(({ user, anchor, head, focused }) => {
+      const [from, to] = [anchor, head].map((point) => positionOf(mirror, doc, point)).sort((a, b) => a - b)
+      return { user, from: from!, to: to!, focused }
+    })
+  }
+
+  check(change: Change): void {
+    if (change.renameTo === undefined) return
+    throw new StetError('COMMAND_UNAVAILABLE', 'A live document cannot be renamed. doc.create with "from" copies it.', {
+      reason: 'runtime',
+    })
+  }
+
+  async commit(planned: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot> {
+    let change = planned
+    const deadline = performance.now() + PATIENCE_MS
+    for (let hasWaited = false; ; hasWaited = true) {
+      const current = await this.read()
+      const { connection, people, mirror } = this.joined!
+      if (connection.isReadOnly) throw readOnlyError()
+      if (this.isNew && mirror.fragment.length > 0)
+        throw new StetError('CONFLICT', `Someone else has just created ${this.name}.`)
+      // From here to the write nothing waits for the network, so no keystroke can come in between.
+      if (current.doc !== change.before.doc || hasWaited) change = await replan(current)
+      const cursors = people.cursors(mirror, this.field)
+      const writer = new Writer(mirror, change, (text) =>
+        cursors.filter(({ head }) => head.type === text).map(({ head }) => head.index),
+      )
+      const waits = writer.removed.map((node) => people.busyFor(mirror.elementOf(node)!, cursors))
+      const wait = waits.reduce((longest, next) => Math.max(longest, next), 0)
+      if (wait === 0) return this.write(writer, change)
+      const left = deadline - performance.now()
+      if (left <= 0) throw this.typingConflict(writer.removed[waits.indexOf(wait)]!)
+      await sleep(Math.min(wait, left) + 1)
+    }
+  }
+
+  private snapshot(): Snapshot {
+    const { doc, schema } = this.joined!.mirror.current()
+    this.last = doc
+    return { doc, schema, revision: `r${hashOf(doc).toString(16)}` }
+  }
+
+  private typingConflict(block: Node): StetError {
+    const message =
+      'Someone is typing in a block that this change would delete, move or retype, which would lose their keystrokes. Try again in a moment, or change only its text.'
+    return new StetError('CONFLICT', message, { current: { text: clip(readerText(block, 2000), 2000) } })
+  }
+
+  private async write(writer: Writer, change: Change): Promise<Snapshot> {
+    const { connection, people, mirror } = this.joined!
+    const update = writer.run()
+    const written = this.snapshot()
+    if (!update) return written
+    const end = endOf(change.patch, written.doc)
+    if (end) people.show(change.authorship.agent, relativePositionIn(mirror, ...end))
+    try {
+      await connection.confirm(update)
+    } catch (error) {
+      await this.settle(update, change, error as StetError)
+    }
+    this.isNew = false
+    return written
+  }
+
+  /** The answer to an update was lost. Returns if a new connection shows that the server has it. */
+  private async settle(update: Uint8Array, change: Change, failure: StetError): Promise<void> {
+    const session =
+      failure.code === 'STORE_FAILED' && !failure.details.timedOut
+        ? await this.room.join().catch(() => undefined)
+        : undefined
+    if (session && Y.snapshotContainsUpdate(Y.snapshot(session.connection.ydoc), update)) return
+    this.last = change.before.doc
+    if (failure.code === 'FORBIDDEN') throw failure
+    const outcome = session ? 'The server does not have the edit now' : 'The server may have the edit'
+    throw storeFailed(
+      `${failure.message} ${outcome}, and Stet will not send it again. Read the document before you retry.`,
+      true,
+    )
+  }
+}

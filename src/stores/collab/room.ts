@@ -1,0 +1,89 @@
+/** A live document by its name on the server: keeps a connection to it, and makes a new one when that ends. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { StetError } from '../../document/errors.ts'
+import type { Connection } from './connection.ts'
+import { People } from './people.ts'
+
+export interface Session {
+  readonly connection: Connection
+  readonly people: People
+}
+
+/** While a caller waits, a connection that fails at once is tried again after these pauses. */
+const RETRY_PAUSES_MS = [100, 300, 900]
+const BACKOFF = { firstMs: 250, mostMs: 30_000 }
+
+const mayPass = (error: unknown): boolean => error instanceof StetError && error.code === 'STORE_FAILED'
+
+export class Room {
+  agent = 'stet'
+  private session: Session | undefined
+  private pending: { connection: Connection; session: Promise<Session> } | undefined
+  private failures = 0
+  private retry: NodeJS.Timeout | undefined
+  private isClosed = false
+
+  constructor(
+    private readonly name: string,
+    private readonly createConnection: () => Connection,
+  ) {}
+
+  /** The synced session, connecting if there is none. */
+  async join(): Promise<Session> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        const session = this.session ?? (await this.connect())
+        session.people.show(this.agent)
+        return session
+      } catch (error) {
+        const pause = RETRY_PAUSES_MS[attempt]
+        if (pause === undefined || !mayPass(error) || (error as StetError).details.timedOut) throw error
+        await sleep(pause)
+      }
+    }
+  }
+
+  close(): void {
+    this.isClosed = true
+    clearTimeout(this.retry)
+    this.session?.connection.end()
+    this.pending?.connection.end()
+  }
+
+  private connect(): Promise<Session> {
+    if (this.pending) return this.pending.session
+    clearTimeout(this.retry)
+    const connection = this.createConnection()
+    const open = async (): Promise<Session> => {
+      await connection.open(this.name)
+      if (connection.failure) throw connection.failure
+      const openedAt = performance.now()
+      connection.onEnd = () => {
+        this.session = undefined
+        // A server that accepts and then drops each connection is backed off too.
+        if (performance.now() - openedAt > BACKOFF.mostMs) this.failures = 0
+        this.reconnectLater(connection.failure)
+      }
+      this.session = { connection, people: new People(connection) }
+      this.session.people.show(this.agent)
+      return this.session
+    }
+    const session = open()
+      .catch((error) => {
+        connection.end()
+        throw error
+      })
+      .finally(() => {
+        this.pending = undefined
+      })
+    this.pending = { connection, session }
+    return session
+  }
+
+  /** Staying connected between calls keeps the agent visible, and lets it see who types and selects. */
+  private reconnectLater(failure: unknown): void {
+    if (this.isClosed || !mayPass(failure)) return
+    const delay = Math.min(BACKOFF.firstMs * 2 ** this.failures++, BACKOFF.mostMs) * (0.5 + Math.random() / 2)
+    this.retry = setTimeout(() => this.connect().catch((error) => this.reconnectLater(error)), delay).unref()
+  }
+}
