@@ -67,7 +67,7 @@ export function readContent(draft: Draft, args: ContentArgs, parent: string): Co
 export function assertNotOnePage({ content }: ContentArgs): void {
   const [, first, last, total, next] = /^\s*<!-- stet \S+ blocks=(\d+)-(\d+)\/(\d+)( next=)?/.exec(content ?? '') ?? []
   if (total && (next || Number(first) > 1)) {
-    const message = `The content is one page of a read (blocks ${first}-${last} of ${total}), so the other pages would be lost. Replace just those blocks, with "target" and "through".`
+    const message = `The content is one page of a read (blocks ${first}-${last} of ${total}), so the other pages would be lost. Replace just its blocks with "target" and "through", or use text.replace.`
     throw invalid('content', message)
   }
 }

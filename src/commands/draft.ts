@@ -5,18 +5,21 @@ import {
   type Block,
   blocksIn,
   bodyOf,
+  closest,
   findByKey,
   nodesIn,
   pathOf,
   positionIn,
   type Range,
+  rangeOf,
   replaceBlocks,
   shownBlock,
 } from '../document/blocks.ts'
 import { clip, quote, StetError } from '../document/errors.ts'
-import { bareId } from '../document/ids.ts'
+import { bareId, isId } from '../document/ids.ts'
 import { keyOf } from '../document/node.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import { headingsNamed, headingsOf } from '../document/sections.ts'
 import { readerText } from '../document/text.ts'
 
 /** What the caller knows of the document as it was when the batch began. */
@@ -98,8 +101,14 @@ export class Draft {
   require(id: string): { block: Block; isStale: boolean } {
     const found = this.lookUp(id)
     if (found) return found
-    const message = `No block has the id ${quote(id)} now: it was changed or removed. Get a current id with doc_search or doc_read.`
-    throw new StetError('CONFLICT', message)
+    const [heading] = headingsNamed(headingsOf(this.doc), id)
+    const problem = isId(bareId(id))
+      ? `No block has the id ${quote(id)} now: it was changed or removed.`
+      : `${quote(id)} is not a block id.`
+    const remedy = heading
+      ? `The heading of that name is ${this.idOf(heading.block)}.`
+      : 'Get a current id with doc_search or doc_read.'
+    throw new StetError('CONFLICT', `${problem} ${remedy}`)
   }
 
   keyOfId(id: string): number | undefined {
@@ -139,6 +148,13 @@ export class Draft {
     const message =
       'Someone has changed this part of the document since you read it. Read it again, then send the edit if it still applies.'
     throw new StetError('CONFLICT', message, { current })
+  }
+
+  /** An id vouches only for its own block, so the rest of a larger one that a command acts on must have been seen. */
+  widen(named: Block, larger: Block): Block {
+    if (closest(larger, (node) => node === named.node)) return larger
+    this.assertSeen(rangeOf(larger))
+    return larger
   }
 
   /** Puts `nodes` in place of the blocks in `range`. */

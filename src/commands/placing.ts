@@ -2,6 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import {
   type Block,
+  childOf,
   closest,
   contentOf,
   leadOf,
@@ -15,6 +16,7 @@ import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildre
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
 import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { invalid, type Position } from './command.ts'
+import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
 
 const emptyRange = (parent: Block, index: number): Range => ({ parent, from: index, to: index })
@@ -39,7 +41,8 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
 
 /** The blocks from one through another. Each end may be given by the first or last block inside it. */
 export function runOf(draft: Draft, target: string, through: string | undefined): Range {
-  const first = unitOf(draft.block(target))
+  const named = draft.block(target)
+  const first = unitOf(named).node.childCount > 1 ? draft.widen(named, unitOf(named)) : unitOf(named)
   if (target === 'doc') {
     draft.assertSeen(contentOf(first), 0)
     return contentOf(first)
@@ -107,7 +110,9 @@ export function put(
   const { parent } = range
   const { schema } = draft
   const type = typeOf(parent.node)
-  const belongs = nodes.every((node) => !isList(node) && schema.childrenOf(type).includes(typeOf(node)))
+  // Some families nest a list directly in a list, and what replaces such a one stays a list.
+  const keepsLists = nodesIn(range).some(isList)
+  const belongs = nodes.every((node) => (keepsLists || !isList(node)) && schema.childrenOf(type).includes(typeOf(node)))
   const items = isList(parent.node) && !belongs ? asItems(draft, parent.node, nodes) : nodes
   if (!items && parent.parent) {
     const stored = finish([], fitBlocks(typeOf(parent.parent.node), nodes, schema))
@@ -155,8 +160,19 @@ export function tidy(draft: Draft, formerParent: Block): void {
 }
 
 export function remove(draft: Draft, range: Range): void {
-  draft.replace(range, [])
+  draft.replace(range, range.to - range.from > 1 ? definitionsInUse(draft, range) : [])
   tidy(draft, range.parent)
+}
+
+/** The end or start of a list like `model` that touches the place, so that items join it; or else the place itself. */
+export function intoAdjacentList(place: Range, model: Node): Range {
+  const { parent, from, to } = place
+  const isLike = (index: number): boolean => {
+    const node = parent.node.children[index]
+    return !isList(parent.node) && node !== undefined && typeOf(node) === typeOf(model)
+  }
+  if (isLike(from - 1)) return emptyRange(childOf(parent, from - 1), parent.node.child(from - 1).childCount)
+  return isLike(to) ? emptyRange(childOf(parent, to), 0) : place
 }
 
 /** Takes the blocks out and puts them at the place that `destination` then gives. They keep their identity. */
@@ -164,7 +180,7 @@ export function move(draft: Draft, range: Range, destination: () => Range): void
   const moved = nodesIn(range)
   for (const node of moved) draft.moved.add(keyOf(node))
   draft.replace(range, [])
-  const place = destination()
+  const place = isList(range.parent.node) ? intoAdjacentList(destination(), range.parent.node) : destination()
   const leavesList = isList(range.parent.node) && !isList(place.parent.node)
   const keepsWrappers = roleOf(place.parent.node) === 'blockGroup'
   const nodes = leavesList

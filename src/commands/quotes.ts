@@ -3,17 +3,20 @@ import { type Block, contentOf, type Range, rangeOf, rootOf, shownBlock, walk } 
 import { quote, StetError } from '../document/errors.ts'
 import {
   addressesIn,
+  attrsMatching,
   excerpt,
   findText,
   type Match,
   matcherFor,
   nearestText,
   type Query,
+  ZONES,
   type Zone,
 } from '../document/find.ts'
 import { inlineText, type Span } from '../document/text.ts'
 import { invalid } from './command.ts'
 import type { Draft } from './draft.ts'
+import { canReplace } from './replacing.ts'
 import { findSection } from './section.ts'
 
 export interface QuoteArgs extends Query {
@@ -47,71 +50,118 @@ function describe(draft: Draft, match: Span & { block: Block }): { id: string | 
   return { id: draft.idOf(shownBlock(match.block)), text: excerpt(inlineText(match.block.node), match) }
 }
 
-function notFound(draft: Draft, args: QuoteArgs, range: Range, skipped: number): StetError {
-  const where = args.target
-    ? ` in the block ${args.target}`
-    : args.section
-      ? ` in the section ${quote(args.section)}`
-      : ''
+/** The occurrences that a command passed over. */
+interface Passed {
+  code: number
+  urls: number
+  prose: number
+  /** In the label of a mention or the like. */
+  labels: number
+  /** Such as a caption, each described with its block. */
+  readonly attributes: string[]
+}
+
+function passedNote({ code, urls, prose, labels, attributes }: Passed): string | undefined {
+  const zones = Object.entries({ prose, code, urls }).filter(([, count]) => count > 0)
+  const places = [
+    ...zones.map(([zone, count]) => `${count} in ${zone} (add "${zone}" to "in")`),
+    ...(labels > 0
+      ? [`${labels} in the label of a mention or the like (remove it, and add another with text.insert)`]
+      : []),
+    ...(attributes.length > 0
+      ? [`${attributes.length} in attributes (use block.set or block.replace): ${attributes.slice(0, 5).join(', ')}`]
+      : []),
+  ]
+  return places.length > 0 ? `Left alone: ${places.join('; ')}.` : undefined
+}
+
+function notFound(draft: Draft, args: QuoteArgs, range: Range, passed: Passed): StetError {
+  const section = args.section ? ` in the section ${quote(args.section)}` : ''
+  const where = args.target ? ` in the block ${args.target}` : section
   const elsewhere = where ? findText(contentOf(rootOf(draft.doc)), args).slice(0, 3) : []
   const nearest = (elsewhere.length > 0 ? elsewhere : nearestText(range, args.find)).map((match) =>
     describe(draft, match),
   )
-  const hints: [boolean, string][] = [
-    [skipped > 0, `It occurs ${skipped} times in code, addresses or a mention's name; "in" selects code and urls.`],
-    [elsewhere.length > 0, 'It occurs elsewhere: see "nearest".'],
-    [args.find.includes('\n'), 'A quote cannot span blocks; for several blocks use block.replace with "through".'],
-    [/\*\*|`|\]\(|\\\W|^#+ |^- |\[#/.test(args.find), 'Quote the text as a reader sees it, without Markdown.'],
-    [true, 'See "nearest" for similar text.'],
-  ]
-  return new StetError(
-    'NOT_FOUND',
-    `${quote(args.find)} was not found${where}. ${hints.find(([applies]) => applies)![1]}`,
-    { nearest },
-  )
+  const hint = [
+    passedNote(passed),
+    elsewhere.length > 0 && 'It occurs elsewhere: see "nearest".',
+    args.find.includes('\n') && 'A quote cannot span blocks; for several blocks use block.replace with "through".',
+    /\*\*|`|\]\(|\\\W|^#+ |^- |\[#/.test(args.find) && 'Quote the text as a reader sees it, without Markdown.',
+    'See "nearest" for similar text.',
+  ].find(Boolean)
+  return new StetError('NOT_FOUND', `${quote(args.find)} was not found${where}. ${hint}`, { nearest })
 }
 
-/** With `editsAddresses`, the zone `urls` also covers the addresses of links, images and cards. */
-export function findQuote(draft: Draft, args: QuoteArgs, editsAddresses = false): Quoted {
-  if (args.all && args.occurrence) throw invalid('occurrence', 'Give "all" or "occurrence", not both.')
-  if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
-  const { range, stale } = scopeOf(draft, args)
-  const zones = args.in ?? (args.all ? ['prose'] : undefined)
-  const found = findText(range, args)
-  let matches = found.filter((match) => !match.cutsAtom && (zones?.includes(match.zone) ?? true))
-  let skipped = found.length - matches.length
-
-  const addressed: Block[] = []
-  let inAddresses = 0
-  if (editsAddresses && zones) {
-    const matcher = matcherFor(args)
-    walk(range, (block) => {
-      const count = addressesIn(block.node).reduce((sum, address) => sum + (matcher(address)?.length ?? 0), 0)
-      if (count > 0 && zones.includes('urls') && (args.all || matches.length === 0)) {
-        addressed.push(block)
-        inAddresses += count
-      } else skipped += count
-    })
-  }
-
-  const total = matches.length + inAddresses
-  if (stale && (total !== 1 || (args.occurrence ?? 1) !== 1)) throw draft.changedSince(args.target!, stale)
-  if (total === 0) throw notFound(draft, args, range, skipped)
-  if (!args.all && (args.occurrence ? args.occurrence > matches.length && total + args.occurrence > 2 : total > 1)) {
-    const places = matches.length > 0 ? matches : addressed.map((block) => ({ block, from: 0, to: 0 }))
-    const listed = { matches: places.slice(0, MAX_LISTED).map((match) => describe(draft, match)) }
-    const occurs = `${quote(args.find)} occurs ${total} times`
-    if (args.occurrence)
-      throw new StetError('NOT_FOUND', `${occurs}, so there is no occurrence ${args.occurrence}.`, listed)
-    throw new StetError('AMBIGUOUS', `${occurs}. Quote more, or add "target" (an id), "occurrence" or "all".`, listed)
-  }
-  if (args.occurrence) matches = matches.slice(args.occurrence - 1, args.occurrence)
-  if (args.all) draft.count(total, skipped)
-
+function groupByBlock(matches: readonly Match[]): Match[][] {
   const byBlock: Match[][] = []
   for (const match of matches) {
     if (byBlock.at(-1)?.[0]?.block === match.block) byBlock.at(-1)!.push(match)
     else byBlock.push([match])
   }
-  return { byBlock, addressed }
+  return byBlock
+}
+
+/** Looks outside the text. Returns a block once per match in its addresses, and notes those in other attributes. */
+function findOutsideText(draft: Draft, args: QuoteArgs, range: Range, passed: Passed): Block[] {
+  const matcher = matcherFor(args)
+  const addressed: Block[] = []
+  walk(range, (block) => {
+    for (const address of addressesIn(block.node)) for (const _ of matcher(address) ?? []) addressed.push(block)
+    for (const place of attrsMatching(block.node, matcher)) {
+      passed.attributes.push(passed.attributes.length < 5 ? `${place} ${draft.idOf(block)}` : place)
+    }
+  })
+  return addressed
+}
+
+/** With a `replacement`, the zone `urls` also covers the addresses of links, images and cards. */
+export function findQuote(draft: Draft, args: QuoteArgs, replacement?: string): Quoted {
+  if (args.all && args.occurrence) throw invalid('occurrence', 'Give "all" or "occurrence", not both.')
+  if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
+  const { range, stale } = scopeOf(draft, args)
+  const zones = args.in ?? (args.all ? ['prose'] : ZONES)
+  const passed: Passed = { prose: 0, code: 0, urls: 0, labels: 0, attributes: [] }
+  const matches = findText(range, args).filter((match) => {
+    const isEditable = replacement === undefined ? !match.cutsAtom : canReplace(match, replacement)
+    if (!isEditable || !zones.includes(match.zone)) passed[isEditable ? match.zone : 'labels']++
+    return isEditable && zones.includes(match.zone)
+  })
+  const looksFurther = replacement !== undefined && (args.all || matches.length === 0)
+  const inAddresses = looksFurther ? findOutsideText(draft, args, range, passed) : []
+  const addressed = args.in?.includes('urls') ? inAddresses : []
+  passed.urls += inAddresses.length - addressed.length
+
+  const total = matches.length + addressed.length
+  if (stale && (total !== 1 || (args.occurrence ?? 1) !== 1)) throw draft.changedSince(args.target!, stale)
+  if (total === 0) throw notFound(draft, args, range, passed)
+  const places = (): object => {
+    const all = matches.length > 0 ? matches : addressed.map((block) => ({ block, from: 0, to: 0 }))
+    return { matches: all.slice(0, MAX_LISTED).map((match) => describe(draft, match)) }
+  }
+  const occurs = `${quote(args.find)} occurs ${total === 1 ? 'once' : `${total} times`}`
+  if (args.occurrence && args.occurrence > total)
+    throw new StetError('NOT_FOUND', `${occurs}, so there is no occurrence ${args.occurrence}.`, { ...places() })
+  if (!args.all && total > 1 && !(args.occurrence && matches.length > 0)) {
+    const choices =
+      matches.length > 0 ? '"target" (an id), "occurrence" or "all"' : '"target" or "all"; link.set changes one address'
+    throw new StetError('AMBIGUOUS', `${occurs}. Quote more, or add ${choices}.`, { ...places() })
+  }
+  if (args.all) {
+    draft.count(total, passed.prose + passed.code + passed.urls + passed.labels + passed.attributes.length)
+    const note = passedNote(passed)
+    if (note) draft.warn(note)
+  }
+  const chosen = args.occurrence ? matches.slice(args.occurrence - 1, args.occurrence) : matches
+  return { byBlock: groupByBlock(chosen), addressed: [...new Set(addressed)] }
+}
+
+/** All the text of a block, as if it had been quoted. */
+export function wholeText(draft: Draft, target: string | undefined): Quoted {
+  if (target === undefined) throw invalid('find', 'Give "find", "target" or both.')
+  const byBlock: Match[][] = []
+  walk(rangeOf(draft.block(target)), (block) => {
+    const to = block.node.isTextblock ? inlineText(block.node).length : 0
+    if (to > 0) byBlock.push([{ block, from: 0, to, zone: 'prose', cutsAtom: false, inAtom: undefined }])
+  })
+  return { byBlock, addressed: [] }
 }

@@ -7,8 +7,9 @@ import { keyOf, typeOf, withAttrs } from '../document/node.ts'
 import { isHeading, isList } from '../document/schema/roles.ts'
 import { type Heading, headingPath, headingsNamed, headingsOf, levelOf, sectionOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
-import { content, defineCommand, invalid, position, section } from './command.ts'
+import { content, defineCommand, invalid, type Position, position, section } from './command.ts'
 import { assertNotOnePage, readContent } from './content.ts'
+import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
 import { assertOutside, move, placeAt, put, remove } from './placing.ts'
 
@@ -35,6 +36,12 @@ export function findSection(draft: Draft, name: string, need: 'place' | 'unchang
   return sectionOf(block)
 }
 
+/** Before or after all of a section, or inside it at its start or end. */
+export function placeInSection({ parent, from, to }: Range, position: Position | undefined): Range {
+  const index = position === 'before' ? from : position === 'start' ? from + 1 : to
+  return { parent, from: index, to: index }
+}
+
 const headingOf = (range: Range): Block => leadOf(childOf(range.parent, range.from))
 
 const replace = defineCommand({
@@ -56,7 +63,15 @@ const replace = defineCommand({
       (inlineText(first!) === inlineText(heading) && levelOf(first!) <= levelOf(heading)) ||
       (!!pastedId && draft.keyOfId(pastedId) === keyOf(heading))
     const repeatsHeading = first !== undefined && isHeading(first) && isOwn()
-    put(draft, repeatsHeading ? whole : { ...whole, from: whole.from + 1 }, given.nodes, given.replacing)
+    const range = repeatsHeading ? whole : { ...whole, from: whole.from + 1 }
+    const definitions = definitionsInUse(draft, range, given.nodes)
+    put(draft, range, given.nodes, (originals, nodes) => [
+      ...given.replacing(
+        originals.filter((node) => !definitions.includes(node)),
+        nodes,
+      ),
+      ...definitions,
+    ])
   },
 })
 
@@ -103,9 +118,7 @@ const moveSection = defineCommand({
     assertOutside(range, destination)
     move(draft, range, () => {
       if (!isHeading(destination.node)) return placeAt(draft, args.to, args.position)
-      const { parent, from, to } = sectionOf(draft.refresh(destination)!)
-      const index = args.position === 'before' ? from : args.position === 'start' ? from + 1 : to
-      return { parent, from: index, to: index }
+      return placeInSection(sectionOf(draft.refresh(destination)!), args.position)
     })
   },
 })

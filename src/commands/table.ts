@@ -2,6 +2,7 @@ import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { type Block, childOf, closest, nodesIn, type Range, rangeOf, unitOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
+import { loosely } from '../document/find.ts'
 import { type Cell, type Grid, gridOf } from '../document/grid.ts'
 import { type Attrs, attrsOf, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import {
@@ -13,9 +14,9 @@ import {
   shapeContainer,
   withFreshId,
 } from '../document/schema/fit.ts'
-import { isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { isCell, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
-import { mergeInline } from '../formats/shorthand/merge.ts'
+import { mergeInline } from '../formats/shorthand/merge-inline.ts'
 import { readInline } from '../formats/shorthand/read.ts'
 import { content, defineCommand, invalid, position, target, text } from './command.ts'
 import { type ContentArgs, readContent, readOptions } from './content.ts'
@@ -42,6 +43,15 @@ function spotOf(block: Block): Spot {
   const table = closest(block, isTable)
   if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.`)
   const grid = gridOf(table)
+  const parts = table.node.children.flatMap((child) => (roleOf(child) === 'tableBody' ? child.children : child))
+  const isRowLike = (node: Node): boolean => node.children.some(isCell) || isRow(node)
+  const stranger = parts.find((part) =>
+    isRow(part) ? !part.children.every(isCell) : isRowLike(part) || grid.rows.length === 0,
+  )
+  if (stranger) {
+    const message = `Stet does not know the rows and cells of this table (${typeOf(stranger)}). Use text.replace or block.replace.`
+    throw new StetError('COMMAND_UNAVAILABLE', message, { reason: 'schema' })
+  }
   const row = closest(block, (node) => isRow(node) || isTable(node))!
   return { table, grid, row: grid.rows.findIndex(({ node }) => node === row.node) }
 }
@@ -81,7 +91,9 @@ function findColumns(
   }
   const exact = headers.filter((cell) => textOf(cell) === column.trim())
   const named =
-    exact.length > 0 ? exact : headers.filter((cell) => textOf(cell).toLowerCase() === column.trim().toLowerCase())
+    exact.length > 0
+      ? exact
+      : headers.filter((cell) => loosely(textOf(cell)).toLowerCase() === loosely(column).toLowerCase())
   if (named.length === 0) throw missing(quote(column))
   if (named.length > 1)
     throw ambiguous(
@@ -100,6 +112,8 @@ function ambiguous(column: string, columns: readonly number[]): StetError {
 function withContent(draft: Draft, cell: Node, args: ContentArgs): Node {
   const { schema } = draft
   if (args.nodes === undefined && args.content !== undefined && !args.content.trim().includes('\n')) {
+    if (/^[<^]$/.test(args.content))
+      draft.warn(`${args.content} was stored as text. To merge cells, write the whole table with block.replace.`)
     const inline = readInline(args.content.trim(), readOptions(draft))
     if (inline.every((node) => schema.isInline(typeOf(node)))) {
       const paragraph = cell.children.find(isParagraph) ?? fitBlocks(typeOf(cell), [emptyParagraph(schema)], schema)[0]!
@@ -117,10 +131,16 @@ function newCell(draft: Draft, type: string, attrs: Attrs | undefined, content: 
 }
 
 /** Hands out the `cells` argument in order, and refuses to lose any. */
-function withCells<T>(given: readonly string[] = [], build: (next: () => string | undefined) => T): T {
+function withCells<T>(draft: Draft, given: readonly string[] = [], build: (next: () => string | undefined) => T): T {
   let used = 0
   const result = build(() => given[used++])
-  if (given.length > used) throw invalid('cells', `There is room for ${used} cells, and "cells" has ${given.length}.`)
+  if (given.length > used)
+    throw invalid(
+      'cells',
+      `There is room for ${used} cells, and "cells" has ${given.length}. Where a merged cell reaches, none is added.`,
+    )
+  if (given.length > 0 && given.length < used)
+    draft.warn(`"cells" has ${given.length} of ${used}, so the last are empty.`)
   return result
 }
 
@@ -144,13 +164,13 @@ const setCell = defineCommand({
   example: { target: 'kqzvbna', column: 'Owner', content: 'Harbour office' },
   needs,
   run(draft, args) {
-    const { grid, row } = rowSpot(draft.block(args.target))
+    const named = draft.block(args.target)
+    const { grid, row } = rowSpot(named)
     const columns = findColumns(grid, args)
     const [cell, other] = new Set(columns.map((column) => grid.slots[row]![column]))
     if (other) throw ambiguous(args.column!, columns)
     if (!cell) throw new StetError('NOT_FOUND', 'This row is shorter than the others, and has no cell in that column.')
-    if (cell.row !== row) draft.assertSeen(rangeOf(cell.block))
-    draft.update([[cell.block, withContent(draft, cell.block.node, args)]])
+    draft.update([[draft.widen(named, cell.block), withContent(draft, cell.block.node, args)]])
   },
 })
 
@@ -172,7 +192,7 @@ const addRow = defineCommand({
     const index = isAtEdge ? (isBefore ? headerRowCount(grid) : grid.rows.length) : isBefore ? row : after + 1
     const model = Math.min(Math.max(index - 1, headerRowCount(grid)), grid.rows.length - 1)
     const spanning = new Set(grid.slots[index]?.filter((cell): cell is Cell => !!cell && cell.row < index))
-    const children = withCells(args.cells, (next) =>
+    const children = withCells(draft, args.cells, (next) =>
       Array.from({ length: grid.width }, (_, column) => column).flatMap((column) => {
         if ((grid.slots[index]?.[column]?.row ?? index) < index) return []
         const like = grid.slots[model]![column]
@@ -218,8 +238,9 @@ const deleteRow = defineCommand({
   example: { target: 'kqzvbna' },
   needs,
   run(draft, args) {
-    const { grid, row } = rowSpot(draft.block(args.target))
-    deleteRows(draft, rangeOf(grid.rows[row]!))
+    const named = draft.block(args.target)
+    const { grid, row } = rowSpot(named)
+    deleteRows(draft, rangeOf(draft.widen(named, grid.rows[row]!)))
   },
 })
 
@@ -234,7 +255,7 @@ const addColumn = defineCommand({
     const isBefore = args.position === 'before' || args.position === 'start'
     const beside = args.column === undefined && args.columnIndex === undefined ? undefined : findColumns(grid, args)
     const index = beside ? (isBefore ? beside[0]! : beside.at(-1)! + 1) : isBefore ? 0 : grid.width
-    const rows = withCells(args.cells, (next) =>
+    const rows = withCells(draft, args.cells, (next) =>
       grid.rows.map((block, row): [Block, Node] => {
         const crossed = grid.slots[row]![index]
         const children = [...block.node.children]
@@ -243,7 +264,11 @@ const addColumn = defineCommand({
         } else {
           const type = draft.schema.nodes.require(isHeaderRow(block) ? 'tableHeader' : 'tableCell')
           const at = startsIn(grid, row).find((cell) => cell.column >= index)?.block.index ?? children.length
-          children.splice(at, 0, newCell(draft, type, undefined, next()))
+          // A short row is filled up first, or the new cell would stand under another header.
+          const padding = Array.from({ length: Math.max(0, index - grid.slots[row]!.length) }, () =>
+            newCell(draft, type, undefined, undefined),
+          )
+          children.splice(at, 0, ...padding, newCell(draft, type, undefined, next()))
         }
         return [block, withChildren(block.node, children)]
       }),
@@ -260,8 +285,9 @@ const deleteColumn = defineCommand({
   needs,
   run(draft, args) {
     const { table, grid } = spotOf(draft.block(args.target))
-    const [index, other] = findColumns(grid, args)
-    if (other !== undefined) throw ambiguous(args.column!, [index!, other])
+    const columns = findColumns(grid, args)
+    if (columns.length > 1) throw ambiguous(args.column!, columns)
+    const [index] = columns
     const hit = [...new Set(grid.slots.map((row) => row[index!]))].filter((cell) => cell !== undefined)
     for (const cell of hit) draft.assertSeen(rangeOf(cell.block))
     if (grid.width === 1) return remove(draft, rangeOf(unitOf(table)))

@@ -2,14 +2,12 @@ import type { Mark, Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { type Block, childOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
-import { asTyped, type Match, matcherFor } from '../document/find.ts'
+import { type Match, matcherFor } from '../document/find.ts'
 import { Projector } from '../document/json.ts'
 import {
   type Attrs,
   attrsOf,
   createMark,
-  createNode,
-  createText,
   isCarrier,
   isContainer,
   marksOf,
@@ -19,48 +17,14 @@ import {
   withChildren,
 } from '../document/node.ts'
 import { isCodeBlock, isItem } from '../document/schema/roles.ts'
-import { editMarks, editText, inlineText, type Leaf, leavesOf, overlapping, type TextEdit } from '../document/text.ts'
-import { narrow, sizedWords, wordDifferences } from '../document/words.ts'
+import { editMarks, editText, inlineText, leavesOf, overlapping } from '../document/text.ts'
 import { readInline } from '../formats/shorthand/read.ts'
 import { mapAddresses } from './addresses.ts'
 import { all, attrs, content, defineCommand, find, invalid, position, scope, text } from './command.ts'
 import { jsonNodes, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
-import { findQuote } from './quotes.ts'
-
-/** Text as nodes. Outside code, a line feed is a hard break. */
-export function literalText(draft: Draft, literal: string, marks: readonly Mark[], inCode: boolean): Node[] {
-  const lines = inCode ? [literal] : literal.split(/\r?\n/)
-  const lineBreak = (): Node =>
-    createNode(
-      'inline',
-      { type: draft.schema.nodes.require('hardBreak') },
-      [],
-      marks.filter((mark) => !isCarrier(mark)),
-    )
-  return lines.flatMap((line, i) => [...(i > 0 ? [lineBreak()] : []), ...(line ? [createText(line, marks)] : [])])
-}
-
-/** Edits for only the words of a match that differ, so that each keeps the formatting of the word it replaces. */
-function editsFor(draft: Draft, match: Match, leaves: readonly Leaf[], find: string, replace: string): TextEdit[] {
-  const found = inlineText(match.block.node).slice(match.from, match.to)
-  const inCode = isCodeBlock(match.block.node)
-  const cutsAtom = (offset: number): boolean =>
-    overlapping(leaves, { from: match.from + offset, to: match.from + offset }).some((leaf) => !leaf.node.isText)
-  const words = wordDifferences(sizedWords(found, asTyped(find)), sizedWords(replace))
-  // Within a word, letters keep their own formatting only if the word has several.
-  const isMixed = ({ fromA, toA }: { fromA: number; toA: number }): boolean =>
-    overlapping(leaves, { from: match.from + fromA, to: match.from + toA }).length > 1
-  let gaps = words.map((gap) => (isMixed(gap) ? narrow(found, replace, gap) : gap))
-  if (gaps.some((gap) => cutsAtom(gap.fromA) || cutsAtom(gap.toA)))
-    gaps = [{ fromA: 0, toA: found.length, fromB: 0, toB: replace.length }]
-  return gaps.map(({ fromA, toA, fromB, toB }) => ({
-    from: match.from + fromA,
-    to: match.from + toA,
-    host: match.from + (fromA === toA && fromA > 0 ? fromA - 1 : fromA),
-    insert: (marks) => literalText(draft, replace.slice(fromB, toB), marks, inCode),
-  }))
-}
+import { findQuote, wholeText } from './quotes.ts'
+import { literalText, replaceMatches } from './replacing.ts'
 
 const replace = defineCommand({
   op: 'text.replace',
@@ -68,20 +32,8 @@ const replace = defineCommand({
   args: { find, replace: text.describe('Literal text; empty deletes'), all, ...scope },
   example: { find: 'at six', replace: 'at ten' },
   run(draft, args) {
-    const { byBlock, addressed } = findQuote(draft, args, true)
-    draft.update(
-      byBlock.map((matches) => {
-        const { block } = matches[0]!
-        const leaves = leavesOf(block.node)
-        return [
-          block,
-          editText(
-            block.node,
-            matches.flatMap((match) => editsFor(draft, match, leaves, args.find, args.replace)),
-          ),
-        ]
-      }),
-    )
+    const { byBlock, addressed } = findQuote(draft, args, args.replace)
+    draft.update(byBlock.map((matches) => [matches[0]!.block, replaceMatches(draft, matches, args.find, args.replace)]))
     const matcher = matcherFor(args)
     mapAddresses(draft, addressed, (address) =>
       (matcher(address) ?? []).reduceRight(
@@ -116,9 +68,9 @@ export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node
 
 const format = defineCommand({
   op: 'text.format',
-  help: 'Add a mark to quoted text, change its attributes, or remove it.',
+  help: 'Add a mark to quoted text or to all the text of a block, change its attributes, or remove it.',
   args: {
-    find,
+    find: find.optional(),
     mark: z.string().min(1).describe('bold, italic, or a mark from doc_describe'),
     attrs,
     remove: z.boolean().optional(),
@@ -129,7 +81,8 @@ const format = defineCommand({
   run(draft, args) {
     const { schema } = draft
     const type = schema.marks.require(args.mark)
-    const { byBlock } = findQuote(draft, args)
+    const { byBlock } =
+      args.find === undefined ? wholeText(draft, args.target) : findQuote(draft, { ...args, find: args.find })
     if (args.remove) return restyle(draft, byBlock, (node) => node.marks.filter((mark) => typeOf(mark) !== type))
     const outcomes = new Set<string | undefined>()
     restyle(draft, byBlock, (node) => {

@@ -2,10 +2,10 @@
 import { distance } from 'fastest-levenshtein'
 import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
-import { attrsOf } from './node.ts'
+import { attrsOf, markupOf } from './node.ts'
 import { isCodeBlock, roleOf, roleOfMark } from './schema/roles.ts'
 import { walkCandidates } from './sieve.ts'
-import { inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
+import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
 
 export const ZONES = ['prose', 'code', 'urls'] as const
@@ -22,6 +22,8 @@ export interface Match extends Span {
   readonly zone: Zone
   /** It takes part of an atom's label, so it can be shown and not edited. */
   readonly cutsAtom: boolean
+  /** The atom in whose label it lies. */
+  readonly inAtom: Leaf | undefined
 }
 
 /** A keyboard character also finds its typographic forms. These find only themselves. */
@@ -33,6 +35,7 @@ const TYPOGRAPHIC = new Map([
 
 const escapePattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
 const WORD_CHARACTER = `(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_]`
+const INSIDE_WORD = new RegExp(`(?<=${WORD_CHARACTER})(?=${WORD_CHARACTER})`, 'uy')
 
 /** V8 refuses very large patterns, so a longer quote is matched as a chain of patterns of this many characters. */
 const PATTERN_LENGTH = 500
@@ -44,12 +47,13 @@ function characterPattern(character: string): string {
   return spellings.length > 1 ? `(?:${spellings.map(escapePattern).join('|')})` : escapePattern(character)
 }
 
-/** Compiles a query into a function that gives its occurrences in a text, in order. */
-export function matcherFor({ find, ignoreCase, wholeWord }: Query): (text: string) => Span[] | undefined {
+/** Compiles a query into a function that gives its occurrences in a text, in order. Words also end at `edges`. */
+export function matcherFor({
+  find,
+  ignoreCase,
+  wholeWord,
+}: Query): (text: string, edges?: readonly number[]) => Span[] | undefined {
   const parts = (find.match(/\P{M}\p{M}*|\p{M}+/gu) ?? []).map(characterPattern)
-  const isWordCharacter = new RegExp(`^${WORD_CHARACTER}`, 'u')
-  if (wholeWord && isWordCharacter.test(find)) parts.unshift(`(?<!${WORD_CHARACTER})`)
-  if (wholeWord && isWordCharacter.test([...find].at(-1)!)) parts.push(`(?!${WORD_CHARACTER})`)
   const flags = ignoreCase ? 'iu' : 'u'
   const head = new RegExp(parts.splice(0, PATTERN_LENGTH).join(''), `g${flags}`)
   const rest: RegExp[] = []
@@ -60,7 +64,7 @@ export function matcherFor({ find, ignoreCase, wholeWord }: Query): (text: strin
     return pattern.test(text)
   }
 
-  return (text) => {
+  return (text, edges) => {
     let spans: Span[] | undefined
     head.lastIndex = 0
     for (let found = head.exec(text); found; found = head.exec(text)) {
@@ -70,7 +74,9 @@ export function matcherFor({ find, ignoreCase, wholeWord }: Query): (text: strin
         to = pattern.lastIndex
         return continues
       })
-      if (whole && !matchesAt(accent, text, to)) {
+      const isWordEdge = (offset: number): boolean =>
+        !matchesAt(INSIDE_WORD, text, offset) || edges?.includes(offset) === true
+      if (whole && !matchesAt(accent, text, to) && (!wholeWord || (isWordEdge(found.index) && isWordEdge(to)))) {
         spans ??= []
         spans.push({ from: found.index, to })
         head.lastIndex = to
@@ -90,6 +96,11 @@ export function asTyped(find: string): (word: string) => string {
   }
 }
 
+const keyboardForm = asTyped('')
+
+/** A name as someone would type it: straight quotes, single spaces. */
+export const loosely = (text: string): string => wordsOf(text).map(keyboardForm).join('').trim().replace(/\s+/g, ' ')
+
 const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
 
 const isCode = ({ node }: Leaf): boolean =>
@@ -106,7 +117,7 @@ export function findText(
   walkCandidates(range, query.find, (block) => {
     if (wants?.(block, matches) === false) return
     const text = inlineText(block.node)
-    const spans = matcher(text)
+    const spans = matcher(text, query.wholeWord ? inlineEdges(block.node) : undefined)
     if (!spans) return
     const leaves = leavesOf(block.node)
     const urls = [...text.matchAll(URL_IN_TEXT)].map(({ index, 0: url }) => ({ from: index, to: index + url.length }))
@@ -115,7 +126,8 @@ export function findText(
       const inUrl = overlapping(urls, span).length > 0
       const zone = isCodeBlock(block.node) || touched.some(isCode) ? 'code' : inUrl ? 'urls' : 'prose'
       const cutsAtom = touched.some((leaf) => !leaf.node.isText && (leaf.from < span.from || leaf.to > span.to))
-      matches.push({ ...span, block, zone, cutsAtom })
+      const inAtom = touched.length === 1 && !touched[0]!.node.isText ? touched[0] : undefined
+      matches.push({ ...span, block, zone, cutsAtom, inAtom })
     }
   })
   return matches
@@ -141,6 +153,24 @@ export function addressesIn(node: Node): string[] {
   }
   visit(node)
   return addresses
+}
+
+/** Attributes that hold words, which no text command changes. */
+const WORDY_ATTRS = ['caption', 'alt', 'title', 'name', 'label', 'latex', 'code', 'description']
+
+/** The names of a block's own attributes, and of its inline nodes', in which `matches` finds something. */
+export function attrsMatching(node: Node, matches: (text: string) => unknown): string[] {
+  const holders = node.isTextblock
+    ? [node, ...node.children.filter((child) => !child.isText && inlineText(child) === '')]
+    : [node]
+  return holders.flatMap((holder) => {
+    const { type, attrs } = markupOf(holder)
+    return attrs
+      ? WORDY_ATTRS.filter((name) => typeof attrs[name] === 'string' && matches(attrs[name])).map(
+          (name) => `${name} of ${type}`,
+        )
+      : []
+  })
 }
 
 /** The span with some text on each side. */

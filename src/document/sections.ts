@@ -2,11 +2,10 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, bodyOf, childOf, contentOf, leadOf, type Range, rootOf, unitOf, walk } from './blocks.ts'
 import { clip } from './errors.ts'
-import { asTyped } from './find.ts'
+import { loosely } from './find.ts'
 import { attrsOf } from './node.ts'
 import { isHeading } from './schema/roles.ts'
 import { inlineText, readerText } from './text.ts'
-import { wordsOf } from './words.ts'
 
 export interface Heading {
   readonly block: Block
@@ -45,9 +44,7 @@ export function sectionOf(heading: Block): Range {
   return { parent: parent!, from: index, to }
 }
 
-const keyboardForm = asTyped('')
 const exactly = (text: string): string => text.trim()
-const loosely = (text: string): string => wordsOf(text).map(keyboardForm).join('').trim().replace(/\s+/g, ' ')
 const caseless = (text: string): string => loosely(text).toLowerCase()
 
 /** The headings that a text or a path (`Setup > Linux`) names, by the strictest reading that finds any. */

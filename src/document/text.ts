@@ -73,6 +73,16 @@ export function leavesOf(textblock: Node): Leaf[] {
   return leaves
 }
 
+/** The offsets at which an inline node with text of its own begins or ends. A word does not run across them. */
+export function inlineEdges(textblock: Node): number[] {
+  let offset = 0
+  return textblock.children.flatMap((child) => {
+    const from = offset
+    offset += inlineText(child).length
+    return child.isText || offset === from ? [] : [from, offset]
+  })
+}
+
 export interface Span {
   readonly from: number
   readonly to: number

@@ -10,7 +10,7 @@ import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '..
 import { changesBetween } from '../document/changes.ts'
 import { clip, StetError } from '../document/errors.ts'
 import { toJson } from '../document/json.ts'
-import { isContainer, keyOf, sameShell } from '../document/node.ts'
+import { isContainer, keyOf, sameNode, sameShell } from '../document/node.ts'
 import { diff } from '../document/patch/diff.ts'
 import { isItem, isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
@@ -102,7 +102,8 @@ class Batch {
       if (!this.change) await call.step(index, request.steps.length)
       this.run(draft, step, index)
     }
-    const patch = diff(before.doc, draft.doc)
+    // A block that comes back to where it was, or swaps places with its twin, has changed nothing.
+    const patch = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc)
     const reasons = [request.reason, ...request.steps.map(({ args }) => args.reason)].filter(Boolean)
     const authorship = {
       changeId: this.changeId,

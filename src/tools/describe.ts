@@ -10,11 +10,12 @@ import { findCommand } from './execute.ts'
 import { defineTool, document, field } from './tool.ts'
 
 const NOTATION = [
-  'Content is Markdown, with tables, tasks (- [x]), ~~strikethrough~~, $formulas$ and <br>. Other HTML stays text.',
+  'Content is Markdown, with tables, tasks (- [x]), ~~strikethrough~~, $formulas$, <br>, <u>, <sub> and <sup> where the schema has them. Other HTML stays text.',
   '[#id] stands before each block, item and row. An id alone on a line names the list, table or quote below it, or else an empty paragraph.',
-  'Other marks and inline nodes: :type[text]{attr=value}, such as :highlight[soon]{color=yellow} or :mention[Ann]{id=u1}.',
+  'Other marks and inline nodes: :type[text]{attr=value}, such as :highlight[soon]{color=yellow}, :textStyle[red text]{color=red} or :mention[Ann]{id=u1}.',
   'Other blocks: a line :::type{attr=value}, the content, and a line ::: . A paragraph or heading can end in {textAlign=center}.',
-  'In a table, < continues the cell on its left and ^ the cell above.',
+  'Blocks nest, as in :::details\n:::detailsSummary\nTitle\n:::\n:::detailsContent\nText\n:::\n:::',
+  'In a whole table, < continues the cell on its left and ^ the cell above.',
   'What a read hides (ids, widths, defaults) survives when you write the block back.',
 ]
 

@@ -2,6 +2,8 @@
  * What each command does, as shorthand before and after. `run` gets `id(text)`, the id of the block with that text.
  * A case with `refused` names the error, and the document must stay as it was.
  */
+import { expect } from 'vitest'
+
 const LIST = '- one\n- two\n  - deep\n  - deeper\n- three'
 const SECTIONS = '# Trip\n\nIntro.\n\n## Food\n\nTea.\n\n### Cake\n\nLemon.\n\n## Gear\n\n- Boots'
 const TABLE = '| Item | Cost |\n| --- | --- |\n| Ferry | 12 |\n| Bus | 3 |'
@@ -130,6 +132,97 @@ export const cases = [
     refused: 'NOT_FOUND',
   },
   { name: 'refuses half a surrogate pair', before: 'a', run: replace('a', '\ud83d'), refused: 'INVALID_ARGUMENT' },
+
+  {
+    name: 'keeps mentions that move in the text',
+    before: ':mention[Ann]{id=u1} met :mention[Bo]{id=u2}',
+    run: replace('@Ann met @Bo', 'So @Bo met @Ann'),
+    after: 'So :mention[Bo]{id=u2} met :mention[Ann]{id=u1}',
+  },
+  {
+    name: 'warns of a mention that goes with the text',
+    before: 'Ask :mention[Ann]{id=u1} now',
+    run: replace('Ask @Ann', 'Go'),
+    after: 'Go now',
+    result: { warnings: [expect.stringContaining('"@Ann" was removed')] },
+  },
+  {
+    name: 'refuses to turn a mention into text',
+    before: 'Ask :mention[Ann]{id=u1}',
+    run: replace('@Ann', '@Anne'),
+    refused: 'NOT_FOUND',
+  },
+  {
+    name: 'edits inside a formula',
+    before: 'So $b^2 + b$ holds',
+    run: replace('b', 'c', { all: true, in: ['code'] }),
+    after: 'So $c^2 + c$ holds',
+  },
+  {
+    name: 'tells of attributes that "all" leaves alone',
+    before: 'A map\n\n![old map](m.png)',
+    run: replace('map', 'chart', { all: true }),
+    after: 'A chart\n\n![old map](m.png)',
+    result: { skipped: 1, warnings: [expect.stringContaining('alt of image')] },
+  },
+  {
+    name: 'formats a whole block',
+    before: 'a *b*',
+    run: async (id) => ({ op: 'text.format', target: await id('a'), mark: 'color', attrs: { color: 'red' } }),
+    after: ':textStyle[a *b*]{color=red}',
+  },
+  {
+    name: 'reads tags for marks, and warns of other HTML',
+    before: 'a',
+    run: { op: 'block.insert', content: 'H<sub>2</sub>O <p>x</p>[^1]\n\n[^1]: Note.' },
+    after: 'a\n\nH:subscript[2]O \\<p>x\\</p>\\[^1\\]\n\n\\[^1\\]: Note.',
+    result: { warnings: [expect.stringContaining('</p>')] },
+  },
+  {
+    name: 'inserts at the start of a section',
+    before: '# A\n\nx',
+    run: { op: 'block.insert', section: 'A', position: 'start', content: 'y' },
+    after: '# A\n\ny\n\nx',
+  },
+  {
+    name: 'moves an item into a sublist that is there',
+    before: LIST,
+    run: async (id) => ({ op: 'block.move', target: await id('one'), to: await id('two'), position: 'end' }),
+    after: '- two\n  - deep\n  - deeper\n  - one\n- three',
+  },
+  {
+    name: 'moves a block to the end',
+    before: 'a\n\nb',
+    run: async (id) => ({ op: 'block.move', target: await id('a'), position: 'end' }),
+    after: 'b\n\na',
+  },
+  {
+    name: 'makes a run into items of the list beside it',
+    before: '- a\n\nb\n\nc',
+    run: async (id) => ({ op: 'block.set', target: await id('b'), through: await id('c'), type: 'bulletList' }),
+    after: '- a\n- b\n- c',
+  },
+  {
+    name: 'sets attributes on a run',
+    before: '> *a*\n>\n> b',
+    run: async (id) => ({
+      op: 'block.set',
+      target: await id('a'),
+      through: await id('b'),
+      attrs: { textAlign: 'right' },
+    }),
+    after: '> *a* {textAlign=right}\n>\n> b {textAlign=right}',
+  },
+  {
+    name: 'refuses one page written over a block',
+    before: '- a',
+    run: async (id) => ({
+      op: 'block.replace',
+      target: await id('a'),
+      content: '<!-- stet revision=r1 blocks=1-1/1 next=c -->\n- b',
+    }),
+    refused: 'INVALID_ARGUMENT',
+  },
 
   {
     name: 'formats text',

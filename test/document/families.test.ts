@@ -22,7 +22,7 @@ describe("new content gets the document's own types", () => {
   })
 
   test('Tiptap, where an image is a block', async () => {
-    expect((await added(doc(p('x')), 'a ![](x.png)')).nodes).toEqual([p('a '), node('image', { src: 'x.png' })])
+    expect((await added(doc(p('x')), 'a ![](x.png)')).nodes).toEqual([p('a'), node('image', { src: 'x.png' })])
   })
 
   test('Tiptap 1', async () => {
@@ -98,4 +98,104 @@ test('an invalid document opens with a warning, and an edit may not add to its f
   ])
   expect((await agent.refused({ op: 'block.insert', content: ':::stranger\nmore\n:::' })).code).toBe('SCHEMA_VIOLATION')
   expect(await agent.shown({ format: 'text' })).toBe('old\n\neven\n\nfine')
+})
+
+describe("other editors' names and shapes", () => {
+  const edited = async (json, commands) => {
+    const { folder, agent } = await open(json)
+    await agent.run(typeof commands === 'function' ? await commands(agent.id) : commands)
+    return folder.json()
+  }
+  const row = (type, cell, ...texts) =>
+    node(type, undefined, ...texts.map((text) => node(cell, undefined, text ? p(text) : p())))
+
+  test('marks and code', async () => {
+    const json = (second) =>
+      doc(
+        p(marked('a', 'emphasis'), ' ', second),
+        node('code_fence', undefined, 'b'),
+        node('bullet_list', undefined, node('list_item', undefined, p('x'))),
+      )
+    expect(await edited(json('b'), { op: 'text.format', find: 'b', mark: 'italic', all: true })).toEqual(
+      json(marked('b', 'emphasis')),
+    )
+  })
+
+  test.each([
+    ['table_header_row', 'table_header', 'table_row', 'table_cell'],
+    ['tr', 'th', 'tr', 'td'],
+  ])('a table of %s', async (headRow, head, bodyRow, body) => {
+    const grid = (top, bottom) =>
+      doc(node('table', undefined, row(headRow, head, ...top), row(bodyRow, body, ...bottom)), node('hard_break'))
+    const commands = async (id) => [
+      { op: 'table.addColumn', target: await id('1'), cells: ['C', '3'] },
+      { op: 'table.deleteColumn', target: await id('1'), column: "A's" },
+    ]
+    expect(await edited(grid(['A’s', 'B'], ['1', '2']), commands)).toEqual(grid(['B', 'C'], ['2', '3']))
+  })
+
+  test('a ragged table is filled up to a new column, and unknown rows are refused', async () => {
+    const grid = (...rows) =>
+      doc(node('table', undefined, ...rows.map((texts) => row('tableRow', 'tableCell', ...texts))))
+    const add = async (id) => ({ op: 'table.addColumn', target: await id('A'), cells: ['C', 'c'] })
+    expect(await edited(grid(['A', 'B'], ['1']), add)).toEqual(grid(['A', 'B', 'C'], ['1', '', 'c']))
+    await expect(edited(doc(node('table', undefined, row('line', 'box', 'A'))), add)).rejects.toThrow(
+      'COMMAND_UNAVAILABLE',
+    )
+  })
+
+  test("a footnote's text is no part of the word before it", async () => {
+    const json = (...parts) => doc(p(parts[0], node('footnote', undefined, parts[1]), parts[2]))
+    expect(
+      await edited(json('cat', 'Smith', ' a cat'), {
+        op: 'text.replace',
+        find: 'cat',
+        replace: 'dog',
+        all: true,
+        wholeWord: true,
+      }),
+    ).toEqual(json('dog', 'Smith', ' a dog'))
+    expect(
+      await edited(json('claim', 'Smith', ' holds'), {
+        op: 'text.replace',
+        find: 'claimSmith holds',
+        replace: 'point stands',
+      }),
+    ).toEqual(doc(p('point stands')))
+  })
+
+  test("a footnote's definition outlives its section while it is in use", async () => {
+    const [use, used, unused] = [
+      p('a', node('footnote_reference', { label: '1' })),
+      ...['1', '2'].map((label) => node('footnote_definition', { label }, p('note'))),
+    ]
+    const json = doc(use, node('heading', { level: 1 }, 'Old'), used, unused)
+    expect(await edited(json, { op: 'section.delete', section: 'Old' })).toEqual(doc(use, used))
+    expect((await edited(json, { op: 'section.replace', section: 'Old', content: 'x' })).content.slice(2)).toEqual([
+      p('x'),
+      used,
+    ])
+  })
+
+  test("an image gets BlockNote's attributes", async () => {
+    const group = (...blocks) =>
+      doc(
+        node(
+          'blockGroup',
+          undefined,
+          ...blocks.map((block) => node('blockContainer', { id: expect.any(String) }, block)),
+        ),
+      )
+    const image = (url, name) => node('image', { url, name })
+    const json = doc(node('blockGroup', undefined, node('blockContainer', { id: '0' }, image('a.png', 'a'))))
+    expect(await edited(json, { op: 'block.insert', content: '![b](b.png)' })).toEqual(
+      group(image('a.png', 'a'), image('b.png', 'b')),
+    )
+  })
+})
+
+test('a quote can be taken off its paragraphs', async () => {
+  const { agent } = await open('> *a*\n>\n> b')
+  await agent.run({ op: 'block.set', target: (await agent.read({ format: 'json' })).blocks[0].id, type: 'paragraph' })
+  expect(await agent.shown()).toBe('*a*\n\nb')
 })

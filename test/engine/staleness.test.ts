@@ -177,3 +177,29 @@ describe('cursors', () => {
     ).toEqual(texts)
   })
 })
+
+describe('an id vouches only for its own block', () => {
+  test('not for what a person has nested under it', async () => {
+    const unit = (...content) => node('blockContainer', { id: content[0].content[0].text }, ...content)
+    const group = (...units) => node('blockGroup', undefined, ...units)
+    const { folder, agent } = await open(doc(group(unit(p('parent')), unit(p('z')))))
+    const target = await agent.id('parent')
+    folder.write(doc(group(unit(p('parent'), group(unit(p('typed')))), unit(p('z')))))
+    expect((await agent.refused({ op: 'block.delete', target })).code).toBe('CONFLICT')
+  })
+
+  test('not for the rest of its row', async () => {
+    const { folder, agent } = await open(doc(table(tr(node('tableCell', undefined, p('a1'), p('a2')), td('other')))))
+    const target = await agent.id('a1')
+    folder.change('other', 'typed')
+    for (const command of [{ op: 'table.deleteRow' }, { op: 'table.setCell', columnIndex: 2, content: 'x' }]) {
+      expect((await agent.refused({ ...command, target })).code).toBe('CONFLICT')
+    }
+  })
+})
+
+test('moving a block to where it is changes nothing', async () => {
+  const { agent } = await open(doc(ul(li('only'))))
+  const to = (await agent.read({ format: 'json' })).blocks[0].id
+  expect(await agent.run({ op: 'block.move', target: await agent.id('only'), to })).toMatchObject({ changed: false })
+})

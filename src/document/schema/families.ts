@@ -138,7 +138,8 @@ const adf: Family = {
     strong: mark(),
     strike: mark(),
     underline: mark(),
-    code: { excludes: 'code em strong strike underline' },
+    textColor: mark({ color: null }),
+    code: { excludes: 'code em strong strike underline textColor' },
   },
 }
 

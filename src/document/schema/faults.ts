@@ -36,7 +36,11 @@ const cellRules = { colspan: wholeNumber(1), rowspan: wholeNumber(1) }
 const ROLE_RULES: Record<string, Record<string, ValueRule>> = {
   heading: { level: wholeNumber(1, 6) },
   orderedList: { start: wholeNumber(0), order: wholeNumber(0) },
-  taskItem: { checked: flag, done: flag },
+  taskItem: {
+    checked: flag,
+    done: flag,
+    state: { test: (value) => value === 'TODO' || value === 'DONE', allowed: ['TODO', 'DONE'] },
+  },
   tableCell: cellRules,
   tableHeader: cellRules,
   image: { src: address },

@@ -24,7 +24,7 @@ function childWithRole(parent: string, role: Role, schema: DocumentSchema): stri
 
 /** The type that a paragraph has in `parent`: a run where text sits directly in it. */
 function paragraphTypeIn(parent: string, schema: DocumentSchema): string | undefined {
-  return schema.holdsText(parent) ? RUN : childWithRole(parent, 'paragraph', schema)
+  return schema.wantsBareText(parent) ? RUN : childWithRole(parent, 'paragraph', schema)
 }
 
 export function emptyParagraph(schema: DocumentSchema): Node {
@@ -54,7 +54,7 @@ export function fitBlocks(parent: string, nodes: readonly Node[], schema: Docume
     if (isItem(node)) return asItemOf(parent, node, schema)
     if (!isParagraph(node) || typeOf(node) === paragraph) return node
     if (paragraph === RUN) return withMarkup(node, { type: RUN })
-    const fits = !isRun(node) && (!paragraph || schema.childrenOf(parent).includes(typeOf(node)))
+    const fits = isRun(node) ? schema.holdsText(parent) : !paragraph || schema.childrenOf(parent).includes(typeOf(node))
     return fits ? node : withMarkup(node, { type: paragraph || schema.nodes.require('paragraph') })
   })
   return wrapUnits(parent, fitted, schema)
@@ -121,7 +121,7 @@ export function withFreshId(node: Node, schema: DocumentSchema): Node {
 export function fill(node: Node, schema: DocumentSchema): Node {
   const type = typeOf(node)
   const spec = schema.nodes.spec(type)
-  if (schema.holdsText(type))
+  if (schema.wantsBareText(type))
     return node.childCount > 0 ? node : withChildren(node, [createNode('textblock', { type: RUN })])
   if (!spec) {
     const wantsText = node.childCount === 0 && childWithRole(type, 'paragraph', schema)

@@ -68,13 +68,14 @@ export class Types<T extends NodeType | MarkType, R extends string> {
     const used = [...this.used.keys()].filter(fits)
     const known = [...this.known.keys()].filter(fits)
     if (known[0] === role && (role === 'paragraph' || used.includes(role))) return role
-    return used.find((type) => this.has(type)) ?? known[0] ?? used[0]
+    return known.find((type) => used.includes(type)) ?? used.find((type) => this.has(type)) ?? known[0] ?? used[0]
   }
 
   /** The type that a caller means by `name`, which may be another family's name for it. */
   resolve(name: string): string | undefined {
     const role = this.roleOf(name)
-    return this.isFamiliar(name) ? name : role && this.forRole(role)
+    const isOwn = this.used.has(name) || (this.known.has(name) && (!role || this.owner.declared !== undefined))
+    return isOwn ? name : role && this.forRole(role)
   }
 
   /** As `resolve`, for a type that must exist. */
@@ -106,7 +107,10 @@ export class Types<T extends NodeType | MarkType, R extends string> {
   translate(type: string, attrs: Attrs): Attrs {
     const entries = Object.entries(attrs).map(([given, value]): [string, unknown] => {
       const name = this.hasAttr(type, given) ? given : this.attrName(type, given)
-      return [name, given === 'checked' && name === 'state' ? (value ? 'DONE' : 'TODO') : value]
+      return [
+        name,
+        given === 'checked' && name === 'state' && typeof value === 'boolean' ? (value ? 'DONE' : 'TODO') : value,
+      ]
     })
     return Object.fromEntries(entries)
   }
@@ -214,6 +218,12 @@ export class DocumentSchema {
     return used?.has('text') === true || spec?.inlineContent === true
   }
 
+  /** Whether new text goes directly into this container. One that was seen with paragraphs too gets a paragraph. */
+  wantsBareText(type: string): boolean {
+    const used = [...(this.survey.nodes.get(type)?.children ?? [])]
+    return this.holdsText(type) && !used.some((child) => roleOfType(child) === 'paragraph')
+  }
+
   isLeaf(type: string): boolean {
     if (type === RUN || this.survey.nodes.get(type)?.children.size) return false
     return this.nodes.spec(type)?.isLeaf ?? !this.holdsText(type)
@@ -273,7 +283,7 @@ export class DocumentSchema {
     const used = this.survey.nodes.get(parent)?.children
     if (used?.has(child)) return true
     if (!this.nodes.has(child)) return false
-    if (this.holdsText(parent)) return this.isInline(child) && roleOfType(parent) !== 'codeBlock'
+    if (this.holdsText(parent) && this.isInline(child)) return roleOfType(parent) !== 'codeBlock'
     if (this.nodes.spec(parent)) return !this.nodes.spec(child) && this.inSpec(parent, 'heading') && this.isFlow(child)
     return used?.has('paragraph') === true && this.isFlow(child)
   }

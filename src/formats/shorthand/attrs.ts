@@ -15,7 +15,7 @@ const ONLY: Partial<Record<Role | MarkRole, readonly string[]>> = {
   bulletList: [],
   orderedList: ['start'],
   taskList: [],
-  listItem: [],
+  listItem: ['checked'],
   taskItem: ['checked'],
   codeBlock: ['language'],
   horizontalRule: [],
@@ -25,8 +25,8 @@ const ONLY: Partial<Record<Role | MarkRole, readonly string[]>> = {
   tableRow: [],
   tableCell: ['colspan', 'rowspan'],
   tableHeader: ['colspan', 'rowspan'],
-  blockMath: ['latex'],
-  inlineMath: ['latex'],
+  blockMath: ['latex', 'value'],
+  inlineMath: ['latex', 'value'],
   blockGroup: [],
   blockContainer: [],
   bold: [],
@@ -53,7 +53,9 @@ export function shownAttrs(item: Node | Mark, schema: DocumentSchema): Attrs {
   const only = role && ONLY[role]?.map((name) => types.attrName(type, name))
   const shown = Object.entries(attrs).filter(([name, value]) => {
     if (value === null || typeof value === 'object' || String(value).length > MAX_VALUE) return false
-    if (only ? !only.includes(name) : BOOKKEEPING.test(name) && !(role === 'mention' && name === 'id')) return false
+    if (only ? !only.includes(name) : BOOKKEEPING.test(name) && !(name === 'id' && isNode(item) && item.isInline))
+      return false
+    if (name.endsWith('span') && !(Number.isInteger(Number(value)) && Number(value) > 1)) return false
     const fallback = types.defaultOf(type, name)
     if (fallback != null) return value !== fallback
     if (/align/i.test(name) && value === 'left') return false

@@ -15,8 +15,9 @@ export interface ReadOptions {
   readonly warn: (message: string) => void
 }
 
-export function vocabularyOf({ nodes, marks }: DocumentSchema): Vocabulary {
+export function vocabularyOf({ schema: { nodes, marks }, warn }: ReadOptions): Vocabulary {
   return {
+    warn,
     hasType: (name) => !!(nodes.resolve(name) ?? marks.resolve(name)),
     hasAttr: (role, name) =>
       name === 'textAlign' ||

@@ -15,6 +15,7 @@ import {
   typeOf,
   withAttrs,
 } from '../../document/node.ts'
+import { Units } from '../../document/patch/inline.ts'
 import { shapeContainer, wrapUnits } from '../../document/schema/fit.ts'
 import { isAlwaysContainer, isParagraph, isTable, roleOf, roleOfType } from '../../document/schema/roles.ts'
 import { markupFor, type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
@@ -30,6 +31,12 @@ export interface Written {
   readonly named: ReadonlySet<number>
   /** Rows were written without their table, so how far a cell reaches down is not known. */
   readonly loneRows: boolean
+}
+
+/** Inline content without the spaces at its ends. */
+function trimmed(nodes: readonly Node[]): Node[] {
+  const units = new Units(nodes)
+  return units.slice(units.text.length - units.text.trimStart().length, units.text.trimEnd().length)
 }
 
 class BlockReader {
@@ -140,7 +147,9 @@ class BlockReader {
         warn('Images are blocks in this schema, so a link or mark around one was left out.')
     }
     const hasContent = (node: Node): boolean => (node.isText ? node.text!.trim() !== '' : roleOf(node) !== 'hardBreak')
-    return stretches.flatMap((part) => (!Array.isArray(part) ? part : part.some(hasContent) ? paragraphOf(part) : []))
+    return stretches.flatMap((part) =>
+      !Array.isArray(part) ? part : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
+    )
   }
 
   /** Tasks and other items are different lists in the schema, though Markdown lets them mix. */
@@ -233,7 +242,7 @@ class BlockReader {
 }
 
 export function readInline(text: string, options: ReadOptions): Node[] {
-  return readInlineTokens(inlineTokens(text, vocabularyOf(options.schema)), options)
+  return readInlineTokens(inlineTokens(text, vocabularyOf(options)), options)
 }
 
 /** The comment lines with which a read begins. */
@@ -253,7 +262,7 @@ export function readShorthand(text: string, parent: string, options: ReadOptions
   const inTable = roleOfType(parent) === 'table' || roleOfType(parent) === 'tableBody'
   const loneRows = inTable && firstRow !== undefined && !DELIMITER_ROW.test(lines[1] ?? '')
   if (loneRows) lines.unshift(`|${' ^ |'.repeat(cellCount(firstRow))}`, `|${' - |'.repeat(cellCount(firstRow))}`)
-  const reader = new BlockReader(blockTokens(lines, vocabularyOf(options.schema), options.maxDepth), options)
+  const reader = new BlockReader(blockTokens(lines, vocabularyOf(options), options.maxDepth), options)
   let nodes = reader.blocks()
   if (inTable) nodes = nodes.flatMap((node) => (isTable(node) ? rowsOf(rootOf(node)).map((row) => row.node) : node))
   if (loneRows) nodes.shift()

@@ -9,6 +9,7 @@ export interface Vocabulary {
   readonly hasType: (name: string) => boolean
   readonly hasAttr: (role: 'paragraph' | 'heading', name: string) => boolean
   readonly hasMath: boolean
+  readonly warn: (message: string) => void
 }
 
 /** What the added rules put in a token's `meta`. */
@@ -75,15 +76,59 @@ function inlineDirective(state: StateInline, silent: boolean): boolean {
   const close = state.src[open] === '[' ? state.md.helpers.parseLinkLabel(state, open, false) : open - 1
   const attrs = close < 0 ? undefined : matchAt(ATTRS_HERE, state, close + 1)?.[0]
   if (close < open && !attrs) return false
-  if (!silent) {
-    const { posMax } = state
-    state.push('directive_open', '', 1).meta = { type, attrs }
-    ;[state.pos, state.posMax] = [open + 1, close]
-    state.md.inline.tokenize(state)
-    state.push('directive_close', '', -1)
-    state.posMax = posMax
-  }
+  if (!silent) tokenizeSpan(state, { type, attrs }, open + 1, close)
   state.pos = close + 1 + (attrs?.length ?? 0)
+  return true
+}
+
+const MARK_TAGS: Record<string, string> = {
+  b: 'bold',
+  strong: 'bold',
+  i: 'italic',
+  em: 'italic',
+  s: 'strike',
+  del: 'strike',
+  u: 'underline',
+  sub: 'subscript',
+  sup: 'superscript',
+  mark: 'highlight',
+}
+const TAG_PAIR = new RegExp(`<(${Object.keys(MARK_TAGS).join('|')})>(?:\\\\.|[^\\\\]){0,2000}?</\\1>`, 'y')
+const CLOSING_TAG = /<\/[a-z]+>/y
+
+/** The HTML tags that Markdown's writers use for the marks that it lacks. Other HTML stays text. */
+function markTag(state: StateInline, silent: boolean): boolean {
+  const [whole, tag] = matchAt(TAG_PAIR, state) ?? []
+  if (!whole || !vocabularyOf(state).hasType(MARK_TAGS[tag!]!)) {
+    const closing = !silent && matchAt(CLOSING_TAG, state)?.[0]
+    if (closing)
+      vocabularyOf(state).warn(
+        `HTML such as ${closing} was stored as text. doc_describe shows the notation to use instead.`,
+      )
+    return false
+  }
+  const end = state.pos + whole.length
+  if (!silent) tokenizeSpan(state, { type: MARK_TAGS[tag!]! }, state.pos + tag!.length + 2, end - tag!.length - 3)
+  state.pos = end
+  return true
+}
+
+function tokenizeSpan(state: StateInline, meta: Meta, from: number, to: number): void {
+  const { posMax } = state
+  state.push('directive_open', '', 1).meta = { ...meta }
+  ;[state.pos, state.posMax] = [from, to]
+  state.md.inline.tokenize(state)
+  state.push('directive_close', '', -1)
+  state.posMax = posMax
+}
+
+/** A footnote's definition has the shape of a link's, which would vanish. It stays a paragraph. */
+function footnoteText(state: StateBlock, line: number): boolean {
+  if (!/^\[\^[^\]]+\]:/.test(lineAt(state, line))) return false
+  state.push('paragraph_open', 'p', 1).map = [line, line + 1]
+  Object.assign(state.push('inline', '', 0), { content: lineAt(state, line), children: [] })
+  state.push('paragraph_close', 'p', -1)
+  state.line = line + 1
   return true
 }
 
@@ -154,6 +199,8 @@ function createParser(): InstanceType<typeof MarkdownIt> {
   const interrupts = { alt: ['paragraph', 'reference', 'blockquote', 'list'] }
   parser.block.ruler.before('table', 'directive', blockDirective, interrupts)
   parser.block.ruler.before('table', 'math', blockMath, interrupts)
+  parser.block.ruler.before('reference', 'footnote', footnoteText)
+  parser.inline.ruler.push('mark_tag', markTag)
   parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
   parser.inline.ruler.before('entity', 'any_character', anyCharacter)
   parser.inline.ruler.before('autolink', 'line_break', lineBreak)

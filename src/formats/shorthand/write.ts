@@ -1,6 +1,6 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
 import type { Node } from 'prosemirror-model'
-import { type Block, childrenOf, closest } from '../../document/blocks.ts'
+import { type Block, childrenOf, closest, siblingOf } from '../../document/blocks.ts'
 import { type Grid, gridOf } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
 import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
@@ -160,7 +160,11 @@ class BlockWriter {
     const role = roleOf(node)
     const start = this.common(node, 'start') ?? 1
     const box = (item: Node): string | undefined =>
-      role === 'taskList' ? TASK_STATES.get(this.common(item, 'checked')) : ''
+      role === 'taskList'
+        ? TASK_STATES.get(this.common(item, 'checked'))
+        : this.common(item, 'checked') === undefined
+          ? ''
+          : undefined
     const isRegular = (item: Node): boolean =>
       isContainer(item) &&
       item.childCount > 0 &&
@@ -172,8 +176,11 @@ class BlockWriter {
     const fits =
       Number.isInteger(start) && (start as number) >= 0 && (start as number) < 1e8 && node.children.every(isRegular)
     // Neighbouring lists take turns with the marker, or Markdown would join them.
-    let turn = 0
-    while (list.index > turn && isList(list.parent!.node.child(list.index - turn - 1))) turn++
+    const hasNeighbour = [-1, 1].some((step) => {
+      const sibling = siblingOf(list, step)
+      return sibling !== undefined && isList(sibling.node)
+    })
+    const turn = hasNeighbour ? list.index : 0
     const bullet = (item: Block): string =>
       role === 'orderedList' ? `${(start as number) + item.index}${'.)'[turn % 2]} ` : `${'-*'[turn % 2]} `
     this.markers.set(node, fits ? (item) => bullet(item) + box(item.node) : undefined)

@@ -1,0 +1,159 @@
+/** Literal replacement text as edits of only the words that differ. */
+import type { Mark, Node } from 'prosemirror-model'
+import { quote } from '../document/errors.ts'
+import { asTyped, type Match, matcherFor } from '../document/find.ts'
+import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs } from '../document/node.ts'
+import { isCodeBlock, roleOf } from '../document/schema/roles.ts'
+import type { Gap } from '../document/sequence.ts'
+import {
+  editText,
+  inlineEdges,
+  inlineText,
+  type Leaf,
+  leavesOf,
+  overlapping,
+  type Span,
+  type TextEdit,
+} from '../document/text.ts'
+import { narrow, sizedWords, type Word, wordDifferences } from '../document/words.ts'
+import type { Draft } from './draft.ts'
+
+/** Text as nodes. Outside code, a line feed is a hard break. */
+export function literalText(draft: Draft, literal: string, marks: readonly Mark[], inCode: boolean): Node[] {
+  const lines = inCode ? [literal] : literal.split(/\r?\n/)
+  const storedMarks = marks.filter((mark) => !isCarrier(mark))
+  const lineBreak = (): Node => createNode('inline', { type: draft.schema.nodes.require('hardBreak') }, [], storedMarks)
+  return lines.flatMap((line, i) => [...(i > 0 ? [lineBreak()] : []), ...(line ? [createText(line, marks)] : [])])
+}
+
+/** An atom that shows words of its own, such as a mention or a formula. */
+const isLabelled = ({ node, from, to }: Leaf): boolean => !node.isText && to > from && roleOf(node) !== 'hardBreak'
+const isFormula = (leaf: Leaf | undefined): leaf is Leaf => !!leaf && roleOf(leaf.node) === 'inlineMath'
+
+/** Where the replacement repeats the labels of these atoms, in order. Each atom is used once. */
+function repeatedAtoms(atoms: readonly Leaf[], replacement: string): Leaf[] {
+  const repeated: Leaf[] = []
+  for (const { node } of atoms) {
+    const isFree = (span: Span): boolean => !repeated.some((other) => other.from < span.to && span.from < other.to)
+    const span = matcherFor({ find: inlineText(node), wholeWord: true })(replacement)?.find(isFree)
+    if (span) repeated.push({ ...span, node })
+  }
+  return repeated.sort((a, b) => a.from - b.from)
+}
+
+/** A formula's text can be edited. Any other atom's cannot: the atom can only stay or go. */
+export function canReplace({ cutsAtom, inAtom }: Match, replacement: string): boolean {
+  if (isFormula(inAtom)) return true
+  if (cutsAtom) return false
+  return !inAtom || !isLabelled(inAtom) || replacement === '' || repeatedAtoms([inAtom], replacement).length > 0
+}
+
+/** The words of `text`, which also end at `edges`. Each of `atoms` is one word. */
+function wordsAround(
+  text: string,
+  atoms: readonly Leaf[],
+  edges: readonly number[],
+  tokenFor?: (word: string) => string,
+): Word[] {
+  const cuts = [...new Set([0, ...edges, ...atoms.flatMap(({ from, to }) => [from, to]), text.length])].sort(
+    (a, b) => a - b,
+  )
+  const atomAt = new Map(atoms.map((atom) => [atom.from, atom]))
+  return cuts.slice(1).flatMap((to, i) => {
+    const atom = atomAt.get(cuts[i]!)
+    return atom
+      ? { token: `\ufffc${inlineText(atom.node)}`, size: to - cuts[i]! }
+      : sizedWords(text.slice(cuts[i], to), tokenFor)
+  })
+}
+
+class Replacer {
+  private readonly leaves: Leaf[]
+  private readonly edges: number[]
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly textblock: Node,
+    private readonly find: string,
+    private readonly replacement: string,
+  ) {
+    this.leaves = leavesOf(textblock)
+    this.edges = inlineEdges(textblock)
+  }
+
+  /** Each new word takes the formatting of the word it replaces. */
+  edits(match: Match): TextEdit[] {
+    const { draft, replacement } = this
+    const found = inlineText(this.textblock).slice(match.from, match.to)
+    const leaves = overlapping(this.leaves, match).map(({ node, from, to }) => ({
+      node,
+      from: from - match.from,
+      to: to - match.from,
+    }))
+    const atoms = leaves.filter(isLabelled)
+    const repeated = repeatedAtoms(atoms, replacement)
+    const edges = this.edges.filter((edge) => edge > match.from && edge < match.to).map((edge) => edge - match.from)
+    const gaps = wordDifferences(
+      wordsAround(found, atoms, edges, asTyped(this.find)),
+      wordsAround(replacement, repeated, []),
+    )
+
+    const removed = gaps.flatMap(({ fromA, toA }) =>
+      overlapping(atoms, { from: fromA, to: toA }).map(({ node }) => node),
+    )
+    const edits = gaps.map((wide): TextEdit => {
+      const replaced = overlapping(leaves, { from: wide.fromA, to: wide.toA })
+      const arriving = overlapping(repeated, { from: wide.fromB, to: wide.toB }).map((atom) => {
+        const index = removed.findIndex((node) => inlineText(node) === inlineText(atom.node))
+        return { ...atom, node: removed.splice(index, 1)[0]! }
+      })
+      // Within a word, letters keep their own formatting only if the word has several.
+      const isMixed = replaced.length > 1 && arriving.length === 0 && !replaced.some(isLabelled)
+      const gap = isMixed ? narrow(found, replacement, wide) : wide
+      const host = gap.fromA === gap.toA && gap.fromA > 0 ? gap.fromA - 1 : gap.fromA
+      return {
+        from: match.from + gap.fromA,
+        to: match.from + gap.toA,
+        host: match.from + host,
+        insert: (marks) => this.nodes(gap, arriving, marks),
+      }
+    })
+    for (const node of removed)
+      draft.warn(`The ${typeOf(node)} ${quote(inlineText(node))} was removed with the text. text.insert adds one.`)
+    return edits
+  }
+
+  /** The one edit for all the matches inside a formula. */
+  formulaEdit(formula: Leaf, matches: readonly Match[]): TextEdit {
+    const splice = (latex: string, { from, to }: Span): string =>
+      latex.slice(0, from - formula.from) + this.replacement + latex.slice(to - formula.from)
+    const latex = matches.reduceRight(splice, String(attrsOf(formula.node).latex))
+    return {
+      from: formula.from,
+      to: formula.to,
+      host: formula.from,
+      insert: () => (latex ? [withAttrs(formula.node, { latex })] : []),
+    }
+  }
+
+  private nodes({ fromB, toB }: Gap, atoms: readonly Leaf[], marks: readonly Mark[]): Node[] {
+    const deletion = marks.map(typeOf).find((type) => /delet/i.test(type))
+    if (deletion && toB > fromB) this.draft.warn(`The new text is marked ${deletion}, like the text it replaces.`)
+    const text = (from: number, to: number): Node[] =>
+      literalText(this.draft, this.replacement.slice(from, to), marks, isCodeBlock(this.textblock))
+    const beforeAtoms = atoms.flatMap((atom, i) => [...text(atoms[i - 1]?.to ?? fromB, atom.from), atom.node])
+    return [...beforeAtoms, ...text(atoms.at(-1)?.to ?? fromB, toB)]
+  }
+}
+
+/** The textblock of these matches, with each replaced. */
+export function replaceMatches(draft: Draft, matches: readonly Match[], find: string, replacement: string): Node {
+  const { node } = matches[0]!.block
+  const replacer = new Replacer(draft, node, find, replacement)
+  const edits = matches.flatMap((match, i) => {
+    const formula = match.inAtom
+    if (!isFormula(formula)) return replacer.edits(match)
+    return matches[i - 1]?.inAtom === formula ? [] : replacer.formulaEdit(formula, overlapping(matches, formula))
+  })
+  return editText(node, edits)
+}
