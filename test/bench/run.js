@@ -1,9 +1,10 @@
 // Runs the benchmarks named on the command line, or all of them, and prints a Markdown table.
 import { cpus } from 'node:os'
 import { files, startUp } from './files.js'
+import { live } from './live.js'
 import { tokens } from './tokens.js'
 
-const benchmarks = { start: startUp, files, tokens }
+const benchmarks = { start: startUp, files, live, tokens }
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)

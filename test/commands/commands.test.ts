@@ -1,24 +1,63 @@
-import { expect, test } from 'vitest'
+import { readFileSync } from 'node:fs'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import * as Y from 'yjs'
 import { commands } from '../../src/commands/index.ts'
+import { declareSchema } from '../../src/document/schema/declared.ts'
+import { recognise } from '../../src/document/schema/families.ts'
 import { expectPatchBetween } from '../support/patches.ts'
-import { agentIn, journalOf, open, pretty } from '../support/stet.ts'
+import { launchServer, PROTOCOLS } from '../support/servers.ts'
+import { agentIn, folderWith, journalOf, open, pretty } from '../support/stet.ts'
 import { cases } from './cases.ts'
 
-test.each(cases)('$name', async ({ before, run, after, refused, result }) => {
-  const { folder, agent } = await open(before)
-  const [source, json] = [folder.text(), folder.json()]
-  const batch = typeof run === 'function' ? await run(agent.id) : run
-  if (refused) {
-    expect(await agent.refused(batch)).toMatchObject({ code: refused, command: expect.any(Number) })
-    expect(folder.text()).toBe(source)
-    return
+const servers = {}
+beforeAll(async () => {
+  for (const protocol of PROTOCOLS) servers[protocol] = await launchServer(protocol)
+})
+afterAll(() => {
+  for (const server of Object.values(servers)) server.stop()
+})
+
+/** A live document takes tables and the like only under a declared schema, so it gets the one that files have anyway. */
+const declared = declareSchema(recognise([], []))
+let rooms = 0
+
+/** A place for one document: how to get an agent on it, and its stored bytes. */
+function placeIn(store) {
+  const folder = folderWith()
+  const server = servers[store]
+  const room = `room${rooms++}`
+  const document = server ? `collab:${room}` : `doc.${store}`
+  return {
+    folder,
+    agent: () => agentIn(folder, server ? { collab: server, declared } : {}, document),
+    stored: () =>
+      Buffer.from(server ? Y.encodeStateAsUpdate(server.ydoc(room)) : readFileSync(folder.path(document))).toString(
+        'latin1',
+      ),
   }
-  expect((await agent.run(batch, { mode: 'preview' })).diff).not.toBe('')
-  expect(folder.text()).toBe(source)
-  expect(await agent.run(batch)).toMatchObject({ changed: true, ...result })
-  expect(await agentIn(folder).shown()).toBe(after)
-  expect(folder.text()).toBe(pretty(folder.json()))
-  expectPatchBetween(journalOf(folder).at(-2).patch, json, folder.json())
+}
+
+describe.each(['json', 'yjs', ...PROTOCOLS])('on %s', (store) => {
+  test.each(cases)('$name', async ({ before, run, after, refused, result }) => {
+    const place = placeIn(store)
+    await place.agent().run({ op: 'doc.create', content: before })
+    const agent = place.agent()
+    const [source, json] = [place.stored(), { type: 'doc', content: await agent.nodes() }]
+    const batch = typeof run === 'function' ? await run(agent.id) : run
+    if (refused) {
+      expect(await agent.refused(batch)).toMatchObject({ code: refused, command: expect.any(Number) })
+      expect(place.stored()).toBe(source)
+      return
+    }
+    expect((await agent.run(batch, { mode: 'preview' })).diff).not.toBe('')
+    expect(place.stored()).toBe(source)
+    expect(await agent.run(batch)).toMatchObject({ changed: true, ...result })
+    expect(await place.agent().shown()).toBe(after)
+    expect(await agent.read()).toBe(await place.agent().read())
+    if (store !== 'json') return
+    expect(place.folder.text()).toBe(pretty(place.folder.json()))
+    expectPatchBetween(journalOf(place.folder).at(-2).patch, json, place.folder.json())
+  })
 })
 
 test.each([...commands.values()])('the example for $op has valid arguments', async ({ op, example }) => {

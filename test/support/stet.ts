@@ -81,8 +81,13 @@ export function agentOn(send, document = 'doc.json') {
 /** An agent on a fresh Stet in this process, which remembers nothing. */
 export function agentIn(folder, options = {}, document = 'doc.json') {
   const caller = new Caller(new Workspace({ roots: [folder.root], ...options }), 'tester', 'test-agent')
+  onTestFinished(() => caller.workspace.close())
   return agentOn((tool, args) => callTool(new Call(caller), tool, args), document)
 }
+
+/** Likewise, on the document `collab:doc` of a server. */
+export const liveAgent = ({ url, protocol }, settings = {}, options = {}) =>
+  agentIn({}, { roots: [], collab: { url, protocol, ...settings }, ...options }, 'collab:doc')
 
 /** A document made from JSON or from Markdown, and an agent on it. */
 export async function open(content, options = {}) {

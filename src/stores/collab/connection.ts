@@ -34,6 +34,7 @@ export abstract class Connection {
   readonly ydoc = new Y.Doc()
   readonly awareness = new Awareness(this.ydoc)
   isReadOnly = false
+  isSynced = false
   /** Why the connection has ended, once it has. */
   failure: StetError | undefined
   onEnd: (() => void) | undefined
@@ -61,6 +62,11 @@ export abstract class Connection {
     return new URL(this.endpoint.url).host
   }
 
+  /** A server that answers and never syncs most likely speaks the other protocol. */
+  private get advice(): string {
+    return this.wasOpen && !this.isSynced ? ' Check --collab-protocol.' : ''
+  }
+
   end(failure: StetError = storeFailed('The connection was closed.')): void {
     if (this.failure) return
     this.failure = failure
@@ -84,7 +90,9 @@ export abstract class Connection {
       const timeOut = (): void => {
         const problem = this.wasOpen ? `did not ${what}` : 'could not be reached'
         this.end(
-          storeFailed(`The server at ${this.host} ${problem} within ${timeoutMs / 1000} s.`).with({ timedOut: true }),
+          storeFailed(`The server at ${this.host} ${problem} within ${timeoutMs / 1000} s.${this.advice}`).with({
+            timedOut: true,
+          }),
         )
       }
       const timer = setTimeout(timeOut, timeoutMs)
@@ -146,6 +154,8 @@ export abstract class Connection {
   protected explainClose(code: number, reason: string): StetError {
     const cause = clip(`${code} ${reason}`.trim(), 100)
     const isRefusal = code === 4401 || code === 4403 || code === 1008
-    return isRefusal ? refusedToken(cause) : storeFailed(`The connection to ${this.host} was closed (${cause}).`)
+    return isRefusal
+      ? refusedToken(cause)
+      : storeFailed(`The connection to ${this.host} was closed (${cause}).${this.advice}`)
   }
 }

@@ -13,6 +13,7 @@ import type { Change, Selection, Snapshot, StoredDocument } from '../store.ts'
 import { familyHintOf, fragmentOf } from '../yjs/encoding.ts'
 import { Mirror } from '../yjs/mirror.ts'
 import { positionOf, relativePositionIn } from '../yjs/positions.ts'
+import { assertStorable } from '../yjs/storable.ts'
 import { Writer } from '../yjs/writer.ts'
 import { readOnlyError, storeFailed } from './connection.ts'
 import type { Room, Session } from './room.ts'
@@ -73,6 +74,7 @@ export class LiveDocument implements StoredDocument {
   }
 
   check(change: Change): void {
+    assertStorable(change.patch)
     if (change.renameTo === undefined) return
     throw new StetError('COMMAND_UNAVAILABLE', 'A live document cannot be renamed. doc.create with "from" copies it.', {
       reason: 'runtime',

@@ -57,6 +57,7 @@ export class Room {
     const open = async (): Promise<Session> => {
       await connection.open(this.name)
       if (connection.failure) throw connection.failure
+      connection.isSynced = true
       const openedAt = performance.now()
       connection.onEnd = () => {
         this.session = undefined

@@ -153,7 +153,10 @@ export class FileStore {
       },
       field,
       read: async () => file.snapshot(field),
-      check: (change) => void (change.renameTo !== undefined && this.renameTarget(file, change.renameTo)),
+      check: (change) => {
+        file.contents.check?.(change)
+        if (change.renameTo !== undefined) this.renameTarget(file, change.renameTo)
+      },
       commit: async (change, replan) => {
         const snapshot =
           change.patch.length > 0 || file.isNew ? await file.commit(field, change, replan) : change.before

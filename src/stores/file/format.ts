@@ -13,6 +13,8 @@ export interface Contents {
   readonly title: string | undefined
   /** Called once per field. The document takes its keys from `previous`, its last version. */
   project(field: string, previous: Node | undefined): Projected
+  /** Throws if the format cannot hold the change. */
+  check?(change: Change): void
   /** Works out the new bytes. After this, the contents are either given `apply` or dropped. */
   edit(field: string, change: Change): Edit
   /** The splices have been written. */

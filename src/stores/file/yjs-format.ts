@@ -8,6 +8,7 @@ import type { Splice } from '../../formats/json/source.ts'
 import type { Change } from '../store.ts'
 import { DEFAULT_FIELD, familyHintOf, fieldsOf, fragmentOf } from '../yjs/encoding.ts'
 import { Mirror } from '../yjs/mirror.ts'
+import { assertStorable } from '../yjs/storable.ts'
 import { Writer } from '../yjs/writer.ts'
 import type { Contents, Edit, FileFormat } from './format.ts'
 
@@ -26,6 +27,10 @@ class YjsContents implements Contents {
     const mirror = new Mirror(fragmentOf(this.ydoc, field), this.options, { family: familyHintOf(field) }, previous)
     this.mirrors.set(field, mirror)
     return mirror.current()
+  }
+
+  check(change: Change): void {
+    assertStorable(change.patch)
   }
 
   edit(field: string, change: Change): Edit {

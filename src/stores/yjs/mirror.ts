@@ -2,7 +2,7 @@
  * The projection of a Yjs fragment. A change only marks the blocks it touched; they are read again when someone next
  * asks for the document. Nothing here writes to the Y.Doc.
  */
-import type { Node } from 'prosemirror-model'
+import type { Fragment, Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { limitExceeded } from '../../document/errors.ts'
 import { type JsonNode, type Projected, type ProjectOptions, Projector } from '../../document/json.ts'
@@ -11,6 +11,9 @@ import { isContainer, isRun, withChildren, withKeyOf } from '../../document/node
 import { DocumentSchema, type SchemaHints } from '../../document/schema/schema.ts'
 import { Survey } from '../../document/schema/survey.ts'
 import { type Child, childrenOf, type Parent, readAttrs, readText } from './encoding.ts'
+
+/** With more changed children than this, listing them all again is cheaper than finding each. */
+const MAX_TRAILS = 32
 
 const SOURCE = Symbol()
 const IS_STUB = Symbol()
@@ -118,8 +121,11 @@ export class Mirror {
     if (known && !this.changed.has(element)) {
       const trail = [...(this.trails.get(element) ?? [])]
       if (trail.length === 0) return known
-      const index = trail.length === 1 ? known.children.indexOf(this.nodes.get(trail[0]!)!) : -1
-      if (index >= 0) return this.bind(element, known.copy(known.content.replaceChild(index, this.refresh(trail[0]!))))
+      const indexes =
+        trail.length <= MAX_TRAILS ? trail.map((child) => known.children.indexOf(this.nodes.get(child)!)) : [-1]
+      const replace = (content: Fragment, child: Parent, i: number): Fragment =>
+        content.replaceChild(indexes[i]!, this.refresh(child))
+      if (!indexes.includes(-1)) return this.bind(element, known.copy(trail.reduce(replace, known.content)))
     }
     let depth = 0
     for (let above = element.parent; above; above = above.parent) depth++

@@ -5,7 +5,6 @@
 import type { Mark, Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { compareChildren } from '../../document/changes.ts'
-import { StetError } from '../../document/errors.ts'
 import { hashOf } from '../../document/hash.ts'
 import { storedChildren } from '../../document/json.ts'
 import {
@@ -15,7 +14,6 @@ import {
   isRun,
   keyOf,
   marksOf,
-  markupOf,
   sameMarks,
   sameMarkup,
   sameValue,
@@ -29,16 +27,6 @@ import { asChildren, layoutOf, type Piece, spliceChildren } from './children.ts'
 import { hashedKeyOf, markOf, type Parent, type Stretch } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
-const cannotHold = (what: string): StetError => new StetError('SCHEMA_VIOLATION', `A Yjs document cannot hold ${what}.`)
-
-/** Half a surrogate pair would reach the other peers as another character, and the replicas would differ. */
-function wellFormed<T>(value: T): T {
-  const isWhole =
-    typeof value === 'string' ? value.isWellFormed() : !/(?<!\\)(?:\\\\)*\\ud[89a-f]/.test(JSON.stringify(value))
-  if (!isWhole) throw cannotHold('half of a surrogate pair')
-  return value
-}
-
 export class Writer {
   /** Blocks that are deleted, or deleted and written again. Keystrokes on their way into them are lost. */
   readonly removed: Node[] = []
@@ -50,7 +38,6 @@ export class Writer {
     private readonly change: Change,
     private readonly cursorsIn: (text: Y.XmlText) => number[] = () => [],
   ) {
-    if (!sameMarkup(change.before.doc, change.doc)) throw cannotHold('attributes on the document itself')
     this.node(change.before.doc, change.doc, mirror.fragment)
   }
 
@@ -83,7 +70,7 @@ export class Writer {
   }
 
   private attrs(a: Node, b: Node, element: Y.XmlElement): void {
-    const [was, is] = [attrsOf(a), wellFormed(attrsOf(b))]
+    const [was, is] = [attrsOf(a), attrsOf(b)]
     for (const name of new Set([...Object.keys(was), ...Object.keys(is)])) {
       if (sameValue(was[name] ?? null, is[name] ?? null)) continue
       this.steps.push(() =>
@@ -159,23 +146,19 @@ export class Writer {
         const entry = Object.entries(attributes).find(isIt)
         if (entry && (!overlaps || entry[0] !== type)) return entry
       }
-      return [overlaps ? hashedKeyOf(mark) : type, wellFormed(attrsOf(mark))]
+      return [overlaps ? hashedKeyOf(mark) : type, attrsOf(mark)]
     }
     return Object.fromEntries(marks.map(entryFor))
   }
 
   private piece(node: Node, known: readonly Record<string, unknown>[]): Piece {
-    return node.isText
-      ? { insert: wellFormed(node.text!), attributes: this.attributes(node, known) }
-      : this.element(node)
+    return node.isText ? { insert: node.text!, attributes: this.attributes(node, known) } : this.element(node)
   }
 
   /** Marks on nodes other than text are left out, as editors leave them out. */
   private element(node: Node): Y.XmlElement {
-    const { type, extra } = markupOf(node)
-    if (extra) throw cannotHold(`the key "${Object.keys(extra)[0]}" of a ${type}`)
-    const element = new Y.XmlElement(type)
-    for (const [name, value] of Object.entries(wellFormed(attrsOf(node))))
+    const element = new Y.XmlElement(typeOf(node))
+    for (const [name, value] of Object.entries(attrsOf(node)))
       if (value != null) element.setAttribute(name, value as string)
     element.insert(0, asChildren(storedChildren(node).map((child) => this.piece(child, []))))
     this.expected.push([element, node])
