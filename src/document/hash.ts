@@ -1,6 +1,7 @@
 /** Content hashes. They decide block ids, so they must not depend on the process, the schema or how a file is laid out. */
 import type { Mark, Node } from 'prosemirror-model'
-import { type Attrs, cachedByNode, isObject, isRun, marksOf, markupOf } from './node.ts'
+import { skipShared } from './changes.ts'
+import { type Attrs, cachedByNode, isContainer, isObject, isRun, marksOf, markupOf } from './node.ts'
 
 function stirLow(lane: number, value: number): number {
   const product = Math.imul(lane ^ value, 0x9e3779b1)
@@ -101,8 +102,35 @@ export function hashOfMarks(node: Node): number {
   return sum
 }
 
+const MANY_CHILDREN = 200
+
+/** By a container's markup, which its versions share: the children last summed, and their sum in two lanes. */
+const sums = new WeakMap<object, { children: readonly Node[]; lanes: Int32Array }>()
+
+/** A large container adds up a term per child and index, so an edit in place costs one term and not all of them. */
+function sumOfChildren(container: Node): Int32Array {
+  const { children } = container
+  const { children: old, lanes } = sums.get(markupOf(container)) ?? { children: [], lanes: new Int32Array(2) }
+  const add = (child: Node | undefined, index: number, sign: number): void => {
+    const term = child ? new Hasher().int(index).number(hashOf(child)).digest() : 0
+    lanes[0]! += sign * (term >>> 0)
+    lanes[1]! += sign * Math.floor(term / 2 ** 32)
+  }
+  const end = Math.max(old.length, children.length)
+  for (let i = skipShared(old, children, 0, end); i < end; i = skipShared(old, children, i + 1, end)) {
+    add(old[i], i, -1)
+    add(children[i], i, 1)
+  }
+  sums.set(markupOf(container), { children, lanes })
+  return lanes
+}
+
 function computeHash(node: Node): number {
   const hasher = addMarkup(new Hasher(), node).int(hashOfMarks(node))
+  if (node.childCount >= MANY_CHILDREN && isContainer(node)) {
+    const [low, high] = sumOfChildren(node)
+    return hasher.int(low!).int(high!).digest()
+  }
   let marks = 0
   for (const child of node.childCount === 1 && isRun(node.child(0)) ? node.child(0).children : node.children) {
     if (child.isText) {

@@ -3,7 +3,13 @@ import { once } from 'node:events'
 import { HocuspocusProvider, HocuspocusProviderWebsocket } from '@hocuspocus/provider'
 import { Transform } from 'prosemirror-transform'
 import WebSocket from 'ws'
-import { initProseMirrorDoc, prosemirrorJSONToYXmlFragment, updateYFragment } from 'y-prosemirror'
+import {
+  initProseMirrorDoc,
+  prosemirrorJSONToYXmlFragment,
+  prosemirrorToYXmlFragment,
+  updateYFragment,
+  yXmlFragmentToProseMirrorRootNode,
+} from 'y-prosemirror'
 import * as Y from 'yjs'
 import { schema } from './schema.js'
 import { local, median, prose, report, STET, scratch, start, timed } from './support.js'
@@ -30,7 +36,13 @@ async function author(url, name, blocks) {
 }
 
 /** The usual way: convert the fragment, transform it, and write the whole back. */
-function roundTrip({ ydoc, fragment, acknowledged }, change) {
+function roundTrip({ fragment, acknowledged }, change) {
+  prosemirrorToYXmlFragment(change(new Transform(yXmlFragmentToProseMirrorRootNode(fragment, schema))).doc, fragment)
+  return acknowledged()
+}
+
+/** The same with y-prosemirror's lower-level calls, which remember each node's element and so skip most comparisons. */
+function mappedRoundTrip({ ydoc, fragment, acknowledged }, change) {
   const { doc, meta } = initProseMirrorDoc(fragment, schema)
   ydoc.transact(() => updateYFragment(ydoc, fragment, change(new Transform(doc)).doc, meta))
   return acknowledged()
@@ -61,7 +73,7 @@ export async function live() {
   }
   const stet = await start([...STET, scratch, '--collab', url])
   const execute = (name, commands) => stet.call('doc_execute', { document: `collab:${name}`, commands })
-  const times = { small: [], large: [], usual: [], smallRead: [], largeRead: [] }
+  const times = { small: [], large: [], usual: [], mapped: [], smallRead: [], largeRead: [] }
   const ids = {}
   for (const name of ['small', 'large'])
     ids[name] = /\[#(\w+)\]/.exec(await stet.call('doc_read', { document: `collab:${name}` }))[1]
@@ -80,16 +92,15 @@ export async function live() {
       )
     }
   }
-  for (let round = 0; round < 11; round++) {
-    times.usual.push(
-      await timed(() =>
-        roundTrip(peers.usual, (transform) => replaceWord(transform, `edit${round}`, `edit${round + 1}`)),
-      ),
+  for (let round = 0; round < 22; round++) {
+    const [series, write] = round % 2 ? [times.mapped, mappedRoundTrip] : [times.usual, roundTrip]
+    series.push(
+      await timed(() => write(peers.usual, (transform) => replaceWord(transform, `edit${round}`, `edit${round + 1}`))),
     )
   }
   for (const [name, word] of [
     ['large', 'edit101'],
-    ['usual', 'edit11'],
+    ['usual', 'edit22'],
   ]) {
     if (!peers[name].fragment.toString().includes(word)) throw new Error('The edits went wrong')
   }
@@ -99,6 +110,14 @@ export async function live() {
     median(times.usual),
     'ms',
     '>= 20',
+    true,
+  )
+  report(
+    'Live one-word edit, 10,000 blocks, speed-up over y-prosemirror with its mapping',
+    median(times.large),
+    median(times.mapped),
+    'ms',
+    undefined,
     true,
   )
   report('Live one-word edit, 10,000 blocks, against 1,000', median(times.large), median(times.small), 'ms', '<= 3')

@@ -54,6 +54,19 @@ describe('ids', () => {
     expect(await agent.shown()).toBe('the big ferry at ten\n\nnew\n\nbus at six')
   })
 
+  test('of a long list are the same after edits as in a fresh process', async () => {
+    const { folder, agent } = await open(doc(ul(...Array.from({ length: 300 }, (_, i) => li(`item ${i}.`)))))
+    const listId = async (reader) => /\[#(\w+)\]/.exec(await reader.read())[1]
+    const seen = new Set([await listId(agent)])
+    const [target, to] = [await agent.id('item 5.'), await agent.id('item 6.')]
+    for (const command of [{ op: 'block.replace', content: 'x' }, { op: 'block.move', to }, { op: 'block.delete' }]) {
+      await agent.run({ ...command, target })
+      expect(await listId(agent)).toBe(await listId(agentIn(folder)))
+      seen.add(await listId(agent))
+    }
+    expect(seen.size).toBe(4)
+  })
+
   test('work again when the file is restored', async () => {
     const { folder, agent } = await open(paragraphs('a', 'b'))
     const target = await agent.id('b')

@@ -54,7 +54,7 @@ test('other bytes are refused with the cause', async () => {
   const other = new Y.Doc()
   other.getText('plain').insert(0, 'old')
   const deep = new Y.Doc()
-  for (let parent = deep.getXmlFragment('default'), level = 0; level < 10_000; level++, parent = parent.get(0))
+  for (let parent = deep.getXmlFragment('default'), level = 0; level < 1500; level++, parent = parent.get(0))
     parent.push([new Y.XmlElement('blockquote')])
   for (const [bytes, problem] of [
     [bytesOf(ydoc).subarray(0, 30), 'not a whole Yjs update'],

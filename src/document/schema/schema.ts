@@ -218,6 +218,11 @@ export class DocumentSchema {
     return used?.has('text') === true || spec?.inlineContent === true
   }
 
+  /** Whether a container of this type can have a run in it. Asking this is cheaper than looking at every child. */
+  mayHaveRuns(type: string): boolean {
+    return this.holdsText(type) || this.survey.nodes.get(type)?.children.has('text') === true
+  }
+
   /** Whether new text goes directly into this container. One that was seen with paragraphs too gets a paragraph. */
   wantsBareText(type: string): boolean {
     const used = [...(this.survey.nodes.get(type)?.children ?? [])]

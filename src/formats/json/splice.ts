@@ -3,7 +3,8 @@ import type { Node } from 'prosemirror-model'
 import { type ChildChanges, compareChildren } from '../../document/changes.ts'
 import { hashOfMarks } from '../../document/hash.ts'
 import { shellToJson, storedChildren } from '../../document/json.ts'
-import { attrsOf, isContainer, isObject, isRun, keyOf, sameMarks, sameMarkup, sameValue } from '../../document/node.ts'
+import { attrsOf, isContainer, isObject, keyOf, sameMarks, sameMarkup, sameValue, typeOf } from '../../document/node.ts'
+import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { differences, type Gap, gapsBetween } from '../../document/sequence.ts'
 import { textDifferences } from '../../document/words.ts'
 import { Habits } from './habits.ts'
@@ -55,18 +56,10 @@ interface Compared extends ChildChanges {
   readonly b: readonly Node[]
 }
 
-/** Containers that are known to hold no run, which spares each edit of a long one a look at every child. */
-const withoutRuns = new WeakSet<Node>()
-
 /** Two versions of a node's stored children, and how they differ. */
-function compareStored(before: Node, after: Node): Compared {
-  if (isContainer(before) && (withoutRuns.has(before) || !before.children.some(isRun))) {
-    const changes = compareChildren(before.children, after.children)
-    const arrived = changes.gaps.flatMap(({ fromB, toB }) => after.children.slice(fromB, toB))
-    if (!arrived.some(isRun) && !changes.edited.some(([, j]) => isRun(after.child(j)))) {
-      withoutRuns.add(after)
-      return { a: before.children, b: after.children, ...changes }
-    }
+function compareStored(before: Node, after: Node, schema: DocumentSchema): Compared {
+  if (isContainer(before) && ![before, after].some((node) => schema.mayHaveRuns(typeOf(node)))) {
+    return { a: before.children, b: after.children, ...compareChildren(before.children, after.children) }
   }
   const [a, b] = [storedChildren(before), storedChildren(after)]
   return { a, b, ...compareInline(a, b) }
@@ -79,7 +72,10 @@ class Splicer {
   /** New items are written last, when every departure is known. */
   private pending: (Span & { readonly text: () => string })[] = []
 
-  constructor(private readonly source: JsonSource) {
+  constructor(
+    private readonly source: JsonSource,
+    private readonly schema: DocumentSchema,
+  ) {
     this.habits = new Habits(source)
   }
 
@@ -121,7 +117,7 @@ class Splicer {
     }
     if (a.text !== b.text) this.text(a.text!, b.text!, member('text')!.value)
     if (a.content !== b.content) {
-      const [compared, stored] = [compareStored(a, b), member('content')]
+      const [compared, stored] = [compareStored(a, b, this.schema), member('content')]
       if (stored && this.source.isArray(stored.value.from)) this.children(compared, stored)
       else if (compared.b.length > 0) changes.set('content', (lead) => this.writeChildren(compared.b, lead))
     }
@@ -305,6 +301,12 @@ class Splicer {
 }
 
 /** The splices that turn the stored form of `before`, which begins at `at`, into that of `after`. */
-export function spliceDocument(source: JsonSource, at: number, before: Node, after: Node): Splice[] {
-  return new Splicer(source).splices(before, after, at)
+export function spliceDocument(
+  source: JsonSource,
+  at: number,
+  before: Node,
+  after: Node,
+  schema: DocumentSchema,
+): Splice[] {
+  return new Splicer(source, schema).splices(before, after, at)
 }

@@ -46,7 +46,7 @@ class JsonContents implements Contents {
   }
 
   edit(field: string, { before, doc, schema }: Change): Edit {
-    const splices = spliceDocument(this.source, this.source.find(this.paths.get(field)!), before.doc, doc)
+    const splices = spliceDocument(this.source, this.source.find(this.paths.get(field)!), before.doc, doc, schema)
     return { splices, isReversible: true, result: { doc, schema } }
   }
 

@@ -11,7 +11,6 @@ import {
   attrsOf,
   createMark,
   isContainer,
-  isRun,
   keyOf,
   marksOf,
   sameMarks,
@@ -62,8 +61,7 @@ export class Writer {
     if (element instanceof Y.XmlElement && !sameMarkup(a, b)) this.attrs(a, b, element)
     if (a.content === b.content) return
     // A run is no element, so where there is one the children and the elements do not line up.
-    const isAligned =
-      isContainer(a) && element.length === a.childCount && !a.children.some(isRun) && !b.children.some(isRun)
+    const isAligned = isContainer(a) && element.length === a.childCount && !this.change.schema.mayHaveRuns(typeOf(a))
     if (isAligned) this.blocks(a.children, b.children, element)
     else this.units(storedChildren(a), storedChildren(b), element)
     if (!isAligned) this.expected.push([element, b])
