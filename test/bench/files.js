@@ -1,11 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { FILESYSTEM, local, median, prose, report, STET, scratch, start, timed } from './support.js'
-
-/** A pause between measurements, so that none pays for what the one before left the system to do. */
-const SETTLE_MS = 30
+import { FILESYSTEM, local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
 
 function writeDurably(path, bytes) {
   const fd = openSync(`${path}.tmp`, 'w')
@@ -45,9 +41,9 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
         stet.call('doc_execute', { document: ourFile, commands: [{ op: 'text.replace', find, replace }] }),
       ),
     )
-    await sleep(SETTLE_MS)
+    await settle()
     bare.push(await timed(() => writeDurably(bareFile, bytes)))
-    await sleep(SETTLE_MS)
+    await settle()
   }
   // That server does not flush, so it runs last: the disk would do its work during the others' time.
   for (let round = 0; round < 5; round++) {

@@ -12,7 +12,7 @@ import {
 } from 'y-prosemirror'
 import * as Y from 'yjs'
 import { schema } from './schema.js'
-import { local, median, prose, report, STET, scratch, start, timed } from './support.js'
+import { local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
 
 /** A peer that has written a document of so many blocks. */
 async function author(url, name, blocks) {
@@ -80,8 +80,10 @@ export async function live() {
 
   for (let round = 0; round < 101; round++) {
     const [find, replace] = [`edit${round}`, `edit${round + 1}`]
-    for (const name of ['small', 'large'])
+    for (const name of ['small', 'large']) {
+      await settle(3)
       times[name].push(await timed(() => execute(name, [{ op: 'text.replace', find, replace }])))
+    }
   }
   for (let round = 0; round < 101; round++) {
     for (const name of ['small', 'large']) {
@@ -93,6 +95,7 @@ export async function live() {
     }
   }
   for (let round = 0; round < 22; round++) {
+    await settle(3)
     const [series, write] = round % 2 ? [times.mapped, mappedRoundTrip] : [times.usual, roundTrip]
     series.push(
       await timed(() => write(peers.usual, (transform) => replaceWord(transform, `edit${round}`, `edit${round + 1}`))),

@@ -20,6 +20,9 @@ export async function timed(work) {
   return performance.now() - start
 }
 
+/** A pause between measurements, so that none pays for what the one before left the system to do. */
+export const settle = (ms = 30) => new Promise((resolve) => setTimeout(resolve, ms))
+
 let servers = 0
 
 /** Starts a server over stdio. `close` gives its peak memory in MiB. */

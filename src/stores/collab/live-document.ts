@@ -123,12 +123,14 @@ export class LiveDocument implements StoredDocument {
     const written = this.snapshot()
     if (!update) return written
     const end = endOf(change.patch, written.doc)
-    if (end) people.show(change.authorship.agent, relativePositionIn(mirror, ...end))
+    const caret = end && relativePositionIn(mirror, ...end)
     try {
       await connection.confirm(update)
     } catch (error) {
       await this.settle(update, change, error as StetError)
     }
+    // The caret can wait until the caller has its answer.
+    setImmediate(() => connection.failure ?? people.show(change.authorship.agent, caret))
     this.isNew = false
     return written
   }
