@@ -8,7 +8,8 @@ const root = fileURLToPath(new URL('..', import.meta.url))
 rmSync(new URL('../dist', import.meta.url), { recursive: true, force: true })
 await build({
   absWorkingDir: root,
-  entryPoints: ['src/cli/main.ts'],
+  entryPoints: { main: 'src/cli/main.ts', checker: 'src/review/checker/worker.ts' },
+  external: ['harper.js'],
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -1,6 +1,6 @@
 /** Generates docs/reference.md from the declarations. After changing one, run `npx vitest run reference -u`. */
 import { expect, test } from 'vitest'
-import { commands } from '../src/commands/index.ts'
+import { commands } from '../src/engine/commands.ts'
 import { jsonSchemaOf } from '../src/tools/arguments.ts'
 import { tools } from '../src/tools/index.ts'
 import { runCli } from './support/client.ts'
@@ -22,12 +22,14 @@ test('the reference is up to date', async () => {
     '# Reference',
     'Generated from the declarations. `?` marks an optional argument. [Editing](editing.md) has the rules that all commands share.',
     '## Command line',
-    ...['mcp', 'call', 'read', 'config'].map((name) => `\`\`\`\n${runCli([name, '--help']).stdout}\`\`\``),
+    ...['mcp', 'call', 'read', 'check', 'review', 'approve', 'undo', 'config'].map(
+      (name) => `\`\`\`\n${runCli([name, '--help']).stdout}\`\`\``,
+    ),
     'Exit status: 0 done, 1 refused, 2 wrong usage or set-up. Logs go to stderr.',
     '## Tools',
     ...tools.flatMap((tool) => [`### ${tool.name}`, tool.description.split('\n')[0], argumentTable(tool.args)]),
     '## Commands',
-    'Every command also takes `reason`.',
+    'Every command also takes `reason` and `threadId`: see [Review](review.md).',
     ...[...commands.values()].flatMap(({ op, help, args, example }) => [
       `### ${op}`,
       help,

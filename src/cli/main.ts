@@ -1,30 +1,35 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { dirname, resolve } from 'node:path'
+import { realpathSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { text as readAll } from 'node:stream/consumers'
 import { Argument, Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
 import { Call } from '../engine/caller.ts'
-import { FORMATS, VIEWS } from '../engine/read.ts'
+import { FORMATS, type ReadRequest, read as readPage, VIEWS } from '../engine/read.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
-import { isLive } from '../stores/store.ts'
 import { callTool, tools } from '../tools/index.ts'
+import { CHECK_FORMATS, check, FINDING_KINDS } from './check.ts'
 import { CLIENTS } from './config.ts'
-import { createCaller, rootsOrCurrent, type SharedOptions, withSharedOptions } from './options.ts'
-
-const EXIT = { refused: 1, usage: 2 }
-
-/** On a terminal, a document's control characters are shown and not obeyed. */
-function print(stream: NodeJS.WriteStream, text: string): void {
-  const visible = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  stream.write(`${stream.isTTY ? text.replace(/[^\P{Cc}\n\t]/gu, visible) : text}\n`)
-}
+import { approve, review, undo } from './deciding.ts'
+import {
+  createCaller,
+  type FileOptions,
+  rootsOrCurrent,
+  type SharedOptions,
+  withFile,
+  withSharedOptions,
+} from './options.ts'
+import { EXIT, print } from './terminal.ts'
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
   const caller = createCaller(rootsOrCurrent(paths, options), options)
   const { serveStdio } = await import('../mcp/stdio.ts')
-  await serveStdio(caller, { version: manifest.version, namesAgent: options.agent === undefined })
+  await serveStdio(caller, {
+    version: manifest.version,
+    namesAgent: options.agent === undefined,
+    approvalTimeout: options.approvalTimeout,
+  })
 }
 
 async function call(tool: string, json: string, options: SharedOptions & { root?: string[] }): Promise<void> {
@@ -42,45 +47,45 @@ async function call(tool: string, json: string, options: SharedOptions & { root?
   if (isError) process.exitCode = EXIT.refused
 }
 
-/** A person names the file, so it is served wherever it is, and shown whole. */
-async function read(
-  file: string,
-  options: SharedOptions & Record<'view' | 'format' | 'section' | 'target' | 'field', string>,
-): Promise<void> {
-  const path = isLive(file) ? file : resolve(expandHome(file))
-  if (!isLive(file) && !existsSync(path)) {
-    print(process.stderr, `stet: There is no file ${path}.`)
-    process.exitCode = EXIT.refused
-    return
-  }
-  const caller = createCaller(isLive(file) ? [] : [dirname(realpathSync(path))], options)
+/** Shows all of a document, however many pages that takes. */
+function read(file: string, options: FileOptions & Partial<ReadRequest>): Promise<void> {
   const { view, format, section, target, field } = options
-  let cursor: string | undefined
-  do {
-    const args = { document: path, view, format, section, target, field, cursor, limit: MAX_PAGE_SIZE }
-    const { text, isError } = await callTool(new Call(caller), 'doc_read', args)
-    if (isError) {
-      const { code, message } = JSON.parse(text).error
-      print(process.stderr, `stet: ${code}: ${message}`)
-      process.exitCode = EXIT.refused
-      break
-    }
-    print(process.stdout, text)
-    cursor = text.startsWith('{') ? JSON.parse(text).next : /^.* next=(\S+) -->/.exec(text)?.[1]
-  } while (cursor)
-  caller.workspace.close()
+  return withFile(file, options, async (caller, document) => {
+    let cursor: string | undefined
+    do {
+      const page = await readPage(new Call(caller), {
+        document,
+        view,
+        format,
+        section,
+        target,
+        field,
+        cursor,
+        limit: MAX_PAGE_SIZE,
+      })
+      print(process.stdout, typeof page === 'string' ? page : JSON.stringify(page))
+      cursor = typeof page === 'string' ? /^.* next=(\S+) -->/.exec(page)?.[1] : (page as { next?: string }).next
+    } while (cursor)
+  })
 }
+
+const PATH_OPTIONS = ['schema', 'words', 'uploadsRoot', 'assetsDir']
+
+const repeated = (value: string, values: string[] = []): string[] => [...values, value]
 
 function config(name: keyof typeof CLIENTS, paths: string[], options: SharedOptions, command: Command): void {
   const client = CLIENTS[name]
   const absolute = (path: string): string => resolve(expandHome(path))
   const roots = rootsOrCurrent(paths, options).map(absolute)
   createCaller(roots, options)
-  const values: Record<string, unknown> = { ...options, schema: options.schema && absolute(options.schema) }
+  const values = Object.fromEntries(
+    Object.entries(options).map(([key, value]) => [key, PATH_OPTIONS.includes(key) ? absolute(value) : value]),
+  )
   const isGiven = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === 'cli'
   const flags = command.options
     .filter(isGiven)
     .flatMap((option) => [option.long!, ...(option.required ? [String(values[option.attributeName()])] : [])])
+  if (!flags.includes('--uploads-root') && roots[0]) flags.push('--uploads-root', roots[0])
   if (!flags.includes('--page-size')) flags.push('--page-size', String(client.pageSize))
   print(
     process.stderr,
@@ -99,26 +104,41 @@ function createProgram(): Command {
     .exitOverride()
   const command = (name: string, description: string): Command =>
     withSharedOptions(program.command(name).description(description))
+  const fileCommand = (name: string, description: string): Command =>
+    command(name, description)
+      .argument('<file>', 'a path, or collab:NAME')
+      .option('--field <field>', 'which document, where there are several')
   const paths = new Argument('[path...]', 'folders or files to serve (default: the current folder)')
 
   command('mcp', 'serve MCP over stdio').addArgument(paths).action(mcp)
   command('call', 'make one tool call, and print what an MCP client would get')
     .addArgument(new Argument('<tool>').choices(tools.map((tool) => tool.name)))
     .argument('[json]', 'the arguments, or - to read them from stdin', '{}')
-    .option(
-      '--root <path>',
-      'a folder or file to serve; repeatable (default: the current folder)',
-      (path, roots: string[] = []) => [...roots, path],
-    )
+    .option('--root <path>', 'a folder or file to serve; repeatable (default: the current folder)', repeated)
     .action(call)
-  command('read', 'show a document')
-    .argument('<file>', 'a path, or collab:NAME')
+  fileCommand('read', 'show a document')
     .addOption(new Option('--view <view>').choices(VIEWS))
     .addOption(new Option('--format <format>').choices(FORMATS))
     .option('--section <heading>', 'only this section')
     .option('--target <id>', 'only this block')
-    .option('--field <field>', 'which document of a file that holds several')
     .action(read)
+  command('check', 'proofread files or folders')
+    .argument('<path...>')
+    .addOption(new Option('--format <format>').choices(CHECK_FORMATS).default('text'))
+    .addOption(new Option('--only <kind>').choices(FINDING_KINDS))
+    .action(check)
+  fileCommand('review', 'accept or reject suggestions, one by one')
+    .option('--list', 'only show them')
+    .option('--accept <id>', 'accept this one; repeatable', repeated)
+    .option('--reject <id>', 'reject this one; repeatable', repeated)
+    .option('--accept-all', 'accept all that still fit')
+    .option('--reject-all', 'reject all that are left')
+    .action(review)
+  fileCommand('approve', 'see a change that waits for approval, and apply it').argument('[id]').action(approve)
+  fileCommand('undo', 'take back a change, by default the latest')
+    .argument('[changeId]')
+    .option('--redo', 'bring an undone change back')
+    .action(undo)
   command('config', 'print the configuration for an MCP client')
     .addArgument(new Argument('<client>').choices(Object.keys(CLIENTS)))
     .addArgument(paths)

@@ -1,12 +1,14 @@
 /** The options that every command shares, and the workspace they describe. */
-import { readFileSync } from 'node:fs'
+
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { userInfo } from 'node:os'
-import { dirname } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { StetError } from '../document/errors.ts'
 import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
 import { Caller } from '../engine/caller.ts'
 import {
+  APPROVE_MODES,
   COLLAB_DEFAULTS,
   DEFAULT_LIMITS,
   DEFAULT_PAGE_SIZE,
@@ -15,7 +17,10 @@ import {
   PROTOCOLS,
   Workspace,
 } from '../engine/workspace.ts'
+import { DIALECTS } from '../review/checker/harper.ts'
 import { expandHome } from '../stores/file/folders.ts'
+import { isLive } from '../stores/store.ts'
+import { EXIT, print } from './terminal.ts'
 
 export interface SharedOptions extends Limits {
   readonly schema?: string
@@ -24,6 +29,8 @@ export interface SharedOptions extends Limits {
   readonly agent?: string
   readonly pageSize: number
   readonly collab?: string
+  readonly approvalTimeout: number
+  readonly words?: string
   readonly collabProtocol: (typeof PROTOCOLS)[number]
   readonly collabTimeout: number
   readonly collabIdle: number
@@ -43,6 +50,33 @@ function socketUrl(text: string): string {
 }
 
 const DAY = 86_400
+const WORDS_FILE = 'stet-words.txt'
+
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number(text) <= DAY) return Number(text)
+  throw new InvalidArgumentError(`Give a number of seconds, up to ${DAY}.`)
+}
+
+function dialect(text: string): string {
+  const name = DIALECTS.find((known) => known === text.toLowerCase())
+  if (name) return name
+  throw new InvalidArgumentError(`Give one of: ${DIALECTS.join(', ')}.`)
+}
+
+const readText = (path: string): string =>
+  new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(expandHome(path)))
+
+function loadWords(given: string | undefined, roots: readonly string[]): string[] {
+  const usual = [...roots.map((root) => join(expandHome(root), WORDS_FILE)), WORDS_FILE].find((path) =>
+    existsSync(path),
+  )
+  const path = given ?? usual
+  try {
+    return path === undefined ? [] : readText(path).replace(/#.*/g, '').split(/\s+/)
+  } catch (error) {
+    throw new StetError('INVALID_ARGUMENT', `Cannot use the word list ${path}. ${(error as Error).message}`)
+  }
+}
 
 /** Deeper trees would overflow the stack; longer files pass V8's limit on a string. */
 const CEILINGS = { depth: 500, bytes: 500 * 2 ** 20 }
@@ -51,6 +85,26 @@ export function withSharedOptions(command: Command): Command {
   return command
     .option('--schema <file>', 'a Tiptap editor context, or a ProseMirror schema spec as JSON, to enforce')
     .option('--read-only', 'refuse every edit')
+    .option('--review', "make every agent's edit a suggestion")
+    .addOption(
+      new Option('--approve <which>', 'the edits that need a person').choices(APPROVE_MODES).default('destructive'),
+    )
+    .option('--approval-timeout <seconds>', "the wait for a person's answer", seconds, 45)
+    .option('--no-comments', 'leave out the thread tools')
+    .option('--uploads-root <folder>', 'where files may be uploaded from by path')
+    .option('--assets-dir <folder>', "where a live document's uploads are stored")
+    .option('--assets-url <url>', 'the public address of that folder')
+    .option(
+      '--words <file>',
+      `words that are spelt right, one per line (default: ${WORDS_FILE} in a served or the current folder)`,
+    )
+    .addOption(
+      new Option('--dialect <dialect>', 'the English to check')
+        .choices(DIALECTS)
+        .default('american')
+        .argParser(dialect),
+    )
+    .option('--max-upload <bytes>', 'the largest upload', wholeNumber(), DEFAULT_LIMITS.maxUpload)
     .option('--user <id>', 'the person that changes are recorded for (default: your login name)')
     .option('--agent <id>', "the agent that changes are recorded for (default: the client's name)")
     .option('--page-size <bytes>', 'the size of a page of results', wholeNumber(MAX_PAGE_SIZE), DEFAULT_PAGE_SIZE)
@@ -63,13 +117,13 @@ export function withSharedOptions(command: Command): Command {
     .option(
       '--collab-timeout <seconds>',
       'the wait for a sync or an acknowledgement',
-      wholeNumber(DAY),
+      seconds,
       COLLAB_DEFAULTS.timeoutSeconds,
     )
     .option(
       '--collab-idle <seconds>',
       'how long an unused live document stays open',
-      wholeNumber(DAY),
+      seconds,
       COLLAB_DEFAULTS.idleSeconds,
     )
     .option('--max-live <count>', 'the most live documents open at once', wholeNumber(), DEFAULT_LIMITS.maxLive)
@@ -80,7 +134,7 @@ export function withSharedOptions(command: Command): Command {
 
 function loadSchema(path: string): DeclaredSchema {
   try {
-    return declareSchema(JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(expandHome(path)))))
+    return declareSchema(JSON.parse(readText(path)))
   } catch (error) {
     throw new StetError('INVALID_ARGUMENT', `Cannot use --schema ${path}. ${(error as Error).message}`)
   }
@@ -119,8 +173,33 @@ export function createCaller(roots: readonly string[], options: SharedOptions): 
           idleSeconds: options.collabIdle,
         }
   return new Caller(
-    new Workspace({ ...options, roots, declared, collab }),
+    new Workspace({ ...options, roots, declared, collab, knownWords: loadWords(options.words, roots) }),
     options.user ?? loginName(),
-    options.agent ?? 'stet',
+    options.agent || 'stet',
   )
+}
+
+export interface FileOptions extends SharedOptions {
+  readonly field?: string
+}
+
+/** A person names the file, so it is served wherever it is. A refusal is printed, and sets the exit status. */
+export async function withFile(
+  file: string,
+  options: SharedOptions,
+  work: (caller: Caller, document: string) => Promise<void>,
+): Promise<void> {
+  const document = isLive(file) ? file : resolve(expandHome(file))
+  const exists = isLive(file) || existsSync(document)
+  const caller = createCaller(isLive(file) || !exists ? [] : [dirname(realpathSync(document))], options)
+  try {
+    if (!exists) throw new StetError('NOT_FOUND', `There is no file ${document}.`)
+    await work(caller, document)
+  } catch (error) {
+    if (!(error instanceof StetError)) throw error
+    print(process.stderr, `stet: ${error.code}: ${error.message}`)
+    process.exitCode = EXIT.refused
+  } finally {
+    caller.workspace.close()
+  }
 }

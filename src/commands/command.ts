@@ -3,6 +3,7 @@ import { StetError } from '../document/errors.ts'
 import { ZONES } from '../document/find.ts'
 import type { Role } from '../document/schema/roles.ts'
 import type { Draft } from './draft.ts'
+import type { UploadKind } from './upload.ts'
 
 /** A command is a declaration. The tool's schema, `doc_describe` and the reference are all generated from it. */
 export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
@@ -12,6 +13,8 @@ export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly example: z.input<z.ZodObject<Shape>>
   /** The command is available where the schema has a type for one of these roles. */
   readonly needs?: readonly Role[]
+  /** The command takes a file of this kind, which the engine reads before the batch runs. */
+  readonly uploads?: UploadKind
   run(draft: Draft, args: z.output<z.ZodObject<Shape>>): void
 }
 

@@ -67,6 +67,12 @@ function wordsAround(
   })
 }
 
+export interface Replacement {
+  readonly match: Match
+  readonly find: string
+  readonly replace: string
+}
+
 class Replacer {
   private readonly leaves: Leaf[]
   private readonly edges: number[]
@@ -74,16 +80,14 @@ class Replacer {
   constructor(
     private readonly draft: Draft,
     private readonly textblock: Node,
-    private readonly find: string,
-    private readonly replacement: string,
   ) {
     this.leaves = leavesOf(textblock)
     this.edges = inlineEdges(textblock)
   }
 
   /** Each new word takes the formatting of the word it replaces. */
-  edits(match: Match): TextEdit[] {
-    const { draft, replacement } = this
+  edits({ match, find, replace: replacement }: Replacement): TextEdit[] {
+    const { draft } = this
     const found = inlineText(this.textblock).slice(match.from, match.to)
     const leaves = overlapping(this.leaves, match).map(({ node, from, to }) => ({
       node,
@@ -94,7 +98,7 @@ class Replacer {
     const repeated = repeatedAtoms(atoms, replacement)
     const edges = this.edges.filter((edge) => edge > match.from && edge < match.to).map((edge) => edge - match.from)
     const gaps = wordDifferences(
-      wordsAround(found, atoms, edges, asTyped(this.find)),
+      wordsAround(found, atoms, edges, asTyped(find)),
       wordsAround(replacement, repeated, []),
     )
 
@@ -115,7 +119,7 @@ class Replacer {
         from: match.from + gap.fromA,
         to: match.from + gap.toA,
         host: match.from + host,
-        insert: (marks) => this.nodes(gap, arriving, marks),
+        insert: (marks) => this.nodes(replacement, gap, arriving, marks),
       }
     })
     for (const node of removed)
@@ -124,10 +128,10 @@ class Replacer {
   }
 
   /** The one edit for all the matches inside a formula. */
-  formulaEdit(formula: Leaf, matches: readonly Match[]): TextEdit {
-    const splice = (latex: string, { from, to }: Span): string =>
-      latex.slice(0, from - formula.from) + this.replacement + latex.slice(to - formula.from)
-    const latex = matches.reduceRight(splice, String(attrsOf(formula.node).latex))
+  formulaEdit(formula: Leaf, replacements: readonly Replacement[]): TextEdit {
+    const splice = (latex: string, { match: { from, to }, replace }: Replacement): string =>
+      latex.slice(0, from - formula.from) + replace + latex.slice(to - formula.from)
+    const latex = replacements.reduceRight(splice, String(attrsOf(formula.node).latex))
     return {
       from: formula.from,
       to: formula.to,
@@ -136,24 +140,25 @@ class Replacer {
     }
   }
 
-  private nodes({ fromB, toB }: Gap, atoms: readonly Leaf[], marks: readonly Mark[]): Node[] {
+  private nodes(replacement: string, { fromB, toB }: Gap, atoms: readonly Leaf[], marks: readonly Mark[]): Node[] {
     const deletion = marks.map(typeOf).find((type) => /delet/i.test(type))
     if (deletion && toB > fromB) this.draft.warn(`The new text is marked ${deletion}, like the text it replaces.`)
     const text = (from: number, to: number): Node[] =>
-      literalText(this.draft, this.replacement.slice(from, to), marks, isCodeBlock(this.textblock))
+      literalText(this.draft, replacement.slice(from, to), marks, isCodeBlock(this.textblock))
     const beforeAtoms = atoms.flatMap((atom, i) => [...text(atoms[i - 1]?.to ?? fromB, atom.from), atom.node])
     return [...beforeAtoms, ...text(atoms.at(-1)?.to ?? fromB, toB)]
   }
 }
 
-/** The textblock of these matches, with each replaced. */
-export function replaceMatches(draft: Draft, matches: readonly Match[], find: string, replacement: string): Node {
-  const { node } = matches[0]!.block
-  const replacer = new Replacer(draft, node, find, replacement)
-  const edits = matches.flatMap((match, i) => {
-    const formula = match.inAtom
-    if (!isFormula(formula)) return replacer.edits(match)
-    return matches[i - 1]?.inAtom === formula ? [] : replacer.formulaEdit(formula, overlapping(matches, formula))
+/** The textblock of these matches, which are sorted, with each replaced. */
+export function replaceEach(draft: Draft, replacements: readonly Replacement[]): Node {
+  const { node } = replacements[0]!.match.block
+  const replacer = new Replacer(draft, node)
+  const edits = replacements.flatMap((replacement, i) => {
+    const formula = replacement.match.inAtom
+    if (!isFormula(formula)) return replacer.edits(replacement)
+    const isInIt = (other: Replacement | undefined): boolean => other?.match.inAtom?.from === formula.from
+    return isInIt(replacements[i - 1]) ? [] : replacer.formulaEdit(formula, replacements.filter(isInIt))
   })
   return editText(node, edits)
 }

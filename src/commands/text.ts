@@ -24,7 +24,7 @@ import { all, attrs, content, defineCommand, find, invalid, position, scope, tex
 import { jsonNodes, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
 import { findQuote, wholeText } from './quotes.ts'
-import { literalText, replaceMatches } from './replacing.ts'
+import { literalText, replaceEach } from './replacing.ts'
 
 const replace = defineCommand({
   op: 'text.replace',
@@ -33,7 +33,15 @@ const replace = defineCommand({
   example: { find: 'at six', replace: 'at ten' },
   run(draft, args) {
     const { byBlock, addressed } = findQuote(draft, args, args.replace)
-    draft.update(byBlock.map((matches) => [matches[0]!.block, replaceMatches(draft, matches, args.find, args.replace)]))
+    draft.update(
+      byBlock.map((matches) => [
+        matches[0]!.block,
+        replaceEach(
+          draft,
+          matches.map((match) => ({ ...args, match })),
+        ),
+      ]),
+    )
     const matcher = matcherFor(args)
     mapAddresses(draft, addressed, (address) =>
       (matcher(address) ?? []).reduceRight(

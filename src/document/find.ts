@@ -101,7 +101,7 @@ const keyboardForm = asTyped('')
 /** A name as someone would type it: straight quotes, single spaces. */
 export const loosely = (text: string): string => wordsOf(text).map(keyboardForm).join('').trim().replace(/\s+/g, ' ')
 
-const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
+export const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
 
 const isCode = ({ node }: Leaf): boolean =>
   roleOf(node) === 'inlineMath' || node.marks.some((mark) => roleOfMark(mark) === 'code')

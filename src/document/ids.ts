@@ -76,6 +76,11 @@ export class BlockIds {
     return this.count(contentCode(node)) > 1
   }
 
+  /** Whether some block has this id by its content. Cheaper than `find`. */
+  hasContent(id: string): boolean {
+    return this.count(codeOfId(id)) > 0
+  }
+
   find(id: string): Block | undefined {
     if (!isId(id)) return undefined
     if (!this.blocksByCode) {

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import { StetError } from '../document/errors.ts'
+import type { Signature } from '../review/records.ts'
 import type { OpenRequest, Snapshot, StoredDocument } from '../stores/store.ts'
 import { Memory } from './memory.ts'
 import type { Workspace } from './workspace.ts'
@@ -14,11 +15,30 @@ export class Caller {
   constructor(
     readonly workspace: Workspace,
     readonly user: string,
+    /** Empty for a person who acts without one. */
     public agent: string,
   ) {}
 
+  get isPerson(): boolean {
+    return this.agent === ''
+  }
+
+  /** Its edits become suggestions. */
+  get isReviewed(): boolean {
+    return this.workspace.options.review === true && !this.isPerson
+  }
+
+  get signature(): Signature {
+    return { userId: this.user, agentId: this.agent || undefined }
+  }
+
+  /** The person themself, who needs nobody's approval. Only a front door that a person operates may use this. */
+  asPerson(): Caller {
+    return new Caller(this.workspace, this.user, '')
+  }
+
   use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
-    return this.workspace.use(name, { ...request, agent: this.agent }, work)
+    return this.workspace.use(name, { ...request, agent: this.agent || this.user }, work)
   }
 
   /** The caller's memory of a document, brought up to this snapshot. */
@@ -54,6 +74,8 @@ export class Call {
     readonly caller: Caller,
     private readonly signal?: AbortSignal,
     private readonly onProgress?: (done: number, total: number) => void,
+    /** Asks a person: true or false for a clear answer, and undefined for none. */
+    readonly ask: (question: string) => Promise<boolean | undefined> = async () => undefined,
   ) {}
 
   assertActive(): void {

@@ -8,6 +8,10 @@ import { assertNoNewFaults } from '../document/schema/faults.ts'
 import { isHeading } from '../document/schema/roles.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { fragmentsOf, headingsOf } from '../document/sections.ts'
+import { destruction } from '../review/approvals.ts'
+import type { ReviewDraft } from '../review/review-draft.ts'
+import type { Change } from '../stores/store.ts'
+import type { Caller } from './caller.ts'
 import type { Workspace } from './workspace.ts'
 
 const heightOf = (node: Node): number =>
@@ -24,6 +28,19 @@ export function assertSound(workspace: Workspace, before: Node, after: Node, sch
   const tooDeep = depths.find((depth) => depth > maxDepth)
   if (tooDeep) throw limitExceeded('The result would be nested too deeply', maxDepth, tooDeep)
   assertNoNewFaults(before, after, schema)
+}
+
+/** Why a person must agree to the change; nothing if they need not. */
+export function concernsOf(caller: Caller, draft: ReviewDraft, change: Change): string[] {
+  const { approve = 'destructive' } = caller.workspace.options
+  const isEdit =
+    (change.patch.length > 0 && !change.isCommenting) || change.renameTo !== undefined || draft.options.isNew
+  const concerns = [
+    caller.isReviewed && isEdit && 'Under --review only a person can apply a change.',
+    ...(approve === 'none' ? [] : [destruction(change.before.doc, change.doc), ...draft.concerns]),
+    approve === 'all' && isEdit && 'Under --approve all every edit is asked about.',
+  ]
+  return caller.isPerson ? [] : concerns.filter((concern) => typeof concern === 'string')
 }
 
 export function assertWritable(workspace: Workspace): void {

@@ -21,9 +21,10 @@ import type { Snapshot } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
 import type { Memory } from './memory.ts'
+import { readHistory, readSuggestions, suggestionNotes } from './review-views.ts'
 import { readSelections } from './selection.ts'
 
-export const VIEWS = ['content', 'outline', 'selection'] as const
+export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history'] as const
 export const FORMATS = ['shorthand', 'markdown', 'text', 'json'] as const
 
 export interface ReadRequest {
@@ -93,12 +94,13 @@ class Reader {
     const { subject, snapshot, memory, range, start } = this
     const { revision, doc, schema } = snapshot
     if (subject.view === 'outline') return this.outline()
-    const warning = start ? undefined : faultWarning(doc, schema)
+    const warning = start ? undefined : (snapshot.records.problem?.message ?? faultWarning(doc, schema))
     const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0), 1)
     const request = {
       range,
       start,
       bytes,
+      notes: (subject.format ?? 'shorthand') === 'shorthand' ? suggestionNotes(snapshot) : undefined,
       idOf: (block: Block) => memory.idOf(block),
       onShown: (block: Block, whole: boolean) => memory.saw(block, whole),
     }
@@ -150,10 +152,13 @@ export function read(call: Call, request: ReadRequest): Promise<string | object>
   return caller.use(request.document, request, async (document) => {
     const snapshot = await document.read()
     const memory = caller.recall(document, snapshot)
+    const paging = { cursor: request.cursor, bytes: request.limit ?? caller.workspace.pageSize }
+    if (request.view === 'history') return readHistory(document, paging)
+    if (request.view === 'suggestions') return readSuggestions(snapshot, paging)
     memory.hasRead = true
     const result =
       request.view === 'selection'
-        ? readSelections(document, snapshot, memory, caller.user, request.limit ?? caller.workspace.pageSize)
+        ? readSelections(document, snapshot, memory, caller.user, paging.bytes)
         : new Reader(call, request, snapshot, memory).read()
     caller.leave(document, snapshot)
     return result

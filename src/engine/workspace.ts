@@ -1,7 +1,13 @@
+import { lstatSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import type { UploadKind } from '../commands/upload.ts'
 import { StetError } from '../document/errors.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
+import { type Dialect, Harper } from '../review/checker/harper.ts'
+import { type Source, Upload } from '../stores/assets.ts'
 import type { CollabStore } from '../stores/collab/collab-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
+import { expandHome, Folders } from '../stores/file/folders.ts'
 import { isLive, type OpenRequest, type StoredDocument } from '../stores/store.ts'
 
 export interface Limits {
@@ -9,9 +15,16 @@ export interface Limits {
   readonly maxDepth: number
   readonly maxCommands: number
   readonly maxLive: number
+  readonly maxUpload: number
 }
 
-export const DEFAULT_LIMITS: Limits = { maxBytes: 128 * 2 ** 20, maxDepth: 100, maxCommands: 1000, maxLive: 256 }
+export const DEFAULT_LIMITS: Limits = {
+  maxBytes: 128 * 2 ** 20,
+  maxDepth: 100,
+  maxCommands: 1000,
+  maxLive: 256,
+  maxUpload: 25 * 2 ** 20,
+}
 export const DEFAULT_PAGE_SIZE = 24_000
 export const MAX_PAGE_SIZE = 4_000_000
 
@@ -25,9 +38,16 @@ export interface CollabSettings {
   readonly timeoutSeconds?: number | undefined
   /** How long an unused document stays open. */
   readonly idleSeconds?: number | undefined
+  /** How long a y-websocket server gets to load a document that seems empty. By default, a fifth of the timeout. */
+  readonly loadGraceMs?: number | undefined
 }
 
 export const COLLAB_DEFAULTS = { protocol: 'hocuspocus', timeoutSeconds: 10, idleSeconds: 600 } as const
+
+export const APPROVE_MODES = ['destructive', 'all', 'none'] as const
+
+const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`
 
 export interface WorkspaceOptions extends Partial<Limits> {
   /** The folders and files to serve. */
@@ -35,6 +55,18 @@ export interface WorkspaceOptions extends Partial<Limits> {
   readonly declared?: DeclaredSchema | undefined
   readonly collab?: CollabSettings | undefined
   readonly readOnly?: boolean
+  /** Every edit by an agent becomes a suggestion. */
+  readonly review?: boolean
+  readonly approve?: (typeof APPROVE_MODES)[number]
+  /** False takes the thread tools away. */
+  readonly comments?: boolean
+  readonly uploadsRoot?: string | undefined
+  /** Where the uploads of live documents go, and the address at which that folder is served. */
+  readonly assetsDir?: string | undefined
+  readonly assetsUrl?: string | undefined
+  /** Words that the checker is to take as correct. */
+  readonly knownWords?: readonly string[]
+  readonly dialect?: Dialect
   readonly pageSize?: number
 }
 
@@ -43,6 +75,9 @@ export class Workspace {
   readonly limits: Limits
   readonly pageSize: number
   readonly files: FileStore
+  readonly harper: Harper
+  readonly words: ReadonlySet<string>
+  private readonly uploadsRoot: Folders | undefined
   private collab: Promise<CollabStore> | undefined
   private isClosed = false
 
@@ -52,7 +87,11 @@ export class Workspace {
       maxDepth: options.maxDepth ?? DEFAULT_LIMITS.maxDepth,
       maxCommands: options.maxCommands ?? DEFAULT_LIMITS.maxCommands,
       maxLive: options.maxLive ?? DEFAULT_LIMITS.maxLive,
+      maxUpload: options.maxUpload ?? DEFAULT_LIMITS.maxUpload,
     }
+    this.harper = new Harper(options.dialect ?? 'american')
+    this.words = new Set(options.knownWords?.map((word) => word.toLowerCase()))
+    this.uploadsRoot = options.uploadsRoot === undefined ? undefined : new Folders([options.uploadsRoot])
     this.pageSize = options.pageSize ?? DEFAULT_PAGE_SIZE
     this.files = new FileStore(options.roots, { ...this.limits, declared: options.declared })
   }
@@ -67,6 +106,48 @@ export class Workspace {
     if (!isLive(name)) return this.files.use(name, request, work)
     this.collab ??= this.openCollab()
     return (await this.collab).use(name, request, work)
+  }
+
+  canUploadTo(document: string): boolean {
+    return !isLive(document) || (this.options.assetsDir !== undefined && this.options.assetsUrl !== undefined)
+  }
+
+  async prepareUpload(document: string, kind: UploadKind, source: Source): Promise<Upload> {
+    const { assetsDir, assetsUrl } = this.options
+    if (!this.canUploadTo(document)) {
+      throw new StetError('COMMAND_UNAVAILABLE', 'Uploads to a live document need --assets-dir and --assets-url.', {
+        reason: 'host',
+      })
+    }
+    const folder = isLive(document)
+      ? resolve(expandHome(assetsDir!))
+      : join(dirname(this.files.pathOf(document)), 'assets')
+    if (!isLive(document) && lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
+      throw new StetError('FORBIDDEN', 'Beside the document, assets is a link or a file, where uploads need a folder.')
+    }
+    const url = isLive(document) ? assetsUrl!.replace(/\/*$/, '/') : 'assets/'
+    return Upload.prepare(kind, source, this.uploadsRoot, this.limits.maxUpload, { folder, url })
+  }
+
+  /** The line that a person runs in a shell to deal with this document. It holds no secret. */
+  commandLine(
+    command: string,
+    { document, field }: { document: string; field?: string | undefined },
+    ...rest: string[]
+  ): string {
+    const { collab } = this.options
+    const url = collab && isLive(document) && new URL(collab.url)
+    const place = url
+      ? [
+          document,
+          ...rest,
+          '--collab',
+          url.origin + url.pathname,
+          '--collab-protocol',
+          collab.protocol ?? COLLAB_DEFAULTS.protocol,
+        ]
+      : [this.files.pathOf(document), ...rest]
+    return ['stet', command, ...place, ...(field ? ['--field', field] : [])].map(shellWord).join(' ')
   }
 
   /** Lets go of every connection, each as soon as its calls have ended, so that the process can exit. */
@@ -93,6 +174,7 @@ export class Workspace {
       protocol: collab.protocol ?? COLLAB_DEFAULTS.protocol,
       timeoutMs: 1000 * (collab.timeoutSeconds ?? COLLAB_DEFAULTS.timeoutSeconds),
       idleMs: 1000 * (collab.idleSeconds ?? COLLAB_DEFAULTS.idleSeconds),
+      loadGraceMs: collab.loadGraceMs ?? 200 * (collab.timeoutSeconds ?? COLLAB_DEFAULTS.timeoutSeconds),
       maxOpen: this.limits.maxLive,
     })
     if (this.isClosed) store.close()

@@ -2,7 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Range } from '../document/blocks.ts'
 import { type JsonNode, toJson } from '../document/json.ts'
-import { isContainer } from '../document/node.ts'
+import { isContainer, keyOf } from '../document/node.ts'
 import { isRow } from '../document/schema/roles.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { readerText } from '../document/text.ts'
@@ -23,6 +23,8 @@ export interface PageRequest {
   readonly range: Range
   readonly start: Bookmark | undefined
   readonly bytes: number
+  /** Lines to show under blocks, by their keys. */
+  readonly notes?: ReadonlyMap<number, readonly string[]> | undefined
   readonly idOf: (block: Block) => string
   /** Told of each block on the page; `whole` if all that is inside it is there too. */
   readonly onShown: (block: Block, whole: boolean) => void
@@ -54,6 +56,20 @@ function textLines(block: Block): Line[] {
     return childrenOf(block).flatMap(textLines)
   const lines = readerText(block.node).split('\n')
   return lines.map((text, i) => ({ prefix: '', text, block: i === 0 ? block : undefined }))
+}
+
+/** Each note goes after its block's own lines, before the empty lines and closing fences that follow them. */
+function withNotes(lines: readonly Line[], notes: ReadonlyMap<number, readonly string[]>): Line[] {
+  const noted: Line[] = []
+  let [due, end]: [readonly string[], number] = [[], 0]
+  for (const line of [...lines, undefined]) {
+    if (!line || line.block) {
+      noted.splice(end, 0, ...due.map((text) => ({ prefix: '', text })))
+      due = (line && notes.get(keyOf(line.block!.node))) ?? []
+    }
+    if (line && noted.push(line) && (line.block || (line.text !== '' && line.text !== ':::'))) end = noted.length
+  }
+  return noted
 }
 
 /** The lines of the block that was last cut, per version of a document, so that paging through it stays linear. */
@@ -112,7 +128,8 @@ export function textPage(request: PageRequest, format: TextFormat, schema: Docum
     const cached = lastCut.get(range.parent.node)
     const write = (): Line[] =>
       format === 'text' ? textLines(unit) : writeLines(unit, { schema, plain: format === 'markdown' })
-    const lines = cached?.node === unit.node && cached.format === format ? cached.lines : write()
+    const bare = cached?.node === unit.node && cached.format === format ? cached.lines : write()
+    const lines = request.notes?.size ? withNotes(bare, request.notes) : bare
     let [line, anchor, skip] = start && index === first ? resume(lines, measured, start) : [0, 0, 0]
     const isWhole = line === 0 && skip === 0
     if (output.length > 0) {
@@ -143,7 +160,7 @@ export function textPage(request: PageRequest, format: TextFormat, schema: Docum
         if (current.block && length >= text.length) onShown(current.block, false)
       }
       if (length >= text.length) continue
-      lastCut.set(range.parent.node, { node: unit.node, format, lines })
+      lastCut.set(range.parent.node, { node: unit.node, format, lines: bare })
       const offset = lines
         .slice(anchor, line)
         .reduce((sum, shown) => sum + measured(shown).length + 1, skip + Math.max(length, 0))

@@ -5,15 +5,16 @@ import type { Anchor, Hunk, Patch, Place } from '../document/patch/patch.ts'
 
 const MAX_TEXT = 600
 
-const markupText = ({ type, attrs }: JsonMark): string => (attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type)
+export const markupText = ({ type, attrs }: JsonMark): string =>
+  attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type
 
-function textOf(node: JsonNode): string {
+export function jsonText(node: JsonNode): string {
   const separator = node.content?.some((child) => child.type === 'text') ? '' : ' / '
-  return node.text ?? node.content?.map(textOf).join(separator) ?? `<${markupText(node)}>`
+  return node.text ?? node.content?.map(jsonText).join(separator) ?? `<${markupText(node)}>`
 }
 
-function change(removed: string, inserted: string): string {
-  return `${removed && `[-${clip(removed, MAX_TEXT)}-]`}${inserted && `{+${clip(inserted, MAX_TEXT)}+}`}`
+function change(removed: string, inserted: string, length = MAX_TEXT): string {
+  return `${removed && `[-${clip(removed, length)}-]`}${inserted && `{+${clip(inserted, length)}+}`}`
 }
 
 const nameOf = ({ id }: Anchor): string => `[#${id}]`
@@ -22,14 +23,14 @@ function placeText({ after, before, parent }: Place): string {
   return after ? `after ${nameOf(after)}` : before ? `before ${nameOf(before)}` : `in ${nameOf(parent)}`
 }
 
-function hunkLines(hunk: Hunk): string[] {
+function hunkLines(hunk: Hunk, length: number): string[] {
   switch (hunk.kind) {
     case 'text':
     case 'marks': {
-      const [was, is] = [hunk.a, hunk.b].map(({ content }) => content.map(textOf).join(''))
+      const [was, is] = [hunk.a, hunk.b].map(({ content }) => content.map(jsonText).join(''))
       const marksIn = (content: readonly JsonNode[]): string =>
         [...new Set(content.flatMap((node) => node.marks?.map(markupText) ?? []))].join(' ')
-      const middle = hunk.kind === 'text' ? change(was!, is!) : clip(was!, MAX_TEXT)
+      const middle = hunk.kind === 'text' ? change(was!, is!, length) : clip(was!, MAX_TEXT)
       const marks =
         hunk.kind === 'marks'
           ? ` (format of "${clip(was!, 40)}": ${change(marksIn(hunk.a.content), marksIn(hunk.b.content))})`
@@ -44,15 +45,19 @@ function hunkLines(hunk: Hunk): string[] {
       return [`${nameOf(hunk.a.block)} moves ${placeText(hunk.a.to)}: ${hunk.a.block.opening}`]
     case 'blocks':
       return [
-        ...hunk.a.nodes.map((node, i) => `${nameOf(hunk.a.blocks[i]!)} ${node.type}: ${change(textOf(node), '')}`),
-        ...hunk.b.nodes.map((node) => `${placeText(hunk.a.place)} ${node.type}: ${change('', textOf(node))}`),
+        ...hunk.a.nodes.map(
+          (node, i) => `${nameOf(hunk.a.blocks[i]!)} ${node.type}: ${change(jsonText(node), '', length)}`,
+        ),
+        ...hunk.b.nodes.map((node) => `${placeText(hunk.a.place)} ${node.type}: ${change('', jsonText(node), length)}`),
       ]
   }
 }
 
-/** At most about `characters` long; the rest is counted. */
-export function patchText(patch: Patch, characters: number): string {
-  const lines = patch.flatMap(hunkLines).map((line) => line.replaceAll('\n', '\\n').toWellFormed())
+/** At most about `characters` long; the rest is counted. Each removed or inserted text is cut at `textLength`. */
+export function patchText(patch: Patch, characters: number, textLength = MAX_TEXT): string {
+  const lines = patch
+    .flatMap((hunk) => hunkLines(hunk, textLength))
+    .map((line) => line.replaceAll('\n', '\\n').toWellFormed())
   let left = characters
   const fits = (line: string): boolean => {
     left -= line.length + 1

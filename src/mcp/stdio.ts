@@ -4,9 +4,11 @@ import { createServer, type ServerOptions } from './server.ts'
 
 /** Serves one client until it closes stdin or sends a signal. Calls that have begun still finish. */
 export async function serveStdio(caller: Caller, options: ServerOptions): Promise<void> {
-  const server = createServer(caller, options)
+  const ended = new AbortController()
+  const server = createServer(caller, options, ended.signal)
   server.onerror = (error) => console.error(`stet: ${error.message}`)
   const stop = (): void => {
+    ended.abort()
     process.stdin.destroy()
     caller.workspace.close()
   }

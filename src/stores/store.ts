@@ -2,10 +2,12 @@
 import { quote, StetError } from '../document/errors.ts'
 import type { JsonNode, Projected } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
+import { type Delta, isEmpty, type PastChange, type Records } from '../review/records.ts'
 
 /** One version of a document. Successive snapshots of a document share keys, whoever changed it. */
 export interface Snapshot extends Projected {
   readonly revision: string
+  readonly records: Records
 }
 
 /** Who made a change, and why. */
@@ -14,6 +16,8 @@ export interface Authorship {
   readonly user: string
   readonly agent: string
   readonly reason?: string | undefined
+  readonly undoes?: string | undefined
+  readonly idempotencyKey?: string | undefined
 }
 
 export interface Change extends Projected {
@@ -23,6 +27,14 @@ export interface Change extends Projected {
   readonly moved: ReadonlySet<number>
   readonly authorship: Authorship
   readonly renameTo?: string | undefined
+  /** Lands together with the patch. */
+  readonly review: Delta
+  /** The patch only marks threads, so it stays out of the history. */
+  readonly isCommenting?: boolean | undefined
+  /** The document is exactly as `authorship.undoes` left it, and the patch does nothing but take that back. */
+  readonly isExactUndo?: boolean | undefined
+  /** What to answer if the idempotency key comes again. */
+  readonly result?: object | undefined
 }
 
 /** What a person has selected, as ProseMirror positions in the current version. */
@@ -41,6 +53,8 @@ export interface StoredDocument {
   readonly isNew: boolean
   /** The current version. Reading writes nothing. */
   read(): Promise<Snapshot>
+  /** The changes that are kept, oldest first. */
+  history(): readonly PastChange[]
   /** The most recent first. Only where people have the document open. */
   selections?(): Selection[]
   /** Throws if the store could not take the change, so that a preview tells the truth and a batch fails early. */
@@ -71,7 +85,25 @@ export interface Listed {
   readonly title: string
 }
 
-export const changesNothing = (change: Change): boolean => change.patch.length === 0 && change.renameTo === undefined
+export const changesNothing = (change: Change): boolean =>
+  change.patch.length === 0 && isEmpty(change.review) && change.renameTo === undefined
+
+/** Whether the document or its review data have moved on since the change was planned. */
+export function isStale({ before }: Change, current: Snapshot): boolean {
+  return current.revision !== before.revision || current.doc !== before.doc || current.records !== before.records
+}
+
+export function pastChangeOf(change: Change, isNew: boolean, revision: string): PastChange {
+  const patch = isNew || change.isCommenting ? [] : change.patch
+  return {
+    ...change.authorship,
+    time: new Date().toISOString(),
+    revision,
+    ...(isNew && { irreversible: 'created' }),
+    result: change.result,
+    patch,
+  }
+}
 
 export const LIVE_PREFIX = 'collab:'
 export const isLive = (name: string): boolean => name.startsWith(LIVE_PREFIX)

@@ -1,12 +1,12 @@
 import * as z from 'zod'
-import type { Command } from '../commands/command.ts'
-import { commands, fitsSchema } from '../commands/index.ts'
 import { projectDocument } from '../document/json.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import { commands, fitsSchema } from '../engine/commands.ts'
 import type { Workspace } from '../engine/workspace.ts'
+import type { ReviewCommand } from '../review/review-draft.ts'
 import { jsonSchemaOf } from './arguments.ts'
-import { findCommand } from './execute.ts'
+import { commandParser } from './execute.ts'
 import { defineTool, document, field } from './tool.ts'
 
 const NOTATION = [
@@ -16,6 +16,7 @@ const NOTATION = [
   'Other blocks: a line :::type{attr=value}, the content, and a line ::: . A paragraph or heading can end in {textAlign=center}.',
   'Blocks nest, as in :::details\n:::detailsSummary\nTitle\n:::\n:::detailsContent\nText\n:::\n:::',
   'In a whole table, < continues the cell on its left and ^ the cell above.',
+  'A line <!-- stet suggestion=… --> under a block shows a pending suggestion. It is not part of the text.',
   'What a read hides (ids, widths, defaults) survives when you write the block back.',
 ]
 
@@ -37,8 +38,9 @@ function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<
   return Object.fromEntries(types.names().map((type) => [type, describe(type)]))
 }
 
-function availability(workspace: Workspace, command: Command, schema: DocumentSchema): object {
-  if (workspace.options.readOnly) return { available: false, reason: 'host' }
+function availability(workspace: Workspace, command: ReviewCommand, schema: DocumentSchema, document = ''): object {
+  if (workspace.options.readOnly || (command.uploads && !workspace.canUploadTo(document)))
+    return { available: false, reason: 'host' }
   return fitsSchema(command, schema) ? { available: true } : { available: false, reason: 'schema' }
 }
 
@@ -60,12 +62,12 @@ export const docDescribe = defineTool({
         ? projectDocument({ type: 'doc' }, { ...workspace.limits, declared: workspace.options.declared })
         : await caller.use(args.document, args, (stored) => stored.read())
     if (args.command !== undefined) {
-      const command = findCommand(args.command, 'command')
+      const command = commandParser.find(args.command, 'command')
       const { op, help, example } = command
       return {
         op,
         help,
-        ...availability(workspace, command, schema),
+        ...availability(workspace, command, schema, args.document),
         arguments: jsonSchemaOf(command.args),
         example: { op, ...example },
       }
@@ -82,7 +84,7 @@ export const docDescribe = defineTool({
       commands: [...commands.values()].map((command) => ({
         op: command.op,
         help: command.help,
-        ...availability(workspace, command, schema),
+        ...availability(workspace, command, schema, args.document),
       })),
       ...(warning && { warnings: [warning] }),
     }

@@ -1,47 +1,13 @@
 import * as z from 'zod'
-import type { Command } from '../commands/command.ts'
-import { commands } from '../commands/index.ts'
-import { limitExceeded, quote, StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
-import { execute, type Step } from '../engine/execute.ts'
-import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'
-import { defineTool, document, field } from './tool.ts'
+import { StetError } from '../document/errors.ts'
+import { commands } from '../engine/commands.ts'
+import { execute } from '../engine/execute.ts'
+import { StepParser } from './steps.ts'
+import { defineTool, document, field, mode } from './tool.ts'
 
-const reason = z.string().optional().describe('Why; kept in the history')
+const reason = z.string().optional().describe('Why; shown with a suggestion, and kept in the history')
 
-export function findCommand(op: unknown, argument: string): Command {
-  const command = commands.get(op as string)
-  if (command) return command
-  const nearest = nearestNames(String(op ?? ''), [...commands.keys()], String, 3)
-  const problem = op == null ? 'A command needs "op"' : `There is no command ${quote(String(op))}`
-  throw new StetError('INVALID_ARGUMENT', `${problem}. Nearest: ${nearest.join(', ')}; doc_describe lists them all.`, {
-    argument,
-    nearest,
-  })
-}
-
-const shapes = new Map<Command, z.ZodRawShape>()
-
-function parseStep({ op, ...given }: Record<string, unknown>, index: number): Step {
-  try {
-    const command = findCommand(op, 'op')
-    if (!shapes.has(command)) shapes.set(command, { ...command.args, reason })
-    return { command, args: parseArguments(command.op, shapes.get(command)!, given) }
-  } catch (error) {
-    throw error instanceof StetError ? error.with({ command: index }) : error
-  }
-}
-
-/** One flat object with every command's arguments: clients mangle unions, and drop what a schema does not list. */
-function commandSchema(): JsonSchema {
-  const all = jsonSchemaOf(Object.assign({}, ...[...commands.values()].map((command) => command.args), { reason }))
-  const properties = Object.entries(all.properties!).map(([name, { description: _, ...property }]) => [name, property])
-  return {
-    type: 'object',
-    properties: { op: { type: 'string', enum: [...commands.keys()] }, ...Object.fromEntries(properties) },
-    required: ['op'],
-  }
-}
+export const commandParser = new StepParser(commands.values(), { reason, threadId: z.string().optional() })
 
 export const docExecute = defineTool({
   name: 'doc_execute',
@@ -52,20 +18,29 @@ text.replace(find,replace) text.format(find|target,mark,attrs?,remove?) text.ins
 block.insert(content,target?|section?,position?) block.replace(target|"doc",content) block.delete(target) block.move(target,to,position?) block.set(target,type?,attrs?)
 section.replace/append(section,content) section.delete(section) section.move(section,to,position?) section.setLevel(section,level) list.indent/outdent(target)
 table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.deleteRow(target) table.addColumn(target,cells,column?) table.deleteColumn(target,column)
-doc.create(content|from) doc.rename(to)`,
+doc.create(content|from) doc.rename(to) image/video/audio/file.uploadFile(path|data+name,alt?,target?)
+suggestion.accept/reject(id|all) history.undo/redo(changeId?) history.restore(changeId)
+Any command can carry a reason, and a threadId where that is posted as a reply.`,
   readOnly: false,
   args: {
     document,
     field,
     commands: z.array(z.record(z.string(), z.unknown())).min(1),
-    mode: z.enum(['apply', 'preview']).optional(),
+    mode,
     reason,
     revision: z.string().optional().describe('Refuse if the document is no longer at this revision'),
+    idempotencyKey: z.string().max(200).optional().describe('A repeat returns the first result'),
   },
-  listedAs: () => ({ commands: { type: 'array', items: commandSchema() } }),
+  listedAs: () => ({ commands: commandParser.listSchema() }),
   async run(call, { commands: given, ...request }) {
-    const { maxCommands } = call.caller.workspace.limits
-    if (given.length > maxCommands) throw limitExceeded('The batch has too many commands', maxCommands, given.length)
-    return execute(call, { ...request, steps: given.map(parseStep) })
+    const steps = commandParser.parse(call, given)
+    const command = steps.findIndex(({ args }) => args.threadId !== undefined)
+    if (command >= 0 && call.caller.workspace.options.comments === false) {
+      throw new StetError('COMMAND_UNAVAILABLE', 'Stet was started with --no-comments, so leave out "threadId".', {
+        reason: 'host',
+        command,
+      })
+    }
+    return execute(call, { ...request, steps })
   },
 })

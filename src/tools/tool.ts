@@ -20,3 +20,7 @@ export const defineTool = <Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool
 export const document = z.string().min(1).describe('A path from doc_list, or collab:NAME for a live document')
 export const field = z.string().optional().describe('Only where there are several documents in one')
 export const cursor = z.string().optional().describe('"next" from the previous page')
+export const mode = z
+  .enum(['apply', 'suggest', 'preview'])
+  .optional()
+  .describe('suggest: keep the edits for a person to accept or reject')

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import * as Y from 'yjs'
-import { commands } from '../../src/commands/index.ts'
 import { declareSchema } from '../../src/document/schema/declared.ts'
 import { recognise } from '../../src/document/schema/families.ts'
+import { commands } from '../../src/engine/commands.ts'
 import { expectPatchBetween } from '../support/patches.ts'
 import { launchServer, PROTOCOLS } from '../support/servers.ts'
 import { agentIn, folderWith, journalOf, open, pretty } from '../support/stet.ts'
@@ -29,7 +29,7 @@ function placeIn(store) {
   const document = server ? `collab:${room}` : `doc.${store}`
   return {
     folder,
-    agent: () => agentIn(folder, server ? { collab: server, declared } : {}, document),
+    agent: () => agentIn(folder, server ? { collab: { ...server, loadGraceMs: 0 }, declared } : {}, document),
     stored: () =>
       Buffer.from(server ? Y.encodeStateAsUpdate(server.ydoc(room)) : readFileSync(folder.path(document))).toString(
         'latin1',

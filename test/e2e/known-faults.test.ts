@@ -193,6 +193,10 @@ describe('clients', () => {
       ['doc_search', true],
       ['doc_describe', true],
       ['doc_execute', false],
+      ['thread_read', true],
+      ['thread_edit', false],
+      ['proofread_check', true],
+      ['proofread_apply', false],
     ])
     const check = (schema, depth) => {
       expect(['type', 'description', 'enum', 'properties', 'items', 'required']).toEqual(
@@ -208,7 +212,7 @@ describe('clients', () => {
       expect(tool).not.toHaveProperty('outputSchema')
       expect(tool.description.length).toBeLessThanOrEqual(2048)
     }
-    const execute = tools.at(-1)
+    const execute = tools[4]
     for (const op of execute.inputSchema.properties.commands.items.properties.op.enum)
       expect(execute.description).toContain(op.split('.')[1])
     expect(agent.client.getInstructions().length).toBeLessThanOrEqual(2048)

@@ -263,6 +263,49 @@ describe('with either server', () => {
     await until(() => expect(peer.fragment.get(0)).toBe(busy))
   })
 
+  test('a stored document that the server loads late is not taken for an empty one', async () => {
+    const server = await startServer('y-websocket')
+    const creating = liveAgent(server, { loadGraceMs: 5000 }).refused({ op: 'doc.create', content: 'new' })
+    await until(() =>
+      expect([...server.ydoc('doc').awareness.getStates().keys(), ...server.ydoc('doc').conns.keys()]).not.toEqual([]),
+    )
+    await new Promise((resolve) => setTimeout(resolve, 100))
+    seed(server.ydoc('doc').getXmlFragment('default'), paragraphs('stored'))
+    expect((await creating).code).toBe('CONFLICT')
+  })
+
+  test.each([
+    ['joins two lines', 'beta\ngamma', 'beta gamma', ['alpha beta gamma delta!']],
+    ['empties a line', 'alpha beta', '', ['<hardbreak></hardbreak>', 'gamma delta!']],
+  ])('an edit that %s leaves texts as editors do, and keeps the one in use', async (_, find, replace, children) => {
+    const server = await startServer('hocuspocus')
+    const peer = await seeded(server, doc(p('alpha beta', node('hardBreak'), 'gamma delta')))
+    const agent = liveAgent(server)
+    await agent.read()
+    const inUse = peer.fragment.get(0).get(2)
+    inUse.insert(inUse.length, '!')
+    await until(() => agent.id('!'))
+    await agent.run({ op: 'text.replace', find, replace })
+    await until(() => expect(peer.fragment.get(0).toArray().map(String)).toEqual(children))
+    expect(peer.fragment.get(0).toArray()).toContain(inUse)
+  })
+
+  test('a line break between two people who are typing waits for them', async () => {
+    const server = await startServer('hocuspocus')
+    const peers = [await seeded(server, paragraphs('alpha beta gamma delta')), await joinAsPeer(server)]
+    const agent = liveAgent(server)
+    for (const [i, { fragment, awareness }] of peers.entries()) {
+      const head = Y.createRelativePositionFromTypeIndex(fragment.get(0).get(0), i ? 20 : 2)
+      awareness.setLocalState({ cursor: { anchor: head, head } })
+    }
+    const timer = setInterval(() => peers[0].fragment.get(0).get(0).insert(1, 'x'), 50)
+    onTestFinished(() => clearInterval(timer))
+    await until(async () => expect((await agent.read({ view: 'selection' })).selections).toHaveLength(2))
+    expect((await agent.refused({ op: 'text.replace', find: 'beta gamma', replace: 'beta\ngamma' })).message).toContain(
+      'typing',
+    )
+  })
+
   test("a room's name cannot reach another path or the query", async () => {
     const server = await startServer('y-websocket')
     const agent = liveAgent(server)

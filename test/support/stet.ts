@@ -68,6 +68,11 @@ export function agentOn(send, document = 'doc.json') {
     run: (commands, args = {}) => call('doc_execute', { document, commands: [commands].flat(), ...args }),
     /** The id of the block that holds the nth occurrence of this text. */
     id: async (query, nth = 0) => (await call('doc_search', { document, query })).matches[nth].id,
+    comment: async (operations) =>
+      (await call('thread_edit', { document, operations: [operations].flat() })).operations,
+    threads: async (args = {}) => (await call('thread_read', { document, ...args })).threads,
+    suggestions: async () => (await agent.read({ view: 'suggestions', limit: 4_000_000 })).suggestions,
+    fix: (fixes, args = {}) => call('proofread_apply', { document, fixes, ...args }),
     async refusal(tool, args) {
       const { text, isError } = await send(tool, args)
       expect(isError, `expected a refusal, got ${text.slice(0, 300)}`).toBe(true)
@@ -80,14 +85,15 @@ export function agentOn(send, document = 'doc.json') {
 
 /** An agent on a fresh Stet in this process, which remembers nothing. */
 export function agentIn(folder, options = {}, document = 'doc.json') {
-  const caller = new Caller(new Workspace({ roots: [folder.root], ...options }), 'tester', 'test-agent')
+  const { user = 'tester', agent = 'test-agent', ...settings } = options
+  const caller = new Caller(new Workspace({ roots: [folder.root], ...settings }), user, agent)
   onTestFinished(() => caller.workspace.close())
   return agentOn((tool, args) => callTool(new Call(caller), tool, args), document)
 }
 
 /** Likewise, on the document `collab:doc` of a server. */
 export const liveAgent = ({ url, protocol }, settings = {}, options = {}) =>
-  agentIn({}, { roots: [], collab: { url, protocol, ...settings }, ...options }, 'collab:doc')
+  agentIn({}, { roots: [], collab: { url, protocol, loadGraceMs: 0, ...settings }, ...options }, 'collab:doc')
 
 /** A document made from JSON or from Markdown, and an agent on it. */
 export async function open(content, options = {}) {

@@ -41,14 +41,14 @@ export function anchorOf(block: Block, ids: BlockIds): Anchor {
 }
 
 /** How many characters agree, going from these offsets in `direction`. */
-function agreement(a: string, atA: number, b: string, atB: number, direction: Direction): number {
+export function agreement(a: string, atA: number, b: string, atB: number, direction: Direction): number {
   let count = 0
   for (; a[atA] !== undefined && a[atA] === b[atB]; count++) [atA, atB] = [atA + direction, atB + direction]
   return count
 }
 
 /** The item that scores highest, unless none scores or two tie. */
-function soleBest<T>(scored: readonly (readonly [T, number])[]): T | undefined {
+export function soleBest<T>(scored: readonly (readonly [T, number])[]): T | undefined {
   const [best, second] = scored.filter(([, score]) => score > 0).sort((x, y) => y[1] - x[1])
   return best && best[1] !== second?.[1] ? best[0] : undefined
 }
@@ -89,7 +89,11 @@ export function locate(doc: Node, anchor: Anchor): Located | undefined {
 const isOneWord = (first = ' ', second = ' '): boolean => wordsOf(first + second).length === 1
 
 /** Where `quoted` stands in the changed text of its block, judged by its context. */
-export function locateQuote(text: string, quoted: string, { prefix, suffix }: Quote): number | undefined {
+export function locateQuote(
+  text: string,
+  quoted: string,
+  { prefix, suffix }: Pick<Quote, 'prefix' | 'suffix'>,
+): number | undefined {
   // A context shorter than CONTEXT reached the end of the block, which is as good as one more character.
   const [before, after] = [
     prefix.length < CONTEXT ? `\0${prefix}` : prefix,

@@ -72,3 +72,12 @@ export type Patch = readonly Hunk[]
 export function invert(patch: Patch): Patch {
   return patch.map((hunk) => ({ kind: hunk.kind, a: hunk.b, b: hunk.a }) as Hunk)
 }
+
+/** The anchors that applying the patch looks for. */
+export function anchorsIn(patch: Patch): Anchor[] {
+  const around = ({ parent, after, before }: Place): Anchor[] =>
+    [parent, after, before].filter((anchor) => anchor !== undefined)
+  return patch.flatMap(({ a }) =>
+    'place' in a ? [...a.blocks, ...around(a.place)] : 'to' in a ? [a.block, ...around(a.to)] : a.block,
+  )
+}

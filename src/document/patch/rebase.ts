@@ -1,14 +1,28 @@
 import type { Node } from 'prosemirror-model'
-import type { Block } from '../blocks.ts'
+import { type Block, findByKey, pathOf } from '../blocks.ts'
 import { clip, StetError } from '../errors.ts'
-import { type JsonNode, Projector, shellToJson } from '../json.ts'
-import { isContainer, keyOf, markupOf, sameMarks, sameShell, withChildren, withMarkup } from '../node.ts'
+import { hashOf } from '../hash.ts'
+import { Projector } from '../json.ts'
+import {
+  attrsOf,
+  isContainer,
+  keyOf,
+  markupOf,
+  sameMarks,
+  sameShell,
+  sameValue,
+  typeOf,
+  withChildren,
+  withMarkup,
+} from '../node.ts'
+import { AUTHOR_ATTRS } from '../schema/roles.ts'
 import type { DocumentSchema } from '../schema/schema.ts'
 import { readerText } from '../text.ts'
-import { locate, locateQuote } from './anchor.ts'
+import { sizedWords, wordDifferences } from '../words.ts'
+import { type Located, locate, locateQuote } from './anchor.ts'
 import { diff } from './diff.ts'
 import { eachKept, Units } from './inline.ts'
-import type { Anchor, Hunk, Patch, Place, Quote } from './patch.ts'
+import type { Anchor, Hunk, Patch, Place, Quote, Shell } from './patch.ts'
 
 interface Splice {
   readonly from: number
@@ -35,7 +49,16 @@ function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
   return new StetError('CONFLICT', `The ${anchor.type} "${anchor.opening}" ${problem}.`, { current })
 }
 
+/** Where a stretch of one text is in a later one, unless a word that changed touches it. */
+function mapOffset(before: string, after: string, from: number, length: number): number | undefined {
+  const gaps = wordDifferences(sizedWords(before), sizedWords(after))
+  if (gaps.some(({ fromA, toA }) => fromA < from + length && from < toA)) return undefined
+  const last = gaps.findLast(({ toA }) => toA <= from)
+  return last ? from - last.toA + last.toB : from
+}
+
 class Rebaser {
+  readonly moved: number[] = []
   private readonly work = new Map<number, Work>()
   private readonly leaving = new Set<number>()
   private readonly projector: Projector
@@ -43,20 +66,16 @@ class Rebaser {
   constructor(
     private readonly doc: Node,
     schema: DocumentSchema,
+    private readonly earlier: Node = doc,
   ) {
     this.projector = new Projector(schema)
   }
 
   add(hunk: Hunk): void {
-    if (hunk.kind === 'shell') {
-      const { block, unchanged } = this.find(hunk.a.block)
-      const shell = (json: JsonNode): Node => this.projector.inline([json])[0]!
-      if (!(unchanged && block.parent) && !sameShell(shell(shellToJson(block.node)), shell(hunk.a.node))) {
-        throw conflict(hunk.a.block, 'has another type or other attributes now', block)
-      }
-      this.on(block).shell = shell(hunk.b.node)
-    } else if (hunk.kind === 'move') {
+    if (hunk.kind === 'shell') this.reshell(hunk.a, hunk.b)
+    else if (hunk.kind === 'move') {
       const { block } = this.find(hunk.a.block)
+      this.moved.push(keyOf(block.node))
       this.leave(block)
       this.arrive(hunk.a.to, [block.node], [hunk.b.block])
     } else if (hunk.kind === 'blocks') {
@@ -79,8 +98,37 @@ class Rebaser {
     return doc
   }
 
-  private find(anchor: Anchor): { block: Block; unchanged: boolean } {
-    const located = locate(this.doc, anchor)
+  /** `was` is the block in the earlier version, if it was unchanged there. */
+  private locate(anchor: Anchor): (Located & { was?: Node }) | undefined {
+    const first = locate(this.earlier, anchor)
+    if (!first || this.earlier === this.doc) return first
+    const block = findByKey(this.doc, keyOf(first.block.node), pathOf(first.block))
+    if (!block || !first.unchanged) return block && { block, unchanged: false }
+    return { block, unchanged: !block.parent || hashOf(block.node) === hashOf(first.block.node), was: first.block.node }
+  }
+
+  /** Attributes that the hunk leaves alone may have changed since. */
+  private reshell(a: Shell, b: Shell): void {
+    const { block } = this.find(a.block)
+    const [was, wanted] = [a, b].map(({ node }) => this.projector.inline([node])[0]!) as [Node, Node]
+    const names = [...new Set([...Object.keys(attrsOf(was)), ...Object.keys(attrsOf(wanted))])]
+    const changed = names.filter((name) => !sameValue(attrsOf(was)[name], attrsOf(wanted)[name]))
+    const isAsItWas = (name: string): boolean =>
+      AUTHOR_ATTRS.includes(name) || sameValue(attrsOf(block.node)[name] ?? null, attrsOf(was)[name] ?? null)
+    if (typeOf(block.node) !== typeOf(was) || !changed.every(isAsItWas))
+      throw conflict(a.block, 'has another type or other attributes now', block)
+    const kept = Object.entries(attrsOf(block.node)).filter(
+      ([name]) => !changed.includes(name) || name in attrsOf(wanted),
+    )
+    const attrs = Object.fromEntries([
+      ...kept,
+      ...Object.entries(attrsOf(wanted)).filter(([name]) => changed.includes(name)),
+    ])
+    this.on(block).shell = withMarkup(wanted, { attrs }).mark(sameMarks(was, wanted) ? block.node.marks : wanted.marks)
+  }
+
+  private find(anchor: Anchor): Located & { was?: Node } {
+    const located = this.locate(anchor)
     if (!located) throw conflict(anchor, 'is no longer there')
     return located
   }
@@ -98,9 +146,13 @@ class Rebaser {
   }
 
   private splice(a: Quote, b: Quote): void {
-    const { block, unchanged } = this.find(a.block)
+    const { block, unchanged, was: earlier } = this.find(a.block)
     const [units, quoted] = [new Units(block.node.children), new Units(this.projector.inline(a.content))]
-    const from = unchanged ? a.offset : locateQuote(units.text, quoted.text, a)
+    const from = unchanged
+      ? a.offset
+      : earlier
+        ? mapOffset(new Units(earlier.children).text, units.text, a.offset, quoted.text.length)
+        : locateQuote(units.text, quoted.text, a)
     if (from === undefined || !block.node.isTextblock) throw conflict(a.block, 'no longer has the quoted text', block)
     const to = from + quoted.text.length
     const { splices } = this.on(block)
@@ -115,7 +167,7 @@ class Rebaser {
   }
 
   private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Block): void {
-    const [after, before] = [place.after, place.before].map((anchor) => anchor && locate(this.doc, anchor))
+    const [after, before] = [place.after, place.before].map((anchor) => anchor && this.locate(anchor))
     const beside = (block: Block | undefined, step: number): [Block, number] | undefined =>
       block && [block.parent!, block.index + step]
     const spot =
@@ -151,6 +203,8 @@ class Rebaser {
   }
 
   private blocks(node: Node, { arrivals }: Work): Node[] {
+    if (arrivals.length === 0)
+      return node.children.filter((child) => !this.leaving.has(keyOf(child))).map((child) => this.rebuild(child))
     const staying = node.children.map((child, index) => ({ index, order: Infinity, node: child }))
     const stays = (entry: Arrival): boolean => !this.leaving.has(keyOf(entry.node))
     return [...staying.filter(stays), ...arrivals]
@@ -168,11 +222,34 @@ export interface Rebased {
 
 /**
  * Finds the patch's anchors in `doc` and applies it. Throws CONFLICT, with the current text, if that would overwrite
- * something the patch never saw.
+ * something the patch never saw. With `earlier`, a version that shares keys with `doc`, the anchors are found there and
+ * followed, which needs no guessing. `moved` has the keys of the blocks that it moves.
  */
-export function rebase(patch: Patch, doc: Node, schema: DocumentSchema): Rebased {
-  const rebaser = new Rebaser(doc, schema)
+export function applyPatch(
+  patch: Patch,
+  doc: Node,
+  schema: DocumentSchema,
+  earlier?: Node,
+): { doc: Node; moved: number[] } {
+  const rebaser = new Rebaser(doc, schema, earlier)
   for (const hunk of patch) rebaser.add(hunk)
-  const result = rebaser.finish()
+  return { doc: rebaser.finish(), moved: rebaser.moved }
+}
+
+/** As `applyPatch`, and also gives the patch anchored anew. */
+export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?: Node): Rebased {
+  const result = applyPatch(patch, doc, schema, earlier).doc
   return { doc: result, patch: diff(doc, result) }
+}
+
+/** Whether an anchor of the patch no longer fits. Nothing is rebuilt. */
+export function conflictOf(patch: Patch, doc: Node, schema: DocumentSchema): StetError | undefined {
+  const rebaser = new Rebaser(doc, schema)
+  try {
+    for (const hunk of patch) rebaser.add(hunk)
+    return undefined
+  } catch (error) {
+    if (error instanceof StetError) return error
+    throw error
+  }
 }

@@ -83,3 +83,6 @@ export const ATTR_NAMES: ReadonlyMap<string, readonly string[]> = new Map([
   ['alt', ['alt', 'name']],
   ['textAlign', ['textAlign', 'textAlignment']],
 ])
+
+/** Attributes that say who made a block, and who last edited it, with which agent. */
+export const AUTHOR_ATTRS = ['createdBy', 'createdWith', 'lastEditedBy', 'lastEditedWith']

@@ -256,6 +256,7 @@ export function readShorthand(text: string, parent: string, options: ReadOptions
     .replace(/^\ufeff/, '')
     .replace(/\r\n?/g, '\n')
     .replace(HEADER, '')
+    .replace(/\n<!-- stet suggestion=.*-->$/gm, '')
     .replace(/^\n+/, '')
     .split('\n')
   const firstRow = /^\s*(?:\[#\w+\] )?(\|.*)/.exec(lines[0]!)?.[1]

@@ -102,6 +102,7 @@ class BlockWriter {
     const fits =
       isPlainText &&
       isVerbatim(code, true) &&
+      !code.includes('<!-- stet suggestion=') &&
       typeof language === 'string' &&
       /^(?:[\w#+.-][\w#+.,=: -]*)?(?<! )$/.test(language)
     if (!fits && !this.options.plain) return false
@@ -141,7 +142,7 @@ class BlockWriter {
       role === 'blockMath' &&
       typeof latex === 'string' &&
       isVerbatim(latex, true) &&
-      !/\$\$|^\s*$|\[#/m.test(latex)
+      !/\$\$|^\s*$|\[#|<!--/m.test(latex)
     ) {
       this.push(prefix, '$$', block)
       for (const line of latex.split('\n')) this.push(prefix, line)

@@ -16,6 +16,9 @@ export interface CollabOptions extends Endpoint, ProjectOptions {
   readonly idleMs: number
 }
 
+/** An empty or unreachable room stays just long enough for a retry, or for the doc.create that often follows. */
+const UNWANTED_IDLE_MS = 30_000
+
 interface Entry {
   readonly room: Room
   readonly documents: Map<string, LiveDocument>
@@ -47,8 +50,9 @@ export class CollabStore {
       return await this.queues.run(name, async () => work(await this.open(entry, fullName, request)))
     } finally {
       if (--entry.users === 0) {
-        if (this.isClosing || !entry.isWanted) this.release(name)
-        else entry.release = setTimeout(() => this.release(name), this.options.idleMs).unref()
+        const idleMs = Math.min(this.options.idleMs, entry.isWanted ? Infinity : UNWANTED_IDLE_MS)
+        if (this.isClosing) this.release(name)
+        else entry.release = setTimeout(() => this.release(name), idleMs).unref()
       }
     }
   }

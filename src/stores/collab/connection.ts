@@ -12,6 +12,8 @@ export interface Endpoint {
   readonly token: string | undefined
   readonly timeoutMs: number
   readonly maxBytes: number
+  /** How long an empty document must stay empty to count as such, where the protocol does not tell. */
+  readonly loadGraceMs: number
 }
 
 export function storeFailed(message: string, mayHaveLanded = false): StetError {

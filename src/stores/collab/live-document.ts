@@ -9,13 +9,16 @@ import type { ProjectOptions } from '../../document/json.ts'
 import { isContainer } from '../../document/node.ts'
 import type { Patch } from '../../document/patch/patch.ts'
 import { readerText } from '../../document/text.ts'
-import type { Change, Selection, Snapshot, StoredDocument } from '../store.ts'
+import { isEdit } from '../../review/history.ts'
+import type { PastChange } from '../../review/records.ts'
+import { type Change, isStale, pastChangeOf, type Selection, type Snapshot, type StoredDocument } from '../store.ts'
 import { familyHintOf, fragmentOf } from '../yjs/encoding.ts'
 import { Mirror } from '../yjs/mirror.ts'
 import { positionOf, relativePositionIn } from '../yjs/positions.ts'
 import { assertStorable } from '../yjs/storable.ts'
 import { Writer } from '../yjs/writer.ts'
 import { readOnlyError, storeFailed } from './connection.ts'
+import { LiveReview } from './live-review.ts'
 import type { Room, Session } from './room.ts'
 
 /** How long a change that removes a block waits for someone to stop typing in it. */
@@ -34,9 +37,11 @@ function endOf(patch: Patch, doc: Node): [Block, number] | undefined {
   return block && [block, b.content.reduce((units, node) => units + (node.text?.length ?? 1), b.offset)]
 }
 
+const revisionOf = (doc: Node): string => `r${hashOf(doc).toString(16)}`
+
 export class LiveDocument implements StoredDocument {
   isNew = false
-  private joined: (Session & { mirror: Mirror }) | undefined
+  private joined: (Session & { mirror: Mirror; review: LiveReview }) | undefined
   private last: Node | undefined
 
   constructor(
@@ -53,6 +58,7 @@ export class LiveDocument implements StoredDocument {
       const hints = { family: familyHintOf(this.field), isShared: true }
       this.joined = {
         ...session,
+        review: new LiveReview(session.connection.ydoc, this.field),
         mirror: new Mirror(fragmentOf(session.connection.ydoc, this.field), this.options, hints, this.last),
       }
     }
@@ -62,6 +68,10 @@ export class LiveDocument implements StoredDocument {
   async read(): Promise<Snapshot> {
     await this.join()
     return this.snapshot()
+  }
+
+  history(): PastChange[] {
+    return this.joined!.review.history()
   }
 
   selections(): Selection[] {
@@ -91,35 +101,38 @@ export class LiveDocument implements StoredDocument {
       if (this.isNew && mirror.fragment.length > 0)
         throw new StetError('CONFLICT', `Someone else has just created ${this.name}.`)
       // From here to the write nothing waits for the network, so no keystroke can come in between.
-      if (current.doc !== change.before.doc || hasWaited) change = await replan(current)
+      if (isStale(change, current) || hasWaited) change = await replan(current)
       const cursors = people.cursors(mirror, this.field)
-      const writer = new Writer(mirror, change, (text) =>
-        cursors.filter(({ head }) => head.type === text).map(({ head }) => head.index),
-      )
-      const waits = writer.removed.map((node) => people.busyFor(mirror.elementOf(node)!, cursors))
-      const wait = waits.reduce((longest, next) => Math.max(longest, next), 0)
-      if (wait === 0) return this.write(writer, change)
+      const writer = new Writer(mirror, change, {
+        cursorsIn: (text) => cursors.filter(({ head }) => head.type === text).map(({ head }) => head.index),
+        busyFor: (type) => people.busyFor(type, cursors),
+      })
+      const [hazard] = writer.hazards.sort((a, b) => b.wait - a.wait)
+      if (!hazard) return this.write(writer, change)
       const left = deadline - performance.now()
-      if (left <= 0) throw this.typingConflict(writer.removed[waits.indexOf(wait)]!)
-      await sleep(Math.min(wait, left) + 1)
+      if (left <= 0) throw this.typingConflict(hazard.block)
+      await sleep(Math.min(hazard.wait, left) + 1)
     }
   }
 
   private snapshot(): Snapshot {
     const { doc, schema } = this.joined!.mirror.current()
     this.last = doc
-    return { doc, schema, revision: `r${hashOf(doc).toString(16)}` }
+    return { doc, schema, revision: revisionOf(doc), records: this.joined!.review.records() }
   }
 
   private typingConflict(block: Node): StetError {
     const message =
-      'Someone is typing in a block that this change would delete, move or retype, which would lose their keystrokes. Try again in a moment, or change only its text.'
+      'Someone is typing in a block that this change would delete, move or rebuild, which would lose their keystrokes. Try again in a moment, or change only its text.'
     return new StetError('CONFLICT', message, { current: { text: clip(readerText(block, 2000), 2000) } })
   }
 
   private async write(writer: Writer, change: Change): Promise<Snapshot> {
-    const { connection, people, mirror } = this.joined!
-    const update = writer.run()
+    const { connection, people, mirror, review } = this.joined!
+    const past = pastChangeOf(change, this.isNew, revisionOf(change.doc))
+    const update = writer.run(() =>
+      review.write(change, isEdit(past) || past.idempotencyKey !== undefined ? past : undefined),
+    )
     const written = this.snapshot()
     if (!update) return written
     const end = endOf(change.patch, written.doc)
@@ -130,7 +143,7 @@ export class LiveDocument implements StoredDocument {
       await this.settle(update, change, error as StetError)
     }
     // The caret can wait until the caller has its answer.
-    setImmediate(() => connection.failure ?? people.show(change.authorship.agent, caret))
+    setImmediate(() => connection.failure ?? people.show(this.room.agent, caret))
     this.isNew = false
     return written
   }

@@ -86,7 +86,7 @@ export class People {
   }
 
   /** How many milliseconds until nobody counts as typing in this element. */
-  busyFor(element: Y.XmlFragment, cursors: readonly Cursor[]): number {
+  busyFor(element: Y.XmlFragment | Y.XmlText, cursors: readonly Cursor[]): number {
     const holds = ({ head }: Cursor): boolean => {
       let holder: { parent: unknown } | null = head.type
       while (holder && holder !== element) holder = holder.parent as typeof holder
@@ -99,7 +99,7 @@ export class People {
     return Math.max(0, (this.typedAt.get(element) ?? unobserved) + QUIET_MS - performance.now())
   }
 
-  private madeAt(element: Y.XmlFragment): number {
+  private madeAt(element: Y.XmlFragment | Y.XmlText): number {
     const id = element._item?.id
     const latest = id && this.latest.get(id.client)
     return latest && id.clock >= latest.from ? latest.time : -Infinity

@@ -22,7 +22,7 @@ export class YWebsocketConnection extends Connection {
   private provider: WebsocketProvider | undefined
   private answer: Uint8Array | undefined
 
-  open(name: string): Promise<void> {
+  async open(name: string): Promise<void> {
     const { token } = this.endpoint
     const url = new URL(this.endpoint.url)
     const params = { ...Object.fromEntries(url.searchParams), ...(token && { token }) }
@@ -45,7 +45,13 @@ export class YWebsocketConnection extends Connection {
     provider.messageHandlers[messageAuth] = () => this.end(refusedToken('permission denied'))
     // The provider gives up by itself on a server that has been silent for long.
     provider.on('connection-close', () => queueMicrotask(() => this.end(this.explainClose(1006, 'no answer'))))
-    return this.until(() => provider.synced, 'finish syncing')
+    await this.until(() => provider.synced, 'finish syncing')
+    // The stock server answers before it has loaded a stored document, whose content then follows as an update.
+    const deadline = performance.now() + this.endpoint.loadGraceMs
+    const timer = setTimeout(this.wake, this.endpoint.loadGraceMs + 2)
+    await this.until(() => this.ydoc.store.clients.size > 0 || performance.now() >= deadline, 'finish syncing').finally(
+      () => clearTimeout(timer),
+    )
   }
 
   /**

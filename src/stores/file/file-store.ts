@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache'
 import { quote, StetError } from '../../document/errors.ts'
 import { nearestNames } from '../../document/find.ts'
 import { titleOf } from '../../document/sections.ts'
+import { isEmpty } from '../../review/records.ts'
 import { Queues } from '../queues.ts'
 import type { Listed, OpenRequest, StoredDocument } from '../store.ts'
 import { diskError, Stamp } from './disk.ts'
@@ -12,6 +13,7 @@ import { Folders } from './folders.ts'
 import type { FileFormat } from './format.ts'
 import { jsonFormat } from './json-format.ts'
 import { alreadyExists, type FileOptions, OpenFile } from './open-file.ts'
+import { REVIEW_ENDING } from './review-files.ts'
 
 /** Yjs is loaded only when a snapshot is opened. */
 const FORMATS = new Map<string, () => Promise<FileFormat>>([
@@ -45,7 +47,10 @@ export class FileStore {
   /** The names of the files that may hold documents: all of them, or those of a folder or a glob. Undefined for a file. */
   async expand(pattern: string | undefined): Promise<string[] | undefined> {
     const names = async (folder?: string): Promise<string[]> =>
-      (await this.folders.files(ENDINGS, folder)).map((path) => this.folders.nameOf(path)).sort()
+      (await this.folders.files(ENDINGS, folder))
+        .filter((path) => !path.endsWith(REVIEW_ENDING))
+        .map((path) => this.folders.nameOf(path))
+        .sort()
     if (pattern === undefined) return names()
     const path = this.folders.resolve(pattern)
     const stats = statSync(path, { throwIfNoEntry: false })
@@ -53,6 +58,10 @@ export class FileStore {
     const { default: picomatch } = await import('picomatch')
     const matches = picomatch(this.folders.nameOf(path))
     return (await names()).filter((name) => matches(name))
+  }
+
+  pathOf(name: string): string {
+    return this.folders.resolve(name)
   }
 
   /** The documents in a file: none if it is something else, or cannot be read. */
@@ -121,6 +130,8 @@ export class FileStore {
   }
 
   private formatOf(path: string): () => Promise<FileFormat> {
+    if (path.toLowerCase().endsWith(REVIEW_ENDING))
+      throw new StetError('FORBIDDEN', 'That file holds review data. Use thread_read, or the view "suggestions".')
     const format = FORMATS.get(extname(path).toLowerCase())
     if (format) return format
     const name = this.folders.nameOf(path) || '.'
@@ -153,13 +164,16 @@ export class FileStore {
       },
       field,
       read: async () => file.snapshot(field),
+      history: () => file.history.all().filter((entry) => entry.field === field),
       check: (change) => {
         file.contents.check?.(change)
         if (change.renameTo !== undefined) this.renameTarget(file, change.renameTo)
       },
       commit: async (change, replan) => {
         const snapshot =
-          change.patch.length > 0 || file.isNew ? await file.commit(field, change, replan) : change.before
+          change.patch.length > 0 || !isEmpty(change.review) || file.isNew
+            ? await file.commit(field, change, replan)
+            : change.before
         if (change.renameTo === undefined) return snapshot
         const path = this.renameTarget(file, change.renameTo)
         await file.moveTo(path, this.folders.nameOf(path)).catch((error) => {

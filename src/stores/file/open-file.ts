@@ -6,11 +6,23 @@ import { crc32 } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
 import { splicedParts } from '../../formats/json/source.ts'
-import { type Change, pickField, type Snapshot } from '../store.ts'
+import { isEmpty } from '../../review/records.ts'
+import { type Change, isStale, pastChangeOf, pickField, type Snapshot } from '../store.ts'
 import { diskError, flushFolder, readWhole, replaceFile, Stamp, writeDurably } from './disk.ts'
 import type { Contents, FileFormat } from './format.ts'
-import { Journal, moveJournal, pendingFile, stateFolderOf } from './journal.ts'
+import {
+  type Entry,
+  HistoryReader,
+  invertSplices,
+  Journal,
+  moveJournal,
+  pendingFile,
+  recordSplices,
+  stateFolderOf,
+  stateFolderPath,
+} from './journal.ts'
 import { withLock } from './lock.ts'
+import { ReviewFiles } from './review-files.ts'
 
 export interface FileOptions extends ProjectOptions {
   readonly maxBytes: number
@@ -36,13 +48,18 @@ export class OpenFile {
   private loaded: { contents: Contents; hash: string; current: Map<string, Projected> } | undefined
   /** The last version of each field's document, from which a new one takes its keys. */
   private readonly previous = new Map<string, Projected>()
+  private review: ReviewFiles
+  history: HistoryReader
 
   constructor(
     public path: string,
     public name: string,
     private readonly format: FileFormat,
     private readonly options: FileOptions,
-  ) {}
+  ) {
+    this.review = new ReviewFiles(path)
+    this.history = new HistoryReader(stateFolderPath(path))
+  }
 
   get isNew(): boolean {
     return this.stamp === undefined
@@ -74,10 +91,12 @@ export class OpenFile {
   async refresh(): Promise<boolean> {
     const stamp = Stamp.of(this.path)
     if (!stamp) return false
-    if (this.loaded && this.stamp?.isReliable && this.stamp.equals(stamp)) return true
-    const bytes = await readWhole(this.path, this.name, stamp, this.options.maxBytes)
-    if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
-    this.stamp = stamp
+    if (!(this.loaded && this.stamp?.isReliable && this.stamp.equals(stamp))) {
+      const bytes = await readWhole(this.path, this.name, stamp, this.options.maxBytes)
+      if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
+      this.stamp = stamp
+    }
+    this.review.refresh()
     return true
   }
 
@@ -93,13 +112,13 @@ export class OpenFile {
     const projected = current.get(field) ?? contents.project(this.fieldFor(field), this.previous.get(field)?.doc)
     current.set(field, projected)
     this.previous.set(field, projected)
-    return { ...projected, revision: `r${hash}` }
+    return { ...projected, revision: `r${hash}`, records: this.review.recordsOf(field) }
   }
 
   async commit(field: string, planned: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot> {
     const { isNew } = this
     if (isNew) mkdirSync(dirname(this.path), { recursive: true })
-    else this.assertWritable()
+    else if (planned.patch.length > 0) this.assertWritable()
     const folder = stateFolderOf(this.path)
     return withLock(folder, async (isHeld) => {
       let change = planned
@@ -108,10 +127,8 @@ export class OpenFile {
         if (!isNew && !(await this.refresh()))
           throw new StetError('NOT_FOUND', `${this.name} has been removed or renamed.`)
         const current = this.snapshot(field)
-        if (current.revision !== change.before.revision || current.doc !== change.before.doc)
-          change = await replan(current)
-        if ((!isNew && change.patch.length === 0) || (await this.write(field, change, folder, isHeld)))
-          return this.snapshot(field)
+        if (isStale(change, current)) change = await replan(current)
+        if (await this.journalled(field, change, folder, isHeld)) return this.snapshot(field)
       }
       throw new StetError('STORE_FAILED', `Another program keeps rewriting ${this.name}. Nothing was changed.`, {
         retryable: true,
@@ -120,7 +137,7 @@ export class OpenFile {
     })
   }
 
-  /** Gives the file another path, with its history. */
+  /** Gives the file another path, with its history and review data. */
   async moveTo(path: string, name: string): Promise<void> {
     this.assertWritable()
     mkdirSync(dirname(path), { recursive: true })
@@ -133,6 +150,8 @@ export class OpenFile {
         const folders = new Set([dirname(this.path), dirname(path)])
         ;[this.path, this.name] = [path, name]
         moveJournal(from, to)
+        this.review.moveTo(path)
+        ;[this.review, this.history] = [new ReviewFiles(path), new HistoryReader(to)]
         for (const folder of folders) await flushFolder(folder)
       }),
     )
@@ -145,59 +164,34 @@ export class OpenFile {
   }
 
   /** Returns false, having changed nothing, if someone else wrote the file in the meantime. */
-  private async write(field: string, change: Change, folder: string, isHeld: () => boolean): Promise<boolean> {
-    const loaded = this.loaded!
-    const { bytes } = loaded.contents
-    // Until the write has landed the contents are ahead of the file, and if it fails they are read again.
-    this.loaded = undefined
-    const { splices, isReversible, result } = loaded.contents.edit(field, change)
-    const parts = splicedParts(bytes, splices)
-    const size = parts.reduce((sum, part) => sum + part.length, 0)
-    if (size > this.options.maxBytes)
-      throw limitExceeded(`${this.name} would have too many bytes`, this.options.maxBytes, size)
-
-    const { changeId } = change.authorship
-    const pending = pendingFile(folder, changeId)
+  private async journalled(field: string, change: Change, folder: string, isHeld: () => boolean): Promise<boolean> {
+    const changesFile = this.isNew || change.patch.length > 0
+    if (!changesFile && isEmpty(change.review)) return true
+    const pending = pendingFile(folder, change.authorship.changeId)
     const journal = new Journal(folder, Number(this.stamp?.stats.mode ?? 0o666n) & 0o666)
+    const complete = async ({
+      field: where,
+      review,
+      changeId,
+    }: Pick<Entry, 'field' | 'review' | 'changeId'>): Promise<void> => {
+      if (review) await this.review.save(where, review, this.stamp)
+      journal.confirm(changeId)
+    }
+    const review = isEmpty(change.review) ? undefined : change.review
+    const before = this.isNew ? null : this.loaded!.hash
+    const past = pastChangeOf(change, this.isNew, '')
+    const announce = (after: string, splices: Entry['splices']): Promise<void> =>
+      journal.announce({ ...past, revision: `r${after}`, field, before, after, splices, review })
     let landed = false
     try {
-      // The disk works on the new file while this thread hashes it and writes the journal.
-      const writing = writeDurably(pending, parts, this.stamp)
-      const hash = hashOf(parts)
-      const base64 = (part: Uint8Array): string => Buffer.from(part).toString('base64')
-      const announcing = journal.announce({
-        ...change.authorship,
-        time: new Date().toISOString(),
-        field,
-        before: this.isNew ? null : loaded.hash,
-        after: hash,
-        splices:
-          this.isNew || !isReversible
-            ? []
-            : splices.map(({ from, to, bytes: inserted }) => ({
-                at: from,
-                removed: base64(bytes.subarray(from, to)),
-                inserted: base64(inserted),
-              })),
-        patch: change.patch,
-      })
-      for (const outcome of await Promise.allSettled([writing, announcing]))
-        if (outcome.status === 'rejected') throw outcome.reason
-
-      const [written, current] = [Stamp.of(pending)!, Stamp.of(this.path)]
-      if (!isHeld() || (this.stamp ? !this.stamp.equals(current) : current)) return false
-      replaceFile(pending, this.path)
+      if (journal.unfinished) await complete(journal.unfinished)
+      // For review data alone, the journal's line is the commit.
+      if (!changesFile) await announce(before!, [])
+      const finish = changesFile ? await this.replace(field, change, pending, announce, isHeld) : async () => {}
+      if (!finish) return false
       landed = true
-      // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
-      const stamp = Stamp.of(this.path)
-      this.stamp = stamp?.isSameWrite(written) ? stamp : written
-      const flushing = flushFolder(dirname(this.path))
-      if (splices.length > 0) loaded.contents.apply(splices)
-      loaded.hash = hash
-      loaded.current.set(field, result)
-      this.loaded = loaded
-      await flushing
-      journal.confirm(changeId)
+      await finish()
+      await complete({ field, review, changeId: past.changeId })
       return true
     } catch (error) {
       throw diskError(error, this.name, landed)
@@ -205,6 +199,55 @@ export class OpenFile {
       if (!landed) journal.retract()
       journal.close()
       if (!landed) await rm(pending, { force: true })
+    }
+  }
+
+  /** Puts the new bytes in the file's place. If that happened, gives the function that finishes the job. */
+  private async replace(
+    field: string,
+    change: Change,
+    pending: string,
+    announce: (hash: string, splices: Entry['splices']) => Promise<void>,
+    isHeld: () => boolean,
+  ): Promise<(() => Promise<void>) | undefined> {
+    const loaded = this.loaded!
+    const { bytes } = loaded.contents
+    const restoring = change.isExactUndo
+      ? this.history.all().findLast(({ changeId }) => changeId === change.authorship.undoes)
+      : undefined
+    const inverse = restoring && invertSplices(restoring.splices, bytes)
+    // Until the write has landed the contents are ahead of the file, and if it fails they are read again.
+    this.loaded = undefined
+    const { splices, isReversible, result } = inverse
+      ? { splices: inverse, isReversible: true, result: change }
+      : loaded.contents.edit(field, change)
+    const parts = splicedParts(bytes, splices)
+    const size = parts.reduce((sum, part) => sum + part.length, 0)
+    if (size > this.options.maxBytes)
+      throw limitExceeded(`${this.name} would have too many bytes`, this.options.maxBytes, size)
+
+    // The disk works on the new file while this thread hashes it and writes the journal.
+    const writing = writeDurably(pending, parts, this.stamp)
+    const hash = hashOf(parts)
+    const announcing = announce(hash, this.isNew || !isReversible ? [] : recordSplices(splices, bytes))
+    for (const outcome of await Promise.allSettled([writing, announcing]))
+      if (outcome.status === 'rejected') throw outcome.reason
+
+    const [written, current] = [Stamp.of(pending)!, Stamp.of(this.path)]
+    if (!isHeld() || (this.stamp ? !this.stamp.equals(current) : current)) return undefined
+    replaceFile(pending, this.path)
+    return async () => {
+      // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
+      const stamp = Stamp.of(this.path)
+      this.stamp = stamp?.isSameWrite(written) ? stamp : written
+      const flushing = flushFolder(dirname(this.path))
+      this.previous.set(field, { doc: result.doc, schema: result.schema })
+      if (inverse) await this.load(Buffer.concat(parts))
+      else {
+        if (splices.length > 0) loaded.contents.apply(splices)
+        this.loaded = { ...loaded, hash, current: loaded.current.set(field, result) }
+      }
+      await flushing
     }
   }
 }

@@ -22,26 +22,35 @@ import { eachKept, Units } from '../../document/patch/inline.ts'
 import { overlapping } from '../../document/text.ts'
 import { narrow, wordDifferences } from '../../document/words.ts'
 import type { Change } from '../store.ts'
-import { asChildren, layoutOf, type Piece, spliceChildren } from './children.ts'
+import {
+  asChildren,
+  hazardOf,
+  layoutOf,
+  NOBODY,
+  normalise,
+  type Peers,
+  type Piece,
+  spliceChildren,
+} from './children.ts'
 import { hashedKeyOf, markOf, type Parent, type Stretch } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
 export class Writer {
-  /** Blocks that are deleted, or deleted and written again. Keystrokes on their way into them are lost. */
-  readonly removed: Node[] = []
+  /** Blocks that the change would rewrite under someone's hands, and the milliseconds until they count as idle. */
+  readonly hazards: { block: Node; wait: number }[] = []
   private readonly steps: (() => void)[] = []
   private readonly expected: [Parent, Node][] = []
 
   constructor(
     private readonly mirror: Mirror,
     private readonly change: Change,
-    private readonly cursorsIn: (text: Y.XmlText) => number[] = () => [],
+    private readonly peers: Peers = NOBODY,
   ) {
     this.node(change.before.doc, change.doc, mirror.fragment)
   }
 
-  /** Returns the update, or nothing if Yjs stores the old and the new version alike. */
-  run(): Uint8Array | undefined {
+  /** `alongside` writes more in the same transaction. Returns the update, or nothing if Yjs stores the old and the new version alike. */
+  run(alongside?: () => void): Uint8Array | undefined {
     const ydoc = this.mirror.fragment.doc!
     let update: Uint8Array | undefined
     const keep = (bytes: Uint8Array): void => {
@@ -50,6 +59,7 @@ export class Writer {
     ydoc.on('update', keep)
     ydoc.transact(() => {
       for (const step of this.steps) step()
+      alongside?.()
     }, this.change.authorship)
     ydoc.off('update', keep)
     for (const [element, node] of this.expected) this.mirror.expect(element, node)
@@ -63,8 +73,14 @@ export class Writer {
     // A run is no element, so where there is one the children and the elements do not line up.
     const isAligned = isContainer(a) && element.length === a.childCount && !this.change.schema.mayHaveRuns(typeOf(a))
     if (isAligned) this.blocks(a.children, b.children, element)
-    else this.units(storedChildren(a), storedChildren(b), element)
+    else this.units(a, storedChildren(b), element)
     if (!isAligned) this.expected.push([element, b])
+  }
+
+  /** Keystrokes on their way into a deleted element are lost, also if it is written again elsewhere. */
+  private remove(block: Node): void {
+    const wait = this.peers.busyFor(this.mirror.elementOf(block)!)
+    if (wait > 0) this.hazards.push({ block, wait })
   }
 
   private attrs(a: Node, b: Node, element: Y.XmlElement): void {
@@ -85,7 +101,7 @@ export class Writer {
     const { edited, gaps } = compareChildren(a, b, stays)
     for (const [i, j] of edited) this.node(a[i]!, b[j]!, this.mirror.elementOf(a[i]!)!)
     for (const { fromA, toA, fromB, toB } of gaps.toReversed()) {
-      for (const node of a.slice(fromA, toA)) this.removed.push(node)
+      for (const node of a.slice(fromA, toA)) this.remove(node)
       const elements = b.slice(fromB, toB).map((node) => this.element(node))
       this.steps.push(() => {
         parent.delete(fromA, toA - fromA)
@@ -94,7 +110,8 @@ export class Writer {
     }
   }
 
-  private units(nodesA: readonly Node[], nodesB: readonly Node[], parent: Parent): void {
+  private units(block: Node, nodesB: readonly Node[], parent: Parent): void {
+    const nodesA = storedChildren(block)
     const [a, b, layout] = [new Units(nodesA), new Units(nodesB), layoutOf(parent)]
     const keysIn = (nodes: readonly Node[]): Set<number> => new Set(nodes.filter((node) => !node.isText).map(keyOf))
     const [keysA, keysB] = [keysIn(nodesA), keysIn(nodesB)]
@@ -122,11 +139,16 @@ export class Writer {
         child.format(fromA - from, toA - fromA, Object.fromEntries(keys.map((key) => [key, wanted[key] ?? null]))),
       )
     })
+    let isReshaped = false
     for (const { fromA, toA, fromB, toB } of gaps.toReversed()) {
-      for (const node of a.slice(fromA, toA)) if (!node.isInline) this.removed.push(node)
+      for (const node of a.slice(fromA, toA)) if (!node.isInline) this.remove(node)
       const pieces = b.slice(fromB, toB).map((node) => this.piece(node, known))
-      this.steps.push(() => spliceChildren(parent, fromA, toA, pieces, this.cursorsIn))
+      const wait = hazardOf(layout, fromA, toA, pieces, this.peers)
+      if (wait) this.hazards.push({ block, wait })
+      isReshaped ||= wait !== undefined
+      this.steps.push(() => spliceChildren(parent, fromA, toA, pieces, this.peers))
     }
+    if (isReshaped) this.steps.push(() => normalise(parent, this.peers))
   }
 
   /** A mark keeps the key and value that it has nearby, since each editor's own schema decides the key's form. */

@@ -1,0 +1,67 @@
+import { relative, resolve } from 'node:path'
+import { StetError } from '../document/errors.ts'
+import { Call } from '../engine/caller.ts'
+import { type Finding, proofread } from '../engine/proofread.ts'
+import { expandHome } from '../stores/file/folders.ts'
+import { isLive, type Listed } from '../stores/store.ts'
+import { createCaller, type SharedOptions } from './options.ts'
+import { EXIT, print } from './terminal.ts'
+
+export const CHECK_FORMATS = ['text', 'json', 'github'] as const
+export const FINDING_KINDS = ['spelling', 'grammar', 'punctuation'] as const
+
+export interface CheckOptions extends SharedOptions {
+  readonly format: (typeof CHECK_FORMATS)[number]
+  readonly only?: (typeof FINDING_KINDS)[number]
+}
+
+type Located = Finding & Pick<Listed, 'document' | 'field'>
+
+const summary = ({ target, find, replace, message }: Located): string =>
+  `[#${target}] ${JSON.stringify(find)}${replace === undefined ? '' : ` -> ${JSON.stringify(replace)}`}: ${message}`
+
+/** GitHub's workflow commands have their own escapes, so that text cannot begin another command. */
+function annotation(finding: Located): string {
+  const escaped = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent)
+  return `::warning file=${escaped(finding.document, /[%\r\n:,]/g)},title=${finding.kind}::${escaped(summary(finding), /[%\r\n]/g)}`
+}
+
+export async function check(paths: string[], options: CheckOptions): Promise<void> {
+  const caller = createCaller(
+    paths.filter((path) => !isLive(path)),
+    options,
+  )
+  const { files } = caller.workspace
+  const findings: Located[] = []
+  try {
+    const documents: Pick<Listed, 'document' | 'field'>[] = paths.filter(isLive).map((document) => ({ document }))
+    for (const name of (await files.expand(undefined))!) documents.push(...(await files.list(name)))
+    // A file that was asked for by name and is no document is a failure, not a clean result.
+    for (const path of paths.filter((given) => !isLive(given))) {
+      const name = resolve(expandHome(path))
+      if (!(await files.expand(name)) && (await files.list(name)).length === 0) documents.push({ document: name })
+    }
+    for (const { document, field } of documents) {
+      const shownName = isLive(document) ? document : relative(process.cwd(), files.pathOf(document))
+      let cursor: string | undefined
+      do {
+        const page = await proofread(new Call(caller), { document, field, cursor })
+        for (const finding of page.findings)
+          if ((options.only ?? finding.kind) === finding.kind)
+            findings.push({ document: shownName, ...(field && { field }), ...finding })
+        cursor = page.next
+      } while (cursor)
+    }
+  } catch (error) {
+    if (!(error instanceof StetError) || error.code === 'COMMAND_UNAVAILABLE') throw error
+    print(process.stderr, `stet: ${error.code}: ${error.message}`)
+    process.exitCode = EXIT.refused
+  } finally {
+    caller.workspace.close()
+  }
+  const line = (finding: Located): string =>
+    options.format === 'github' ? annotation(finding) : `${finding.document}: ${finding.kind}: ${summary(finding)}`
+  if (options.format === 'json') print(process.stdout, JSON.stringify({ findings }))
+  else for (const finding of findings) print(process.stdout, line(finding))
+  if (findings.length > 0) process.exitCode = EXIT.refused
+}

@@ -1,0 +1,275 @@
+/** One run of a batch against one version of a document: commands, diff and policy. Nothing is written here. */
+import type { Node } from 'prosemirror-model'
+import { create } from '../commands/doc.ts'
+import { nodesIn, walkNodes } from '../document/blocks.ts'
+import { changesBetween } from '../document/changes.ts'
+import { clip, StetError } from '../document/errors.ts'
+import { isContainer, keyOf, sameNode, sameShell } from '../document/node.ts'
+import { diff } from '../document/patch/diff.ts'
+import type { Patch } from '../document/patch/patch.ts'
+import { readerText } from '../document/text.ts'
+import { jsonText, patchText } from '../formats/patch-text.ts'
+import { signBlocks } from '../review/authors.ts'
+import { followEdit } from '../review/follow.ts'
+import { type Approval, newId, type PastChange } from '../review/records.ts'
+import { type ReviewCommand, ReviewDraft } from '../review/review-draft.ts'
+import { suggest } from '../review/suggestions.ts'
+import { addComment } from '../review/threads.ts'
+import type { Change, Snapshot, StoredDocument } from '../stores/store.ts'
+import type { Call } from './caller.ts'
+import { fitsSchema } from './commands.ts'
+import { assertSound, brokenLinks, concernsOf } from './policy.ts'
+import { storedResult } from './results.ts'
+
+export interface Step {
+  readonly command: ReviewCommand
+  readonly args: Record<string, unknown>
+}
+
+export interface ExecuteRequest {
+  readonly document: string
+  readonly field?: string | undefined
+  readonly steps: readonly Step[]
+  readonly mode?: 'apply' | 'suggest' | 'preview' | undefined
+  readonly reason?: string | undefined
+  readonly revision?: string | undefined
+  readonly idempotencyKey?: string | undefined
+  /** The steps only concern threads. Any marks that they set stay out of the history, and are never suggestions. */
+  readonly isCommenting?: boolean
+  /** A person has agreed to these very steps, or they only record that nobody has yet. */
+  readonly isSettled?: boolean
+}
+
+/** Not a failure: it leaves the store, and any lock, so that a person can be asked. */
+export class NeedsApproval {
+  constructor(readonly approval: Approval) {}
+}
+
+/** The same `idempotencyKey` has been used before. */
+export class AlreadyDone {
+  constructor(readonly change: PastChange) {}
+}
+
+/** Commands whose changes are a reader's separate corrections, and not one act. */
+const DIVISIBLE = /^(?:block|section)\.replace$/
+
+function touchedKeys(before: Node, after: Node): Set<number> {
+  const { edited, replaced } = changesBetween(before, after)
+  const keys = new Set(
+    edited.filter(({ a, b }) => !isContainer(a.node) || !sameShell(a.node, b.node)).map(({ a }) => keyOf(a.node)),
+  )
+  for (const { a, b } of replaced)
+    for (const node of [...nodesIn(a), ...nodesIn(b)]) walkNodes(node, (inner) => keys.add(keyOf(inner)))
+  return keys
+}
+
+export class Batch {
+  draft!: ReviewDraft
+  change!: Change
+  /** What the commands did, also where that becomes suggestions. */
+  edits: Patch = []
+  suggestionIds: string[] | undefined
+  readonly suggests: boolean
+  private readonly changeId = newId('c')
+  private runs = 0
+
+  constructor(
+    private readonly call: Call,
+    private readonly request: ExecuteRequest,
+    private readonly document: StoredDocument,
+  ) {
+    const { mode, steps, isCommenting } = request
+    const decides = steps.some(({ command }) => command.decides)
+    if (mode === 'suggest' && decides)
+      throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
+    this.suggests = mode === 'suggest' || (mode !== 'preview' && call.caller.isReviewed && !decides && !isCommenting)
+  }
+
+  /** A second run takes no breaks, or a document that people keep typing in would be ahead of it again. */
+  readonly plan = async (before: Snapshot): Promise<Change> => {
+    const { call, request } = this
+    const draft = this.start(before)
+    const isFirstRun = this.runs++ === 0
+    for (const [index, step] of request.steps.entries()) {
+      if (isFirstRun) await call.step(index, request.steps.length)
+      this.run(draft, step, index)
+    }
+    this.draft = draft
+    this.change = this.conclude(draft, before)
+    if (request.idempotencyKey !== undefined) this.change = { ...this.change, result: storedResult(this) }
+    call.assertActive()
+    return this.change
+  }
+
+  private start(before: Snapshot): ReviewDraft {
+    const { request, document } = this
+    const { caller } = this.call
+    const needsHistory =
+      request.idempotencyKey !== undefined || request.steps.some(({ command }) => command.readsHistory)
+    const history = needsHistory ? document.history() : []
+    const done =
+      request.idempotencyKey === undefined
+        ? undefined
+        : history.find((change) => change.idempotencyKey === request.idempotencyKey)
+    if (done) throw new AlreadyDone(done)
+
+    const memory = caller.recall(document, before)
+    if (request.revision !== undefined && request.revision !== before.revision) {
+      const current = memory
+        .lastChanged()
+        .map((block) => ({ id: memory.idOf(block), text: clip(readerText(block.node, 500), 500) }))
+      const message = `The document is at revision ${before.revision}, not ${clip(request.revision, 40)}. Read it again, or leave out "revision" to edit whatever still fits.`
+      throw new StetError('CONFLICT', message, { revision: before.revision, ...(current.length > 0 && { current }) })
+    }
+    const draft = new ReviewDraft(before.doc, before.schema, memory, {
+      ...caller.workspace.limits,
+      isNew: document.isNew,
+    })
+    return Object.assign(draft, {
+      stored: before.records,
+      history,
+      revision: before.revision,
+      signature: caller.signature,
+    })
+  }
+
+  /** Each command must leave the document sound, so that a refusal can name the one at fault. */
+  private run(draft: ReviewDraft, { command, args }: Step, index: number): void {
+    const { find, replace, content, reason, threadId, all } = args as Record<string, string | undefined>
+    try {
+      if (!fitsSchema(command, draft.schema)) {
+        throw new StetError(
+          'COMMAND_UNAVAILABLE',
+          `${command.op} needs a ${command.needs![0]}, which the schema lacks.${draft.schema.advice}`,
+          { reason: 'schema' },
+        )
+      }
+      if (command === create && index > 0)
+        throw new StetError('INVALID_ARGUMENT', 'doc.create can only begin a batch.', { argument: 'op' })
+      const { doc, causes } = draft
+      const known = causes.length
+      command.run(draft, args)
+      // Going back to exactly what was there may bring back a fault that was there.
+      if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
+        assertSound(this.call.caller.workspace, doc, draft.doc, draft.schema)
+      if (this.suggests && causes.length === known) {
+        const isDivisible = DIVISIBLE.test(command.op) || !!all
+        causes.push({
+          keys: touchedKeys(doc, draft.doc),
+          find,
+          replace: replace ?? content,
+          isDivisible,
+          reason,
+          threadId,
+        })
+      }
+      const thread = threadId === undefined || this.request.isCommenting ? undefined : draft.get('threads', threadId)
+      const reply = reason ?? this.request.reason
+      const last = thread?.comments.at(-1)
+      if (thread && reply && !(last?.content === reply && last.createdAt === draft.now))
+        addComment(draft, thread, reply)
+    } catch (error) {
+      throw error instanceof StetError ? this.withSuggestion(draft, error, find).with({ command: index }) : error
+    }
+  }
+
+  /** A quote that is missing may be of text that a read showed and that is only suggested. */
+  private withSuggestion(draft: ReviewDraft, error: StetError, find: string | undefined): StetError {
+    if (error.code !== 'NOT_FOUND' || find === undefined) return error
+    const wouldHave = (hunk: Patch[number]): boolean =>
+      'nodes' in hunk.b
+        ? hunk.b.nodes.some((node) => jsonText(node).includes(find))
+        : 'content' in hunk.b && (hunk.b.prefix + hunk.b.content.map(jsonText).join('') + hunk.b.suffix).includes(find)
+    const suggestion = draft.all('suggestions').find(({ patch }) => patch.some(wouldHave))
+    if (!suggestion) return error
+    const message = `That text is only there with the pending suggestion ${suggestion.id}. Quote the text without it, or have it decided first.`
+    return new StetError('CONFLICT', message, { suggestionId: suggestion.id })
+  }
+
+  private conclude(draft: ReviewDraft, before: Snapshot): Change {
+    const { request, document } = this
+    const { caller } = this.call
+    const undoes = draft.undoes?.result === draft.doc ? draft.undoes : undefined
+    if (!this.suggests && !undoes && !request.isCommenting) signBlocks(draft)
+    // A block that comes back to where it was, or swaps places with its twin, has changed nothing.
+    this.edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc)
+    const reason =
+      [...new Set([request.reason, ...request.steps.map(({ args }) => args.reason)].filter(Boolean))].join('\n') ||
+      undefined
+    const { userId: user, agentId: agent = '' } = draft.author ?? draft.signature
+    const { idempotencyKey } = request
+    const authorship = {
+      changeId: this.changeId,
+      user,
+      agent,
+      reason,
+      idempotencyKey,
+      undoes: this.suggests ? undefined : draft.undoes?.changeId,
+    }
+    const change = {
+      before,
+      schema: draft.schema,
+      moved: draft.moved,
+      review: draft.delta,
+      authorship,
+      isCommenting: request.isCommenting,
+    }
+    const edited: Change = {
+      ...change,
+      doc: this.edits.length > 0 ? draft.doc : before.doc,
+      patch: this.edits,
+      renameTo: draft.renameTo,
+      isExactUndo: undoes?.isExact,
+    }
+    document.check(edited)
+
+    if (this.suggests) {
+      if (document.isNew || draft.renameTo !== undefined) {
+        const why = caller.isReviewed ? 'Under --review every edit is a suggestion, and creating' : 'Creating'
+        throw new StetError('COMMAND_UNAVAILABLE', `${why} or renaming a document cannot be suggested.`, {
+          reason: caller.isReviewed ? 'host' : 'runtime',
+        })
+      }
+      this.suggestionIds = suggest(draft, this.edits, request.reason)
+      return { ...change, doc: before.doc, patch: [] }
+    }
+    const concerns = request.isSettled ? [] : concernsOf(caller, draft, edited)
+    if (concerns.length > 0 && request.mode === 'preview')
+      draft.warn(`This would need a person's approval. ${concerns.join(' ')}`)
+    else if (concerns.length > 0) {
+      const removals = Object.entries(draft.delta.threads ?? {}).flatMap(([id, thread]) =>
+        thread ? [] : (before.records.threads.get(id)?.comments ?? []),
+      )
+      const details = [
+        ...removals.map(({ userId, content }) => `[-${userId}: ${clip(JSON.stringify(content), 200)}-]`),
+        draft.renameTo && `Rename to ${draft.renameTo}`,
+        patchText(this.edits, 3000),
+      ]
+      const question = [
+        `${agent} wants to change ${document.name}. ${concerns.join(' ')}`,
+        reason && `Its reason: ${clip(reason, 500)}`,
+        ...details,
+      ]
+        .filter(Boolean)
+        .join('\n')
+      const { delta: review, renameTo, now: createdAt } = draft
+      throw new NeedsApproval({
+        id: newId('a'),
+        question,
+        patch: this.edits,
+        review,
+        reason,
+        renameTo,
+        undoes: authorship.undoes,
+        idempotencyKey,
+        userId: user,
+        agentId: agent,
+        createdAt,
+      })
+    }
+    if (this.edits.length > 0) followEdit(draft)
+    const broken = brokenLinks(before.doc, edited.doc)
+    if (broken) draft.warn(broken)
+    return edited
+  }
+}

@@ -1,0 +1,31 @@
+import { blockCommands } from '../commands/block.ts'
+import { docCommands } from '../commands/doc.ts'
+import { linkCommands } from '../commands/link.ts'
+import { listCommands } from '../commands/list.ts'
+import { sectionCommands } from '../commands/section.ts'
+import { tableCommands } from '../commands/table.ts'
+import { textCommands } from '../commands/text.ts'
+import { uploadCommands } from '../commands/upload.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+import { historyCommands } from '../review/history.ts'
+import type { ReviewCommand } from '../review/review-draft.ts'
+import { suggestionCommands } from '../review/suggestions.ts'
+
+const all = [
+  textCommands,
+  linkCommands,
+  blockCommands,
+  sectionCommands,
+  listCommands,
+  tableCommands,
+  docCommands,
+  uploadCommands,
+  suggestionCommands,
+  historyCommands,
+].flat()
+
+export const commands: ReadonlyMap<string, ReviewCommand> = new Map(all.map((command) => [command.op, command]))
+
+export function fitsSchema(command: ReviewCommand, schema: DocumentSchema): boolean {
+  return command.needs?.some((role) => schema.nodes.forRole(role) !== undefined) ?? true
+}

@@ -1,0 +1,98 @@
+/** Changes that wait for a person. No tool runs these commands: only a front door that has asked one does. */
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { nodesIn } from '../document/blocks.ts'
+import { changesBetween } from '../document/changes.ts'
+import { StetError } from '../document/errors.ts'
+import { isContainer } from '../document/node.ts'
+import { applyPatch } from '../document/patch/rebase.ts'
+import { inlineText } from '../document/text.ts'
+import type { Approval } from './records.ts'
+import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
+
+const MAX_WAITING = 20
+const DESTRUCTIVE_CHARACTERS = 2000
+
+const lengthOf = (node: Node): number =>
+  isContainer(node) ? node.children.reduce((sum, child) => sum + lengthOf(child), 0) : inlineText(node).length
+
+/** Says so if the text gets shorter by more than half and by more than 2,000 characters. */
+export function destruction(before: Node, after: Node): string | undefined {
+  const { edited, replaced } = changesBetween(before, after)
+  const sum = (nodes: readonly Node[]): number => nodes.reduce((total, node) => total + lengthOf(node), 0)
+  const texts = edited.filter(({ a }) => a.node.isTextblock)
+  const lost =
+    sum([...texts.map(({ a }) => a.node), ...replaced.flatMap(({ a }) => nodesIn(a))]) -
+    sum([...texts.map(({ b }) => b.node), ...replaced.flatMap(({ b }) => nodesIn(b))])
+  if (lost <= DESTRUCTIVE_CHARACTERS || lost * 2 <= lengthOf(before)) return undefined
+  return `It removes ${lost} of the document's ${lengthOf(before)} characters.`
+}
+
+/** Redoes the change's review data on the current records, keeping what people have said since. */
+function replayReview(draft: ReviewDraft, { review, createdAt }: Approval): void {
+  for (const [id, suggestion] of Object.entries(review.suggestions ?? {})) {
+    const status = draft.find('suggestions', id)?.status
+    if (suggestion && status !== 'pending')
+      throw new StetError('CONFLICT', `The suggestion ${id} has been decided since.`)
+    draft.put(
+      'suggestions',
+      id,
+      suggestion && { ...suggestion, decidedBy: draft.signature.userId, decidedAt: draft.now },
+    )
+  }
+  for (const [id, thread] of Object.entries(review.threads ?? {})) {
+    const current = draft.find('threads', id)
+    const isNewer = ({ updatedAt }: { updatedAt: string }): boolean => updatedAt > createdAt
+    const since = current?.comments.filter(isNewer) ?? []
+    if (!thread && since.length > 0) throw new StetError('CONFLICT', `Someone has written in the thread ${id} since.`)
+    const earlier = thread?.comments.filter((comment) => !since.some((other) => other.id === comment.id)) ?? []
+    const merged = thread && {
+      ...thread,
+      anchor: current?.anchor ?? thread.anchor,
+      updatedAt: draft.now,
+      comments: [...earlier, ...since],
+    }
+    if (current || thread?.createdAt === createdAt) draft.put('threads', id, merged)
+  }
+}
+
+function approvalCommand(
+  op: string,
+  run: (draft: ReviewDraft, approval: Approval) => void,
+): ReturnType<typeof defineReviewCommand> {
+  return defineReviewCommand({
+    op,
+    help: '',
+    args: { approval: z.custom<Approval>() },
+    example: undefined as never,
+    decides: true,
+    readsHistory: true,
+    run: (draft, { approval }) => run(draft, approval),
+  })
+}
+
+/** An approval is bound to its patch: that is rebased, and the commands are not run again. */
+export const applyApproved = approvalCommand('approval.apply', (draft, approval) => {
+  const { doc, moved } = applyPatch(approval.patch, draft.doc, draft.schema)
+  draft.doc = doc
+  for (const key of moved) draft.moved.add(key)
+  draft.author = approval
+  draft.renameTo = approval.renameTo
+  if (approval.undoes)
+    draft.undoes = {
+      changeId: approval.undoes,
+      result: doc,
+      isExact: draft.history.at(-1)?.changeId === approval.undoes && draft.history.at(-1)?.revision === draft.revision,
+    }
+  replayReview(draft, approval)
+})
+
+export const keepWaiting = approvalCommand('approval.wait', (draft, approval) => {
+  draft.put('approvals', approval.id, approval)
+  for (const { id } of draft.all('approvals').slice(0, -MAX_WAITING)) draft.put('approvals', id, null)
+})
+
+/** Fails if someone else has just dealt with it, so that it cannot be applied twice. */
+export const stopWaiting = approvalCommand('approval.close', (draft, { id }) =>
+  draft.put('approvals', draft.get('approvals', id).id, null),
+)

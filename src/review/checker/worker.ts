@@ -1,0 +1,32 @@
+/** Runs harper.js, which lints on the thread that calls it and takes seconds to start. */
+import { parentPort, workerData } from 'node:worker_threads'
+import { Dialect, LocalLinter } from 'harper.js'
+import { binary } from 'harper.js/binary'
+import type { Flag } from './prose.ts'
+
+const linter = new LocalLinter({ binary, dialect: Dialect[workerData.dialect as keyof typeof Dialect] })
+
+/** `SuggestionKind.InsertAfter` */
+const INSERT_AFTER = 2
+
+async function lint(text: string): Promise<Flag[]> {
+  const flags: Flag[] = []
+  for (const [rule, lints] of Object.entries(await linter.organizedLints(text, { language: 'plaintext' }))) {
+    for (const found of lints) {
+      const { start: from, end: to } = found.span()
+      const replacements = found
+        .suggestions()
+        .map(
+          (suggestion) =>
+            (suggestion.kind() === INSERT_AFTER ? text.slice(from, to) : '') + suggestion.get_replacement_text(),
+        )
+      flags.push({ from, to, rule, kind: found.lint_kind(), message: found.message(), replacements })
+      found.free()
+    }
+  }
+  return flags
+}
+
+parentPort!.on('message', async ({ id, text }: { id: number; text: string }) =>
+  parentPort!.postMessage({ id, flags: await lint(text) }),
+)

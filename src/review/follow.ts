@@ -1,0 +1,57 @@
+/** Keeps the anchors of threads and pending suggestions exact through an edit. Only those near it cost anything. */
+import { type Block, walk } from '../document/blocks.ts'
+import { changesBetween } from '../document/changes.ts'
+import { quote, StetError } from '../document/errors.ts'
+import { BlockIds } from '../document/ids.ts'
+import { anchorsIn } from '../document/patch/patch.ts'
+import { rebase } from '../document/patch/rebase.ts'
+import { inlineText } from '../document/text.ts'
+import { anchorAt, findSpot, followSpot } from './anchors.ts'
+import type { TextAnchor } from './records.ts'
+import type { ReviewDraft } from './review-draft.ts'
+
+export function followEdit(draft: ReviewDraft): void {
+  const { base, doc, stored } = draft
+  if (stored.threads.size + stored.suggestions.size === 0) return
+  const { edited, replaced } = changesBetween(base, doc)
+  const [old, fresh]: [Block[], Block[]] = [edited.slice(1).map(({ a }) => a), edited.map(({ b }) => b)]
+  for (const { a, b } of replaced) {
+    walk(a, (block) => old.push(block))
+    walk(b, (block) => fresh.push(block))
+  }
+  const ids = BlockIds.of(base)
+  const oldIds = new Set(old.map((block) => ids.idOf(block)))
+  const oldNodes = new Set(old.map(({ node }) => node))
+  const oldText = old.map(({ node }) => (node.isTextblock ? inlineText(node) : '')).join('\n')
+  const freshText = fresh.filter(({ node }) => node.isTextblock)
+  // A twin's id depends on its place, and an id that names nothing belongs to a block that was edited outside Stet.
+  const mayBeHit = ({ block, quote: text }: TextAnchor): boolean =>
+    oldIds.has(block.id) ||
+    (block.twin !== undefined
+      ? replaced.length > 0 || oldText.includes(text)
+      : oldText.includes(text) && !ids.hasContent(block.id))
+
+  for (const thread of stored.threads.values()) {
+    const current = thread.anchor && mayBeHit(thread.anchor) ? draft.find('threads', thread.id) : undefined
+    const spot = current?.anchor === thread.anchor && thread.anchor && findSpot(base, thread.anchor)
+    if (!current || !spot || !(oldNodes.has(spot.block.node) || thread.anchor!.block.twin)) continue
+    const next = followSpot(spot, doc, freshText)
+    const anchor = next ? anchorAt(doc, next) : { ...anchorAt(base, spot), detached: true as const }
+    if (!next && !current.resolvedAt)
+      draft.warn(`The thread ${thread.id} on ${quote(anchor.quote)} is detached now: its text is gone.`)
+    if (!next || anchor.block.id !== thread.anchor!.block.id) draft.put('threads', thread.id, { ...current, anchor })
+  }
+
+  for (const { id, patch } of stored.suggestions.values()) {
+    const suggestion = anchorsIn(patch).some((anchor) => oldIds.has(anchor.id))
+      ? draft.find('suggestions', id)
+      : undefined
+    if (suggestion?.status !== 'pending') continue
+    try {
+      draft.put('suggestions', id, { ...suggestion, patch: rebase(patch, doc, draft.schema, base).patch })
+    } catch (error) {
+      if (!(error instanceof StetError)) throw error
+      draft.warn(`The suggestion ${id} no longer fits.`)
+    }
+  }
+}

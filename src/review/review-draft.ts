@@ -1,0 +1,94 @@
+import type * as z from 'zod'
+import type { Command } from '../commands/command.ts'
+import { Draft } from '../commands/draft.ts'
+import { quote, StetError } from '../document/errors.ts'
+import { nearestNames } from '../document/find.ts'
+import {
+  type Delta,
+  type Kind,
+  NO_RECORDS,
+  type PastChange,
+  type Records,
+  type RecordTypes,
+  type Signature,
+} from './records.ts'
+
+/** Which command, or which fix, changed a block, and why. */
+export interface Cause {
+  /** The blocks that it edited, removed or added. */
+  readonly keys: ReadonlySet<number>
+  /** What it quoted and what it put there, to tell apart several causes in one block. */
+  readonly find?: string | undefined
+  readonly replace?: string | undefined
+  /** Its changes to whole blocks can be decided one by one. */
+  readonly isDivisible: boolean
+  readonly reason?: string | undefined
+  readonly threadId?: string | undefined
+}
+
+const NOUNS = { threads: 'thread', suggestions: 'suggestion', approvals: 'waiting change' }
+
+/** A draft that can also see and change the document's review data and history. */
+export class ReviewDraft extends Draft {
+  stored: Records = NO_RECORDS
+  history: readonly PastChange[] = []
+  revision = ''
+  signature: Signature = { userId: '' }
+  /** Whose words these are, if the batch applies someone's suggestion or waiting change. */
+  author: Signature | undefined
+  readonly now = new Date().toISOString()
+  readonly delta: Delta = {}
+  readonly causes: Cause[] = []
+  /** Reasons for which a person must agree, unless `--approve none`. */
+  readonly concerns = new Set<string>()
+  /** The change that the batch takes back, and whether the document is then exactly as it was before that one. */
+  undoes: { changeId: string; result: Draft['doc']; isExact: boolean } | undefined
+  /** What the command has to say besides the usual result. */
+  report: object | undefined
+
+  all<K extends Kind>(kind: K): RecordTypes[K][] {
+    const ids = new Set([...this.stored[kind].keys(), ...Object.keys(this.delta[kind] ?? {})])
+    return [...ids].flatMap((id) => this.find(kind, id) ?? [])
+  }
+
+  find<K extends Kind>(kind: K, id: string): RecordTypes[K] | undefined {
+    const changed = this.delta[kind]
+    return ((changed && Object.hasOwn(changed, id) ? changed[id] : this.stored[kind].get(id)) ?? undefined) as
+      | RecordTypes[K]
+      | undefined
+  }
+
+  get<K extends Kind>(kind: K, id: string): RecordTypes[K] {
+    this.assertUsable()
+    const record = this.find(kind, id)
+    if (record) return record
+    const nearest = nearestNames(
+      id,
+      this.all(kind).map((other) => other.id),
+      String,
+    )
+    throw new StetError('NOT_FOUND', `There is no ${NOUNS[kind]} ${quote(id)}.`, { nearest })
+  }
+
+  /** Null removes the record. */
+  put<K extends Kind>(kind: K, id: string, record: RecordTypes[K] | null): void {
+    this.assertUsable()
+    this.delta[kind] ??= Object.create(null)
+    ;(this.delta[kind] as Record<string, unknown>)[id] = record
+  }
+
+  assertUsable(): void {
+    if (this.stored.problem) throw this.stored.problem
+  }
+}
+
+export interface ReviewCommand<Shape extends z.ZodRawShape = z.ZodRawShape> extends Omit<Command<Shape>, 'run'> {
+  /** It needs `history`, which is loaded only then. */
+  readonly readsHistory?: true
+  /** It decides on suggestions, which cannot itself be a suggestion. */
+  readonly decides?: true
+  run(draft: ReviewDraft, args: z.output<z.ZodObject<Shape>>): void
+}
+
+export const defineReviewCommand = <Shape extends z.ZodRawShape>(command: ReviewCommand<Shape>): ReviewCommand =>
+  command

@@ -1,0 +1,134 @@
+/** Splits a patch into suggestions that can be decided one by one. */
+import type { Node } from 'prosemirror-model'
+import { type Block, blockAt, closest } from '../document/blocks.ts'
+import { clip } from '../document/errors.ts'
+import type { JsonNode } from '../document/json.ts'
+import { keyOf } from '../document/node.ts'
+import type { Anchor, Hunk, Patch } from '../document/patch/patch.ts'
+import { isTable } from '../document/schema/roles.ts'
+import { wordsOf } from '../document/words.ts'
+import { jsonText, markupText } from '../formats/patch-text.ts'
+import type { Cause } from './review-draft.ts'
+
+export interface Part {
+  readonly patch: Patch
+  readonly cause: Cause | undefined
+  readonly before: string
+  readonly after: string
+}
+
+type Side = Hunk['a']
+
+const anchorsOf = (side: Side): readonly Anchor[] => ('block' in side ? [side.block] : side.blocks)
+const nodesOf = (side: Side): readonly JsonNode[] =>
+  'content' in side ? side.content : 'nodes' in side ? side.nodes : []
+const textOf = (side: Side): string =>
+  nodesOf(side)
+    .map(jsonText)
+    .join('content' in side ? '' : '\n')
+const isInline = (hunk: Hunk): hunk is Extract<Hunk, { kind: 'text' | 'marks' }> =>
+  hunk.kind === 'text' || hunk.kind === 'marks'
+const unitsIn = (nodes: readonly JsonNode[]): number =>
+  nodes.reduce((units, node) => units + (node.text?.length ?? 1), 0)
+
+/** The text between two hunks in one block, if there is little of it. */
+function between(first: Hunk | undefined, second: Hunk): string | undefined {
+  if (!first || !isInline(first) || !isInline(second) || first.a.block !== second.a.block) return undefined
+  const distance = second.a.offset - first.a.offset - unitsIn(first.a.content)
+  return distance <= first.a.suffix.length ? first.a.suffix.slice(0, distance) : undefined
+}
+
+function describe(patch: Patch, side: 'a' | 'b'): string {
+  const parts = patch.map((hunk, i) => {
+    const here = hunk[side]
+    const lead = i === 0 ? '' : (between(patch[i - 1], hunk) ?? ' … ')
+    if (hunk.kind === 'marks')
+      return `${lead}${textOf(here)} (${[...new Set(nodesOf(here).flatMap((node) => node.marks?.map(markupText) ?? []))].join(', ') || 'plain'})`
+    if (hunk.kind === 'shell') return `${lead}${hunk.a.block.opening} (${markupText(hunk[side].node)})`
+    if (hunk.kind !== 'move') return lead + textOf(here)
+    const { after } = side === 'a' ? hunk.b.to : hunk.a.to
+    return `${lead}${hunk.a.block.opening} (${after ? `after "${after.opening}"` : 'first'})`
+  })
+  return clip(parts.join(''), 1000).toWellFormed()
+}
+
+/** Words long enough that finding them both removed and inserted means that text has moved. */
+const keyWords = (text: string): string[] => wordsOf(text.slice(0, 2000)).filter((word) => word.length > 2)
+
+export function splitPatch(patch: Patch, before: Node, after: Node, causes: readonly Cause[]): Part[] {
+  const groups = patch.map((_, i) => i)
+  const groupOf = (i: number): number => {
+    let root = i
+    while (groups[root] !== root) root = groups[root] = groups[groups[root]!]!
+    return root
+  }
+  const firstWith = new Map<unknown, number>()
+  const join = (i: number, j: number): void => {
+    groups[groupOf(i)] = groupOf(j)
+  }
+  const tie = (i: number, bond: unknown): void => {
+    if (!firstWith.has(bond)) firstWith.set(bond, i)
+    join(i, firstWith.get(bond)!)
+  }
+  const causesByKey = new Map<number, Cause[]>()
+  for (const cause of causes)
+    for (const key of cause.keys) if (!causesByKey.get(key)?.push(cause)) causesByKey.set(key, [cause])
+
+  const blocksOf = (hunk: Hunk): Block[] => [
+    ...anchorsOf(hunk.a).map(({ path }) => blockAt(before, path)!),
+    ...anchorsOf(hunk.b).map(({ path }) => blockAt(after, path)!),
+  ]
+  const involved = patch.map((hunk) => {
+    const all = [...new Set(blocksOf(hunk).flatMap(({ node }) => causesByKey.get(keyOf(node)) ?? []))]
+    const explains = ({ find, replace }: Cause): boolean =>
+      !!find?.includes(textOf(hunk.a)) && (replace ?? find).includes(textOf(hunk.b))
+    const best = isInline(hunk) ? all.findLast(explains) : undefined
+    return best ? [best] : all
+  })
+
+  const removedWords = new Map<Cause | undefined, Map<string, number>>()
+  patch.forEach((hunk, i) => {
+    const cause = involved[i]!.at(-1)
+    // Changed words with only spaces and punctuation between them are one phrase.
+    if (
+      !/[\p{L}\p{N}]/u.test(between(patch[i - 1], hunk) ?? 'far') &&
+      (cause === involved[i - 1]!.at(-1) || between(patch[i - 1], hunk) === '')
+    )
+      join(i, i - 1)
+    for (const one of involved[i]!) if (!one.isDivisible) tie(i, one)
+    if ('to' in hunk.a || 'place' in hunk.a) {
+      const { parent, after: previous } = 'to' in hunk.a ? hunk.a.to : hunk.a.place
+      tie(i, `place ${parent.path} ${previous?.path}`)
+    }
+    // A table's rows and columns only fit together, and a moved block takes its edits along.
+    const table = !isInline(hunk) && closest(blocksOf(hunk)[0]?.parent, isTable)
+    if (
+      table &&
+      hunk.kind !== 'move' &&
+      !(hunk.kind === 'blocks' && blocksOf(hunk)[0]!.parent === table && !JSON.stringify(hunk).includes('rowspan'))
+    )
+      tie(i, keyOf(table.node))
+    if (!removedWords.has(cause)) removedWords.set(cause, new Map())
+    if (hunk.kind !== 'marks') for (const word of keyWords(textOf(hunk.a))) removedWords.get(cause)!.set(word, i)
+  })
+  patch.forEach((hunk, i) => {
+    const words = hunk.kind === 'marks' ? [] : keyWords(textOf(hunk.b))
+    const sources = words
+      .flatMap((word) => removedWords.get(involved[i]!.at(-1))!.get(word) ?? [])
+      .filter((source) => source !== i)
+    if (sources.length * 2 > words.length) for (const source of sources) join(i, source)
+  })
+
+  const members = new Map<number, number[]>()
+  for (const i of patch.keys()) if (!members.get(groupOf(i))?.push(i)) members.set(groupOf(i), [i])
+  return [...members.values()].map((indexes) => {
+    const part = indexes.map((i) => patch[i]!)
+    const own = indexes.flatMap((i) => involved[i]!)
+    return {
+      patch: part,
+      cause: own.findLast((cause) => cause.reason || cause.threadId),
+      before: describe(part, 'a'),
+      after: describe(part, 'b'),
+    }
+  })
+}

@@ -1,0 +1,125 @@
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { invalid } from '../commands/command.ts'
+import { limitExceeded, StetError } from '../document/errors.ts'
+import type { Patch } from '../document/patch/patch.ts'
+import { applyPatch, conflictOf } from '../document/patch/rebase.ts'
+import { assertNoNewFaults } from '../document/schema/faults.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+import { newId, type Suggestion } from './records.ts'
+import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
+import { splitPatch } from './split.ts'
+
+const MAX_PENDING = 5000
+/** Enough for an agent to learn what became of its last few batches. */
+const MAX_DECIDED = 200
+
+const isPending = ({ status }: Suggestion): boolean => status === 'pending'
+
+export function statusOf(suggestion: Suggestion, doc: Node, schema: DocumentSchema): Suggestion['status'] | 'stale' {
+  return isPending(suggestion) && conflictOf(suggestion.patch, doc, schema) ? 'stale' : suggestion.status
+}
+
+/** Keeps the draft's edits as suggestions. Returns their ids. */
+export function suggest(draft: ReviewDraft, patch: Patch, reason: string | undefined): string[] {
+  const parts = splitPatch(patch, draft.base, draft.doc, draft.causes)
+  const count = draft.all('suggestions').filter(isPending).length + parts.length
+  if (count > MAX_PENDING) throw limitExceeded('Too many suggestions would be pending', MAX_PENDING, count)
+  return parts.map(({ patch: part, cause, before, after }) => {
+    const id = newId('s')
+    const about = { reason: cause?.reason ?? reason, threadId: cause?.threadId }
+    draft.put('suggestions', id, {
+      id,
+      status: 'pending',
+      before,
+      after,
+      ...about,
+      ...draft.signature,
+      createdAt: draft.now,
+      patch: part,
+    })
+    return id
+  })
+}
+
+const args = {
+  id: z.string().optional().describe("A suggestion's id"),
+  all: z.boolean().optional().describe('Every pending suggestion'),
+}
+
+function chosen(draft: ReviewDraft, { id, all }: z.output<z.ZodObject<typeof args>>): Suggestion[] {
+  if ((id === undefined) === !all) throw invalid('id', 'Give either "id" or "all".')
+  draft.assertUsable()
+  if (id === undefined) return draft.all('suggestions').filter(isPending)
+  const suggestion = draft.get('suggestions', id)
+  if (isPending(suggestion)) return [suggestion]
+  throw new StetError('CONFLICT', `The suggestion ${id} was already ${suggestion.status} by ${suggestion.decidedBy}.`)
+}
+
+function decide(draft: ReviewDraft, suggestions: readonly Suggestion[], status: 'accepted' | 'rejected'): void {
+  for (const suggestion of suggestions) {
+    draft.put('suggestions', suggestion.id, {
+      ...suggestion,
+      status,
+      patch: [],
+      decidedBy: draft.signature.userId,
+      decidedAt: draft.now,
+    })
+  }
+  const decided = draft.all('suggestions').filter((suggestion) => !isPending(suggestion))
+  decided.sort((a, b) => a.decidedAt!.localeCompare(b.decidedAt!))
+  for (const { id } of decided.slice(0, -MAX_DECIDED)) draft.put('suggestions', id, null)
+}
+
+/** Applies the suggestions together, or returns why they do not fit. */
+function tryApplying(draft: ReviewDraft, suggestions: readonly Suggestion[]): StetError | undefined {
+  try {
+    const { doc, moved } = applyPatch(
+      suggestions.flatMap(({ patch }) => patch),
+      draft.doc,
+      draft.schema,
+      draft.base,
+    )
+    assertNoNewFaults(draft.doc, doc, draft.schema)
+    draft.doc = doc
+    for (const key of moved) draft.moved.add(key)
+    return undefined
+  } catch (error) {
+    if (error instanceof StetError) return error
+    throw error
+  }
+}
+
+const accept = defineReviewCommand({
+  op: 'suggestion.accept',
+  help: 'Apply a suggestion, or all that still fit. Under --review a person must agree.',
+  args,
+  example: { id: 's3f9a1c07be42' },
+  decides: true,
+  run(draft, given) {
+    let accepted = chosen(draft, given)
+    // Together they land exactly as suggested. Only if some are in each other's way are they tried in turn.
+    if (accepted.length === 1 || tryApplying(draft, accepted)) {
+      accepted = accepted.filter((suggestion) => {
+        const obstacle = tryApplying(draft, [suggestion])
+        const message = `The suggestion ${suggestion.id} no longer fits. ${obstacle?.message}`
+        if (obstacle && !given.all) throw new StetError('CONFLICT', message, obstacle.details)
+        if (obstacle) draft.warn(message)
+        return !obstacle
+      })
+    }
+    draft.author = accepted.at(-1) ?? draft.author
+    decide(draft, accepted, 'accepted')
+  },
+})
+
+const reject = defineReviewCommand({
+  op: 'suggestion.reject',
+  help: 'Drop a suggestion, or all. The document stays as it is.',
+  args,
+  example: { all: true },
+  decides: true,
+  run: (draft, given) => decide(draft, chosen(draft, given), 'rejected'),
+})
+
+export const suggestionCommands = [accept, reject]

@@ -1,0 +1,167 @@
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { find, invalid, scope, text } from '../commands/command.ts'
+import { findQuote } from '../commands/quotes.ts'
+import { addMark, restyle } from '../commands/text.ts'
+import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
+import { StetError } from '../document/errors.ts'
+import { attrsOf, typeOf } from '../document/node.ts'
+import { leavesOf, mapLeaves } from '../document/text.ts'
+import { anchorAt, findSpot, type Spot } from './anchors.ts'
+import { type Comment, newId, type Thread } from './records.ts'
+import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
+
+/** Tiptap's anchors: a mark on text, or a node around blocks, with this attribute. */
+const THREAD_MARK = 'inlineThread'
+const THREAD_ATTR = 'data-thread-id'
+
+/** Where the document's own marks and nodes put threads, by thread id. */
+function markedSpots(doc: Node): Map<unknown, Spot> {
+  const spots = new Map<unknown, Spot>()
+  walk(contentOf(rootOf(doc)), (block) => {
+    if (attrsOf(block.node)[THREAD_ATTR]) spots.set(attrsOf(block.node)[THREAD_ATTR], { block })
+    if (!block.node.isTextblock || !block.node.children.some((child) => child.marks.length > 0)) return
+    for (const { node, from, to } of leavesOf(block.node)) {
+      for (const id of node.marks.flatMap((mark) => attrsOf(mark)[THREAD_ATTR] ?? [])) {
+        const known = spots.get(id)
+        if (!known || known.block === block) spots.set(id, { block, span: { from: known?.span?.from ?? from, to } })
+      }
+    }
+  })
+  return spots
+}
+
+/** Gives each thread's spot in this version, or undefined if it is detached. */
+export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) => Spot | undefined {
+  const marked = hasMarks ? markedSpots(doc) : undefined
+  return ({ id, anchor }) => marked?.get(id) ?? (anchor && findSpot(doc, anchor))
+}
+
+export function addComment(draft: ReviewDraft, thread: Thread, content: string): string {
+  const { now, signature } = draft
+  const comment: Comment = { id: newId('m'), content, ...signature, createdAt: now, updatedAt: now }
+  draft.put('threads', thread.id, { ...thread, updatedAt: now, comments: [...thread.comments, comment] })
+  return comment.id
+}
+
+function ownComment(draft: ReviewDraft, thread: Thread, id: string): Comment {
+  const comment = thread.comments.find((candidate) => candidate.id === id)
+  if (!comment)
+    throw new StetError('NOT_FOUND', `The thread has no comment ${id}.`, {
+      nearest: thread.comments.map((other) => other.id),
+    })
+  if (comment.userId !== draft.signature.userId)
+    throw new StetError('FORBIDDEN', "That is someone else's comment. Answer it with createComment.")
+  return comment
+}
+
+function unmark(draft: ReviewDraft, id: string): void {
+  if (!draft.schema.survey.marks.has(THREAD_MARK) && !draft.schema.marks.has(THREAD_MARK)) return
+  const changes: [Block, Node][] = []
+  const isOther = (mark: Node['marks'][number]): boolean =>
+    typeOf(mark) !== THREAD_MARK || attrsOf(mark)[THREAD_ATTR] !== id
+  walk(contentOf(rootOf(draft.doc)), (block) => {
+    if (block.node.isTextblock)
+      changes.push([
+        block,
+        mapLeaves(block.node, ({ node }) => [node.marks.every(isOther) ? node : node.mark(node.marks.filter(isOther))]),
+      ])
+  })
+  draft.update(changes)
+}
+
+const threadId = z.string().min(1)
+const commentId = z.string().min(1)
+const content = text.min(1).max(20_000)
+
+/** Each operation adds its outcome to the draft's report. */
+function defineOperation<Shape extends z.ZodRawShape>(
+  op: string,
+  args: Shape,
+  run: (draft: ReviewDraft, args: z.output<z.ZodObject<Shape>>) => { threadId: string; commentId?: string },
+): ReturnType<typeof defineReviewCommand> {
+  return defineReviewCommand({
+    op,
+    help: '',
+    args,
+    example: undefined as never,
+    run(draft, given) {
+      const { operations = [] } = (draft.report ?? {}) as { operations?: object[] }
+      operations.push({ op, ...run(draft, given) })
+      draft.report = { operations }
+    },
+  })
+}
+
+function update(draft: ReviewDraft, thread: Thread, change: Partial<Thread>): { threadId: string } {
+  draft.put('threads', thread.id, { ...thread, ...change, updatedAt: draft.now })
+  return { threadId: thread.id }
+}
+
+function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } {
+  if (thread.comments.some((comment) => comment.userId !== draft.signature.userId)) {
+    draft.concerns.add("It removes a thread with other people's comments.")
+  }
+  draft.put('threads', thread.id, null)
+  unmark(draft, thread.id)
+  return { threadId: thread.id }
+}
+
+export const threadOperations = [
+  defineOperation('createThread', { find: find.optional(), content, ...scope }, (draft, args) => {
+    if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
+    const id = crypto.randomUUID()
+    const matches = args.find === undefined ? [] : findQuote(draft, { ...args, find: args.find }).byBlock[0]!
+    const { schema } = draft
+    const canMark = schema.declared && schema.marks.has(THREAD_MARK) && matches[0] && matches[0].zone !== 'code'
+    if (canMark)
+      restyle(draft, [matches], (node) =>
+        node.marks.some((mark) => typeOf(mark) === THREAD_MARK) && schema.excludes(THREAD_MARK, THREAD_MARK)
+          ? node.marks
+          : addMark(draft, node, THREAD_MARK, { [THREAD_ATTR]: id }),
+      )
+    const spot = matches[0]
+      ? { block: draft.refresh(matches[0].block)!, span: matches[0] }
+      : { block: draft.place(args.target!) }
+    const thread = {
+      id,
+      anchor: anchorAt(draft.doc, spot),
+      createdAt: draft.now,
+      updatedAt: draft.now,
+      resolvedAt: null,
+      comments: [],
+    }
+    return { threadId: id, commentId: addComment(draft, thread, args.content) }
+  }),
+  defineOperation('createComment', { threadId, content }, (draft, args) => ({
+    threadId: args.threadId,
+    commentId: addComment(draft, draft.get('threads', args.threadId), args.content),
+  })),
+  defineOperation('updateComment', { threadId, commentId, content }, (draft, args) => {
+    const thread = draft.get('threads', args.threadId)
+    const own = ownComment(draft, thread, args.commentId)
+    const edited = { ...own, ...draft.signature, content: args.content, updatedAt: draft.now }
+    return {
+      ...update(draft, thread, { comments: thread.comments.map((comment) => (comment === own ? edited : comment)) }),
+      commentId: own.id,
+    }
+  }),
+  defineOperation('removeComment', { threadId, commentId }, (draft, args) => {
+    const thread = draft.get('threads', args.threadId)
+    const own = ownComment(draft, thread, args.commentId)
+    return {
+      ...update(draft, thread, { comments: thread.comments.filter((comment) => comment !== own) }),
+      commentId: own.id,
+    }
+  }),
+  defineOperation('removeThread', { threadId }, (draft, args) =>
+    removeThread(draft, draft.get('threads', args.threadId)),
+  ),
+  defineOperation('resolveThread', { threadId }, (draft, args) => {
+    const thread = draft.get('threads', args.threadId)
+    return update(draft, thread, { resolvedAt: thread.resolvedAt ?? draft.now })
+  }),
+  defineOperation('unresolveThread', { threadId }, (draft, args) =>
+    update(draft, draft.get('threads', args.threadId), { resolvedAt: null }),
+  ),
+]

@@ -1,0 +1,114 @@
+/** Threads in the layout of Tiptap's collaboration provider: an array of maps, each with an array of comments. */
+import * as Y from 'yjs'
+import { isObject, sameValue } from '../../document/node.ts'
+import { type Comment, REVIEW_VERSION, type TextAnchor, type Thread } from '../../review/records.ts'
+import { isRecordOf } from '../../review/validate.ts'
+
+export type Entry = Y.Map<unknown>
+
+export const threadArrayOf = (ydoc: Y.Doc): Y.Array<Entry> => ydoc.getArray('__tiptapcollab__threads')
+
+const entriesOf = (array: unknown): Entry[] =>
+  array instanceof Y.Array ? array.toArray().filter((entry) => entry instanceof Y.Map) : []
+const dataOf = (entry: Entry): Record<string, unknown> =>
+  isObject(entry.get('data')) ? (entry.get('data') as Record<string, unknown>) : {}
+const textOf = (value: unknown): string | undefined => (value == null ? undefined : String(value))
+
+/** Tiptap writes ISO times, though its types say numbers. */
+function timeOf(value: unknown): string {
+  const time = new Date(value as string)
+  return Number.isNaN(time.getTime()) ? '' : time.toISOString()
+}
+
+const timesOf = (entry: Entry): Pick<Thread, 'id' | 'createdAt' | 'updatedAt'> => ({
+  id: String(entry.get('id')),
+  createdAt: timeOf(entry.get('createdAt')),
+  updatedAt: timeOf(entry.get('updatedAt')),
+})
+
+function readComment(entry: Entry): Comment {
+  const { userId, userName, agentId } = dataOf(entry)
+  const author = textOf(userId ?? userName)
+  return {
+    ...timesOf(entry),
+    content: entry.get('content'),
+    ...(author && { userId: author }),
+    agentId: textOf(agentId),
+  }
+}
+
+/** Stet's own part of a thread's data. A thread without it belongs to every field, and is anchored by its mark. */
+type Own = { version: number; field: string; anchor?: TextAnchor | undefined }
+
+export function readThreads(ydoc: Y.Doc, field: string): Map<string, Thread> {
+  const threads = entriesOf(threadArrayOf(ydoc)).flatMap((entry): Thread[] => {
+    const own = dataOf(entry).stet as Own | undefined
+    if (entry.get('deletedAt') || (own?.field ?? field) !== field) return []
+    const resolvedAt = entry.get('resolvedAt') ? timeOf(entry.get('resolvedAt')) : null
+    const thread = { ...timesOf(entry), resolvedAt, comments: entriesOf(entry.get('comments')).map(readComment) }
+    const anchored = { ...thread, anchor: own?.anchor }
+    return [own?.version === REVIEW_VERSION && isRecordOf('threads', anchored) ? anchored : thread]
+  })
+  return new Map(threads.map((thread) => [thread.id, thread]))
+}
+
+function assign(entry: Entry, values: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(values)) if (!sameValue(entry.get(name), value)) entry.set(name, value)
+}
+
+function arrayIn(entry: Entry, name: string): Y.Array<Entry> {
+  return entry.get(name) instanceof Y.Array
+    ? (entry.get(name) as Y.Array<Entry>)
+    : entry.set(name, new Y.Array<Entry>())
+}
+
+function append(array: Y.Array<Entry>, values: Record<string, unknown>): Entry {
+  const entry = new Y.Map(Object.entries(values))
+  array.push([entry])
+  return entry
+}
+
+/** Writes only what differs from `old`, so that people's concurrent replies and their editors' own data stay. */
+export function writeThread(
+  ydoc: Y.Doc,
+  field: string,
+  id: string,
+  old: Thread | undefined,
+  thread: Thread | null,
+  now: string,
+): void {
+  const existing = entriesOf(threadArrayOf(ydoc)).find((candidate) => candidate.get('id') === id)
+  if (!thread) {
+    existing?.set('deletedAt', now)
+    return
+  }
+  const entry =
+    existing ??
+    append(threadArrayOf(ydoc), {
+      id,
+      createdAt: thread.createdAt,
+      deletedAt: null,
+      data: {},
+      deletedComments: new Y.Array(),
+    })
+  if (thread.updatedAt !== old?.updatedAt) entry.set('updatedAt', thread.updatedAt)
+  if (thread.resolvedAt !== (old?.resolvedAt ?? null)) entry.set('resolvedAt', thread.resolvedAt)
+  if (thread.anchor !== old?.anchor)
+    entry.set('data', { ...dataOf(entry), stet: { version: REVIEW_VERSION, field, anchor: thread.anchor } })
+
+  const comments = arrayIn(entry, 'comments')
+  const stored = (commentId: string): Entry | undefined =>
+    entriesOf(comments).find((candidate) => candidate.get('id') === commentId)
+  for (const { id: commentId, userId, agentId, ...comment } of thread.comments.filter(
+    (other) => !old?.comments.includes(other),
+  )) {
+    const target = stored(commentId) ?? append(comments, { id: commentId })
+    assign(target, { ...comment, data: { userName: userId, ...dataOf(target), userId, ...(agentId && { agentId }) } })
+  }
+  for (const gone of old?.comments.filter((comment) => !thread.comments.some((other) => other.id === comment.id)) ??
+    []) {
+    const target = stored(gone.id)!
+    append(arrayIn(entry, 'deletedComments'), { ...target.toJSON(), deletedAt: now })
+    comments.delete(comments.toArray().indexOf(target), 1)
+  }
+}

@@ -1,0 +1,49 @@
+/** A list of flat objects with an `op`, as `doc_execute` and `thread_edit` take. */
+import type * as z from 'zod'
+import { limitExceeded, quote, StetError } from '../document/errors.ts'
+import { nearestNames } from '../document/find.ts'
+import type { Step } from '../engine/batch.ts'
+import type { Call } from '../engine/caller.ts'
+import type { ReviewCommand } from '../review/review-draft.ts'
+import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'
+
+export class StepParser {
+  private readonly shapes: Map<string, { command: ReviewCommand; shape: z.ZodRawShape }>
+
+  /** Every command also takes the `common` arguments. */
+  constructor(commands: Iterable<ReviewCommand>, common: z.ZodRawShape) {
+    this.shapes = new Map(
+      [...commands].map((command) => [command.op, { command, shape: { ...command.args, ...common } }]),
+    )
+  }
+
+  find(op: unknown, argument: string): ReviewCommand {
+    const known = this.shapes.get(op as string)
+    if (known) return known.command
+    const nearest = nearestNames(String(op ?? ''), [...this.shapes.keys()], String, 3)
+    const problem = op == null ? 'Each needs "op"' : `There is no op ${quote(String(op))}`
+    throw new StetError('INVALID_ARGUMENT', `${problem}. Nearest: ${nearest.join(', ')}.`, { argument, nearest })
+  }
+
+  parse({ caller }: Call, given: readonly Record<string, unknown>[]): Step[] {
+    const { maxCommands } = caller.workspace.limits
+    if (given.length > maxCommands) throw limitExceeded('The batch has too many commands', maxCommands, given.length)
+    return given.map(({ op, ...args }, index) => {
+      try {
+        const command = this.find(op, 'op')
+        return { command, args: parseArguments(command.op, this.shapes.get(command.op)!.shape, args) }
+      } catch (error) {
+        throw error instanceof StetError ? error.with({ command: index }) : error
+      }
+    })
+  }
+
+  /** One flat object with every op's arguments, or `only` these: clients mangle unions, and drop what is not listed. */
+  listSchema(only?: readonly string[]): JsonSchema {
+    const all = jsonSchemaOf(Object.assign({}, ...[...this.shapes.values()].map(({ shape }) => shape)))
+    const listed = Object.entries(all.properties!).filter(([name]) => only?.includes(name) ?? true)
+    const properties = Object.fromEntries(listed.map(([name, { description: _, ...property }]) => [name, property]))
+    const op = { type: 'string', enum: [...this.shapes.keys()] }
+    return { type: 'array', items: { type: 'object', properties: { op, ...properties }, required: ['op'] } }
+  }
+}
