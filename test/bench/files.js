@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { FILESYSTEM, local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
+import { comment, FILESYSTEM, local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
 
 function writeDurably(path, bytes) {
   const fd = openSync(`${path}.tmp`, 'w')
@@ -31,7 +31,7 @@ async function firstRead(label, path, hasTarget) {
 
 async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, rounds) {
   const [stet, filesystem] = [await start([...STET, scratch]), await start([...FILESYSTEM, scratch])]
-  await stet.call('doc_read', { document: ourFile })
+  await comment(stet, ourFile, 500)
   const [ours, theirs, bare] = [[], [], []]
   const words = (round) => [`edit${round}`, `edit${round + 1}`]
   for (let round = 0; round < rounds; round++) {
@@ -45,16 +45,27 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
     bare.push(await timed(() => writeDurably(bareFile, bytes)))
     await settle()
   }
+  // An edit of a block with a thread on it also has the thread's anchor to write.
+  const commented = []
+  const thread = { op: 'createThread', find: `edit${rounds}`, content: 'Is this the word?' }
+  await stet.call('thread_edit', { document: ourFile, operations: [thread] })
+  for (let round = rounds; round < rounds + 21; round++) {
+    const [find, replace] = words(round)
+    const commands = [{ op: 'text.replace', find, replace }]
+    commented.push(await timed(() => stet.call('doc_execute', { document: ourFile, commands })))
+    await settle()
+  }
   // That server does not flush, so it runs last: the disk would do its work during the others' time.
   for (let round = 0; round < 5; round++) {
     const [oldText, newText] = words(round)
     theirs.push(await timed(() => filesystem.call('edit_file', { path: theirFile, edits: [{ oldText, newText }] })))
   }
-  if (readFileSync(ourFile, 'utf8') !== bytes.toString().replace('edit0', `edit${rounds}`))
+  if (readFileSync(ourFile, 'utf8') !== bytes.toString().replace('edit0', `edit${rounds + 21}`))
     throw new Error('The edits went wrong')
   const target = (goal) => (hasTarget ? goal : undefined)
   report(`One-word edit, ${label}, speed-up over edit_file`, median(ours), median(theirs), 'ms', target('>= 8'), true)
   report(`One-word edit, ${label}, against write, fsync and rename`, median(ours), median(bare), 'ms', target('<= 2'))
+  report(`The same in a commented block, ${label}`, median(commented), median(bare), 'ms')
   report(
     `Peak memory, ${label}, against server-filesystem`,
     await stet.close(),
@@ -68,6 +79,7 @@ export async function files() {
   for (const blocks of (process.env.BLOCKS ?? '1000,10000,100000').split(',').map(Number)) {
     const bytes = Buffer.from(`${JSON.stringify(prose(blocks), null, 2)}\n`)
     const paths = ['stet', 'filesystem', 'bare'].map((name) => join(scratch, `${name}.json`))
+    rmSync(`${paths[0]}.stet.json`, { force: true })
     for (const path of paths) writeDurably(path, bytes)
     const label = `${blocks.toLocaleString('en')} blocks (${(bytes.length / 1e6).toFixed(1)} MB)`
     const hasTargets = blocks >= 10_000

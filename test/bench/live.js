@@ -12,7 +12,7 @@ import {
 } from 'y-prosemirror'
 import * as Y from 'yjs'
 import { schema } from './schema.js'
-import { local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
+import { comment, local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
 
 /** A peer that has written a document of so many blocks. */
 async function author(url, name, blocks) {
@@ -77,6 +77,8 @@ export async function live() {
   const ids = {}
   for (const name of ['small', 'large'])
     ids[name] = /\[#(\w+)\]/.exec(await stet.call('doc_read', { document: `collab:${name}` }))[1]
+
+  for (const name of ['small', 'large']) await comment(stet, `collab:${name}`, 500)
 
   for (let round = 0; round < 101; round++) {
     const [find, replace] = [`edit${round}`, `edit${round + 1}`]

@@ -2,9 +2,10 @@
 import { cpus } from 'node:os'
 import { files, startUp } from './files.js'
 import { live } from './live.js'
+import { checker, fixes } from './proofreading.js'
 import { tokens } from './tokens.js'
 
-const benchmarks = { start: startUp, files, live, tokens }
+const benchmarks = { start: startUp, files, live, fixes, checker, tokens }
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)

@@ -52,6 +52,20 @@ export async function start(args) {
   }
 }
 
+/** The id and first words of the first paragraphs of a document, leaving out the one that the edits change. */
+export async function firstParagraphs(stet, document, count) {
+  const page = await stet.call('doc_read', { document, limit: 300_000 })
+  const found = [...page.matchAll(/^\[#(\w+)\] (\w+ \w+ \w+)(?!.*edit\d)/gm)].slice(0, count)
+  if (found.length < count) throw new Error('The document is too short')
+  return found.map(([, target, find]) => ({ target, find, occurrence: 1 }))
+}
+
+export async function comment(stet, document, count) {
+  const places = await firstParagraphs(stet, document, count)
+  const operations = places.map((place) => ({ op: 'createThread', ...place, content: 'Is this still right?' }))
+  await stet.call('thread_edit', { document, operations })
+}
+
 const WORDS =
   `the of and a to in is that it was for on are as with they at be this from have or by one had not but what all
 were when we there can an your which their said if do will each about how up out them then she many some so these would

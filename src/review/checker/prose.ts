@@ -87,8 +87,6 @@ export const wordCounts: (doc: Node) => Map<string, number> = cachedByNode((doc)
 
 /** Matters of taste, which a proofreader does not raise unasked. */
 const TASTE = new Set(['Style', 'Enhancement', 'Readability', 'Redundancy', 'Regionalism'])
-const NOISY_RULES =
-  /^(?:UseTitleCase|OrthographicConsistency|Expand\w+|AvoidCurses|Dashes|NumericRangeEnDash|UseEllipsisCharacter|EllipsisLength|OxfordComma|DisjointPrefixes|CompoundNouns|PhrasalVerbAsCompoundNoun|MoreAdjective|DiscourseMarkers|MergeWords|MissingTo|MissingPreposition|NoFrenchSpaces|QuoteSpacing|UnclosedQuotes|MassNouns)$/
 
 /** A word that the document uses this often is its own term, unless it is a slip of the fingers away from a common one. */
 const OWN_TERM = 3
@@ -114,13 +112,7 @@ export function isWorthRaising(
   known: ReadonlySet<string>,
 ): boolean {
   const word = prose.text.slice(flag.from, flag.to)
-  if (
-    word === '' ||
-    TASTE.has(flag.kind) ||
-    NOISY_RULES.test(flag.rule) ||
-    known.has(word.toLowerCase().replace(/['’]s$/, ''))
-  )
-    return false
+  if (word === '' || TASTE.has(flag.kind) || known.has(word.toLowerCase().replace(/['’]s$/, ''))) return false
   if (flag.rule === 'SpellCheck' || flag.rule === 'SplitWords') {
     const touchesSkipped = overlapping(prose.skipped, { from: flag.from - 1, to: flag.to + 1 }).length > 0
     return !touchesSkipped && isLikelyTypo(word, flag, prose.text.slice(Math.max(0, flag.from - 8), flag.from), counts)
@@ -128,6 +120,7 @@ export function isWorthRaising(
   // Spaces at a block's ends are layout, and items and cells often begin in lower case.
   const isAtEdge = flag.from === 0 || flag.to === prose.text.length
   if (isAtEdge && (word.trim() === '' || flag.rule === 'SentenceCapitalization')) return false
-  // A stand-in is not the word that was there, so the grammar next to it proves nothing.
-  return overlapping(prose.skipped, { from: flag.from - 3, to: flag.to + 3 }).length === 0
+  // A stand-in is not the word that was there, so the grammar next to it proves nothing. A doubled word is wrong anywhere.
+  const reach = flag.rule === 'RepeatedWords' ? 0 : 3
+  return overlapping(prose.skipped, { from: flag.from - reach, to: flag.to + reach }).length === 0
 }

@@ -6,6 +6,13 @@ import type { Flag } from './prose.ts'
 
 const linter = new LocalLinter({ binary, dialect: Dialect[workerData.dialect as keyof typeof Dialect] })
 
+/** These are mostly wrong on real documents. They are switched off, not filtered, because a flag hides those it overlaps. */
+const NOISY_RULES =
+  /^(?:UseTitleCase|LongSentences|OrthographicConsistency|Expand\w+|AvoidCurses|Dashes|NumericRangeEnDash|UseEllipsisCharacter|EllipsisLength|OxfordComma|DisjointPrefixes|CompoundNouns|PhrasalVerbAsCompoundNoun|MoreAdjective|DiscourseMarkers|MergeWords|MissingTo|MissingPreposition|NoFrenchSpaces|QuoteSpacing|UnclosedQuotes|MassNouns)$/
+
+const rules = Object.keys(await linter.getLintConfig())
+await linter.setLintConfig(Object.fromEntries(rules.map((rule) => [rule, NOISY_RULES.test(rule) ? false : null])))
+
 /** `SuggestionKind.InsertAfter` */
 const INSERT_AFTER = 2
 
