@@ -47,7 +47,7 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
   }
   // An edit of a block with a thread on it also has the thread's anchor to write.
   const commented = []
-  const thread = { op: 'createThread', find: `edit${rounds}`, content: 'Is this the word?' }
+  const thread = { op: 'createThread', find: 'stands here', content: 'Does it?' }
   await stet.call('thread_edit', { document: ourFile, operations: [thread] })
   for (let round = rounds; round < rounds + 21; round++) {
     const [find, replace] = words(round)
