@@ -12,7 +12,7 @@ import { jsonText, patchText } from '../formats/patch-text.ts'
 import { signBlocks } from '../review/authors.ts'
 import { followEdit } from '../review/follow.ts'
 import { type Approval, newId, type PastChange } from '../review/records.ts'
-import { type ReviewCommand, ReviewDraft } from '../review/review-draft.ts'
+import { type Operation, ReviewDraft } from '../review/review-draft.ts'
 import { suggest } from '../review/suggestions.ts'
 import { addComment } from '../review/threads.ts'
 import type { Change, Snapshot, StoredDocument } from '../stores/store.ts'
@@ -22,7 +22,7 @@ import { assertSound, brokenLinks, concernsOf } from './policy.ts'
 import { storedResult } from './results.ts'
 
 export interface Step {
-  readonly command: ReviewCommand
+  readonly command: Operation
   readonly args: Record<string, unknown>
 }
 
@@ -206,16 +206,13 @@ export class Batch {
       idempotencyKey,
       undoes: this.suggests ? undefined : draft.undoes?.changeId,
     }
-    const change = {
+    const edited: Change = {
       before,
       schema: draft.schema,
       moved: draft.moved,
       review: draft.delta,
       authorship,
       isCommenting: request.isCommenting,
-    }
-    const edited: Change = {
-      ...change,
       doc: this.edits.length > 0 ? draft.doc : before.doc,
       patch: this.edits,
       renameTo: draft.renameTo,
@@ -231,7 +228,7 @@ export class Batch {
         })
       }
       this.suggestionIds = suggest(draft, this.edits, request.reason)
-      return { ...change, doc: before.doc, patch: [] }
+      return { ...edited, doc: before.doc, patch: [], isExactUndo: undefined }
     }
     const concerns = request.isSettled ? [] : concernsOf(caller, draft, edited)
     if (concerns.length > 0 && request.mode === 'preview')

@@ -8,7 +8,7 @@ import { textCommands } from '../commands/text.ts'
 import { uploadCommands } from '../commands/upload.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { historyCommands } from '../review/history.ts'
-import type { ReviewCommand } from '../review/review-draft.ts'
+import type { Operation, ReviewCommand } from '../review/review-draft.ts'
 import { suggestionCommands } from '../review/suggestions.ts'
 
 const all = [
@@ -26,6 +26,6 @@ const all = [
 
 export const commands: ReadonlyMap<string, ReviewCommand> = new Map(all.map((command) => [command.op, command]))
 
-export function fitsSchema(command: ReviewCommand, schema: DocumentSchema): boolean {
+export function fitsSchema(command: Operation, schema: DocumentSchema): boolean {
   return command.needs?.some((role) => schema.nodes.forRole(role) !== undefined) ?? true
 }

@@ -8,7 +8,7 @@ import { isContainer } from '../document/node.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import { inlineText } from '../document/text.ts'
 import type { Approval } from './records.ts'
-import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
+import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 const MAX_WAITING = 20
 const DESTRUCTIVE_CHARACTERS = 2000
@@ -56,15 +56,10 @@ function replayReview(draft: ReviewDraft, { review, createdAt }: Approval): void
   }
 }
 
-function approvalCommand(
-  op: string,
-  run: (draft: ReviewDraft, approval: Approval) => void,
-): ReturnType<typeof defineReviewCommand> {
-  return defineReviewCommand({
+function approvalCommand(op: string, run: (draft: ReviewDraft, approval: Approval) => void): Operation {
+  return defineOperation({
     op,
-    help: '',
     args: { approval: z.custom<Approval>() },
-    example: undefined as never,
     decides: true,
     readsHistory: true,
     run: (draft, { approval }) => run(draft, approval),

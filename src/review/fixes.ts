@@ -6,7 +6,7 @@ import { replaceEach } from '../commands/replacing.ts'
 import { StetError } from '../document/errors.ts'
 import type { Match } from '../document/find.ts'
 import { keyOf } from '../document/node.ts'
-import { defineReviewCommand } from './review-draft.ts'
+import { defineOperation } from './review-draft.ts'
 
 export interface Fix {
   readonly find: string
@@ -16,11 +16,9 @@ export interface Fix {
   readonly reason?: string | undefined
 }
 
-export const applyFixes = defineReviewCommand({
+export const applyFixes = defineOperation({
   op: 'proofread.apply',
-  help: '',
   args: { fixes: z.custom<(Fix | StetError)[]>() },
-  example: undefined as never,
   run(draft, { fixes }) {
     const byBlock = new Map<Node, { match: Match; find: string; replace: string }[]>()
     const place = (fix: Fix | StetError): void => {

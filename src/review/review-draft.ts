@@ -92,3 +92,8 @@ export interface ReviewCommand<Shape extends z.ZodRawShape = z.ZodRawShape> exte
 
 export const defineReviewCommand = <Shape extends z.ZodRawShape>(command: ReviewCommand<Shape>): ReviewCommand =>
   command
+
+/** A step that doc_execute does not offer, and so needs no help or example. */
+export type Operation<Shape extends z.ZodRawShape = z.ZodRawShape> = Omit<ReviewCommand<Shape>, 'help' | 'example'>
+
+export const defineOperation = <Shape extends z.ZodRawShape>(operation: Operation<Shape>): Operation => operation

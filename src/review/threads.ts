@@ -9,7 +9,7 @@ import { attrsOf, typeOf } from '../document/node.ts'
 import { leavesOf, mapLeaves } from '../document/text.ts'
 import { anchorAt, findSpot, type Spot } from './anchors.ts'
 import { type Comment, newId, type Thread } from './records.ts'
-import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
+import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 /** Tiptap's anchors: a mark on text, or a node around blocks, with this attribute. */
 const THREAD_MARK = 'inlineThread'
@@ -75,16 +75,14 @@ const commentId = z.string().min(1)
 const content = text.min(1).max(20_000)
 
 /** Each operation adds its outcome to the draft's report. */
-function defineOperation<Shape extends z.ZodRawShape>(
+function threadOperation<Shape extends z.ZodRawShape>(
   op: string,
   args: Shape,
   run: (draft: ReviewDraft, args: z.output<z.ZodObject<Shape>>) => { threadId: string; commentId?: string },
-): ReturnType<typeof defineReviewCommand> {
-  return defineReviewCommand({
+): Operation {
+  return defineOperation({
     op,
-    help: '',
     args,
-    example: undefined as never,
     run(draft, given) {
       const { operations = [] } = (draft.report ?? {}) as { operations?: object[] }
       operations.push({ op, ...run(draft, given) })
@@ -108,7 +106,7 @@ function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } 
 }
 
 export const threadOperations = [
-  defineOperation('createThread', { find: find.optional(), content, ...scope }, (draft, args) => {
+  threadOperation('createThread', { find: find.optional(), content, ...scope }, (draft, args) => {
     if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
     const id = crypto.randomUUID()
     const matches = args.find === undefined ? [] : findQuote(draft, { ...args, find: args.find }).byBlock[0]!
@@ -133,11 +131,11 @@ export const threadOperations = [
     }
     return { threadId: id, commentId: addComment(draft, thread, args.content) }
   }),
-  defineOperation('createComment', { threadId, content }, (draft, args) => ({
+  threadOperation('createComment', { threadId, content }, (draft, args) => ({
     threadId: args.threadId,
     commentId: addComment(draft, draft.get('threads', args.threadId), args.content),
   })),
-  defineOperation('updateComment', { threadId, commentId, content }, (draft, args) => {
+  threadOperation('updateComment', { threadId, commentId, content }, (draft, args) => {
     const thread = draft.get('threads', args.threadId)
     const own = ownComment(draft, thread, args.commentId)
     const edited = { ...own, ...draft.signature, content: args.content, updatedAt: draft.now }
@@ -146,7 +144,7 @@ export const threadOperations = [
       commentId: own.id,
     }
   }),
-  defineOperation('removeComment', { threadId, commentId }, (draft, args) => {
+  threadOperation('removeComment', { threadId, commentId }, (draft, args) => {
     const thread = draft.get('threads', args.threadId)
     const own = ownComment(draft, thread, args.commentId)
     return {
@@ -154,14 +152,14 @@ export const threadOperations = [
       commentId: own.id,
     }
   }),
-  defineOperation('removeThread', { threadId }, (draft, args) =>
+  threadOperation('removeThread', { threadId }, (draft, args) =>
     removeThread(draft, draft.get('threads', args.threadId)),
   ),
-  defineOperation('resolveThread', { threadId }, (draft, args) => {
+  threadOperation('resolveThread', { threadId }, (draft, args) => {
     const thread = draft.get('threads', args.threadId)
     return update(draft, thread, { resolvedAt: thread.resolvedAt ?? draft.now })
   }),
-  defineOperation('unresolveThread', { threadId }, (draft, args) =>
+  threadOperation('unresolveThread', { threadId }, (draft, args) =>
     update(draft, draft.get('threads', args.threadId), { resolvedAt: null }),
   ),
 ]

@@ -4,20 +4,20 @@ import { limitExceeded, quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/find.ts'
 import type { Step } from '../engine/batch.ts'
 import type { Call } from '../engine/caller.ts'
-import type { ReviewCommand } from '../review/review-draft.ts'
+import type { Operation } from '../review/review-draft.ts'
 import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'
 
-export class StepParser {
-  private readonly shapes: Map<string, { command: ReviewCommand; shape: z.ZodRawShape }>
+export class StepParser<Known extends Operation> {
+  private readonly shapes: Map<string, { command: Known; shape: z.ZodRawShape }>
 
   /** Every command also takes the `common` arguments. */
-  constructor(commands: Iterable<ReviewCommand>, common: z.ZodRawShape) {
+  constructor(commands: Iterable<Known>, common: z.ZodRawShape) {
     this.shapes = new Map(
       [...commands].map((command) => [command.op, { command, shape: { ...command.args, ...common } }]),
     )
   }
 
-  find(op: unknown, argument: string): ReviewCommand {
+  find(op: unknown, argument: string): Known {
     const known = this.shapes.get(op as string)
     if (known) return known.command
     const nearest = nearestNames(String(op ?? ''), [...this.shapes.keys()], String, 3)
