@@ -250,8 +250,10 @@ export class Batch {
         .filter(Boolean)
         .join('\n')
       const { delta: review, renameTo, now: createdAt } = draft
+      const isRepeat = (waiting: Approval): boolean =>
+        idempotencyKey !== undefined && waiting.idempotencyKey === idempotencyKey
       throw new NeedsApproval({
-        id: newId('a'),
+        id: draft.all('approvals').find(isRepeat)?.id ?? newId('a'),
         question,
         patch: this.edits,
         review,

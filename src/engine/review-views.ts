@@ -3,6 +3,7 @@ import { type Block, shownBlock } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import { isObject, keyOf } from '../document/node.ts'
 import { locate } from '../document/patch/anchor.ts'
+import { conflictOf } from '../document/patch/rebase.ts'
 import { readerText } from '../document/text.ts'
 import { byteLength } from '../formats/pages.ts'
 import { patchText } from '../formats/patch-text.ts'
@@ -85,7 +86,7 @@ export function readHistory(document: StoredDocument, paging: Paging): object {
 }
 
 /** By the key of the block that a read shows: a comment line for each pending suggestion there. */
-export function suggestionNotes({ doc, records }: Snapshot): Map<number, string[]> {
+export function suggestionNotes({ doc, schema, records }: Snapshot): Map<number, string[]> {
   const notes = new Map<number, string[]>()
   for (const { id, patch, reason, agentId, userId } of records.suggestions.values()) {
     const side = patch[0]?.a
@@ -96,7 +97,8 @@ export function suggestionNotes({ doc, records }: Snapshot): Map<number, string[
     )
     if (!block) continue
     const text = `${patchText(patch, 600).replace(/\[#[a-z]+\] ?/g, '')}${reason ? ` (${clip(reason, 200)})` : ''}`
-    const note = `<!-- stet suggestion=${id} by ${`${agentId ?? userId}: ${text}`.replace(/\p{Cc}/gu, ' ').replaceAll('-->', '->')} -->`
+    const state = conflictOf(patch, doc, schema) ? ' stale' : ''
+    const note = `<!-- stet suggestion=${id}${state} by ${`${agentId ?? userId}: ${text}`.replace(/\p{Cc}/gu, ' ').replaceAll('-->', '->')} -->`
     const key = keyOf(shownBlock(block).node)
     notes.set(key, [...(notes.get(key) ?? []), note])
   }

@@ -80,6 +80,7 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
       isExact: draft.history.at(-1)?.changeId === approval.undoes && draft.history.at(-1)?.revision === draft.revision,
     }
   replayReview(draft, approval)
+  if (draft.find('approvals', approval.id)) draft.put('approvals', approval.id, null)
 })
 
 export const keepWaiting = approvalCommand('approval.wait', (draft, approval) => {

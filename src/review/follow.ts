@@ -9,6 +9,7 @@ import { inlineText } from '../document/text.ts'
 import { anchorAt, findSpot, followSpot } from './anchors.ts'
 import type { TextAnchor } from './records.ts'
 import type { ReviewDraft } from './review-draft.ts'
+import { noLongerFits } from './suggestions.ts'
 
 export function followEdit(draft: ReviewDraft): void {
   const { base, doc, stored } = draft
@@ -51,7 +52,7 @@ export function followEdit(draft: ReviewDraft): void {
       draft.put('suggestions', id, { ...suggestion, patch: rebase(patch, doc, draft.schema, base).patch })
     } catch (error) {
       if (!(error instanceof StetError)) throw error
-      draft.warn(`The suggestion ${id} no longer fits.`)
+      draft.warn(noLongerFits(id))
     }
   }
 }

@@ -5,6 +5,7 @@ import { bodyOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { invert } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
+import { assertNoNewFaults } from '../document/schema/faults.ts'
 import type { PastChange } from './records.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 
@@ -51,8 +52,13 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
   const isExact = draft.doc === draft.base && change.revision === draft.revision
   try {
     const { doc, moved } = applyPatch(invert(change.patch), draft.doc, draft.schema)
+    const before = draft.doc
     draft.doc = doc
     for (const key of moved) draft.moved.add(key)
+    if (!isExact) {
+      tidy(draft, bodyOf(draft.doc))
+      assertNoNewFaults(before, draft.doc, draft.schema)
+    }
   } catch (error) {
     if (!(error instanceof StetError)) throw error
     throw new StetError(
@@ -61,7 +67,6 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
       error.details,
     )
   }
-  if (!isExact) tidy(draft, bodyOf(draft.doc))
   draft.undoes = { changeId: change.changeId, result: draft.doc, isExact }
 }
 

@@ -16,8 +16,33 @@ const MAX_DECIDED = 200
 
 const isPending = ({ status }: Suggestion): boolean => status === 'pending'
 
+export const noLongerFits = (id: string): string => `The suggestion ${id} no longer fits.`
+
+/** The result of applying the patch, or why it does not fit. */
+function attempt(
+  patch: Patch,
+  doc: Node,
+  schema: DocumentSchema,
+  earlier?: Node,
+): ReturnType<typeof applyPatch> | StetError {
+  try {
+    const applied = applyPatch(patch, doc, schema, earlier)
+    assertNoNewFaults(doc, applied.doc, schema)
+    return applied
+  } catch (error) {
+    if (error instanceof StetError) return error
+    throw error
+  }
+}
+
 export function statusOf(suggestion: Suggestion, doc: Node, schema: DocumentSchema): Suggestion['status'] | 'stale' {
-  return isPending(suggestion) && conflictOf(suggestion.patch, doc, schema) ? 'stale' : suggestion.status
+  if (!isPending(suggestion)) return suggestion.status
+  const { patch } = suggestion
+  // Words need only be found, which is cheaper. Structure must also leave the document valid.
+  const outcome = patch.every(({ kind }) => kind === 'text')
+    ? conflictOf(patch, doc, schema)
+    : attempt(patch, doc, schema)
+  return outcome instanceof StetError ? 'stale' : 'pending'
 }
 
 /** Keeps the draft's edits as suggestions. Returns their ids. */
@@ -73,21 +98,14 @@ function decide(draft: ReviewDraft, suggestions: readonly Suggestion[], status: 
 
 /** Applies the suggestions together, or returns why they do not fit. */
 function tryApplying(draft: ReviewDraft, suggestions: readonly Suggestion[]): StetError | undefined {
-  try {
-    const { doc, moved } = applyPatch(
-      suggestions.flatMap(({ patch }) => patch),
-      draft.doc,
-      draft.schema,
-      draft.base,
-    )
-    assertNoNewFaults(draft.doc, doc, draft.schema)
-    draft.doc = doc
-    for (const key of moved) draft.moved.add(key)
-    return undefined
-  } catch (error) {
-    if (error instanceof StetError) return error
-    throw error
-  }
+  const patch = suggestions.flatMap((suggestion) => suggestion.patch)
+  let outcome = attempt(patch, draft.doc, draft.schema, draft.base)
+  // A suggestion accepted just before may have rebuilt the block, which can then only be found by its content.
+  if (outcome instanceof StetError && draft.doc !== draft.base) outcome = attempt(patch, draft.doc, draft.schema)
+  if (outcome instanceof StetError) return outcome
+  draft.doc = outcome.doc
+  for (const key of outcome.moved) draft.moved.add(key)
+  return undefined
 }
 
 const accept = defineReviewCommand({
@@ -102,9 +120,9 @@ const accept = defineReviewCommand({
     if (accepted.length === 1 || tryApplying(draft, accepted)) {
       accepted = accepted.filter((suggestion) => {
         const obstacle = tryApplying(draft, [suggestion])
-        const message = `The suggestion ${suggestion.id} no longer fits. ${obstacle?.message}`
+        const message = `${noLongerFits(suggestion.id)} ${obstacle?.message}`
         if (obstacle && !given.all) throw new StetError('CONFLICT', message, obstacle.details)
-        if (obstacle) draft.warn(message)
+        if (obstacle) draft.warn(noLongerFits(suggestion.id))
         return !obstacle
       })
     }

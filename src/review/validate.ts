@@ -8,7 +8,12 @@ function createSchemas(): Record<Kind | 'changes', z.ZodType> {
   const texts = (...names: string[]): z.ZodRawShape => Object.fromEntries(names.map((name) => [name, string()]))
   const anchor = object({ ...texts('id', 'type', 'opening', 'closing', 'previous', 'next'), path: array(z.int()) })
   const node = object({ type: string() })
-  const place = object({ parent: anchor, after: anchor.optional(), before: anchor.optional() })
+  const place = object({
+    parent: anchor,
+    after: anchor.optional(),
+    before: anchor.optional(),
+    columns: array(z.string()).optional(),
+  })
   const hunk = (kind: z.ZodType, side: z.ZodRawShape): z.ZodType => object({ kind, a: object(side), b: object(side) })
   const patch = array(
     z.union([

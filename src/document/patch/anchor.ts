@@ -3,6 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, contentOf, pathOf, rootOf, siblingOf, walk } from '../blocks.ts'
 import { BlockIds, contentId } from '../ids.ts'
 import { isContainer, typeOf } from '../node.ts'
+import { isRow } from '../schema/roles.ts'
 import { inlineText } from '../text.ts'
 import { wordsOf } from '../words.ts'
 import type { Anchor, Quote } from './patch.ts'
@@ -39,6 +40,11 @@ export function anchorOf(block: Block, ids: BlockIds): Anchor {
   const twin = ids.isTwin(block.node) && { twin: contentId(block.node) }
   return { id: ids.idOf(block), path: pathOf(block), ...appearance(block), ...twin }
 }
+
+export const columnsOf = (table: Node): string[] | undefined =>
+  table.firstChild && isRow(table.firstChild)
+    ? table.firstChild.children.map((cell) => inlineText(edgeOf(cell, -1)).slice(0, CONTEXT))
+    : undefined
 
 /** How many characters agree, going from these offsets in `direction`. */
 export function agreement(a: string, atA: number, b: string, atB: number, direction: Direction): number {

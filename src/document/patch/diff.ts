@@ -4,7 +4,7 @@ import { type Changes, changesBetween, compareBlocks } from '../changes.ts'
 import { BlockIds } from '../ids.ts'
 import { shellToJson, toJson } from '../json.ts'
 import { keyOf, sameShell } from '../node.ts'
-import { anchorOf, CONTEXT } from './anchor.ts'
+import { anchorOf, CONTEXT, columnsOf } from './anchor.ts'
 import { inlineChanges, Units } from './inline.ts'
 import type { Anchor, Hunk, Patch, Place, Quote, Siblings } from './patch.ts'
 
@@ -18,8 +18,10 @@ class Side {
 
   /** The place that `range` fills, named by the blocks around it. */
   place({ parent, from, to }: Range): Place {
+    const columns = columnsOf(parent.node)
     return {
       parent: this.anchor(parent),
+      ...(columns && { columns }),
       ...(from > 0 && { after: this.anchor(childOf(parent, from - 1)) }),
       ...(to < parent.node.childCount && { before: this.anchor(childOf(parent, to)) }),
     }

@@ -24,6 +24,8 @@ export interface Place {
   readonly parent: Anchor
   readonly after?: Anchor | undefined
   readonly before?: Anchor | undefined
+  /** In a table, how the cells of its first row begin. */
+  readonly columns?: readonly string[] | undefined
 }
 
 /** Inline content in a textblock. An inline node counts as one character, U+FFFC, in `offset` and in the context. */

@@ -22,6 +22,7 @@ import { sizedWords, wordDifferences } from '../words.ts'
 import { type Located, locate, locateQuote } from './anchor.ts'
 import { diff } from './diff.ts'
 import { eachKept, Units } from './inline.ts'
+import { hasOtherColumns, isSameText, isTaken } from './insertions.ts'
 import type { Anchor, Hunk, Patch, Place, Quote, Shell } from './patch.ts'
 
 interface Splice {
@@ -61,6 +62,8 @@ class Rebaser {
   readonly moved: number[] = []
   private readonly work = new Map<number, Work>()
   private readonly leaving = new Set<number>()
+  /** Blocks that stand where the patch inserts their equal. Unless they leave, it would double them. */
+  private readonly alreadyThere = new Map<number, Anchor>()
   private readonly projector: Projector
 
   constructor(
@@ -71,7 +74,7 @@ class Rebaser {
     this.projector = new Projector(schema)
   }
 
-  add(hunk: Hunk): void {
+  private add(hunk: Hunk): void {
     if (hunk.kind === 'shell') this.reshell(hunk.a, hunk.b)
     else if (hunk.kind === 'move') {
       const { block } = this.find(hunk.a.block)
@@ -88,6 +91,12 @@ class Rebaser {
       const nodes = hunk.b.nodes.map((json) => this.projector.block(json))
       if (nodes.length > 0) this.arrive(hunk.a.place, nodes, hunk.b.blocks, removed[0])
     } else this.splice(hunk.a, hunk.b)
+  }
+
+  addAll(patch: Patch): void {
+    for (const hunk of patch) this.add(hunk)
+    for (const [key, anchor] of this.alreadyThere)
+      if (!this.leaving.has(key)) throw conflict(anchor, 'is already there')
   }
 
   finish(): Node {
@@ -156,14 +165,18 @@ class Rebaser {
     if (from === undefined || !block.node.isTextblock) throw conflict(a.block, 'no longer has the quoted text', block)
     const to = from + quoted.text.length
     const { splices } = this.on(block)
-    let fits = !splices.some((other) => other.from < to && from < other.to)
+    const nodes = this.projector.inline(b.content)
+    let fits = !splices.some(
+      (other) => (other.from < to && from < other.to) || (other.from === from && other.to === to),
+    )
     if (!unchanged) {
+      fits &&= from < to || !isTaken(units.text, from, new Units(nodes).text, a)
       eachKept(quoted, new Units(units.slice(from, to)), [], (was, is) => {
         fits &&= was.isText ? is.isText && sameMarks(was, is) : sameShell(was, is) && was.textContent === is.textContent
       })
     }
     if (!fits) throw conflict(a.block, 'has been changed where the quoted text is', block)
-    splices.push({ from, to, nodes: this.projector.inline(b.content) })
+    splices.push({ from, to, nodes })
   }
 
   private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Block): void {
@@ -180,6 +193,18 @@ class Rebaser {
     const parent = spot?.[0] ?? this.find(place.parent).block
     const index = spot?.[1] ?? (place.after ? parent.node.childCount : 0)
     const { arrivals } = this.on(parent)
+    if (!after?.unchanged && !before?.unchanged && !replaced && hasOtherColumns(parent.node, place))
+      throw conflict(place.parent, 'has other columns now', parent)
+    if (!replaced && !this.leaving.has(keyOf(nodes[0]!))) {
+      const [first, order] = [nodes[0]!, anchors[0]!.path.at(-1)]
+      const between = parent.node.children.slice(
+        after ? after.block.index + 1 : Math.max(0, index - nodes.length),
+        before ? before.block.index : index + nodes.length,
+      )
+      const arrived = arrivals.filter((other) => other.index === index && other.order === order).map(({ node }) => node)
+      for (const twin of [...between, ...arrived].filter((node) => isSameText(node, first)))
+        this.alreadyThere.set(keyOf(twin), anchors[0]!)
+    }
     for (const [i, node] of nodes.entries()) arrivals.push({ index, order: anchors[i]!.path.at(-1)!, node })
   }
 
@@ -232,7 +257,7 @@ export function applyPatch(
   earlier?: Node,
 ): { doc: Node; moved: number[] } {
   const rebaser = new Rebaser(doc, schema, earlier)
-  for (const hunk of patch) rebaser.add(hunk)
+  rebaser.addAll(patch)
   return { doc: rebaser.finish(), moved: rebaser.moved }
 }
 
@@ -246,7 +271,7 @@ export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?
 export function conflictOf(patch: Patch, doc: Node, schema: DocumentSchema): StetError | undefined {
   const rebaser = new Rebaser(doc, schema)
   try {
-    for (const hunk of patch) rebaser.add(hunk)
+    rebaser.addAll(patch)
     return undefined
   } catch (error) {
     if (error instanceof StetError) return error

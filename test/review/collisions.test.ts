@@ -1,0 +1,89 @@
+/** Stored patches that meet later work which they do not overwrite, and would still spoil. */
+import { describe, expect, test } from 'vitest'
+import { paragraphs } from '../support/build.ts'
+import { agentIn, open } from '../support/stet.ts'
+import { documentIn, STORES } from './stores.ts'
+
+const replace = (find, text) => ({ op: 'text.replace', find, replace: text })
+const suggest = { mode: 'suggest' }
+const acceptAll = { op: 'suggestion.accept', all: true }
+const statuses = async (agent) => (await agent.suggestions()).map(({ status }) => status)
+const TABLE = '| A | B |\n| --- | --- |\n| a1 | b1 |'
+
+describe.each(STORES)('in a %s document', (store) => {
+  test('the same insertions suggested twice land once', async () => {
+    const agent = (await documentIn(store, paragraphs('However we went to store.'))).agent()
+    const commands = [
+      replace('However', 'However,'),
+      replace('to store', 'to the store'),
+      { op: 'block.insert', content: 'Fin.' },
+    ]
+    for (const _ of [1, 2]) await agent.run(commands, suggest)
+    await agent.run(acceptAll)
+    expect((await agent.shown()).replace(/<!-- stet suggestion=\w+ stale .*\n/g, '')).toBe(
+      'However, we went to the store.\n\nFin.',
+    )
+    expect(await statuses(agent)).toEqual([...Array(3).fill('accepted'), ...Array(3).fill('stale')])
+  })
+
+  test.each([
+    ['We do not agree, sadly.', 'stale'],
+    ['We do so agree.', 'stale'],
+    ['We do agree, sadly.', 'pending'],
+    ['We do concur.', 'pending'],
+  ])('when a person writes %j, a suggested "not" is %s', async (text, status) => {
+    const { agent, edit } = await documentIn(store, paragraphs('We do agree.'))
+    await agent().run(replace('do agree', 'do not agree'), suggest)
+    await edit('We do agree.', text)
+    expect(await statuses(agent())).toEqual([status])
+  })
+
+  test('undo does not double words that a person has put back', async () => {
+    const { agent, edit } = await documentIn(store, paragraphs('It is very good.'))
+    await agent().run(replace('very ', ''))
+    await edit('It is good.', 'It is very good. Yes.')
+    expect((await agent().refused({ op: 'history.undo' })).code).toBe('CONFLICT')
+  })
+})
+
+test('undo does not double a block that a person has put back', async () => {
+  const { folder, agent } = await open(paragraphs('First', 'Middle', 'Last'))
+  await agent.run({ op: 'block.delete', target: await agent.id('Middle') })
+  folder.write(paragraphs('First', 'Middle', 'Last', 'More'))
+  expect((await agent.refused({ op: 'history.undo' })).message).toContain('already there')
+})
+
+test('a row does not go under other columns, but outlasts a reworded heading and cell', async () => {
+  const { agent } = await open(TABLE)
+  await agent.run({ op: 'table.addRow', target: await agent.id('a1'), cells: ['a2', 'b2'] }, suggest)
+  await agent.run([replace('B', 'Bee'), replace('b1', 'b one')])
+  expect(await statuses(agent)).toEqual(['pending'])
+  await agent.run({ op: 'table.addColumn', target: await agent.id('a1'), cells: ['C', 'c1'] })
+  await agent.run({ op: 'table.deleteColumn', target: await agent.id('a1'), column: 'A' })
+  expect(await statuses(agent)).toEqual(['stale'])
+})
+
+test('a column that no longer reaches every row is stale as a suggestion, and in the way of an undo', async () => {
+  const { agent } = await open(TABLE)
+  const column = async (name) => ({ op: 'table.addColumn', target: await agent.id('a1'), cells: [name, 'x'] })
+  const { changeId } = await agent.run(await column('C'))
+  await agent.run(await column('D'), suggest)
+  await agent.run({ op: 'table.addRow', target: await agent.id('a1'), cells: ['a2', 'b2', 'c2'] })
+  expect(await statuses(agent)).toEqual(['stale'])
+  expect((await agent.refused({ op: 'history.undo', changeId })).code).toBe('CONFLICT')
+})
+
+test('accepting all follows a block that an earlier suggestion rebuilds', async () => {
+  const { agent } = await open('- a item\n- b item')
+  await agent.run({ op: 'list.indent', target: await agent.id('b item') }, suggest)
+  await agent.run(replace('b item', 'b thing'), suggest)
+  await agent.run(acceptAll)
+  expect(await agent.shown()).toBe('- a item\n  - b thing')
+})
+
+test('a repeated idempotencyKey waits for approval once', async () => {
+  const agent = agentIn((await open(paragraphs('old'))).folder, { approve: 'all' })
+  const send = () => agent.refused(replace('old', 'new'), { idempotencyKey: 'k' })
+  const { approvalId } = await send()
+  expect(await send()).toMatchObject({ code: 'APPROVAL_REQUIRED', approvalId })
+})
