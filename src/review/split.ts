@@ -1,6 +1,6 @@
 /** Splits a patch into suggestions that can be decided one by one. */
 import type { Node } from 'prosemirror-model'
-import { type Block, blockAt, closest } from '../document/blocks.ts'
+import { type Block, blockAt, closest, walkNodes } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import type { JsonNode } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
@@ -79,13 +79,24 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     ...anchorsOf(hunk.b).map(({ path }) => blockAt(after, path)!),
   ]
   const involved = patch.map((hunk) => {
-    const all = [...new Set(blocksOf(hunk).flatMap(({ node }) => causesByKey.get(keyOf(node)) ?? []))]
+    // A block that is removed or inserted whole may hold one that another command moved.
+    const nodes: Node[] = []
+    for (const { node } of blocksOf(hunk)) {
+      if (hunk.kind === 'blocks') walkNodes(node, (inner) => nodes.push(inner))
+      else nodes.push(node)
+    }
+    const all = [...new Set(nodes.flatMap((node) => causesByKey.get(keyOf(node)) ?? []))]
     const explains = ({ find, replace }: Cause): boolean =>
       !!find?.includes(textOf(hunk.a)) && (replace ?? find).includes(textOf(hunk.b))
     const best = isInline(hunk) ? all.findLast(explains) : undefined
     return best ? [best] : all
   })
 
+  const retyped = new Set(
+    patch.flatMap((hunk) =>
+      hunk.kind === 'shell' && hunk.a.node.type !== hunk.b.node.type ? `${hunk.a.block.path}` : [],
+    ),
+  )
   const removedWords = new Map<Cause | undefined, Map<string, number>>()
   patch.forEach((hunk, i) => {
     const cause = involved[i]!.at(-1)
@@ -100,6 +111,10 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
       const { parent, after: previous } = 'to' in hunk.a ? hunk.a.to : hunk.a.place
       tie(i, `place ${parent.path} ${previous?.path}`)
     }
+    // What a block may hold depends on its type, so a new type goes with the changes directly inside it.
+    const { path } = 'place' in hunk.a ? hunk.a.place.parent : hunk.a.block
+    for (const holder of isInline(hunk) || 'place' in hunk.a ? [path] : [path, path.slice(0, -1)])
+      if (retyped.has(`${holder}`)) tie(i, `type ${holder}`)
     // A table's rows and columns only fit together, and a moved block takes its edits along.
     const table = !isInline(hunk) && closest(blocksOf(hunk)[0]?.parent, isTable)
     if (

@@ -1,6 +1,6 @@
 /** Stored patches that meet later work which they do not overwrite, and would still spoil. */
 import { describe, expect, test } from 'vitest'
-import { paragraphs } from '../support/build.ts'
+import { doc, node, p, paragraphs } from '../support/build.ts'
 import { agentIn, open } from '../support/stet.ts'
 import { documentIn, STORES } from './stores.ts'
 
@@ -79,6 +79,32 @@ test('accepting all follows a block that an earlier suggestion rebuilds', async 
   await agent.run(replace('b item', 'b thing'), suggest)
   await agent.run(acceptAll)
   expect(await agent.shown()).toBe('- a item\n  - b thing')
+})
+
+test('a new type and the content that it needs are one suggestion', async () => {
+  const { agent } = await open('first part<br>and the rest')
+  await agent.run(
+    { op: 'block.replace', target: await agent.id('rest'), content: '```\nfirst part and the rest\n```' },
+    suggest,
+  )
+  expect(await statuses(agent)).toEqual(['pending'])
+})
+
+test('a suggestion may carry along a fault that the document already has', async () => {
+  const items = [p('one'), node('blockquote', null, p('two'))].map((block) => node('listItem', null, block))
+  const { agent } = await open(doc(node('bulletList', null, ...items)))
+  expect(await agent.read()).toContain('does not fit its schema')
+  await agent.run([{ op: 'list.indent', target: await agent.id('two') }, replace('two', 'TWO')], suggest)
+  await agent.run(acceptAll)
+  expect(await statuses(agent)).not.toContain('stale')
+  expect(await agent.shown()).toContain('TWO')
+})
+
+test('both halves of a move are one suggestion, also when its list goes too', async () => {
+  const { agent } = await open('Top\n\nMiddle\n\n- first\n- second')
+  const move = { op: 'block.move', target: await agent.id('first'), to: await agent.id('Top') }
+  await agent.run([move, { op: 'list.outdent', target: await agent.id('second') }], suggest)
+  expect(await statuses(agent)).toEqual(['pending'])
 })
 
 test('a repeated idempotencyKey waits for approval once', async () => {

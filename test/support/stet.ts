@@ -87,7 +87,8 @@ export function agentOn(send, document = 'doc.json') {
 export function agentIn(folder, options = {}, document = 'doc.json') {
   const { user = 'tester', agent = 'test-agent', ...settings } = options
   const caller = new Caller(new Workspace({ roots: [folder.root], ...settings }), user, agent)
-  onTestFinished(() => caller.workspace.close())
+  // Only connections need closing, and a property test makes thousands of these.
+  if (settings.collab) onTestFinished(() => caller.workspace.close())
   return agentOn((tool, args) => callTool(new Call(caller), tool, args), document)
 }
 

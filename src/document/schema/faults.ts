@@ -11,6 +11,8 @@ import { isTable, roleOfMarkType, roleOfType } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
 interface Fault {
+  /** What tells it from other faults, where the message shortens that. */
+  readonly subject?: string
   readonly message: string
   readonly allowed?: () => string[]
   readonly advice?: string
@@ -89,7 +91,7 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
       faults.push({ message, allowed: () => rule.allowed })
     }
     if (name === 'href' && typeof value === 'string' && isUnsafeLink(value)) {
-      faults.push({ message: `the address ${clip(value, 40)} could run a script` })
+      faults.push({ message: `the address ${clip(value, 40)} could run a script`, subject: value })
     }
   }
   const needs = (name: string): void =>
@@ -173,12 +175,26 @@ export function faultWarning(doc: Node, schema: DocumentSchema): string | undefi
 /** Throws SCHEMA_VIOLATION if `after` has a fault that `before` has not. */
 export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSchema): void {
   const { edited, replaced } = changesBetween(before, after)
+  const nameOf = ({ message, subject }: Fault): string => subject ?? message
+  const namesOf = (node: Node): string[] => faultsOf(node, schema).map(nameOf)
+  const departed = new Map<number, Node>()
+  for (const { a } of replaced)
+    for (const gone of nodesIn(a)) walkNodes(gone, (node) => departed.set(keyOf(node), node))
+  // A stored patch rebuilds the blocks that it wraps or unwraps, so their faults come back in nodes with other keys.
+  let orphaned: string[] | undefined
+  const orphanedFaults = (): string[] => {
+    if (orphaned) return orphaned
+    const gone = new Map(departed)
+    for (const { b } of replaced) walk(b, ({ node }) => void gone.delete(keyOf(node)))
+    orphaned = [...gone.values()].flatMap(namesOf)
+    return orphaned
+  }
   const check = (original: Node | undefined, { node }: Block): void => {
     if (original === node) return
     const faults = faultsOf(node, schema)
-    const excused = faults.length > 0 && original ? faultsOf(original, schema).map((fault) => fault.message) : []
+    const excused = faults.length === 0 ? [] : original ? namesOf(original) : orphanedFaults()
     for (const fault of faults) {
-      const index = excused.indexOf(fault.message)
+      const index = excused.indexOf(nameOf(fault))
       if (index < 0) throw violation(fault)
       excused.splice(index, 1)
     }
@@ -189,9 +205,6 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
     if (isRun(b.node)) check(a.parent!.node, b.parent!)
     else if (reshaped || b.node.isTextblock) check(a.node, b)
   }
-  const departed = new Map<number, Node>()
-  for (const { a } of replaced)
-    for (const gone of nodesIn(a)) walkNodes(gone, (node) => departed.set(keyOf(node), node))
   for (const { b } of replaced) walk(b, (block) => check(departed.get(keyOf(block.node)), block))
 }
 
