@@ -1,5 +1,5 @@
 /** Keeps the anchors of threads and pending suggestions exact through an edit. Only those near it cost anything. */
-import { type Block, walk } from '../document/blocks.ts'
+import { walk } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
@@ -10,16 +10,15 @@ import { anchorAt, findSpot, followSpot } from './anchors.ts'
 import type { TextAnchor } from './records.ts'
 import type { ReviewDraft } from './review-draft.ts'
 import { noLongerFits } from './suggestions.ts'
+import { blocksLeft, ThreadIndex } from './thread-index.ts'
 
 export function followEdit(draft: ReviewDraft): void {
   const { base, doc, stored } = draft
   if (stored.threads.size + stored.suggestions.size === 0) return
-  const { edited, replaced } = changesBetween(base, doc)
-  const [old, fresh]: [Block[], Block[]] = [edited.slice(1).map(({ a }) => a), edited.map(({ b }) => b)]
-  for (const { a, b } of replaced) {
-    walk(a, (block) => old.push(block))
-    walk(b, (block) => fresh.push(block))
-  }
+  const changes = changesBetween(base, doc)
+  const { edited, replaced } = changes
+  const [old, fresh] = [blocksLeft(changes), edited.map(({ b }) => b)]
+  for (const { b } of replaced) walk(b, (block) => fresh.push(block))
   const ids = BlockIds.of(base)
   const oldIds = new Set(old.map((block) => ids.idOf(block)))
   const oldNodes = new Set(old.map(({ node }) => node))
@@ -32,7 +31,7 @@ export function followEdit(draft: ReviewDraft): void {
       ? replaced.length > 0 || oldText.includes(text)
       : oldText.includes(text) && !ids.hasContent(block.id))
 
-  for (const thread of stored.threads.values()) {
+  for (const thread of ThreadIndex.of(stored.threads, base).candidates(oldIds)) {
     const current = thread.anchor && mayBeHit(thread.anchor) ? draft.find('threads', thread.id) : undefined
     const spot = current?.anchor === thread.anchor && thread.anchor && findSpot(base, thread.anchor)
     if (!current || !spot || !(oldNodes.has(spot.block.node) || thread.anchor!.block.twin)) continue

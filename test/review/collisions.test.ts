@@ -38,6 +38,17 @@ describe.each(STORES)('in a %s document', (store) => {
     expect(await statuses(agent())).toEqual([status])
   })
 
+  test('one process follows a thread through its own edit of a block that a person changed meanwhile', async () => {
+    const { agent, edit } = await documentIn(store, paragraphs('Take the ferry at six', 'Other'))
+    const one = agent()
+    await one.comment({ op: 'createThread', find: 'the ferry', content: 'Which?' })
+    await one.run(replace('Other', 'Another'))
+    await edit('six', 'ten')
+    await expect.poll(() => one.shown()).toContain('ten')
+    await one.run(replace('the ferry', 'the late ferry'))
+    expect(await agent().threads()).toMatchObject([{ quote: 'the late ferry' }])
+  })
+
   test('undo does not double words that a person has put back', async () => {
     const { agent, edit } = await documentIn(store, paragraphs('It is very good.'))
     await agent().run(replace('very ', ''))

@@ -1,0 +1,48 @@
+import type { Node } from 'prosemirror-model'
+import { type Block, walk } from '../document/blocks.ts'
+import { type Changes, changesBetween } from '../document/changes.ts'
+import { BlockIds, contentId } from '../document/ids.ts'
+import type { Records, Thread } from './records.ts'
+
+/** The blocks of the earlier version that were edited or removed, without the root. */
+export function blocksLeft({ edited, replaced }: Changes): Block[] {
+  const blocks = edited.slice(1).map(({ a }) => a)
+  for (const { a } of replaced) walk(a, (block) => blocks.push(block))
+  return blocks
+}
+
+const indexes = new WeakMap<Records['threads'], ThreadIndex>()
+
+/** Threads by block, so that an edit need not look at them all. */
+export class ThreadIndex {
+  private readonly byId = new Map<string, Thread[]>()
+  /** Those that an id may not find: on a twin, or on a block that has changed since. */
+  private readonly loose = new Set<Thread>()
+
+  private constructor(
+    threads: Records['threads'],
+    private doc: Node,
+  ) {
+    const ids = BlockIds.of(doc)
+    for (const thread of threads.values()) {
+      const block = thread.anchor?.block
+      if (!block) continue
+      if (!this.byId.get(block.id)?.push(thread)) this.byId.set(block.id, [thread])
+      if (block.twin !== undefined || !ids.hasContent(block.id)) this.loose.add(thread)
+    }
+  }
+
+  static of(threads: Records['threads'], doc: Node): ThreadIndex {
+    const index = indexes.get(threads) ?? new ThreadIndex(threads, doc)
+    indexes.set(threads, index)
+    for (const { node } of blocksLeft(changesBetween(index.doc, doc)))
+      for (const thread of index.byId.get(contentId(node)) ?? []) index.loose.add(thread)
+    index.doc = doc
+    return index
+  }
+
+  /** Every thread that could be on one of these blocks. */
+  candidates(ids: Iterable<string>): Set<Thread> {
+    return new Set([...[...ids].flatMap((id) => this.byId.get(id) ?? []), ...this.loose])
+  }
+}
