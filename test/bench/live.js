@@ -28,11 +28,18 @@ async function author(url, name, blocks) {
   await acknowledged()
   const fragment = prosemirrorJSONToYXmlFragment(schema, prose(blocks), ydoc.getXmlFragment('default'))
   await acknowledged()
+  const away = async (work) => {
+    websocketProvider.disconnect()
+    await work()
+    const synced = new Promise((resolve) => provider.on('synced', resolve))
+    await websocketProvider.connect()
+    await synced
+  }
   const close = () => {
     provider.destroy()
     websocketProvider.destroy()
   }
-  return { ydoc, fragment, acknowledged, close }
+  return { ydoc, fragment, acknowledged, away, close }
 }
 
 /** The usual way: convert the fragment, transform it, and write the whole back. */
@@ -80,13 +87,17 @@ export async function live() {
 
   for (const name of ['small', 'large']) await comment(stet, `collab:${name}`, 500)
 
-  for (let round = 0; round < 101; round++) {
-    const [find, replace] = [`edit${round}`, `edit${round + 1}`]
-    for (const name of ['small', 'large']) {
-      await settle(3)
-      times[name].push(await timed(() => execute(name, [{ op: 'text.replace', find, replace }])))
+  const edits = async () => {
+    for (let round = 0; round < 101; round++) {
+      const [find, replace] = [`edit${round}`, `edit${round + 1}`]
+      for (const name of ['small', 'large']) {
+        await settle(3)
+        times[name].push(await timed(() => execute(name, [{ op: 'text.replace', find, replace }])))
+      }
     }
   }
+  // Each side is its document's only client. An author here would apply Stet's updates inside the timed call.
+  await peers.small.away(() => peers.large.away(edits))
   for (let round = 0; round < 101; round++) {
     for (const name of ['small', 'large']) {
       peers[name].fragment.get(501).get(0).insert(0, 'x')
