@@ -3,7 +3,7 @@ import { StetError } from '../document/errors.ts'
 import { Call } from '../engine/caller.ts'
 import { type Finding, proofread } from '../engine/proofread.ts'
 import { expandHome } from '../stores/file/folders.ts'
-import { isLive, type Listed } from '../stores/store.ts'
+import { isLive, type Place } from '../stores/store.ts'
 import { createCaller, type SharedOptions } from './options.ts'
 import { EXIT, print } from './terminal.ts'
 
@@ -15,7 +15,7 @@ export interface CheckOptions extends SharedOptions {
   readonly only?: (typeof FINDING_KINDS)[number]
 }
 
-type Located = Finding & Pick<Listed, 'document' | 'field'>
+type Located = Finding & Place
 
 const summary = ({ target, find, replace, message }: Located): string =>
   `[#${target}] ${JSON.stringify(find)}${replace === undefined ? '' : ` -> ${JSON.stringify(replace)}`}: ${message}`
@@ -23,7 +23,7 @@ const summary = ({ target, find, replace, message }: Located): string =>
 /** GitHub's workflow commands have their own escapes, so that text cannot begin another command. */
 function annotation(finding: Located): string {
   const escaped = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent)
-  return `::warning file=${escaped(finding.document, /[%\r\n:,]/g)},title=${finding.kind}::${escaped(summary(finding), /[%\r\n]/g)}`
+  return `::warning file=${escaped(finding.document, /[%\r\n:,]/g)}${finding.line ? `,line=${finding.line}` : ''},title=${finding.kind}::${escaped(summary(finding), /[%\r\n]/g)}`
 }
 
 export async function check(paths: string[], options: CheckOptions): Promise<void> {
@@ -34,7 +34,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
   const { files } = caller.workspace
   const findings: Located[] = []
   try {
-    const documents: Pick<Listed, 'document' | 'field'>[] = paths.filter(isLive).map((document) => ({ document }))
+    const documents: Place[] = paths.filter(isLive).map((document) => ({ document }))
     for (const name of (await files.expand(undefined))!) documents.push(...(await files.list(name)))
     // A file that was asked for by name and is no document is a failure, not a clean result.
     for (const path of paths.filter((given) => !isLive(given))) {
@@ -60,7 +60,9 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
     caller.workspace.close()
   }
   const line = (finding: Located): string =>
-    options.format === 'github' ? annotation(finding) : `${finding.document}: ${finding.kind}: ${summary(finding)}`
+    options.format === 'github'
+      ? annotation(finding)
+      : `${finding.document}${finding.line ? `:${finding.line}` : ''}: ${finding.kind}: ${summary(finding)}`
   if (options.format === 'json') print(process.stdout, JSON.stringify({ findings }))
   else for (const finding of findings) print(process.stdout, line(finding))
   if (findings.length > 0) process.exitCode = EXIT.refused

@@ -1,14 +1,16 @@
 /** `stet review`, `stet approve` and `stet undo`: a person decides. */
 import { StetError } from '../document/errors.ts'
+import { type AcrossResult, executeAnywhere, executeParts, type Part } from '../engine/across.ts'
 import type { Step } from '../engine/batch.ts'
 import { Call, type Caller } from '../engine/caller.ts'
 import { commands } from '../engine/commands.ts'
-import { execute } from '../engine/execute.ts'
+import { eachDocument } from '../engine/each-document.ts'
 import type { ExecuteResult } from '../engine/results.ts'
 import { patchText } from '../formats/patch-text.ts'
 import { applyApproved, stopWaiting } from '../review/approvals.ts'
+import type { Approval } from '../review/records.ts'
 import { statusOf } from '../review/suggestions.ts'
-import type { Snapshot } from '../stores/store.ts'
+import type { Place, Snapshot, StoredDocument } from '../stores/store.ts'
 import { type FileOptions, withFile } from './options.ts'
 import { assertTerminal, EXIT, print, printDiff, Questions } from './terminal.ts'
 
@@ -17,28 +19,36 @@ class Desk {
 
   constructor(
     private readonly caller: Caller,
-    private readonly document: string,
-    private readonly field: string | undefined,
+    /** A document, a folder or a glob. */
+    readonly subject: Place,
   ) {}
 
-  async read(): Promise<Snapshot> {
-    const snapshot = await this.caller.use(this.document, { field: this.field }, (stored) => stored.read())
+  /** The documents that have records of this kind to decide on, or else the one that was named. */
+  async places(kind: 'suggestions' | 'approvals'): Promise<Place[]> {
+    const names = await this.caller.workspace.expand(this.subject.document)
+    const places: Place[] = []
+    const visit = async (stored: StoredDocument, place: Place): Promise<boolean> =>
+      (await stored.read()).records[kind].size > 0 && places.push(place) > 0
+    await eachDocument(new Call(this.caller), names ?? [], { visit })
+    return names ? places : [this.subject]
+  }
+
+  async read(place: Place): Promise<Snapshot> {
+    const snapshot = await this.caller.use(place.document, place, (stored) => stored.read())
     if (snapshot.records.problem) throw snapshot.records.problem
     return snapshot
   }
 
-  /** Prints a refusal and its warnings, and goes on. */
+  /** Several parts are one change. Prints a refusal or the warnings, and goes on. */
   async run(
-    steps: readonly Step[],
+    parts: readonly Part[],
     more: { reason?: string | undefined; idempotencyKey?: string | undefined } = {},
-  ): Promise<ExecuteResult | undefined> {
+  ): Promise<ExecuteResult | AcrossResult | undefined> {
     try {
-      const result = await execute(new Call(this.caller), {
-        document: this.document,
-        field: this.field,
-        steps,
-        ...more,
-      })
+      const call = new Call(this.caller)
+      const result = await (parts.length > 1
+        ? executeParts(call, parts, more.reason)
+        : executeAnywhere(call, { ...parts[0]!, ...more }))
       for (const warning of result.warnings ?? []) print(process.stderr, `stet: ${warning}`)
       return result
     } catch (error) {
@@ -52,7 +62,7 @@ class Desk {
 
 const atDesk = (file: string, options: FileOptions, work: (desk: Desk) => Promise<void>): Promise<void> =>
   withFile(file, options, (caller, document) => {
-    const desk = new Desk(caller.asPerson(), document, options.field)
+    const desk = new Desk(caller.asPerson(), { document, field: options.field })
     return work(desk).finally(() => desk.questions.close())
   })
 
@@ -66,35 +76,54 @@ export interface ReviewOptions extends FileOptions {
   readonly rejectAll?: boolean
 }
 
+type Pending = Place & { readonly id: string }
+
+async function pendingAt(desk: Desk): Promise<Pending[]> {
+  const pending: Pending[] = []
+  for (const place of await desk.places('suggestions'))
+    for (const { id, status } of (await desk.read(place)).records.suggestions.values())
+      if (status === 'pending') pending.push({ ...place, id })
+  return pending
+}
+
+async function decideByFlags(
+  desk: Desk,
+  { accept = [], reject = [], acceptAll, rejectAll }: ReviewOptions,
+): Promise<void> {
+  const [pending, places] = [await pendingAt(desk), await desk.places('suggestions')]
+  const placeOf = (id: string): Place | undefined => pending.find((one) => one.id === id) ?? places[0]
+  const parts = places.flatMap((place) => {
+    const isHere = (other: Place | undefined): boolean =>
+      other?.document === place.document && other.field === place.field
+    const takesAll = places.length === 1 || pending.some(isHere)
+    const steps = [
+      ...reject.filter((id) => isHere(placeOf(id))).map((id) => step('suggestion.reject', { id })),
+      ...accept.filter((id) => isHere(placeOf(id))).map((id) => step('suggestion.accept', { id })),
+      ...(acceptAll && takesAll ? [step('suggestion.accept', { all: true })] : []),
+      ...(rejectAll && takesAll ? [step('suggestion.reject', { all: true })] : []),
+    ]
+    return steps.length > 0 ? { ...place, steps } : []
+  })
+  if (parts.length > 0 && !(await desk.run(parts))) return
+  const left = (await pendingAt(desk)).length
+  if (acceptAll && left > 0) process.exitCode = EXIT.refused
+  print(process.stdout, `Decided on ${pending.length - left}; ${left} pending.`)
+}
+
 export function review(file: string, options: ReviewOptions): Promise<void> {
-  const { accept = [], reject = [], acceptAll, rejectAll } = options
-  const steps = [
-    ...reject.map((id) => step('suggestion.reject', { id })),
-    ...accept.map((id) => step('suggestion.accept', { id })),
-    ...(acceptAll ? [step('suggestion.accept', { all: true })] : []),
-    ...(rejectAll ? [step('suggestion.reject', { all: true })] : []),
-  ]
-  if (steps.length === 0 && !options.list)
-    assertTerminal('Scripts can use --list, --accept, --reject, --accept-all and --reject-all.')
+  if (options.accept || options.reject || options.acceptAll || options.rejectAll)
+    return atDesk(file, options, (desk) => decideByFlags(desk, options))
+  if (!options.list) assertTerminal('Scripts can use --list, --accept, --reject, --accept-all and --reject-all.')
   return atDesk(file, options, async (desk) => {
-    const pending = async (): Promise<string[]> =>
-      [...(await desk.read()).records.suggestions.values()].flatMap(({ id, status }) =>
-        status === 'pending' ? id : [],
-      )
-    const ids = await pending()
-    if (steps.length > 0) {
-      if (!(await desk.run(steps))) return
-      const left = (await pending()).length
-      if (acceptAll && left > 0) process.exitCode = EXIT.refused
-      return print(process.stdout, `Decided on ${ids.length - left}; ${left} pending.`)
-    }
-    if (ids.length === 0) print(process.stdout, 'No suggestions are pending.')
-    for (const [index, id] of ids.entries()) {
-      const { doc, schema, records } = await desk.read()
+    const pending = await pendingAt(desk)
+    if (pending.length === 0) print(process.stdout, 'No suggestions are pending.')
+    for (const [index, { id, ...place }] of pending.entries()) {
+      const { doc, schema, records } = await desk.read(place)
       const suggestion = records.suggestions.get(id)
       if (suggestion?.status !== 'pending') continue
       const isStale = statusOf(suggestion, doc, schema) === 'stale'
-      const heading = `${index + 1}/${ids.length} ${id} by ${suggestion.agentId ?? suggestion.userId}${isStale ? ' (no longer fits)' : ''}`
+      const where = place.document === desk.subject.document ? '' : ` in ${place.document}`
+      const heading = `${index + 1}/${pending.length} ${id}${where} by ${suggestion.agentId ?? suggestion.userId}${isStale ? ' (no longer fits)' : ''}`
       printDiff(
         `\n${heading}${suggestion.reason ? `: ${suggestion.reason}` : ''}\n${patchText(suggestion.patch, 100_000, Infinity)}`,
       )
@@ -104,7 +133,10 @@ export function review(file: string, options: ReviewOptions): Promise<void> {
         isStale ? 'rsq' : 'arsq',
       )
       if (answer === undefined || answer === 'q') return
-      if (answer !== 's') await desk.run([step(answer === 'a' ? 'suggestion.accept' : 'suggestion.reject', { id })])
+      if (answer !== 's')
+        await desk.run([
+          { ...place, steps: [step(answer === 'a' ? 'suggestion.accept' : 'suggestion.reject', { id })] },
+        ])
     }
   })
 }
@@ -112,21 +144,25 @@ export function review(file: string, options: ReviewOptions): Promise<void> {
 export function approve(file: string, id: string | undefined, options: FileOptions): Promise<void> {
   assertTerminal('')
   return atDesk(file, options, async (desk) => {
-    const waiting = [...(await desk.read()).records.approvals.values()].filter(
-      (approval) => id === undefined || approval.id === id,
-    )
-    if (waiting.length === 0 && id !== undefined) throw new StetError('NOT_FOUND', `No change ${id} is waiting.`)
-    if (waiting.length === 0) print(process.stdout, 'No change is waiting.')
-    for (const approval of waiting) {
-      printDiff(`\n${approval.question}`)
+    // A change to several documents waits in each of them, under one id.
+    const waiting = new Map<string, { place: Place; approval: Approval }[]>()
+    for (const place of await desk.places('approvals'))
+      for (const approval of (await desk.read(place)).records.approvals.values())
+        if (id === undefined || approval.id === id)
+          waiting.set(approval.id, [...(waiting.get(approval.id) ?? []), { place, approval }])
+    if (waiting.size === 0 && id !== undefined) throw new StetError('NOT_FOUND', `No change ${id} is waiting.`)
+    if (waiting.size === 0) print(process.stdout, 'No change is waiting.')
+    for (const shares of waiting.values()) {
+      for (const { approval } of shares) printDiff(`\n${approval.question}`)
       const answer = await desk.questions.choose('Apply it? [y]es, [n]o and discard it, or [s]kip:', 'yns')
       if (answer === undefined) return
-      const steps = [stopWaiting, ...(answer === 'y' ? [applyApproved] : [])].map((command) => ({
-        command,
-        args: { approval },
+      const operations = [stopWaiting, ...(answer === 'y' ? [applyApproved] : [])]
+      const parts = shares.map(({ place, approval }) => ({
+        ...place,
+        steps: operations.map((command) => ({ command, args: { approval } })),
       }))
-      const about = answer === 'y' ? { reason: approval.reason, idempotencyKey: approval.idempotencyKey } : {}
-      if (answer !== 's' && (await desk.run(steps, about)))
+      const { reason, idempotencyKey } = shares[0]!.approval
+      if (answer !== 's' && (await desk.run(parts, answer === 'y' ? { reason, idempotencyKey } : {})))
         print(process.stdout, answer === 'y' ? 'Applied.' : 'Discarded.')
     }
   })
@@ -138,13 +174,16 @@ export function undo(
   options: FileOptions & { redo?: boolean },
 ): Promise<void> {
   return atDesk(file, options, async (desk) => {
-    const result = await desk.run([step(options.redo ? 'history.redo' : 'history.undo', { changeId })])
+    const result = await desk.run([
+      { ...desk.subject, steps: [step(options.redo ? 'history.redo' : 'history.undo', { changeId })] },
+    ])
     if (result)
       print(
         process.stdout,
         [
           `${options.redo ? 'Redone' : 'Undone'}, as the change ${result.changeId}.`,
           ...result.blocks.map(({ text }) => `  ${text}`),
+          ...('documents' in result ? result.documents.map(({ document }) => `  ${document}`) : []),
         ].join('\n'),
       )
   })

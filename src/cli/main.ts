@@ -69,6 +69,14 @@ function read(file: string, options: FileOptions & Partial<ReadRequest>): Promis
   })
 }
 
+async function convert(file: string, output: string, options: FileOptions & { force?: boolean }): Promise<void> {
+  const { convert: run } = await import('../engine/convert.ts')
+  await withFile(file, options, async (caller, from) => {
+    const request = { from, to: resolve(expandHome(output)), field: options.field, overwrites: options.force }
+    for (const warning of await run(caller, request)) print(process.stderr, `stet: warning: ${warning}`)
+  })
+}
+
 const PATH_OPTIONS = ['schema', 'words', 'uploadsRoot', 'assetsDir']
 
 const repeated = (value: string, values: string[] = []): string[] => [...values, value]
@@ -122,6 +130,10 @@ function createProgram(): Command {
     .option('--section <heading>', 'only this section')
     .option('--target <id>', 'only this block')
     .action(read)
+  fileCommand('convert', 'write a document as .json, .md, .mdx, .html or .yjs')
+    .argument('<output>', 'the new file; its ending gives the format')
+    .option('--force', 'overwrite the output')
+    .action(convert)
   command('check', 'proofread files or folders')
     .argument('<path...>')
     .addOption(new Option('--format <format>').choices(CHECK_FORMATS).default('text'))

@@ -1,6 +1,6 @@
 /** The options that every command shares, and the workspace they describe. */
 
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
@@ -190,8 +190,11 @@ export async function withFile(
   work: (caller: Caller, document: string) => Promise<void>,
 ): Promise<void> {
   const document = isLive(file) ? file : resolve(expandHome(file))
-  const exists = isLive(file) || existsSync(document)
-  const caller = createCaller(isLive(file) || !exists ? [] : [dirname(realpathSync(document))], options)
+  // A glob is served from the folder in which its pattern begins.
+  const base = isLive(file) || existsSync(document) ? document : document.replace(/[\\/][^\\/]*[*?{[].*/s, '')
+  const exists = isLive(file) || existsSync(base)
+  const rootOf = (path: string): string => (statSync(path).isDirectory() ? path : dirname(realpathSync(path)))
+  const caller = createCaller(isLive(file) || !exists ? [] : [rootOf(base)], options)
   try {
     if (!exists) throw new StetError('NOT_FOUND', `There is no file ${document}.`)
     await work(caller, document)

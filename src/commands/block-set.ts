@@ -13,8 +13,8 @@ import {
 } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { type Attrs, attrsOf, createText, keyOf, typeOf, withChildren, withMarkup } from '../document/node.ts'
-import { carryAttrs, complete, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
-import { isCodeBlock, isItem, isList, roleOf, roleOfType } from '../document/schema/roles.ts'
+import { asItemOf, carryAttrs, complete, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
+import { isCodeBlock, isCodeType, isItem, isList, roleOf, roleOfType } from '../document/schema/roles.ts'
 import { inlineText, mapLeaves } from '../document/text.ts'
 import { attrs, defineCommand, invalid, target, through } from './command.ts'
 import type { Draft } from './draft.ts'
@@ -23,7 +23,7 @@ import { literalText } from './replacing.ts'
 
 /** Code holds plain text with line feeds; other blocks hold marks and hard breaks. */
 function convertText(draft: Draft, node: Node, type: string): Node {
-  if (isCodeBlock(node) === (roleOfType(type) === 'codeBlock')) return node
+  if (isCodeBlock(node) === isCodeType(type)) return node
   if (isCodeBlock(node))
     return mapLeaves(node, ({ node: leaf }) =>
       leaf.isText ? literalText(draft, leaf.text!, leaf.marks, false) : [leaf],
@@ -56,11 +56,16 @@ function retype(draft: Draft, node: Node, type: string): Node {
     const hint = isItem(node) ? 'list.outdent takes an item out of its list.' : 'Use block.replace.'
     throw new StetError('SCHEMA_VIOLATION', `A ${typeOf(node)} holds blocks, and a ${type} holds text. ${hint}`)
   }
+  if (!node.isTextblock && schema.isLeaf(typeOf(node)) && schema.holdsText(type))
+    throw new StetError('SCHEMA_VIOLATION', `A ${typeOf(node)} has no text to make a ${type} of. Use block.replace.`)
   const attrs = { ...(role === 'heading' && { level: 1 }), ...carryAttrs(node, type, schema) }
+  // A numbered list of tasks keeps its boxes, where Markdown can hold one.
+  const dropsBoxes = schema.isMarkdown && role === 'bulletList' && roleOf(node) === 'taskList'
+  const asItem = (child: Node): Node => (dropsBoxes ? asItemOf(type, child, schema) : child)
   const retyped = withFreshId(withMarkup(node, { type, attrs }), schema)
   return withChildren(
     retyped,
-    node.isTextblock ? convertText(draft, node, type).children : fitBlocks(type, node.children, schema),
+    node.isTextblock ? convertText(draft, node, type).children : fitBlocks(type, node.children.map(asItem), schema),
   )
 }
 

@@ -1,31 +1,43 @@
+import type { Node } from 'prosemirror-model'
+import type * as z from 'zod'
 import { childOf, leadOf, nodesIn, type Range, rangeOf, rootOf, unitOf } from '../document/blocks.ts'
-import { isContainer, keyOf, typeOf } from '../document/node.ts'
-import { isItem, isRow, roleOf } from '../document/schema/roles.ts'
+import { continuingList } from '../document/flat-lists.ts'
+import { attrsOf, isContainer, keyOf, typeOf, withChildren, withMarkup } from '../document/node.ts'
+import { isFlatItem, isItem, isParagraph, isRow, roleOf } from '../document/schema/roles.ts'
 import { setBlock } from './block-set.ts'
 import { content, defineCommand, invalid, position, section, target, through } from './command.ts'
 import { assertNotOnePage, type Content, readContent } from './content.ts'
-import { assertOutside, move, placeAt, put, remove, runOf, tidy } from './placing.ts'
+import type { Draft } from './draft.ts'
+import { assertOutside, move, placeAt, put, remove, runOf, tidy, withNested } from './placing.ts'
 import { findSection, placeInSection } from './section.ts'
 import { deleteRows } from './table.ts'
+
+export const insertionPlace = { target: target.optional(), section: section.optional(), position }
+
+/** `read` gives the blocks for a node of the type that they will stand in. */
+export function insertBlocks(
+  draft: Draft,
+  args: z.output<z.ZodObject<typeof insertionPlace>>,
+  read: (parent: string) => Content,
+): void {
+  if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
+  const place = args.section
+    ? placeInSection(findSection(draft, args.section, 'place'), args.position)
+    : placeAt(draft, args.target, args.position)
+  const given = read(typeOf(place.parent.node))
+  if (given.nodes.length === 0)
+    throw invalid('content', 'There is nothing to insert. An empty paragraph is "::paragraph" in block.insert.')
+  const stored = put(draft, place, given.nodes, given.replacing)
+  if (args.target && (args.position ?? 'after') === 'after')
+    draft.tails.set(keyOf(unitOf(draft.place(args.target)).node), keyOf(stored.at(-1)!))
+}
 
 const insert = defineCommand({
   op: 'block.insert',
   help: 'Add blocks after the target, or at the end of the document. Next to a list item, they become items.',
-  args: { ...content, target: target.optional(), section: section.optional(), position },
+  args: { ...content, ...insertionPlace },
   example: { content: '## Risks\n\n- Late ferry', target: 'kqzvbna', position: 'after' },
-  run(draft, args) {
-    if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
-    const place = args.section
-      ? placeInSection(findSection(draft, args.section, 'place'), args.position)
-      : placeAt(draft, args.target, args.position)
-    const given = readContent(draft, args, typeOf(place.parent.node))
-    if (given.nodes.length === 0)
-      throw invalid('content', 'There is nothing to insert. An empty paragraph is "::paragraph".')
-    const stored = put(draft, place, given.nodes, given.replacing)
-    if (args.target && (args.position ?? 'after') === 'after') {
-      draft.tails.set(keyOf(unitOf(draft.place(args.target)).node), keyOf(stored.at(-1)!))
-    }
-  },
+  run: (draft, args) => insertBlocks(draft, args, (parent) => readContent(draft, args, parent)),
 })
 
 /** Text given for an item, or for a block with others nested under it, replaces its own text and keeps the rest. */
@@ -41,6 +53,16 @@ function narrowToLead(range: Range, given: Content): Range {
   return isOwnText && lead.node.isTextblock ? rangeOf(lead) : range
 }
 
+/** Where an item is a block of its own, one paragraph given for it is its new text, as for any other item. */
+function stayingItem(originals: readonly Node[], nodes: readonly Node[]): readonly Node[] {
+  const [old, fresh] = [originals, nodes].map((blocks) =>
+    blocks.length === 1 ? leadOf(rootOf(blocks[0]!)).node : undefined,
+  )
+  if (!old || !fresh || !isFlatItem(old) || !isParagraph(fresh)) return nodes
+  const item = withMarkup(fresh, { type: typeOf(old), attrs: { ...attrsOf(old), ...attrsOf(fresh) } })
+  return [fresh === nodes[0] ? item : withChildren(nodes[0]!, nodes[0]!.children.with(0, item))]
+}
+
 const replace = defineCommand({
   op: 'block.replace',
   help: 'Rewrite a block, a run of blocks or the whole document ("doc"). Only what differs is changed.',
@@ -52,7 +74,8 @@ const replace = defineCommand({
     const given = readContent(draft, args, typeOf(run.parent.node))
     const range = args.target === 'doc' ? run : narrowToLead(run, given)
     const originals = nodesIn(range)
-    const nodes = range === run ? given.nodes : [leadOf(rootOf(given.nodes[0]!)).node]
+    const written = range === run ? given.nodes : [leadOf(rootOf(continuingList(run, given.nodes)[0]!)).node]
+    const nodes = args.nodes === undefined && args.target !== 'doc' ? stayingItem(originals, written) : written
     const stored = put(draft, range, nodes, given.replacing)
     tidy(draft, range.parent)
     if (args.target === 'doc' || stored.length === 0) return
@@ -75,7 +98,7 @@ const deleteBlocks = defineCommand({
   args: { target, through },
   example: { target: 'kqzvbna', through: 'wmrtpel' },
   run(draft, args) {
-    const range = runOf(draft, args.target, args.through)
+    const range = withNested(runOf(draft, args.target, args.through))
     if (nodesIn(range).some(isRow)) deleteRows(draft, range)
     else remove(draft, range)
   },
@@ -92,7 +115,7 @@ const moveBlocks = defineCommand({
   },
   example: { target: 'kqzvbna', to: 'wmrtpel', position: 'before' },
   run(draft, args) {
-    const range = runOf(draft, args.target, args.through)
+    const range = withNested(runOf(draft, args.target, args.through))
     if (args.to === undefined && args.position === undefined)
       throw invalid('to', 'Give "to", or the "position" start or end.')
     assertOutside(range, draft.place(args.to ?? 'doc'))

@@ -15,6 +15,8 @@ export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly needs?: readonly Role[]
   /** The command takes a file of this kind, which the engine reads before the batch runs. */
   readonly uploads?: UploadKind
+  /** Loads the code that `run` needs, before the document is opened. */
+  load?(): Promise<void>
   run(draft: Draft, args: z.output<z.ZodObject<Shape>>): void
 }
 

@@ -5,6 +5,7 @@ import { type JsonNode, Projector } from '../document/json.ts'
 import { reconcileBlocks } from '../document/matching.ts'
 import { wrapUnits } from '../document/schema/fit.ts'
 import { Survey } from '../document/schema/survey.ts'
+import { referencesOf } from '../formats/markdown/references.ts'
 import { mergeBlocks } from '../formats/shorthand/merge.ts'
 import { readShorthand } from '../formats/shorthand/read.ts'
 import type { ReadOptions } from '../formats/shorthand/read-inline.ts'
@@ -23,8 +24,10 @@ export interface Content {
   replacing(originals: readonly Node[], nodes?: readonly Node[]): Node[]
 }
 
-export const readOptions = ({ schema, options, warn }: Draft): ReadOptions => ({
+export const readOptions = ({ doc, schema, options, warn }: Draft): ReadOptions => ({
   schema,
+  references: () => referencesOf(doc),
+  source: options.source,
   maxDepth: options.maxDepth,
   warn,
 })

@@ -17,6 +17,7 @@ import {
 } from '../document/blocks.ts'
 import { clip, quote, StetError } from '../document/errors.ts'
 import { bareId, isId } from '../document/ids.ts'
+import type { SourceText } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { headingsNamed, headingsOf } from '../document/sections.ts'
@@ -41,6 +42,7 @@ export interface DraftOptions {
   readonly maxDepth: number
   /** The document does not exist yet; `doc.create` makes it. */
   readonly isNew: boolean
+  readonly source?: SourceText | undefined
 }
 
 /** How much of a block an error quotes. */

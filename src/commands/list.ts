@@ -1,17 +1,21 @@
 import type { Node } from 'prosemirror-model'
-import { type Block, closest, rangeOf } from '../document/blocks.ts'
-import { keyOf, typeOf, withChildren } from '../document/node.ts'
-import { fitBlocks } from '../document/schema/fit.ts'
-import { isItem, isList } from '../document/schema/roles.ts'
+import { type Block, childOf, closest, nodesIn, rangeOf } from '../document/blocks.ts'
+import { keyOf, typeOf, withChildren, withMarkup } from '../document/node.ts'
+import { carryAttrs, fitBlocks, nestsBeside } from '../document/schema/fit.ts'
+import { isFlatItem, isItem, isList, roleOf } from '../document/schema/roles.ts'
 import { defineCommand, invalid, target } from './command.ts'
 import type { Draft } from './draft.ts'
-import { cloneShell, splitList } from './placing.ts'
+import { cloneShell, splitList, withNested } from './placing.ts'
 
-const needs = ['listItem', 'taskItem'] as const
+const needs = ['listItem', 'taskItem', 'blockContainer'] as const
+
+/** BlockNote nests any block, in its wrapper, as others nest items. */
+const isUnit = (node: Node): boolean => roleOf(node) === 'blockContainer'
+const holdsItems = (node: Node): boolean => isList(node) || roleOf(node) === 'blockGroup'
 
 function findItem(draft: Draft, id: string): Block & { parent: Block } {
   const block = draft.block(id)
-  const item = closest(block, isItem)
+  const item = closest(block, (node) => isItem(node) || isUnit(node))
   if (!item?.parent) throw invalid('target', `The block ${id} is a ${typeOf(block.node)}, not a list item.`)
   return { ...item, parent: item.parent }
 }
@@ -20,7 +24,7 @@ function findItem(draft: Draft, id: string): Block & { parent: Block } {
 function nestUnder(draft: Draft, item: Node, nested: readonly Node[], model: Node): Node {
   if (nested.length === 0) return item
   const last = item.lastChild
-  if (!last || !isList(last)) return withChildren(item, [...item.children, cloneShell(draft, model, nested)])
+  if (!last || !holdsItems(last)) return withChildren(item, [...item.children, cloneShell(draft, model, nested)])
   const extended = withChildren(last, [...last.children, ...fitBlocks(typeOf(last), nested, draft.schema)])
   return withChildren(item, item.children.with(-1, extended))
 }
@@ -32,13 +36,26 @@ const indent = defineCommand({
   example: { target: 'kqzvbna' },
   needs,
   run(draft, args) {
-    const { node, parent, index } = findItem(draft, args.target)
+    const item = findItem(draft, args.target)
+    const { node, parent, index } = item
     if (index === 0) throw invalid('target', 'The first item of a list has no item before it to go under.')
-    draft.replace({ parent, from: index - 1, to: index + 1 }, [
-      nestUnder(draft, parent.node.child(index - 1), [node], parent.node),
-    ])
+    const previous = parent.node.child(index - 1)
+    if (nestsBeside(typeOf(parent.node), draft.schema) || isList(previous)) {
+      const range = withNested(rangeOf(item))
+      const [from, nested] = isList(previous)
+        ? [index - 1, withChildren(previous, [...previous.children, ...nodesIn(range)])]
+        : [index, cloneShell(draft, parent.node, nodesIn(range))]
+      return draft.replace({ ...range, from }, [nested])
+    }
+    draft.replace({ parent, from: index - 1, to: index + 1 }, [nestUnder(draft, previous, [node], parent.node)])
   },
 })
+
+function leaveFlatList(draft: Draft, lead: Block): void {
+  if (!isFlatItem(lead.node)) throw invalid('target', `The ${typeOf(lead.node)} is not nested, and is not a list item.`)
+  const type = draft.schema.nodes.require('paragraph')
+  draft.update([[lead, withMarkup(lead.node, { type, attrs: carryAttrs(lead.node, type, draft.schema) })]])
+}
 
 const outdent = defineCommand({
   op: 'list.outdent',
@@ -50,10 +67,18 @@ const outdent = defineCommand({
     const item = findItem(draft, args.target)
     const { node, parent: list, index } = item
     const outer = list.parent!
-    if (!isItem(outer.node)) {
+    if (isUnit(node) && !isUnit(outer.node)) return leaveFlatList(draft, childOf(item, 0))
+    if (!isItem(outer.node) && !isUnit(outer.node)) {
+      // A list that is nested beside the item comes up a level with it.
+      const range = withNested(rangeOf(item))
+      const under = nodesIn(range)[1]?.children ?? []
       const blocks = isList(outer.node) ? [node] : fitBlocks(typeOf(outer.node), node.children, draft.schema)
       if (blocks[0] && blocks[0] !== node) draft.successors.set(keyOf(node), keyOf(blocks[0]))
-      draft.replace(rangeOf(list), splitList(draft, rangeOf(item), blocks))
+      const flattened = {
+        ...list,
+        node: withChildren(list.node, list.node.children.toSpliced(index + 1, range.to - index - 1, ...under)),
+      }
+      draft.replace(rangeOf(list), splitList(draft, { parent: flattened, from: index, to: index + 1 }, blocks))
       return
     }
     // Whatever followed the item goes with it, so the text stays in its order.

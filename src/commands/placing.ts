@@ -12,6 +12,7 @@ import {
   rootOf,
   unitOf,
 } from '../document/blocks.ts'
+import { continuingList } from '../document/flat-lists.ts'
 import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
 import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
@@ -30,13 +31,21 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
         roleOf(block.node) === 'heading' ? 'section.append for its section' : 'text.insert for text inside it'
       throw invalid('position', `A ${typeOf(block.node)} holds no blocks. Use "before" or "after", or ${hint}.`)
     }
-    return emptyRange(block, position === 'start' || position === 'before' ? 0 : block.node.childCount)
+    const start = block.node.firstChild && typeOf(block.node.firstChild) === 'frontMatter' ? 1 : 0
+    return emptyRange(block, position === 'start' || position === 'before' ? start : block.node.childCount)
   }
   const { parent, index, node } = unitOf(block)
   if (position === 'before') return emptyRange(parent!, index)
   const tail = draft.tails.get(keyOf(node))
   const tailIndex = tail === undefined ? -1 : parent!.node.children.findIndex((child) => keyOf(child) === tail)
-  return emptyRange(parent!, Math.max(index, tailIndex) + 1)
+  return emptyRange(parent!, withNested({ parent: parent!, from: index, to: Math.max(index, tailIndex) + 1 }).to)
+}
+
+/** The range with the list under its last item, where that list is the item's sibling. */
+export function withNested(range: Range): Range {
+  const { children } = range.parent.node
+  const next = children[range.to]
+  return next && isList(next) && isItem(children[range.to - 1]!) ? { ...range, to: range.to + 1 } : range
 }
 
 /** The blocks from one through another. Each end may be given by the first or last block inside it. */
@@ -127,7 +136,7 @@ export function put(
       throw invalid('content', 'Only rows (| a | b |) can stand in a table. For one cell, use table.setCell.')
     return put(draft, emptyRange(table.parent!, table.index + (range.from === 0 ? 0 : 1)), nodes, finish)
   }
-  const stored = finish(nodesIn(range), fitBlocks(type, items ?? nodes, schema))
+  const stored = finish(nodesIn(range), continuingList(range, fitBlocks(type, items ?? nodes, schema)))
   draft.replace(range, stored)
   return stored
 }

@@ -21,7 +21,7 @@ import type { Draft } from './draft.ts'
 /** Text as nodes. Outside code, a line feed is a hard break. */
 export function literalText(draft: Draft, literal: string, marks: readonly Mark[], inCode: boolean): Node[] {
   const lines = inCode ? [literal] : literal.split(/\r?\n/)
-  const storedMarks = marks.filter((mark) => !isCarrier(mark))
+  const storedMarks = marks.filter((mark) => !isCarrier(mark) && draft.schema.formatsAtoms)
   const lineBreak = (): Node => createNode('inline', { type: draft.schema.nodes.require('hardBreak') }, [], storedMarks)
   return lines.flatMap((line, i) => [...(i > 0 ? [lineBreak()] : []), ...(line ? [createText(line, marks)] : [])])
 }

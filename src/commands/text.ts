@@ -71,7 +71,9 @@ export function addMark(draft: Draft, node: Node, type: string, given: Attrs): r
 }
 
 export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node: Node) => readonly Mark[]): void {
-  draft.update(byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, matches, change)]))
+  const marksFor = (node: Node): readonly Mark[] =>
+    node.isText || draft.schema.formatsAtoms ? change(node) : node.marks
+  draft.update(byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, matches, marksFor)]))
 }
 
 const format = defineCommand({
@@ -88,9 +90,9 @@ const format = defineCommand({
   example: { find: 'bring boots', mark: 'highlight', attrs: { color: 'yellow' } },
   run(draft, args) {
     const { schema } = draft
-    const type = schema.marks.require(args.mark)
     const { byBlock } =
       args.find === undefined ? wholeText(draft, args.target) : findQuote(draft, { ...args, find: args.find })
+    const type = schema.marks.require(args.mark)
     if (args.remove) return restyle(draft, byBlock, (node) => node.marks.filter((mark) => typeOf(mark) !== type))
     const outcomes = new Set<string | undefined>()
     restyle(draft, byBlock, (node) => {

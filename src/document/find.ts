@@ -2,8 +2,8 @@
 import { distance } from 'fastest-levenshtein'
 import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
-import { attrsOf, markupOf } from './node.ts'
-import { isCodeBlock, roleOf, roleOfMark } from './schema/roles.ts'
+import { attrsOf, markupOf, typeOf } from './node.ts'
+import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
 import { walkCandidates } from './sieve.ts'
 import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
@@ -103,8 +103,14 @@ export const loosely = (text: string): string => wordsOf(text).map(keyboardForm)
 
 export const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
 
-const isCode = ({ node }: Leaf): boolean =>
-  roleOf(node) === 'inlineMath' || node.marks.some((mark) => roleOfMark(mark) === 'code')
+const isCode = ({ node }: Leaf): boolean => roleOf(node) === 'inlineMath' || node.marks.some(isCodeMark)
+
+/** In these blocks, what is not a tag, a script or an expression is prose. */
+const MARKUP_BLOCKS = new Set(['htmlBlock', 'rawBlock'])
+const NOT_PROSE = /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{[^{}]*\}|`[^`]*`|^:{3,}\w*/gi
+
+const spansOf = (pattern: RegExp, text: string): Span[] =>
+  [...text.matchAll(pattern)].map(({ index, 0: found }) => ({ from: index, to: index + found.length }))
 
 /** `wants` can pass over blocks, knowing the matches so far, which spares a paged search the rest of the document. */
 export function findText(
@@ -120,11 +126,16 @@ export function findText(
     const spans = matcher(text, query.wholeWord ? inlineEdges(block.node) : undefined)
     if (!spans) return
     const leaves = leavesOf(block.node)
-    const urls = [...text.matchAll(URL_IN_TEXT)].map(({ index, 0: url }) => ({ from: index, to: index + url.length }))
+    const urls = spansOf(URL_IN_TEXT, text)
+    const tags =
+      MARKUP_BLOCKS.has(typeOf(block.node)) && !/^\s*(?:import|export)\s/.test(text)
+        ? spansOf(NOT_PROSE, text)
+        : undefined
     for (const span of spans) {
       const touched = overlapping(leaves, span)
       const inUrl = overlapping(urls, span).length > 0
-      const zone = isCodeBlock(block.node) || touched.some(isCode) ? 'code' : inUrl ? 'urls' : 'prose'
+      const inCode = tags ? overlapping(tags, span).length > 0 : isCodeBlock(block.node) || touched.some(isCode)
+      const zone = inCode ? 'code' : inUrl ? 'urls' : 'prose'
       const cutsAtom = touched.some((leaf) => !leaf.node.isText && (leaf.from < span.from || leaf.to > span.to))
       const inAtom = touched.length === 1 && !touched[0]!.node.isText ? touched[0] : undefined
       matches.push({ ...span, block, zone, cutsAtom, inAtom })

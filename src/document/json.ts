@@ -1,5 +1,6 @@
 /** Between the stored tree and its projection. */
 import { Mark, type Node } from 'prosemirror-model'
+import type { Block } from './blocks.ts'
 import {
   type Attrs,
   CARRIER,
@@ -29,6 +30,16 @@ export interface ProjectOptions {
 export interface Projected {
   readonly doc: Node
   readonly schema: DocumentSchema
+  /** Only where the document is stored as text that people read. */
+  readonly source?: SourceText | undefined
+}
+
+export interface SourceText {
+  includes(text: string): boolean
+  /** A top-level block as the file has it. */
+  textOf(index: number): string
+  /** The line, from 1, that holds this unit of a block's content. */
+  lineOf(block: Block, offset: number): number
 }
 
 export function projectDocument(json: unknown, options: ProjectOptions): Projected {

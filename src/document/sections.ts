@@ -3,7 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { type Block, bodyOf, childOf, contentOf, leadOf, type Range, rootOf, unitOf, walk } from './blocks.ts'
 import { clip } from './errors.ts'
 import { loosely } from './find.ts'
-import { attrsOf } from './node.ts'
+import { attrsOf, typeOf } from './node.ts'
 import { isHeading } from './schema/roles.ts'
 import { inlineText, readerText } from './text.ts'
 
@@ -82,5 +82,10 @@ export function titleOf(doc: Node): string {
   const body = bodyOf(doc)
   const opening = { parent: body, from: 0, to: Math.min(body.node.childCount, 10) }
   const heading = headingsIn(opening).find(({ text }) => text.trim() !== '')
-  return clip((heading?.text ?? readerText(doc, 1000)).trim().split('\n')[0]!, 80)
+  const text = (): string =>
+    readerText(
+      doc.firstChild && typeOf(doc.firstChild) === 'frontMatter' ? doc.cut(doc.firstChild.nodeSize) : doc,
+      1000,
+    )
+  return clip((heading?.text ?? text()).trim().split('\n')[0]!, 80)
 }

@@ -38,6 +38,16 @@ export interface ExecuteRequest {
   readonly isCommenting?: boolean
   /** A person has agreed to these very steps, or they only record that nobody has yet. */
   readonly isSettled?: boolean
+  /** Only for one document's part of a change to several. */
+  readonly shared?: Shared
+}
+
+export interface Shared {
+  readonly changeId: string
+  /** Why a person must agree to this part, though it gives no reason itself. */
+  readonly concern?: string
+  /** What a repeated `idempotencyKey` answers. */
+  readonly result?: object
 }
 
 /** Not a failure: it leaves the store, and any lock, so that a person can be asked. */
@@ -70,7 +80,9 @@ export class Batch {
   edits: Patch = []
   suggestionIds: string[] | undefined
   readonly suggests: boolean
-  private readonly changeId = newId('c')
+  /** The indexes of the commands that found nothing here. Only a change to several documents goes on after that. */
+  readonly misses = new Map<number, StetError>()
+  private readonly changeId: string
   private runs = 0
 
   constructor(
@@ -79,6 +91,7 @@ export class Batch {
     private readonly document: StoredDocument,
   ) {
     const { mode, steps, isCommenting } = request
+    this.changeId = request.shared?.changeId ?? newId('c')
     const decides = steps.some(({ command }) => command.decides)
     if (mode === 'suggest' && decides)
       throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
@@ -96,7 +109,8 @@ export class Batch {
     }
     this.draft = draft
     this.change = this.conclude(draft, before)
-    if (request.idempotencyKey !== undefined) this.change = { ...this.change, result: storedResult(this) }
+    if (request.idempotencyKey !== undefined)
+      this.change = { ...this.change, result: request.shared?.result ?? storedResult(this) }
     call.assertActive()
     return this.change
   }
@@ -124,6 +138,7 @@ export class Batch {
     const draft = new ReviewDraft(before.doc, before.schema, memory, {
       ...caller.workspace.limits,
       isNew: document.isNew,
+      source: before.source,
     })
     return Object.assign(draft, {
       stored: before.records,
@@ -135,7 +150,7 @@ export class Batch {
 
   /** Each command must leave the document sound, so that a refusal can name the one at fault. */
   private run(draft: ReviewDraft, { command, args }: Step, index: number): void {
-    const { find, replace, content, reason, threadId, all } = args as Record<string, string | undefined>
+    const { find, from, replace, content, reason, threadId, all } = args as Record<string, string | undefined>
     try {
       if (!fitsSchema(command, draft.schema)) {
         throw new StetError(
@@ -169,6 +184,13 @@ export class Batch {
       if (thread && reply && !(last?.content === reply && last.createdAt === draft.now))
         addComment(draft, thread, reply)
     } catch (error) {
+      if (
+        this.request.shared &&
+        (find ?? from) !== undefined &&
+        error instanceof StetError &&
+        error.code === 'NOT_FOUND'
+      )
+        return void this.misses.set(index, error)
       throw error instanceof StetError ? this.withSuggestion(draft, error, find).with({ command: index }) : error
     }
   }
@@ -186,10 +208,21 @@ export class Batch {
     return new StetError('CONFLICT', message, { suggestionId: suggestion.id })
   }
 
+  /** The patch is made from what the store would read back, so that ids and anchors are those of the stored blocks. */
+  private settle(draft: ReviewDraft, isExactUndo: boolean): void {
+    // An exact undo puts the old bytes back.
+    const settled = draft.doc === draft.base || isExactUndo ? undefined : this.document.settle?.(draft.doc)
+    if (!settled) return
+    assertSound(this.call.caller.workspace, draft.base, settled.doc, draft.schema)
+    draft.doc = settled.doc
+    settled.warnings.forEach(draft.warn)
+  }
+
   private conclude(draft: ReviewDraft, before: Snapshot): Change {
     const { request, document } = this
     const { caller } = this.call
     const undoes = draft.undoes?.result === draft.doc ? draft.undoes : undefined
+    this.settle(draft, undoes?.isExact === true)
     if (!this.suggests && !undoes && !request.isCommenting) signBlocks(draft)
     // A block that comes back to where it was, or swaps places with its twin, has changed nothing.
     this.edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc)
@@ -231,6 +264,7 @@ export class Batch {
       return { ...edited, doc: before.doc, patch: [], isExactUndo: undefined }
     }
     const concerns = request.isSettled ? [] : concernsOf(caller, draft, edited)
+    if (concerns.length === 0 && request.shared?.concern) concerns.push(request.shared.concern)
     if (concerns.length > 0 && request.mode === 'preview')
       draft.warn(`This would need a person's approval. ${concerns.join(' ')}`)
     else if (concerns.length > 0) {

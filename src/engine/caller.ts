@@ -78,6 +78,11 @@ export class Call {
     readonly ask: (question: string) => Promise<boolean | undefined> = async () => undefined,
   ) {}
 
+  /** For a part of this call's work, whose steps are not its progress. */
+  quietly(): Call {
+    return new Call(this.caller, this.signal)
+  }
+
   assertActive(): void {
     if (this.signal?.aborted) throw new StetError('CANCELLED', 'The call was cancelled. Nothing was changed.')
   }

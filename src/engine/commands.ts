@@ -1,5 +1,6 @@
 import { blockCommands } from '../commands/block.ts'
 import { docCommands } from '../commands/doc.ts'
+import { htmlCommands } from '../commands/html.ts'
 import { linkCommands } from '../commands/link.ts'
 import { listCommands } from '../commands/list.ts'
 import { sectionCommands } from '../commands/section.ts'
@@ -19,6 +20,7 @@ const all = [
   listCommands,
   tableCommands,
   docCommands,
+  htmlCommands,
   uploadCommands,
   suggestionCommands,
   historyCommands,

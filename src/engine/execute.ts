@@ -1,13 +1,15 @@
 /** The one path for every edit: open, run the commands on a draft, diff, judge, commit. */
-import { extname } from 'node:path'
+
 import { create } from '../commands/doc.ts'
 import { StetError } from '../document/errors.ts'
 import { toJson } from '../document/json.ts'
+import { toCommon } from '../formats/conversion/common.ts'
 import { patchText } from '../formats/patch-text.ts'
 import { applyApproved, keepWaiting } from '../review/approvals.ts'
 import type { Approval } from '../review/records.ts'
 import type { Upload } from '../stores/assets.ts'
-import { changesNothing, isLive, type OpenRequest } from '../stores/store.ts'
+import { isMarkdownFile, isSameFormat } from '../stores/file/file-store.ts'
+import { changesNothing, isLive, type OpenRequest, type Place } from '../stores/store.ts'
 import { AlreadyDone, Batch, type ExecuteRequest, NeedsApproval, type Step } from './batch.ts'
 import type { Call } from './caller.ts'
 import { assertWritable } from './policy.ts'
@@ -27,11 +29,18 @@ async function withCreation(call: Call, request: ExecuteRequest): Promise<Prepar
   const [first, ...rest] = request.steps
   if (first?.command !== create) return request
   const { from, ...args } = first.args as { from?: string; content?: string; nodes?: unknown }
-  const formatOf = (name: string): string => (isLive(name) ? 'live' : extname(name).toLowerCase())
-  const isFileCopy = (source: string): boolean => formatOf(source) === formatOf(request.document) && !isLive(source)
+  const isFileCopy = (source: string): boolean =>
+    !isLive(source) && !isLive(request.document) && isSameFormat(source, request.document)
   if (from === undefined || isFileCopy(from)) return { ...request, create: { from } }
   if (args.content || args.nodes) return { ...request, create: {} }
-  const json = toJson((await call.caller.use(from, {}, (source) => source.read())).doc)
+  const { doc, schema } = await call.caller.use(from, {}, (source) => source.read())
+  if (schema.isMarkdown || (!isLive(request.document) && isMarkdownFile(request.document)))
+    return {
+      ...request,
+      steps: [{ command: create, args: { converted: toCommon(doc.children, schema) } }, ...rest],
+      create: {},
+    }
+  const json = toJson(doc)
   const steps = [{ command: create, args: { ...args, nodes: json.content ?? [] } }, ...rest]
   return { ...request, steps, create: { like: isLive(from) ? json : undefined } }
 }
@@ -42,6 +51,7 @@ async function withUploads(call: Call, request: Prepared): Promise<Prepared> {
     const failed = (error: unknown): never => {
       throw error instanceof StetError ? error.with({ command: index }) : error
     }
+    await command.load?.()
     const upload =
       command.uploads &&
       (await call.caller.workspace.prepareUpload(request.document, command.uploads, args).catch(failed))
@@ -51,7 +61,8 @@ async function withUploads(call: Call, request: Prepared): Promise<Prepared> {
   return { ...request, steps, uploads }
 }
 
-function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
+/** One run of the path. Throws `NeedsApproval` and `AlreadyDone`. */
+export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
   const { caller } = call
   const { uploads = [] } = request
   return caller.use(request.document, request, async (document) => {
@@ -83,12 +94,27 @@ function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
   })
 }
 
+export const denied = (): StetError =>
+  new StetError('APPROVAL_DENIED', 'The person said no. Nothing was changed; do not send it again.')
+
+export function waitsForApproval(
+  { caller }: Call,
+  place: Place,
+  { id, question }: Pick<Approval, 'id' | 'question'>,
+): StetError {
+  const run = caller.workspace.commandLine('approve', place, id)
+  const message = `${question.split('\n')[0]} That needs a person's approval, so nothing was changed. The change waits: they can see and apply it by running: ${run}`
+  return new StetError('APPROVAL_REQUIRED', message, { approvalId: id, run })
+}
+
+export const howToReview = ({ caller }: Call, place: Place): string =>
+  `Nothing is applied yet. A person decides by running: ${caller.workspace.commandLine('review', place)}`
+
 /** Asks a person, while no lock is held. Without a clear answer the change waits for `stet approve`. */
 async function seekApproval(call: Call, request: Prepared, approval: Approval): Promise<ExecuteResult> {
   const answer = await call.ask(approval.question)
   call.assertActive()
-  if (answer === false)
-    throw new StetError('APPROVAL_DENIED', 'The person said no. Nothing was changed; do not send it again.')
+  if (answer === false) throw denied()
   // A document that does not exist yet has nowhere to keep a waiting change, and nothing for a patch to be rebased on.
   if (request.create) {
     if (answer) return attempt(call, { ...request, isSettled: true })
@@ -100,9 +126,7 @@ async function seekApproval(call: Call, request: Prepared, approval: Approval): 
   const settled = { ...request, isSettled: true, revision: undefined, reason: approval.reason }
   if (answer) return attempt(call, { ...settled, steps: [{ command: applyApproved, args: { approval } }] })
   await attempt(call, { ...settled, idempotencyKey: undefined, steps: [{ command: keepWaiting, args: { approval } }] })
-  const run = call.caller.workspace.commandLine('approve', request, approval.id)
-  const message = `${approval.question.split('\n')[0]} That needs a person's approval, so nothing was changed. The change waits: they can see and apply it by running: ${run}`
-  throw new StetError('APPROVAL_REQUIRED', message, { approvalId: approval.id, run })
+  throw waitsForApproval(call, request, approval)
 }
 
 async function settle(call: Call, request: Prepared): Promise<ExecuteResult> {
@@ -132,9 +156,5 @@ export async function execute(call: Call, given: ExecuteRequest): Promise<Execut
     if (!done) throw error
     return { changed: false, revision: done.revision, blocks: [], ...done.result }
   })
-  if (!result.suggestionIds?.length) return result
-  return {
-    ...result,
-    review: `Nothing is applied yet. A person decides by running: ${caller.workspace.commandLine('review', request)}`,
-  }
+  return result.suggestionIds?.length ? { ...result, review: howToReview(call, request) } : result
 }

@@ -1,13 +1,18 @@
 /** Spelling and grammar findings, a page at a time. Nothing is changed. */
+
+import type { Node } from 'prosemirror-model'
 import { Draft } from '../commands/draft.ts'
 import { type Block, comparePaths, contentOf, findByKey, pathOf, rangeOf, rootOf, walk } from '../document/blocks.ts'
+import { StetError } from '../document/errors.ts'
 import { findText } from '../document/find.ts'
+import type { SourceText } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
-import { inlineText } from '../document/text.ts'
+import { inlineText, leavesOf } from '../document/text.ts'
 import { byteLength } from '../formats/pages.ts'
 import { type Flag, isWorthRaising, proseOf, wordCounts } from '../review/checker/prose.ts'
+import type { Place } from '../stores/store.ts'
 import type { Call } from './caller.ts'
-import { cursorContext, readCursor, writeCursor } from './cursors.ts'
+import { badCursor, cursorContext, packName, readCursor, unpackName, writeCursor } from './cursors.ts'
 
 export interface Finding {
   readonly target: string
@@ -18,6 +23,8 @@ export interface Finding {
   readonly kind: string
   readonly message: string
   readonly rule: string
+  /** In a Markdown file, from 1. */
+  readonly line?: number
 }
 
 export interface CheckRequest {
@@ -30,8 +37,25 @@ export interface CheckRequest {
 /** Clients give up on a call after a minute, so a page ends after this long whatever it holds. */
 const PAGE_MS = 30_000
 
+/** What is left of a page. */
+interface Budget {
+  bytes: number
+  readonly deadline: number
+}
+
+const fullBudget = ({ caller }: Call): Budget => ({
+  bytes: caller.workspace.pageSize - 400,
+  deadline: performance.now() + PAGE_MS,
+})
+
+/** An offset in a block's text, counted with one unit for each inline node. */
+function unitOffset(node: Node, offset: number): number {
+  const atoms = leavesOf(node).filter((leaf) => !leaf.node.isText && leaf.to <= offset)
+  return atoms.reduce((units, { from, to }) => units + 1 - (to - from), offset)
+}
+
 /** Counted as `proofread_apply` counts, so that the finding can be passed on as it is. */
-function findingFor(block: Block, target: string, flag: Flag): Finding | undefined {
+function findingFor(block: Block, target: string, flag: Flag, source: SourceText | undefined): Finding | undefined {
   const find = inlineText(block.node).slice(flag.from, flag.to)
   const matches = findText(rangeOf(block), { find }).filter(
     (match) => match.zone === 'prose' && !match.inAtom && !match.cutsAtom,
@@ -54,12 +78,17 @@ function findingFor(block: Block, target: string, flag: Flag): Finding | undefin
           : 'grammar',
     message,
     rule,
+    ...(source && { line: source.lineOf(block, unitOffset(block.node, flag.from)) }),
   }
 }
 
-export async function proofread(call: Call, request: CheckRequest): Promise<{ findings: Finding[]; next?: string }> {
+export async function proofread(
+  call: Call,
+  request: CheckRequest,
+  budget = fullBudget(call),
+): Promise<{ findings: Finding[]; next?: string }> {
   const { caller } = call
-  const { harper, words, pageSize, limits } = caller.workspace
+  const { harper, words, limits } = caller.workspace
   const target =
     request.target ?? (request.cursor === undefined ? undefined : cursorContext(request.cursor).slice(1) || undefined)
   // The document is held only while its blocks are listed and their ids taken, not while the checker works.
@@ -77,16 +106,18 @@ export async function proofread(call: Call, request: CheckRequest): Promise<{ fi
   })
 
   const flagged: [Block, Flag[]][] = []
-  let [left, next]: [number, Block | undefined] = [pageSize - 200, undefined]
-  const deadline = performance.now() + PAGE_MS
+  let next: Block | undefined
   for (const [index, block] of blocks.entries()) {
     await call.step(index, blocks.length)
     const prose = proseOf(block.node)
     const flags = prose
       ? (await harper.lint(prose.text)).filter((flag) => isWorthRaising(flag, prose, wordCounts(doc), words))
       : []
-    left -= flags.reduce((sum, flag) => sum + byteLength(JSON.stringify(flag)) + 2 * (flag.to - flag.from) + 70, 0)
-    if ((left < 0 && flagged.length > 0) || (performance.now() > deadline && index > 0)) {
+    budget.bytes -= flags.reduce(
+      (sum, flag) => sum + byteLength(JSON.stringify(flag)) + 2 * (flag.to - flag.from) + 70,
+      0,
+    )
+    if ((budget.bytes < 0 && flagged.length > 0) || (performance.now() > budget.deadline && index > 0)) {
       next = block
       break
     }
@@ -100,11 +131,48 @@ export async function proofread(call: Call, request: CheckRequest): Promise<{ fi
     const findings = flagged.flatMap(([checked, flags]) => {
       const block = now(checked)
       const isSame = block?.node.isTextblock && inlineText(block.node) === inlineText(checked.node)
-      return isSame ? flags.flatMap((flag) => findingFor(block, memory.idOf(block), flag) ?? []) : []
+      return isSame ? flags.flatMap((flag) => findingFor(block, memory.idOf(block), flag, snapshot.source) ?? []) : []
     })
     const resume =
       next &&
       blocks.slice(blocks.indexOf(next)).reduce<Block | undefined>((found, block) => found ?? now(block), undefined)
     return { findings, ...(resume && { next: writeCursor(memory, `p${target ?? ''}`, { block: resume, offset: 0 }) }) }
   })
+}
+
+/** As `proofread`, where `document` may also be a folder or a glob. Each finding then names its document. */
+export async function proofreadAnywhere(call: Call, request: CheckRequest): Promise<object> {
+  const { workspace } = call.caller
+  const names = await workspace.expand(request.document)
+  if (!names) return proofread(call, request)
+  if (request.target) throw new StetError('INVALID_ARGUMENT', '"target" needs one document.', { argument: 'target' })
+  const resumed = request.cursor === undefined ? ['', '', ''] : unpackName(request.cursor.slice(1)).split('\0')
+  if (resumed.length !== 3) throw badCursor(request.cursor!)
+  const [findings, documents, budget]: [object[], Place[], Budget] = [[], [], fullBudget(call)]
+  for (const [index, name] of names.entries()) {
+    if (name < resumed[0]!) continue
+    await call.step(index, names.length)
+    const listed = await workspace.files.list(name)
+    const first = name === resumed[0] ? listed.findIndex(({ field = '' }) => field === resumed[1]) : -1
+    for (const [i, { document, field }] of [...listed.entries()].slice(Math.max(first, 0))) {
+      const endAt = (cursor = ''): object => ({
+        findings,
+        documents,
+        next: `f${packName([name, field, cursor].join('\0'))}`,
+      })
+      if (budget.bytes < 1000 && findings.length > 0) return endAt()
+      if (performance.now() > budget.deadline) return endAt()
+      const page = await proofread(
+        call.quietly(),
+        { document, field, cursor: (i === first && resumed[2]) || undefined },
+        budget,
+      )
+      for (const finding of page.findings) findings.push({ document, field, ...finding })
+      if (page.findings.length > 0) documents.push({ document, field })
+      budget.bytes -=
+        (page.findings.length + Math.sign(page.findings.length)) * byteLength(JSON.stringify({ document, field }))
+      if (page.next) return endAt(page.next)
+    }
+  }
+  return { findings, documents }
 }

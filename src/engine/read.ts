@@ -16,7 +16,16 @@ import {
 import { clip, StetError } from '../document/errors.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import { headingsIn } from '../document/sections.ts'
-import { type Bookmark, byteLength, jsonPage, textPage } from '../formats/pages.ts'
+import {
+  type Bookmark,
+  byteLength,
+  jsonPage,
+  linesFor,
+  plainLines,
+  type TextFormat,
+  textPage,
+} from '../formats/pages.ts'
+import { type Line, writeLines } from '../formats/shorthand/write.ts'
 import type { Snapshot } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
@@ -25,7 +34,7 @@ import { readHistory, readSuggestions, suggestionNotes } from './review-views.ts
 import { readSelections } from './selection.ts'
 
 export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history'] as const
-export const FORMATS = ['shorthand', 'markdown', 'text', 'json'] as const
+export const FORMATS = ['shorthand', 'markdown', 'text', 'html', 'json'] as const
 
 export interface ReadRequest {
   readonly document: string
@@ -62,13 +71,27 @@ function subjectOf(request: ReadRequest): Subject {
 
 const shapeOf = ({ view, format = 'shorthand' }: Subject): string => (view === 'outline' ? 'o' : format[0]!)
 
+async function textFormat(name: string, { schema, source }: Snapshot, maxDepth: number): Promise<TextFormat> {
+  if (name === 'text') return { name, linesOf: plainLines }
+  if (name === 'html') {
+    const { blockHtml } = await import('../formats/html/write.ts')
+    return { name, linesOf: (block) => linesFor(block, blockHtml(block, schema, maxDepth)) }
+  }
+  const plain = name === 'markdown'
+  const linesOf = (block: Block): Line[] =>
+    plain && source && !block.parent?.parent
+      ? linesFor(block, source.textOf(block.index))
+      : writeLines(block, { schema, plain })
+  return { name, linesOf }
+}
+
 class Reader {
   private readonly subject: Subject
   private readonly range: Range
   private readonly start: Bookmark | undefined
 
   constructor(
-    call: Call,
+    private readonly call: Call,
     request: ReadRequest,
     private readonly snapshot: Snapshot,
     private readonly memory: Memory,
@@ -90,7 +113,7 @@ class Reader {
     if (start === null) this.range = { ...this.range, from: this.range.to }
   }
 
-  read(): string | object {
+  async read(): Promise<string | object> {
     const { subject, snapshot, memory, range, start } = this
     const { revision, doc, schema } = snapshot
     if (subject.view === 'outline') return this.outline()
@@ -115,7 +138,10 @@ class Reader {
         warnings: warning && [warning],
       }
     }
-    const { content, from, to, next } = textPage(request, subject.format ?? 'shorthand', schema)
+    const { content, from, to, next } = textPage(
+      request,
+      await textFormat(subject.format ?? 'shorthand', snapshot, this.call.caller.workspace.limits.maxDepth),
+    )
     const header = `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${this.cursorAt(next)}` : ''} -->`
     const note = warning ? [`<!-- stet warning: ${warning.replace(/--+>?|\p{Cc}/gu, '-')} -->`] : []
     return [header, ...note, content].join('\n')
@@ -159,7 +185,7 @@ export function read(call: Call, request: ReadRequest): Promise<string | object>
     const result =
       request.view === 'selection'
         ? readSelections(document, snapshot, memory, caller.user, paging.bytes)
-        : new Reader(call, request, snapshot, memory).read()
+        : await new Reader(call, request, snapshot, memory).read()
     caller.leave(document, snapshot)
     return result
   })

@@ -1,6 +1,6 @@
 /** Listing and searching documents, a page at a time. */
 import { type Block, comparePaths, contentOf, pathOf, rootOf, shownBlock, walk } from '../document/blocks.ts'
-import { clip, StetError } from '../document/errors.ts'
+import { clip } from '../document/errors.ts'
 import { addressesIn, excerpt, findText, type Match, matcherFor, type Query, type Zone } from '../document/find.ts'
 import { headingsOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
@@ -8,6 +8,8 @@ import { type Bookmark, byteLength } from '../formats/pages.ts'
 import type { Listed, Snapshot, StoredDocument } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { badCursor, cursorContext, packName, readCursor, unpackName, writeCursor } from './cursors.ts'
+
+import { eachDocument } from './each-document.ts'
 
 const MAX_MATCHES = 100
 
@@ -80,7 +82,6 @@ function hitsIn({ doc }: Snapshot, request: SearchRequest, start: Bookmark | und
 
 class Search {
   readonly matches: object[] = []
-  readonly warnings: string[] = []
   next: string | undefined
   private left: number
   /** The name and field of the document that the cursor points into. */
@@ -128,29 +129,20 @@ class Search {
 }
 
 export async function search(call: Call, request: SearchRequest): Promise<object> {
-  const { workspace } = call.caller
   const search = new Search(call, request)
-  const names = (await workspace.expand(request.document))?.filter((name) => name >= (search.resumeAt[0] ?? ''))
+  const [name = '', field] = search.resumeAt
+  const names = (await call.caller.workspace.expand(request.document))?.filter((other) => other >= name)
   if (!names) await call.caller.use(request.document!, request, (document) => search.searchIn(document, request.field))
-  for (const [index, name] of names?.entries() ?? []) {
-    if (search.next) break
-    await call.step(index, names!.length)
-    const before = search.matches.length
-    // A file stays open only if ids from it were given out, so a wide search does not empty the cache.
-    const keep = (): boolean => search.matches.length > before || search.next !== undefined
-    try {
-      await workspace.files.useAll(name, keep, async (documents) => {
-        const first = Math.max(
-          0,
-          documents.findIndex(([, document]) => search.isResumed(document)),
-        )
-        for (const [field, document] of documents.slice(first)) await search.searchIn(document, field)
-      })
-    } catch (error) {
-      if (!(error instanceof StetError) || error.code === 'CONFLICT') throw error
-      if (search.warnings.length < 5) search.warnings.push(`${name} was not searched. ${error.message}`)
-    }
-  }
-  const { matches, next, warnings } = search
-  return { matches, next, ...(warnings.length > 0 && { warnings }) }
+  let hasResumed = false
+  const warnings = await eachDocument(call, names ?? [], {
+    isDone: () => search.next !== undefined,
+    async visit(document, place) {
+      hasResumed ||= document.name !== name || document.field === field
+      const before = search.matches.length
+      if (hasResumed) await search.searchIn(document, place.field)
+      // A file stays open only if ids from it were given out, so a wide search does not empty the cache.
+      return search.matches.length > before || search.next !== undefined
+    },
+  })
+  return { matches: search.matches, next: search.next, ...(warnings.length > 0 && { warnings }) }
 }

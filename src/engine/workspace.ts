@@ -8,7 +8,7 @@ import { type Source, Upload } from '../stores/assets.ts'
 import type { CollabStore } from '../stores/collab/collab-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
 import { expandHome, Folders } from '../stores/file/folders.ts'
-import { isLive, type OpenRequest, type StoredDocument } from '../stores/store.ts'
+import { isLive, type OpenRequest, type Place, type StoredDocument } from '../stores/store.ts'
 
 export interface Limits {
   readonly maxBytes: number
@@ -130,11 +130,7 @@ export class Workspace {
   }
 
   /** The line that a person runs in a shell to deal with this document. It holds no secret. */
-  commandLine(
-    command: string,
-    { document, field }: { document: string; field?: string | undefined },
-    ...rest: string[]
-  ): string {
+  commandLine(command: string, { document, field }: Place, ...rest: string[]): string {
     const { collab } = this.options
     const url = collab && isLive(document) && new URL(collab.url)
     const place = url

@@ -4,12 +4,15 @@ import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Ran
 import { type JsonNode, toJson } from '../document/json.ts'
 import { isContainer, keyOf } from '../document/node.ts'
 import { isRow } from '../document/schema/roles.ts'
-import type { DocumentSchema } from '../document/schema/schema.ts'
 import { readerText } from '../document/text.ts'
 import { splitsPair } from '../document/words.ts'
-import { followsClosely, type Line, lineText, writeLines } from './shorthand/write.ts'
+import { followsClosely, type Line, lineText } from './shorthand/write.ts'
 
-export type TextFormat = 'shorthand' | 'markdown' | 'text'
+/** A format that is read as text. */
+export interface TextFormat {
+  readonly name: string
+  linesOf(block: Block): Line[]
+}
 
 /** Where a page begins: so many characters into a block's lines or, for JSON, so many positions into the block. */
 export interface Bookmark {
@@ -51,11 +54,12 @@ function startIndex({ range, start }: PageRequest): number {
   return Math.min(Math.max(index, range.from), range.to)
 }
 
-function textLines(block: Block): Line[] {
-  if (isContainer(block.node) && block.node.childCount > 0 && !isRow(block.node))
-    return childrenOf(block).flatMap(textLines)
-  const lines = readerText(block.node).split('\n')
-  return lines.map((text, i) => ({ prefix: '', text, block: i === 0 ? block : undefined }))
+export const linesFor = (block: Block, text: string): Line[] =>
+  text.split('\n').map((line, i) => ({ prefix: '', text: line, block: i === 0 ? block : undefined }))
+
+export function plainLines(block: Block): Line[] {
+  const isDivided = isContainer(block.node) && block.node.childCount > 0 && !isRow(block.node)
+  return isDivided ? childrenOf(block).flatMap(plainLines) : linesFor(block, readerText(block.node))
 }
 
 /** Each note goes after its block's own lines, before the empty lines and closing fences that follow them. */
@@ -73,7 +77,7 @@ function withNotes(lines: readonly Line[], notes: ReadonlyMap<number, readonly s
 }
 
 /** The lines of the block that was last cut, per version of a document, so that paging through it stays linear. */
-const lastCut = new WeakMap<Node, { node: Node; format: TextFormat; lines: Line[] }>()
+const lastCut = new WeakMap<Node, { node: Node; format: string; lines: Line[] }>()
 
 /** Some clients cut results by lines too. Their page sizes are small, so small pages have few lines. */
 const maxLinesFor = (bytes: number): number => (bytes <= 10_000 ? 248 : Infinity)
@@ -107,7 +111,7 @@ function fitting(text: string, bytes: number, atLeast: number): number {
   return splitsPair(text, length) ? length + 1 : length
 }
 
-export function textPage(request: PageRequest, format: TextFormat, schema: DocumentSchema): Page<string> {
+export function textPage(request: PageRequest, { name: format, linesOf }: TextFormat): Page<string> {
   const { range, start, onShown } = request
   const idOf = format === 'shorthand' ? request.idOf : undefined
   const measured = (line: Line): string => lineText(line, idOf && ANY_ID)
@@ -126,9 +130,7 @@ export function textPage(request: PageRequest, format: TextFormat, schema: Docum
   for (let index = first; index < range.to; index++) {
     const unit = childOf(range.parent, index)
     const cached = lastCut.get(range.parent.node)
-    const write = (): Line[] =>
-      format === 'text' ? textLines(unit) : writeLines(unit, { schema, plain: format === 'markdown' })
-    const bare = cached?.node === unit.node && cached.format === format ? cached.lines : write()
+    const bare = cached?.node === unit.node && cached.format === format ? cached.lines : linesOf(unit)
     const lines = request.notes?.size ? withNotes(bare, request.notes) : bare
     let [line, anchor, skip] = start && index === first ? resume(lines, measured, start) : [0, 0, 0]
     const isWhole = line === 0 && skip === 0

@@ -6,7 +6,7 @@ import { quote, StetError } from '../document/errors.ts'
 import { invert } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import { assertNoNewFaults } from '../document/schema/faults.ts'
-import type { PastChange } from './records.ts'
+import type { PastChange, Signature } from './records.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 
 export const isEdit = (change: PastChange): boolean => change.patch.length > 0 || change.irreversible !== undefined
@@ -30,6 +30,19 @@ export class Timeline {
 
   isUndo({ changeId }: PastChange): boolean {
     return this.undos.has(changeId)
+  }
+
+  /** The change that a plain undo or redo takes back: the agent's own latest in force, or for a person anyone's. */
+  nextTo(verb: 'undo' | 'redo', { userId, agentId }: Signature): PastChange | undefined {
+    const isOwn = ({ user, agent }: PastChange): boolean =>
+      agentId === undefined || (user === userId && agent === agentId)
+    return this.changes.findLast(
+      (change) =>
+        isOwn(change) &&
+        !this.isUndone(change) &&
+        this.isUndo(change) === (verb === 'redo') &&
+        change.irreversible !== 'created',
+    )
   }
 
   get(changeId: string): PastChange {
@@ -70,25 +83,17 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
   draft.undoes = { changeId: change.changeId, result: draft.doc, isExact }
 }
 
-/** The latest change in force that passes the test: the agent's own, or for a person anyone's. */
-function latest(
-  draft: ReviewDraft,
-  timeline: Timeline,
-  test: (change: PastChange) => boolean,
-  verb: string,
-): PastChange {
-  const { userId, agentId } = draft.signature
-  const isOwn = ({ user, agent }: PastChange): boolean =>
-    agentId === undefined || (user === userId && agent === agentId)
-  const change = timeline.changes.findLast(
-    (candidate) => isOwn(candidate) && !timeline.isUndone(candidate) && test(candidate),
-  )
+function latest(draft: ReviewDraft, timeline: Timeline, verb: 'undo' | 'redo'): PastChange {
+  const change = timeline.nextTo(verb, draft.signature)
   if (change) return change
-  throw new StetError(
+  throw nothingTo(verb)
+}
+
+export const nothingTo = (verb: string): StetError =>
+  new StetError(
     'NOT_FOUND',
     `There is no change of yours to ${verb}. For another's, give its "changeId" from view "history".`,
   )
-}
 
 /** One change in the history stands for one undo, so a batch holds one. */
 function timelineOf(draft: ReviewDraft): Timeline {
@@ -111,8 +116,7 @@ const undo = defineReviewCommand({
   readsHistory: true,
   run(draft, args) {
     const timeline = timelineOf(draft)
-    const isUndoable = (change: PastChange): boolean => !timeline.isUndo(change) && change.irreversible !== 'created'
-    const change = args.changeId ? timeline.get(args.changeId) : latest(draft, timeline, isUndoable, 'undo')
+    const change = args.changeId ? timeline.get(args.changeId) : latest(draft, timeline, 'undo')
     if (timeline.isUndone(change)) throw new StetError('CONFLICT', `The change ${change.changeId} is already undone.`)
     takeBack(draft, change)
   },
@@ -133,7 +137,7 @@ const redo = defineReviewCommand({
     const isLiveUndo = (change: PastChange): boolean => timeline.isUndo(change) && !timeline.isUndone(change)
     const change = named
       ? timeline.changes.findLast((other) => isLiveUndo(other) && leadsToNamed(other))
-      : latest(draft, timeline, isLiveUndo, 'redo')
+      : latest(draft, timeline, 'redo')
     if (!change) throw new StetError('CONFLICT', `The change ${args.changeId} is not undone.`)
     takeBack(draft, change)
   },

@@ -1,4 +1,5 @@
 /** What the engine needs of a place that keeps documents. */
+import type { Node } from 'prosemirror-model'
 import { quote, StetError } from '../document/errors.ts'
 import type { JsonNode, Projected } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
@@ -37,6 +38,11 @@ export interface Change extends Projected {
   readonly result?: object | undefined
 }
 
+export interface Settled {
+  readonly doc: Node
+  readonly warnings: readonly string[]
+}
+
 /** What a person has selected, as ProseMirror positions in the current version. */
 export interface Selection {
   readonly user: { readonly id?: string; readonly name?: string }
@@ -57,6 +63,13 @@ export interface StoredDocument {
   history(): readonly PastChange[]
   /** The most recent first. Only where people have the document open. */
   selections?(): Selection[]
+  /** Throws FORBIDDEN if it is known that no commit would be taken. */
+  assertWritable?(): void
+  /**
+   * Only where the format cannot tell some documents apart, as Markdown cannot: gives an edited version of the current
+   * document as it would be read back. Throws if that would mean something else.
+   */
+  settle?(doc: Node): Settled | undefined
   /** Throws if the store could not take the change, so that a preview tells the truth and a batch fails early. */
   check(change: Change): void
   /**
@@ -79,9 +92,13 @@ export interface OpenRequest {
   readonly keep?: (() => boolean) | undefined
 }
 
-export interface Listed {
+/** A document as a caller names it. */
+export interface Place {
   readonly document: string
-  readonly field?: string
+  readonly field?: string | undefined
+}
+
+export interface Listed extends Place {
   readonly title: string
 }
 

@@ -9,15 +9,28 @@ import { jsonSchemaOf } from './arguments.ts'
 import { commandParser } from './execute.ts'
 import { defineTool, document, field } from './tool.ts'
 
+const IDS =
+  '[#id] stands before each block, item and row. An id alone on a line names the list, table or quote below it, or else an empty paragraph.'
+const SUGGESTIONS =
+  'A line <!-- stet suggestion=… --> under a block shows a pending suggestion. It is not part of the text.'
+
 const NOTATION = [
   'Content is Markdown, with tables, tasks (- [x]), ~~strikethrough~~, $formulas$, <br>, <u>, <sub> and <sup> where the schema has them. Other HTML stays text.',
-  '[#id] stands before each block, item and row. An id alone on a line names the list, table or quote below it, or else an empty paragraph.',
+  IDS,
   'Other marks and inline nodes: :type[text]{attr=value}, such as :highlight[soon]{color=yellow}, :textStyle[red text]{color=red} or :mention[Ann]{id=u1}.',
   'Other blocks: a line :::type{attr=value}, the content, and a line ::: . A paragraph or heading can end in {textAlign=center}.',
   'Blocks nest, as in :::details\n:::detailsSummary\nTitle\n:::\n:::detailsContent\nText\n:::\n:::',
   'In a whole table, < continues the cell on its left and ^ the cell above.',
-  'A line <!-- stet suggestion=… --> under a block shows a pending suggestion. It is not part of the text.',
+  SUGGESTIONS,
   'What a read hides (ids, widths, defaults) survives when you write the block back.',
+]
+
+const MARKDOWN_NOTATION = [
+  'Content is Markdown as the file has it: tables, tasks, ~~strikethrough~~, $formulas$, footnotes, > [!NOTE] alerts, reference links and raw HTML.',
+  IDS,
+  'Front matter, HTML, $$ formulas and MDX are kept as written. text.replace changes the text in them.',
+  'A file cannot hold underline, colour, alignment, merged cells or a cell of several blocks. Write <br> in a cell, and raw HTML for the rest.',
+  SUGGESTIONS,
 ]
 
 function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<string, object> {
@@ -80,7 +93,7 @@ export const docDescribe = defineTool({
         nodes: describeTypes(schema, 'nodes'),
         marks: describeTypes(schema, 'marks'),
       },
-      notation: NOTATION,
+      notation: schema.isMarkdown ? MARKDOWN_NOTATION : NOTATION,
       commands: [...commands.values()].map((command) => ({
         op: command.op,
         help: command.help,

@@ -1,9 +1,9 @@
 import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
+import { executeAnywhere } from '../engine/across.ts'
 import { commands } from '../engine/commands.ts'
-import { execute } from '../engine/execute.ts'
 import { StepParser } from './steps.ts'
-import { defineTool, document, field, mode } from './tool.ts'
+import { defineTool, field, mode } from './tool.ts'
 
 const reason = z.string().optional().describe('Why; shown with a suggestion, and kept in the history')
 
@@ -18,12 +18,12 @@ text.replace(find,replace) text.format(find|target,mark,attrs?,remove?) text.ins
 block.insert(content,target?|section?,position?) block.replace(target|"doc",content) block.delete(target) block.move(target,to,position?) block.set(target,type?,attrs?)
 section.replace/append(section,content) section.delete(section) section.move(section,to,position?) section.setLevel(section,level) list.indent/outdent(target)
 table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.deleteRow(target) table.addColumn(target,cells,column?) table.deleteColumn(target,column)
-doc.create(content|from) doc.rename(to) image/video/audio/file.uploadFile(path|data+name,alt?,target?)
+html.insert(content,target?) doc.create(content|from) doc.rename(to) image/video/audio/file.uploadFile(path|data+name,alt?,target?)
 suggestion.accept/reject(id|all) history.undo/redo(changeId?) history.restore(changeId)
 Any command can carry a reason, and a threadId where that is posted as a reply.`,
   readOnly: false,
   args: {
-    document,
+    document: z.string().min(1).describe('A document; for text.*, link.set and history.undo also a folder or glob'),
     field,
     commands: z.array(z.record(z.string(), z.unknown())).min(1),
     mode,
@@ -41,6 +41,6 @@ Any command can carry a reason, and a threadId where that is posted as a reply.`
         command,
       })
     }
-    return execute(call, { ...request, steps })
+    return executeAnywhere(call, { ...request, steps })
   },
 })

@@ -1,8 +1,10 @@
 import * as z from 'zod'
 import { find, scope, text } from '../commands/command.ts'
 import { limitExceeded, StetError } from '../document/errors.ts'
+import type { Call } from '../engine/caller.ts'
 import { execute } from '../engine/execute.ts'
-import { proofread } from '../engine/proofread.ts'
+import { proofreadAnywhere } from '../engine/proofread.ts'
+import { without } from '../formats/shorthand/attrs.ts'
 import { applyFixes, type Fix } from '../review/fixes.ts'
 import { jsonSchemaOf, parseArguments } from './arguments.ts'
 import { cursor, defineTool, document, field, mode } from './tool.ts'
@@ -13,21 +15,27 @@ export const proofreadCheck = defineTool({
   description:
     'Find English spelling and grammar faults, offline. It changes nothing, and can be wrong: judge each finding, then pass the right ones to proofread_apply.',
   readOnly: true,
-  args: { document, field, target: z.string().optional().describe('Only this block id'), cursor },
-  run: proofread,
+  args: {
+    document: z.string().min(1).describe('A document, folder or glob'),
+    field,
+    target: z.string().optional().describe('Only this block id'),
+    cursor,
+  },
+  run: proofreadAnywhere,
 })
 
 const fix = { find, replace: text, target: scope.target, occurrence: scope.occurrence, reason: z.string().optional() }
 
-function parseFix({
-  replacements: _,
-  kind: _kind,
-  rule: _rule,
-  line: _line,
-  message,
-  ...given
-}: Record<string, unknown>): Fix | StetError {
+function parseFix(
+  call: Call,
+  owner: string,
+  { document: named, message, ...finding }: Record<string, unknown>,
+): Fix | StetError {
+  const given = without(finding, 'replacements', 'kind', 'rule', 'line', 'field')
   try {
+    const { files } = call.caller.workspace
+    if (typeof named === 'string' && named !== owner && files.pathOf(named) !== files.pathOf(owner))
+      throw new StetError('INVALID_ARGUMENT', `This finding is in ${named}. Send it in a call for that document.`)
     return parseArguments('A fix', fix, { reason: message, ...given })
   } catch (error) {
     if (error instanceof StetError) return error
@@ -54,7 +62,10 @@ export const proofreadApply = defineTool({
       blocks: _,
       moreBlocks: _more,
       ...result
-    } = await execute(call, { ...request, steps: [{ command: applyFixes, args: { fixes: fixes.map(parseFix) } }] })
+    } = await execute(call, {
+      ...request,
+      steps: [{ command: applyFixes, args: { fixes: fixes.map((one) => parseFix(call, request.document, one)) } }],
+    })
     return result
   },
 })

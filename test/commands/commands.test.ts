@@ -37,8 +37,13 @@ function placeIn(store) {
   }
 }
 
-describe.each(['json', 'yjs', ...PROTOCOLS])('on %s', (store) => {
-  test.each(cases)('$name', async ({ before, run, after, refused, result }) => {
+/** Cases about what only the other stores can hold. */
+const BEYOND_MARKDOWN = /:mention|textStyle|color|textAlign|<\/\w+>|:::callout|\| [<^] \|/
+const casesFor = (store) =>
+  cases.filter(({ before, run }) => store !== 'md' || !BEYOND_MARKDOWN.test(before + (JSON.stringify(run) ?? run)))
+
+describe.each(['json', 'yjs', 'md', ...PROTOCOLS])('on %s', (store) => {
+  test.each(casesFor(store))('$name', async ({ before, run, after, refused, result }) => {
     const place = placeIn(store)
     await place.agent().run({ op: 'doc.create', content: before })
     const agent = place.agent()

@@ -1,25 +1,12 @@
-/** Review, approvals, uploads and proofreading through the built program. */
-import { spawnSync } from 'node:child_process'
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { describe, expect, test } from 'vitest'
 import { doc, link, marked, node, p, paragraphs, table, td, tr } from '../support/build.ts'
-import { connect, runCli, STET, serve } from '../support/client.ts'
+import { atTerminal, connect, lacksTerminal, runCli, serve } from '../support/client.ts'
 import { folderWith } from '../support/stet.ts'
 
 const replace = (find, text) => ({ op: 'text.replace', find, replace: text })
-
-/** Runs the program on a pseudo-terminal, with these lines as its typed input. */
-function atTerminal(args, input) {
-  const line = [process.execPath, STET, ...args].map((word) => `'${word}'`).join(' ')
-  return spawnSync('script', ['-qec', line, '/dev/null'], {
-    input,
-    encoding: 'utf8',
-    env: { ...process.env, TERM: 'xterm-256color', FORCE_COLOR: '1', NO_COLOR: undefined },
-  })
-}
-const lacksTerminal = process.platform !== 'linux' && !process.env.STET_REQUIRE_ALL
 
 test('a comment keeps its anchor, and is detached rather than lost', async () => {
   const { agent } = await serve(paragraphs('Take the ferry at six'))

@@ -36,3 +36,14 @@ export async function serve(content, args = []) {
 
 export const runCli = (args, options = {}) =>
   spawnSync(process.execPath, [STET, ...args], { encoding: 'utf8', ...options })
+
+/** Runs the program on a pseudo-terminal, with these lines as its typed input. */
+export function atTerminal(args, input) {
+  const line = [process.execPath, STET, ...args].map((word) => `'${word}'`).join(' ')
+  return spawnSync('script', ['-qec', line, '/dev/null'], {
+    input,
+    encoding: 'utf8',
+    env: { ...process.env, TERM: 'xterm-256color', FORCE_COLOR: '1', NO_COLOR: undefined },
+  })
+}
+export const lacksTerminal = process.platform !== 'linux' && !process.env.STET_REQUIRE_ALL

@@ -9,8 +9,15 @@ export interface Family {
   readonly optional: RegExp
   /** The attribute that holds a fresh UUID in each new node that declares it. */
   readonly idAttr?: string
-  /** An attribute without a value is left out, where other families store null. */
-  readonly omitsNull?: boolean
+  /**
+   * Its documents are checked against a published schema. So an attribute without a value is left out, one without a
+   * default is required, and an unknown one is refused.
+   */
+  readonly isStrict?: boolean
+  /** What its attributes may hold, by `type.name`. */
+  readonly values?: Readonly<Record<string, RegExp>>
+  /** Its types for things that other families build differently. */
+  readonly aliases?: Readonly<Record<string, string>>
 }
 
 function attrs(defaults: Record<string, unknown>): Record<string, AttributeSpec> {
@@ -104,31 +111,79 @@ const tiptap1: Family = {
   marks: { link: mark({ href: null }), bold: mark(), italic: mark(), strike: mark(), underline: mark(), code: mark() },
 }
 
+/** ProseMirror wants a default wherever it may have to make a node itself, so "none" is spelled `undefined`. */
+const required = (spec: NodeSpec | MarkSpec, ...names: string[]): NodeSpec & MarkSpec =>
+  ({
+    ...spec,
+    attrs: { ...spec.attrs, ...attrs(Object.fromEntries(names.map((name) => [name, undefined]))) },
+  }) as NodeSpec & MarkSpec
+
+/** Holds any of these blocks, without the marks that align or indent a block elsewhere. */
+const holding = (types: string, defaults = {}): NodeSpec => ({
+  ...block(`(${types.replaceAll(' ', ' | ')})+`, defaults),
+  marks: '',
+})
+const IN_QUOTE = 'paragraph bulletList orderedList codeBlock mediaSingle mediaGroup extension'
+const IN_PANEL = `${IN_QUOTE} heading taskList decisionList rule`
+const IN_CELL = `${IN_PANEL} panel blockquote blockCard embedCard`
+const adfCell = part(holding(`${IN_CELL} nestedExpand`).content!, {
+  colspan: 1,
+  rowspan: 1,
+  colwidth: null,
+  background: null,
+})
+
 const adf: Family = {
   name: 'Atlassian ADF',
-  optional: /^(?:table|task|panel|mention)/,
+  optional:
+    /^(?!(?:doc|paragraph|heading|blockquote|\w+edList|bulletList|listItem|codeBlock|rule|hardBreak|text|link|em|strong|strike|underline|textColor|code)$)/,
   idAttr: 'localId',
-  omitsNull: true,
+  isStrict: true,
+  values: {
+    'panel.panelType': /^(?:info|note|tip|warning|error|success|custom)$/,
+    'textColor.color': /^#[\da-f]{6}$/i,
+    'backgroundColor.color': /^#[\da-f]{6}$/i,
+    'status.color': /^(?:neutral|purple|blue|red|yellow|green|#[\da-fA-F]{6})$/,
+    'subsup.type': /^(?:sub|sup)$/,
+  },
+  aliases: { image: 'media' },
   nodes: {
-    doc: part('block*'),
+    doc: part('(block | layoutSection)*'),
     paragraph: block('inline*'),
     heading: block('inline*', { level: 1 }),
-    blockquote: block('(paragraph | bulletList | orderedList | codeBlock)+'),
+    blockquote: holding(IN_QUOTE),
     bulletList: block('listItem+'),
     orderedList: block('listItem+', { order: 1 }),
-    listItem: part('(paragraph | codeBlock) (paragraph | bulletList | orderedList | taskList | codeBlock)*'),
+    listItem: {
+      content: holding('paragraph codeBlock bulletList orderedList taskList mediaSingle extension').content!,
+      marks: '',
+    },
     taskList: block('taskItem (taskItem | taskList)*', { localId: null }),
     taskItem: part('inline*', { localId: null, state: 'TODO' }),
+    decisionList: block('decisionItem+', { localId: null }),
+    decisionItem: required(part('inline*', { localId: null }), 'state'),
     codeBlock: code({ language: null }),
     rule: block(''),
-    panel: block('(paragraph | heading | bulletList | orderedList | taskList | codeBlock | rule)+', {
-      panelType: null,
-    }),
+    panel: required(holding(`${IN_PANEL} blockCard`), 'panelType'),
+    expand: holding(`${IN_CELL} table nestedExpand`, { title: null }),
+    nestedExpand: required({ content: holding(`${IN_PANEL} panel blockquote`).content!, marks: '' }, 'title'),
+    layoutSection: part('layoutColumn{2,}'),
+    layoutColumn: required(part('block+'), 'width'),
+    mediaSingle: block('media caption?', { layout: null }),
+    mediaGroup: block('media+'),
+    media: required(part('', { url: null, alt: null, id: null, collection: null }), 'type'),
+    caption: part('inline*'),
+    blockCard: block('', { url: null }),
+    embedCard: required(block(''), 'url', 'layout'),
+    extension: required(block(''), 'extensionKey', 'extensionType'),
+    bodiedExtension: required(holding(`${IN_CELL} table`), 'extensionKey', 'extensionType'),
     table: block('tableRow+'),
     tableRow: part('(tableCell | tableHeader)*'),
-    tableCell: cell('block+'),
-    tableHeader: cell('block+'),
-    mention: atom({ id: null, text: null }),
+    tableCell: adfCell,
+    tableHeader: adfCell,
+    mention: required(atom({ text: null }), 'id'),
+    status: required(atom(), 'text', 'color'),
+    inlineCard: atom({ url: null }),
     hardBreak: atom(),
     text,
   },
@@ -138,25 +193,45 @@ const adf: Family = {
     strong: mark(),
     strike: mark(),
     underline: mark(),
-    textColor: mark({ color: null }),
-    code: { excludes: 'code em strong strike underline textColor' },
+    subsup: required(mark(), 'type'),
+    textColor: required(mark(), 'color'),
+    backgroundColor: required(mark(), 'color'),
+    code: { excludes: 'code em strong strike underline subsup textColor backgroundColor' },
   },
 }
 
+const styled = (defaults = {}): NodeSpec =>
+  block('inline*', { backgroundColor: 'default', textColor: 'default', textAlignment: 'left', ...defaults })
+const linked = block('', { url: '', name: '', caption: '' })
+
 const blockNote: Family = {
   name: 'BlockNote',
-  optional: /^(?:table|codeBlock|checkListItem)/,
+  optional: /^(?:table|codeBlock|checkListItem|quote|divider|image|video|audio|file)/,
   idAttr: 'id',
+  aliases: {
+    bulletList: 'bulletListItem',
+    listItem: 'bulletListItem',
+    orderedList: 'numberedListItem',
+    taskList: 'checkListItem',
+    taskItem: 'checkListItem',
+    blockquote: 'quote',
+  },
   nodes: {
     doc: part('blockGroup'),
     blockGroup: part('blockContainer+'),
     blockContainer: part('block blockGroup?', { id: null }),
-    paragraph: block('inline*', { textAlignment: 'left' }),
-    heading: block('inline*', { level: 1, textAlignment: 'left' }),
-    bulletListItem: block('inline*'),
-    numberedListItem: block('inline*'),
-    checkListItem: block('inline*', { checked: false }),
+    paragraph: styled(),
+    heading: styled({ level: 1 }),
+    bulletListItem: styled(),
+    numberedListItem: styled({ start: null }),
+    checkListItem: styled({ checked: false }),
+    quote: block('inline*', { backgroundColor: 'default', textColor: 'default' }),
     codeBlock: code({ language: 'text' }),
+    divider: block(''),
+    image: linked,
+    video: linked,
+    audio: linked,
+    file: linked,
     table: block('tableRow+'),
     tableRow: part('(tableCell | tableHeader)+'),
     tableCell: cell('tableParagraph+'),
@@ -175,8 +250,60 @@ const blockNote: Family = {
   },
 }
 
+const items = (defaults = {}): NodeSpec => block('(listItem | taskItem)+', { tight: true, ...defaults })
+const pipeCell = part('paragraph', { colspan: 1, rowspan: 1, align: null })
+const nesting: MarkSpec = { excludes: '' }
+
+/** What a Markdown file can hold. It is never recognised: the file's name tells. */
+export const markdown: Family = {
+  name: 'Markdown',
+  optional: /$^/,
+  nodes: {
+    doc: part('frontMatter? block*'),
+    paragraph: block('inline*'),
+    heading: block('inline*', { level: 1 }),
+    blockquote: block('block*', { alert: null }),
+    bulletList: items(),
+    orderedList: items({ start: 1 }),
+    taskList: items(),
+    listItem: part('block+'),
+    taskItem: part('paragraph block*', { checked: false }),
+    codeBlock: code({ language: null }),
+    horizontalRule: block(''),
+    table: block('tableRow+'),
+    tableRow: part('(tableCell | tableHeader)+'),
+    tableCell: pipeCell,
+    tableHeader: pipeCell,
+    frontMatter: { content: 'text*', marks: '' },
+    htmlBlock: code(),
+    displayMath: code(),
+    rawBlock: code(),
+    linkDefinition: block('', { label: '', href: '', title: null }),
+    footnoteDefinition: block('block*', { label: '' }),
+    image: atom({ src: null, alt: null, title: null, identifier: null }),
+    inlineMath: atom({ latex: '' }),
+    footnoteReference: atom({ identifier: '' }),
+    htmlTag: atom({ value: '' }),
+    emptyLink: atom({ href: '', title: null }),
+    hardBreak: atom(),
+    text,
+  },
+  marks: {
+    link: mark({ href: null, title: null, label: null }),
+    italic: nesting,
+    bold: nesting,
+    strike: nesting,
+    code: mark(),
+    html: mark(),
+    verbatim: mark(),
+  },
+}
+
+export type FamilyHint = 'adf' | 'basic' | 'markdown'
+
 /** The family that knows most of these types. Ties go to the likely one, or else to Tiptap. */
-export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, likely?: 'adf' | 'basic'): Family {
+export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, likely?: FamilyHint): Family {
+  if (likely === 'markdown') return markdown
   const [nodes, marks] = [[...nodeTypes], [...markTypes]]
   const score = (family: Family): number =>
     nodes.filter((type) => Object.hasOwn(family.nodes, type)).length +

@@ -7,6 +7,7 @@ import { clip, StetError } from '../errors.ts'
 import { gridOf } from '../grid.ts'
 import { storedChildren } from '../json.ts'
 import { attrsOf, isRun, keyOf, marksOf, markupOf, sameShell, typeOf } from '../node.ts'
+import { isUnsafeAddress, unsafeHtmlIn } from '../safety.ts'
 import { isTable, roleOfMarkType, roleOfType } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
@@ -30,6 +31,10 @@ function wholeNumber(min: number, max = Infinity): ValueRule {
   return { test, allowed: [`a whole number from ${min}${max < Infinity ? ` to ${max}` : ''}`] }
 }
 
+const matching = (pattern: RegExp): ValueRule => ({
+  test: (value) => typeof value === 'string' && pattern.test(value),
+  allowed: [`text that matches ${pattern.source}`],
+})
 const flag: ValueRule = { test: (value) => typeof value === 'boolean', allowed: ['true', 'false'] }
 const address: ValueRule = { test: (value) => typeof value === 'string', allowed: ['text'] }
 const cellRules = { colspan: wholeNumber(1), rowspan: wholeNumber(1) }
@@ -60,10 +65,6 @@ function ruleFrom(jsonSchema: Record<string, unknown>): ValueRule {
   return declaredRules.get(jsonSchema)!
 }
 
-/** Browsers ignore spaces and control characters in a scheme. */
-const isUnsafeLink = (href: string): boolean =>
-  /^(javascript|vbscript|data):/i.test(href.replace(/[\p{Cc} ]/gu, '').slice(0, 16))
-
 function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, faults: Fault[]): void {
   const type = typeOf(item)
   const attrs = attrsOf(item)
@@ -78,25 +79,34 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
   }
   const role = isMark ? roleOfMarkType(type) : roleOfType(type)
   const specs = schema.declared && (types.spec(type)!.spec.attrs ?? {})
+  const strict =
+    !schema.declared && schema.family.isStrict ? (types.spec(type)?.spec.attrs ?? (types.spec(type) && {})) : undefined
   const values = schema.declared?.notes.get(type)?.values
   for (const name in attrs) {
     const value = attrs[name]
     if (value === null) continue
-    if (specs && !Object.hasOwn(specs, name)) {
-      faults.push({ message: `${type} has no attribute "${name}"`, allowed: () => types.attrNames(type) })
+    if (specs ? !Object.hasOwn(specs, name) : strict && !types.hasAttr(type, name) && name !== schema.family.idAttr) {
+      const advice = schema.isMarkdown ? schema.advice : ''
+      faults.push({ message: `${type} has no attribute "${name}"`, allowed: () => types.attrNames(type), advice })
     }
-    const rule = values && Object.hasOwn(values, name) ? ruleFrom(values[name]!) : role && ROLE_RULES[role]?.[name]
+    const pattern = strict && schema.family.values?.[`${type}.${name}`]
+    const rule =
+      values && Object.hasOwn(values, name)
+        ? ruleFrom(values[name]!)
+        : pattern
+          ? matching(pattern)
+          : role && ROLE_RULES[role]?.[name]
     if (typeof rule === 'object' && !rule.test(value)) {
       const message = `${name} of ${type} cannot be ${clip(JSON.stringify(value), 40)}`
       faults.push({ message, allowed: () => rule.allowed })
     }
-    if (name === 'href' && typeof value === 'string' && isUnsafeLink(value)) {
+    if (typeof value === 'string' && isUnsafeAddress(type, name, value)) {
       faults.push({ message: `the address ${clip(value, 40)} could run a script`, subject: value })
     }
   }
   const needs = (name: string): void =>
     void (attrs[name] === undefined && faults.push({ message: `${type} needs the attribute "${name}"` }))
-  for (const name in specs) if (!('default' in specs[name]!)) needs(name)
+  for (const [name, spec] of Object.entries(specs ?? strict ?? {})) if (spec.default === undefined) needs(name)
   if (role === 'link') needs('href')
   if (role === 'image' && attrs.url === undefined && types.hasAttr(type, 'src')) needs('src')
 }
@@ -111,6 +121,8 @@ function checkMarks(node: Node, parent: string, schema: DocumentSchema, faults: 
       const allowed = (): string[] => schema.marks.names().filter((name) => schema.allowsMark(parent, name))
       found.push({ message: `${parent} does not allow the mark ${type}`, allowed })
     }
+    if (node.isInline && !node.isText && !schema.formatsAtoms && schema.family.marks[type])
+      found.push({ message: `${typeOf(node)} cannot have the mark ${type}` })
     const excluded = marks.find((other) => other !== mark && schema.excludes(type, typeOf(other)))
     if (excluded) found.push({ message: `the mark ${type} cannot be combined with ${typeOf(excluded)}` })
   }
@@ -123,6 +135,8 @@ function faultsOf(node: Node, schema: DocumentSchema, faults: Fault[] = []): Fau
   if (isRun(node)) return faults
   const type = typeOf(node)
   checkAttrs(node, false, schema, faults)
+  for (const subject of unsafeHtmlIn(node))
+    faults.push({ message: `the HTML ${clip(subject, 40)} could run a script`, subject })
   const children = storedChildren(node)
   if (schema.nodes.has(type)) {
     for (const index of schema.misfits(type, children.map(typeOf))) {

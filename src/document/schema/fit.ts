@@ -13,7 +13,7 @@ import {
   withChildren,
   withMarkup,
 } from '../node.ts'
-import { isAlwaysContainer, isItem, isParagraph, isRow, type Role, roleOf, roleOfType } from './roles.ts'
+import { isAlwaysContainer, isItem, isList, isParagraph, isRow, type Role, roleOf, roleOfType } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
 /** The type of this role that `parent` is known to hold. */
@@ -47,11 +47,51 @@ export function wrapUnits(parent: string, nodes: readonly Node[], schema: Docume
   return wrapped
 }
 
+/** ADF puts the list under a task after the task, where other lists are inside their item. */
+export const nestsBeside = (list: string, schema: DocumentSchema): boolean =>
+  roleOfType(list) === 'taskList' &&
+  schema.childrenOf(list).includes(list) &&
+  !schema.childrenOf(schema.nodes.require('taskItem')).includes(list)
+
+/** The items of a list, with the lists under them where that list has those. */
+function renest(list: string, nodes: readonly Node[], schema: DocumentSchema): readonly Node[] {
+  if (!schema.family.isStrict || !/List$/.test(roleOfType(list) ?? '')) return nodes
+  if (nestsBeside(list, schema)) {
+    const asTasks = (inner: Node): Node =>
+      withFreshId(
+        withChildren(
+          withMarkup(inner, { type: list, attrs: carryAttrs(inner, list, schema) }),
+          fitBlocks(list, inner.children, schema),
+        ),
+        schema,
+      )
+    return nodes.flatMap((node) => {
+      const lists = isItem(node) ? node.children.filter(isList) : []
+      const own =
+        lists.length > 0
+          ? withChildren(
+              node,
+              node.children.filter((child) => !isList(child)),
+            )
+          : node
+      return [own, ...lists.map((inner) => (typeOf(inner) === list ? inner : asTasks(inner)))]
+    })
+  }
+  if (schema.childrenOf(list).includes(list)) return nodes
+  const items: Node[] = []
+  for (const node of nodes) {
+    const owner = isList(node) ? items.pop() : undefined
+    items.push(owner ? withChildren(owner, [...owner.children, node]) : node)
+  }
+  return items
+}
+
 /** Blocks as `parent` holds them: its own sort of paragraph and of item, and its wrappers. */
 export function fitBlocks(parent: string, nodes: readonly Node[], schema: DocumentSchema): Node[] {
   const paragraph = nodes.some(isParagraph) && paragraphTypeIn(parent, schema)
-  const fitted = nodes.map((node) => {
-    if (isItem(node)) return asItemOf(parent, node, schema)
+  const fitted = renest(parent, nodes, schema).map((node) => {
+    // Markdown lets tasks stand in any list.
+    if (isItem(node)) return schema.isMarkdown && roleOf(node) === 'taskItem' ? node : asItemOf(parent, node, schema)
     if (!isParagraph(node) || typeOf(node) === paragraph) return node
     if (paragraph === RUN) return withMarkup(node, { type: RUN })
     const fits = isRun(node) ? schema.holdsText(parent) : !paragraph || schema.childrenOf(parent).includes(typeOf(node))
@@ -76,9 +116,11 @@ export function shapeContainer(markup: Markup, children: readonly Node[], schema
 export function carryAttrs(node: Node, type: string, schema: DocumentSchema): Attrs {
   const { nodes } = schema
   const isForeign = (name: string): boolean =>
-    !schema.declared && !Object.hasOwn(nodes.spec(typeOf(node))?.spec.attrs ?? {}, name)
+    !schema.declared && !schema.family.isStrict && !Object.hasOwn(nodes.spec(typeOf(node))?.spec.attrs ?? {}, name)
   const isShared = (name: string): boolean =>
-    nodes.hasAttr(type, name) || (isForeign(name) && !!nodes.spec(typeOf(node)))
+    nodes.hasAttr(type, name) ||
+    (name === 'localId' && schema.family.isStrict === true) ||
+    (isForeign(name) && !!nodes.spec(typeOf(node)))
   return Object.fromEntries(Object.entries(attrsOf(node)).filter(([name]) => isShared(name)))
 }
 
@@ -113,8 +155,9 @@ export function joinRuns(node: Node, schema: DocumentSchema): Node {
 
 export function withFreshId(node: Node, schema: DocumentSchema): Node {
   const { idAttr } = schema.family
-  const needsId = idAttr && schema.nodes.spec(typeOf(node))?.spec.attrs?.[idAttr] && attrsOf(node)[idAttr] == null
-  return needsId && !schema.declared ? withAttrs(node, { [idAttr]: crypto.randomUUID() }) : node
+  const type = typeOf(node)
+  const hasId = idAttr && schema.family.nodes[type]?.attrs?.[idAttr] && schema.nodes.hasAttr(type, idAttr)
+  return hasId && attrsOf(node)[idAttr] == null ? withAttrs(node, { [idAttr]: crypto.randomUUID() }) : node
 }
 
 /** The container with the empty blocks that its type requires before and after its children. */

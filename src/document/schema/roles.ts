@@ -23,6 +23,8 @@ const NODE_ROLES = {
   blockMath: ['mathBlock'],
   inlineMath: ['mathInline'],
   mention: ['mentionAtom'],
+  // What a Markdown file keeps as it is written.
+  sourceBlock: ['frontMatter', 'htmlBlock', 'displayMath', 'rawBlock'],
   // BlockNote's wrappers: one around a series of blocks, and one around each block with what is nested under it.
   blockGroup: [],
   blockContainer: [],
@@ -34,6 +36,7 @@ const MARK_ROLES = {
   strike: ['strikethrough', 'strikeThrough'],
   code: ['codeInline', 'inlineCode'],
   link: [],
+  source: ['html', 'verbatim'],
   textStyle: ['textColor', 'color'],
 } as const
 
@@ -68,7 +71,17 @@ export const isRow = hasRole('tableRow')
 export const isTable = hasRole('table')
 export const isHeading = (node: Node): boolean => node.isTextblock && roleOf(node) === 'heading'
 export const isParagraph = (node: Node): boolean => node.isTextblock && roleOf(node) === 'paragraph'
-export const isCodeBlock = (node: Node): boolean => node.isTextblock && roleOf(node) === 'codeBlock'
+export const isCodeType = (type: string): boolean => ['codeBlock', 'sourceBlock'].includes(roleOfType(type)!)
+export const isCodeBlock = (node: Node): boolean => node.isTextblock && isCodeType(typeOf(node))
+export const isCodeMark = (mark: Mark): boolean => ['code', 'source'].includes(roleOfMark(mark)!)
+
+/** BlockNote has no lists: an item is a block of its own, and these are the lists that it stands for. */
+export const FLAT_ITEMS: ReadonlyMap<string, Role> = new Map([
+  ['bulletListItem', 'bulletList'],
+  ['numberedListItem', 'orderedList'],
+  ['checkListItem', 'taskList'],
+])
+export const isFlatItem = (node: Node): boolean => node.isTextblock && FLAT_ITEMS.has(typeOf(node))
 
 /** Items and cells are containers in the projection even where they hold text, so list and table code meets one shape. */
 export const isAlwaysContainer = (type: string): boolean =>

@@ -2,8 +2,8 @@ import { type ContentMatch, type MarkType, type NodeType, Schema } from 'prosemi
 import { StetError } from '../errors.ts'
 import { type Attrs, RUN, sameValue } from '../node.ts'
 import type { DeclaredSchema } from './declared.ts'
-import { type Family, recognise } from './families.ts'
-import { ATTR_NAMES, type MarkRole, type Role, roleOfMarkType, roleOfType } from './roles.ts'
+import { type Family, type FamilyHint, recognise } from './families.ts'
+import { ATTR_NAMES, isCodeType, type MarkRole, type Role, roleOfMarkType, roleOfType } from './roles.ts'
 import type { Survey } from './survey.ts'
 
 const familySchemas = new Map<Family, Schema>()
@@ -75,7 +75,9 @@ export class Types<T extends NodeType | MarkType, R extends string> {
   resolve(name: string): string | undefined {
     const role = this.roleOf(name)
     const isOwn = this.used.has(name) || (this.known.has(name) && (!role || this.owner.declared !== undefined))
-    return isOwn ? name : role && this.forRole(role)
+    const { aliases = {} } = this.owner.family
+    const alias = Object.hasOwn(aliases, name) && this.has(aliases[name]!) ? aliases[name] : undefined
+    return isOwn ? name : ((role && this.forRole(role)) ?? alias)
   }
 
   /** As `resolve`, for a type that must exist. */
@@ -131,7 +133,7 @@ export class Types<T extends NodeType | MarkType, R extends string> {
       const fallback = this.defaultOf(type, name)
       const value = given ?? fallback
       if (attrs[name] == null && (value == null || sameValue(value, fallback))) continue
-      if (value === undefined || (value === null && this.owner.family.omitsNull)) merged.delete(name)
+      if (value === undefined || (value === null && this.owner.family.isStrict)) merged.delete(name)
       else merged.set(name, value)
     }
     return Object.fromEntries(merged)
@@ -140,7 +142,8 @@ export class Types<T extends NodeType | MarkType, R extends string> {
 
 export interface SchemaHints {
   /** The family to assume where the content does not tell. */
-  readonly family?: 'adf' | 'basic' | undefined
+  readonly family?: FamilyHint | undefined
+  readonly isMdx?: boolean
   /** Open editors share the document, and delete for everyone what their own schema lacks. */
   readonly isShared?: boolean
 }
@@ -179,9 +182,18 @@ export class DocumentSchema {
     }
   }
 
+  get isMarkdown(): boolean {
+    return this.hints.family === 'markdown'
+  }
+
+  /** Whether inline nodes are formatted with the text around them. In ADF only text is. */
+  get formatsAtoms(): boolean {
+    return !this.family.isStrict
+  }
+
   /** What to add to a refusal for a type that the schema lacks. */
   get advice(): string {
-    if (this.declared) return ''
+    if (this.declared) return this.isMarkdown ? ' A Markdown file has no way to hold it.' : ''
     const danger = this.hints.isShared ? ' An open editor deletes, for everyone, content of a type that it lacks.' : ''
     return `${danger} If your editor has this type, start Stet with its schema in --schema.`
   }
@@ -205,7 +217,8 @@ export class DocumentSchema {
   /** Whether the type is a block for certain, even where it stands beside text. */
   isStructural(type: string): boolean {
     const role = roleOfType(type)
-    if (role) return role !== 'image' && role !== 'hardBreak' && role !== 'inlineMath' && role !== 'mention'
+    if (role && role !== 'sourceBlock')
+      return role !== 'image' && role !== 'hardBreak' && role !== 'inlineMath' && role !== 'mention'
     return this.declared !== undefined && this.nodes.spec(type)?.isBlock === true
   }
 
@@ -288,7 +301,7 @@ export class DocumentSchema {
     const used = this.survey.nodes.get(parent)?.children
     if (used?.has(child)) return true
     if (!this.nodes.has(child)) return false
-    if (this.holdsText(parent) && this.isInline(child)) return roleOfType(parent) !== 'codeBlock'
+    if (this.holdsText(parent) && this.isInline(child)) return !isCodeType(parent)
     if (this.nodes.spec(parent)) return !this.nodes.spec(child) && this.inSpec(parent, 'heading') && this.isFlow(child)
     return used?.has('paragraph') === true && this.isFlow(child)
   }

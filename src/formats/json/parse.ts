@@ -1,32 +1,15 @@
 /** From the bytes of a JSON file to the documents in it. */
-import { isUtf8 } from 'node:buffer'
-import { StetError } from '../../document/errors.ts'
+
+import type { StetError } from '../../document/errors.ts'
 import { isObject } from '../../document/node.ts'
 import { roleOfType } from '../../document/schema/roles.ts'
 import { tooDeep } from '../../document/schema/survey.ts'
+import { assertUtf8, invalidAt } from '../bytes.ts'
 import type { JsonSource } from './source.ts'
-
-export function invalidAt(source: JsonSource, offset: number, cause: string): StetError {
-  const { line, column } = source.locate(offset)
-  return new StetError('INVALID_DOCUMENT', `${cause} at line ${line}, column ${column}.`, { line, column })
-}
-
-function notUtf8(source: JsonSource): StetError {
-  const { bytes } = source
-  const decoded = Buffer.from(bytes.toString())
-  const offset = decoded.findIndex((byte, i) => byte !== bytes[i])
-  const isUtf16 = bytes.subarray(0, 4).includes(0)
-  const error = invalidAt(
-    source,
-    isUtf16 ? 0 : offset,
-    `The file is not UTF-8${isUtf16 ? ' (it looks like UTF-16)' : ''}`,
-  )
-  return new StetError(error.code, `${error.message} Save it as UTF-8.`, error.details)
-}
 
 /** V8 gives no position for some faults, so a second parser finds those. */
 async function syntaxError(source: JsonSource, text: string, error: Error): Promise<StetError> {
-  if (text.trim() === '') return invalidAt(source, 0, 'The file is empty: expected JSON')
+  if (text.trim() === '') return invalidAt(source.bytes, 0, 'The file is empty: expected JSON')
   let offset = /end of JSON/.test(error.message) ? text.length : Number(/at position (\d+)/.exec(error.message)?.[1])
   if (Number.isNaN(offset)) {
     const { visit } = await import('jsonc-parser')
@@ -42,11 +25,11 @@ async function syntaxError(source: JsonSource, text: string, error: Error): Prom
   }
   const cause = error.message.replace(/(?: in JSON)? at position.*|, (?:\.\.\.)?".*/s, '')
   const byteOffset = source.bytes.length - Buffer.byteLength(text.slice(offset))
-  return invalidAt(source, byteOffset, `The file is not valid JSON: ${cause}`)
+  return invalidAt(source.bytes, byteOffset, `The file is not valid JSON: ${cause}`)
 }
 
 export async function parseJson(source: JsonSource): Promise<unknown> {
-  if (!isUtf8(source.bytes) || source.bytes.subarray(0, 2).includes(0)) throw notUtf8(source)
+  assertUtf8(source.bytes)
   const text = new TextDecoder().decode(source.bytes)
   try {
     return JSON.parse(text)

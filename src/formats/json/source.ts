@@ -1,19 +1,11 @@
 /** The bytes of a JSON file that is known to parse, with the spans of its values found on demand. */
 
-export interface Span {
-  readonly from: number
-  readonly to: number
-}
+import { type Span, type Splice, splicedParts } from '../bytes.ts'
 
 export interface Member extends Span {
   readonly name: string
   readonly nameEnd: number
   readonly value: Span
-}
-
-/** Replaces the bytes of a span. A series of splices is sorted, and all refer to the same original bytes. */
-export interface Splice extends Span {
-  readonly bytes: Uint8Array
 }
 
 /** The spans of an array's elements, as `[from, to, from, to, ...]`. */
@@ -47,20 +39,6 @@ function shiftSpans(spans: Uint32Array, splices: readonly Splice[]): number {
     spans[kept++] = to + shift + inner
   }
   return kept
-}
-
-export function splicedParts(
-  bytes: Uint8Array,
-  splices: readonly Splice[],
-  span: Span = { from: 0, to: bytes.length },
-): Uint8Array[] {
-  const parts: Uint8Array[] = []
-  let offset = span.from
-  for (const splice of splices) {
-    parts.push(bytes.subarray(offset, splice.from), splice.bytes)
-    offset = splice.to
-  }
-  return [...parts, bytes.subarray(offset, span.to)]
 }
 
 export class JsonSource {
@@ -162,14 +140,6 @@ export class JsonSource {
     const step = (at: number, key: string | number): number =>
       this.isArray(at) ? this.elements(at)[2 * Number(key)]! : this.member(at, String(key))!.value.from
     return path.reduce(step, this.root)
-  }
-
-  /** Line and column, both from 1. */
-  locate(offset: number): { line: number; column: number } {
-    let [line, start] = [1, this.bytes[0] === 0xef && this.bytes[1] === 0xbb ? 3 : 0]
-    for (let at = this.bytes.indexOf(0x0a); at >= 0 && at < offset; at = this.bytes.indexOf(0x0a, at + 1))
-      [line, start] = [line + 1, at + 1]
-    return { line, column: this.text({ from: start, to: offset }).length + 1 }
   }
 
   /** Changes the bytes in place: copying a large file would cost as much as writing it. */

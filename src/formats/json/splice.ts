@@ -7,8 +7,9 @@ import { attrsOf, isContainer, isObject, keyOf, sameMarks, sameMarkup, sameValue
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { differences, type Gap, gapsBetween } from '../../document/sequence.ts'
 import { textDifferences } from '../../document/words.ts'
+import { type Span, type Splice, splicedParts } from '../bytes.ts'
 import { Habits } from './habits.ts'
-import { type JsonSource, type Member, type Span, type Splice, splicedParts } from './source.ts'
+import type { JsonSource, Member } from './source.ts'
 
 /** Writes a new item, given the line break and indentation that it will have. */
 type Writer = (lead: string | undefined) => string

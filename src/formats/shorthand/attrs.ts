@@ -36,7 +36,9 @@ const ONLY: Partial<Record<Role | MarkRole, readonly string[]>> = {
   link: ['href', 'title'],
 }
 
-const BOOKKEEPING =
+const ONLY_IN_FILES: typeof ONLY = { blockquote: ['alert'], image: ['src', 'alt', 'title'] }
+
+export const BOOKKEEPING =
   /^(?:_.*|(?:local|unique|block|node|thread|comment)?ids?|uu?id|data.+|class(?:name)?|rel|target|collection|width|height|(?:created|updated|lastEdited)(?:at|by|with))$/i
 
 /** Longer values, such as an image's data, would crowd out the text. */
@@ -50,7 +52,8 @@ export const typesOf = (item: Node | Mark, schema: DocumentSchema): DocumentSche
 export function shownAttrs(item: Node | Mark, schema: DocumentSchema): Attrs {
   const [type, attrs, types] = [typeOf(item), attrsOf(item), typesOf(item, schema)]
   const role = isNode(item) ? roleOf(item) : roleOfMark(item)
-  const only = role && ONLY[role]?.map((name) => types.attrName(type, name))
+  const names = role && ((schema.isMarkdown && ONLY_IN_FILES[role]) || ONLY[role])
+  const only = names?.map((name) => types.attrName(type, name))
   const shown = Object.entries(attrs).filter(([name, value]) => {
     if (value === null || typeof value === 'object' || String(value).length > MAX_VALUE) return false
     if (only ? !only.includes(name) : BOOKKEEPING.test(name) && !(name === 'id' && isNode(item) && item.isInline))

@@ -21,17 +21,21 @@ const SPECIAL = new RegExp(
   'gu',
 )
 
+const SPECIAL_IN_FILES = new RegExp(`${SPECIAL.source}|\\{`, 'gu')
+
 export interface TextContext {
   /** The block holds a dollar sign that could begin or end a formula. */
   readonly escapeDollars: boolean
   /** The text stands inside the brackets of a link or directive. */
   readonly inBrackets: boolean
+  /** In a Markdown file, any brackets could be a reference and any brace a template. */
+  readonly isMarkdown?: boolean
 }
 
-export function escapeText(text: string, { escapeDollars, inBrackets }: TextContext): string {
-  const escaped = text.replace(SPECIAL, (match, plain?: string, control?: string) => {
+export function escapeText(text: string, { escapeDollars, inBrackets, isMarkdown }: TextContext): string {
+  const escaped = text.replace(isMarkdown ? SPECIAL_IN_FILES : SPECIAL, (match, plain?: string, control?: string) => {
     if (control) return entity(control)
-    if (plain) return inBrackets ? `\\[${plain.slice(1, -1)}\\]` : plain
+    if (plain) return inBrackets || isMarkdown ? `\\[${plain.slice(1, -1)}\\]` : plain
     return `\\${match}`
   })
   return escapeDollars ? escaped.replaceAll('$', '\\$') : escaped

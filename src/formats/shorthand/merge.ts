@@ -17,9 +17,10 @@ import type { Written } from './read.ts'
 import { rescue } from './rescue.ts'
 
 /** Attributes that Markdown's own syntax sets or, by silence, resets. */
-const SYNTAX_ATTRS = new Set(['start', 'order', 'language', 'params', 'alt', 'title', 'colspan', 'rowspan'])
+const SYNTAX_ATTRS = new Set(['start', 'order', 'language', 'params', 'alt', 'title', 'colspan', 'rowspan', 'alert'])
 
-const sortOf = (node: Node): string => (isCell(node) ? 'cell' : (roleOf(node) ?? typeOf(node)))
+const sortOf = (node: Node): string =>
+  isCell(node) ? 'cell' : roleOf(node) === 'sourceBlock' ? typeOf(node) : (roleOf(node) ?? typeOf(node))
 const leadKey = (node: Node): number => keyOf(leadOf(rootOf(node)).node)
 const isBody = (node: Node): boolean => roleOf(node) === 'tableBody'
 

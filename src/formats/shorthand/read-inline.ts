@@ -2,22 +2,36 @@
 import type { Token } from 'markdown-it'
 import type { Mark, Node } from 'prosemirror-model'
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
+import type { SourceText } from '../../document/json.ts'
 import { type Attrs, createMark, createNode, createText, type Markup, typeOf } from '../../document/node.ts'
 import { roleOfMark, roleOfType } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { isEmptyLink, labelOf, leafOf, WRAP } from '../markdown/read-inline.ts'
+import { type Definitions, type Dialect, plainText } from '../markdown/rules.ts'
 import { readAttrs } from './attrs.ts'
 import { metaOf, type Vocabulary } from './tokens.ts'
 
 export interface ReadOptions {
   readonly schema: DocumentSchema
   readonly maxDepth: number
+  /** The link definitions of a Markdown file. */
+  readonly references?: () => Definitions
+  readonly source?: SourceText | undefined
   /** Told of anything in the content that the schema cannot hold and that was left out. */
   readonly warn: (message: string) => void
 }
 
-export function vocabularyOf({ schema: { nodes, marks }, warn }: ReadOptions): Vocabulary {
+export function vocabularyOf({ schema, warn, references, source }: ReadOptions): Vocabulary {
+  const { nodes, marks, hints } = schema
+  const dialectFor = (text: string): Dialect => ({
+    isMdx: hints.isMdx === true,
+    isAtStart: true,
+    references: (text.includes(']') && references?.()) || {},
+  })
   return {
     warn,
+    hasLine: (line) => source?.includes(line) === true,
+    dialectFor: schema.isMarkdown ? dialectFor : undefined,
     hasType: (name) => !!(nodes.resolve(name) ?? marks.resolve(name)),
     hasAttr: (role, name) =>
       name === 'textAlign' ||
@@ -51,10 +65,7 @@ export function markupFor(
 
 const EMPHASIS: Partial<Record<string, string>> = { strong_open: 'bold', em_open: 'italic', s_open: 'strike' }
 
-const plainText = (tokens: readonly Token[]): string =>
-  tokens
-    .map((token) => (token.children ? plainText(token.children) : token.type === 'softbreak' ? ' ' : token.content))
-    .join('')
+const ONLY_IN_FILES = new Set(['verbatim', 'html_inline', 'footnote_reference'])
 
 class InlineReader {
   private next = 0
@@ -71,16 +82,21 @@ class InlineReader {
       if (token.nesting < 0) break
       const [type, address] = [token.type, token.attrGet('href') ?? token.attrGet('src')]
       const title = token.attrGet('title') ?? undefined
-      if (EMPHASIS[type]) this.read(this.withMark(marks, EMPHASIS[type]), into)
-      else if (type === 'link_open') this.link({ href: address, title }, marks, into)
+      const { isMarkdown } = this.options.schema
+      const label = isMarkdown ? labelOf(token) : undefined
+      if (ONLY_IN_FILES.has(type) || (isMarkdown && isEmptyLink(token, this.tokens[this.next]))) {
+        into.push(leafOf(token, marks))
+        this.next += token.nesting
+      } else if (EMPHASIS[type]) this.read(this.withMark(marks, EMPHASIS[type]), into)
+      else if (type === 'link_open') this.link({ href: address, title, label }, marks, into)
       else if (type === 'directive_open') this.directive(token, marks, into)
       else if (type === 'code_inline') into.push(createText(token.content, this.withMark(marks, 'code')))
-      else if (type === 'softbreak') into.push(createText(' ', marks))
+      else if (type === 'softbreak') into.push(createText(' ', isMarkdown ? [...marks, WRAP] : marks))
       else if (type === 'hardbreak') into.push(this.node('hardBreak', marks))
       else if (type === 'math_inline') into.push(this.node('inlineMath', marks, { latex: token.content }))
       else if (type === 'image') {
         const alt = plainText(token.children ?? []) || undefined
-        into.push(this.node('image', marks, { src: address, alt, title }, metaOf(token).attrs))
+        into.push(this.node('image', marks, { src: address, alt, title, identifier: label }, metaOf(token).attrs))
       } else if (token.content) into.push(createText(token.content, marks))
     }
     return into
@@ -88,7 +104,14 @@ class InlineReader {
 
   private node(name: string, marks: readonly Mark[], implied?: Attrs, written?: string, content?: Node[]): Node {
     const type = this.options.schema.nodes.require(name)
-    return createNode('inline', markupFor('nodes', type, this.options, implied, written), content, marks)
+    return createNode(
+      'inline',
+      markupFor('nodes', type, this.options, implied, written),
+      content,
+      this.options.schema.formatsAtoms || name === 'image'
+        ? marks
+        : marks.filter((mark) => !this.options.schema.family.marks[typeOf(mark)]),
+    )
   }
 
   private link(attrs: Attrs, marks: readonly Mark[], into: Node[]): void {
@@ -130,24 +153,27 @@ class InlineReader {
     return new StetError('SCHEMA_VIOLATION', message, { allowed })
   }
 
-  /** Of two marks that the schema never combines, a link wins over code, and code over the rest. */
   private withMark(marks: readonly Mark[], name: string, implied?: Attrs, written?: string): readonly Mark[] {
-    const { schema, warn } = this.options
-    const added = createMark(markupFor('marks', schema.marks.require(name), this.options, implied, written))
-    const type = typeOf(added)
-    if (added.isInSet(marks)) return marks
-    const clashes = (other: Mark): boolean =>
-      (schema.excludes(type, typeOf(other)) || schema.excludes(typeOf(other), type)) &&
-      !schema.survey.marks.get(type)?.marks.has(typeOf(other))
-    const rank = (mark: Mark): number => ['code', 'link'].indexOf(roleOfMark(mark)!)
-    const rivals = marks.filter(clashes)
-    const wins = rivals.every((rival) => rank(added) >= rank(rival))
-    for (const rival of rivals) {
-      if (typeOf(rival) !== type)
-        warn(`The schema cannot combine ${type} with ${typeOf(rival)}, so ${wins ? typeOf(rival) : type} was left out.`)
-    }
-    return wins ? [...marks.filter((mark) => !rivals.includes(mark)), added] : marks
+    const type = this.options.schema.marks.require(name)
+    return withMark(marks, createMark(markupFor('marks', type, this.options, implied, written)), this.options)
   }
+}
+
+/** Of two marks that the schema never combines, a link wins over code, and code over the rest. */
+export function withMark(marks: readonly Mark[], added: Mark, { schema, warn }: ReadOptions): readonly Mark[] {
+  const type = typeOf(added)
+  if (added.isInSet(marks)) return marks
+  const clashes = (other: Mark): boolean =>
+    (schema.excludes(type, typeOf(other)) || schema.excludes(typeOf(other), type)) &&
+    !schema.survey.marks.get(type)?.marks.has(typeOf(other))
+  const rank = (mark: Mark): number => ['code', 'link'].indexOf(roleOfMark(mark)!)
+  const rivals = marks.filter(clashes)
+  const wins = rivals.every((rival) => rank(added) >= rank(rival))
+  for (const rival of rivals) {
+    if (typeOf(rival) !== type)
+      warn(`The schema cannot combine ${type} with ${typeOf(rival)}, so ${wins ? typeOf(rival) : type} was left out.`)
+  }
+  return wins ? [...marks.filter((mark) => !rivals.includes(mark)), added] : marks
 }
 
 export function readInlineTokens(tokens: readonly Token[], options: ReadOptions): Node[] {

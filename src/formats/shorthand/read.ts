@@ -4,21 +4,13 @@ import type { Node } from 'prosemirror-model'
 import { rootOf } from '../../document/blocks.ts'
 import { limitExceeded } from '../../document/errors.ts'
 import { rowsOf } from '../../document/grid.ts'
-import {
-  type Attrs,
-  attrsOf,
-  createNode,
-  createText,
-  keyOf,
-  type Markup,
-  markupOf,
-  typeOf,
-  withAttrs,
-} from '../../document/node.ts'
-import { Units } from '../../document/patch/inline.ts'
-import { shapeContainer, wrapUnits } from '../../document/schema/fit.ts'
-import { isAlwaysContainer, isParagraph, isTable, roleOf, roleOfType } from '../../document/schema/roles.ts'
-import { markupFor, type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
+import { type Attrs, attrsOf, createNode, createText, keyOf, withAttrs } from '../../document/node.ts'
+import { wrapUnits } from '../../document/schema/fit.ts'
+import { isAlwaysContainer, isParagraph, isTable, roleOfType } from '../../document/schema/roles.ts'
+import { alignmentOf, isLooseList, keptBlock } from '../markdown/read.ts'
+import { unescapeAll } from '../markdown/rules.ts'
+import { type Item, Shaper } from '../shaper.ts'
+import { type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
 import { blockTokens, cellCount, inlineTokens, metaOf, type Tokens } from './tokens.ts'
 import { MERGED_LEFT, MERGED_UP } from './write.ts'
 
@@ -33,13 +25,7 @@ export interface Written {
   readonly loneRows: boolean
 }
 
-/** Inline content without the spaces at its ends. */
-function trimmed(nodes: readonly Node[]): Node[] {
-  const units = new Units(nodes)
-  return units.slice(units.text.length - units.text.trimStart().length, units.text.trimEnd().length)
-}
-
-class BlockReader {
+class BlockReader extends Shaper {
   readonly ids = new Map<number, string>()
   readonly named = new Set<number>()
   private next = 0
@@ -47,8 +33,10 @@ class BlockReader {
 
   constructor(
     private readonly source: Tokens,
-    private readonly options: ReadOptions,
-  ) {}
+    options: ReadOptions,
+  ) {
+    super(options)
+  }
 
   /** Reads up to the end of the current Markdown container or, `inDirective`, the directive's closing fence. */
   blocks(inDirective = false): Node[] {
@@ -86,14 +74,6 @@ class BlockReader {
     return nodes
   }
 
-  private markup(name: string, implied?: Attrs, written?: string): Markup {
-    return markupFor('nodes', this.options.schema.nodes.require(name), this.options, implied, written)
-  }
-
-  private container(markup: Markup, children: readonly Node[]): Node {
-    return shapeContainer(markup, children, this.options.schema)
-  }
-
   private inline(): Node[] {
     return this.inside(() => readInlineTokens(this.source.tokens[this.next++]!.children ?? [], this.options))
   }
@@ -106,9 +86,14 @@ class BlockReader {
       case 'heading_open':
         return [createNode('textblock', this.markup('heading', { level: Number(token.tag[1]) }, attrs), this.inline())]
       case 'blockquote_open':
+        return this.quote(
+          this.inside(() => this.blocks()),
+          token.meta ?? {},
+        )
+      case 'footnote_open':
         return [
           this.container(
-            this.markup('blockquote'),
+            this.markup('footnoteDefinition', token.meta!),
             this.inside(() => this.blocks()),
           ),
         ]
@@ -124,54 +109,34 @@ class BlockReader {
       case 'fence':
       case 'code_block': {
         const code = token.content.replace(/\n$/, '')
-        const markup = this.markup('codeBlock', { language: token.info.trim() || undefined })
+        const markup = this.markup('codeBlock', { language: unescapeAll(token.info).trim() || undefined })
         return [createNode('textblock', markup, code ? [createText(code)] : [])]
       }
       default:
-        return [this.directive(token)]
+        return [keptBlock(token) ?? this.directive(token)]
     }
   }
 
-  /** Where images are blocks, one in a paragraph cuts it in two. */
-  private paragraph(content: readonly Node[], implied: Attrs, written: string | undefined): Node[] {
-    const { schema, warn } = this.options
-    const paragraphOf = (nodes: readonly Node[]): Node =>
-      createNode('textblock', this.markup('paragraph', implied, written), nodes)
-    const isBlock = (node: Node): boolean => roleOf(node) === 'image' && !schema.isInline(typeOf(node))
-    if (!content.some(isBlock)) return [paragraphOf(content)]
-    const stretches: (Node | Node[])[] = [[]]
-    for (const node of content) {
-      if (!isBlock(node)) (stretches.at(-1) as Node[]).push(node)
-      else stretches.push(createNode('container', markupOf(node)), [])
-      if (isBlock(node) && node.marks.length > 0)
-        warn('Images are blocks in this schema, so a link or mark around one was left out.')
-    }
-    const hasContent = (node: Node): boolean => (node.isText ? node.text!.trim() !== '' : roleOf(node) !== 'hardBreak')
-    return stretches.flatMap((part) =>
-      !Array.isArray(part) ? part : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
-    )
-  }
-
-  /** Tasks and other items are different lists in the schema, though Markdown lets them mix. */
   private lists(list: Token): Node[] {
-    const groups: { isTask: boolean; items: Node[] }[] = []
+    const [from, items] = [this.next, [] as Item[]]
     while (this.peek()?.type === 'list_item_open') {
       const token = this.source.tokens[this.next++]!
       const { checked } = metaOf(token)
-      const isTask = checked !== undefined
-      if (groups.at(-1)?.isTask !== isTask) groups.push({ isTask, items: [] })
-      const [item] = this.withId(token, () => {
-        const blocks = this.inside(() => this.blocks())
-        const markup = this.markup(isTask ? 'taskItem' : 'listItem', { checked })
-        return [this.container(markup, blocks.length > 0 ? blocks : this.paragraph([], {}, undefined))]
+      items.push({
+        checked,
+        nodes: this.withId(token, () =>
+          this.item(
+            list.tag === 'ol',
+            checked,
+            this.inside(() => this.blocks()),
+          ),
+        ),
       })
-      groups.at(-1)!.items.push(item!)
     }
     const start = list.attrGet('start') === null ? undefined : Number(list.attrGet('start'))
-    const name = list.type === 'ordered_list_open' ? 'orderedList' : 'bulletList'
-    return groups.map(({ isTask, items }) =>
-      this.container(isTask ? this.markup('taskList') : this.markup(name, { start }), items),
-    )
+    const tight =
+      this.options.schema.isMarkdown && isLooseList(list, this.source.tokens.slice(from, this.next)) ? false : undefined
+    return this.list(list.tag === 'ol', items, { start, tight })
   }
 
   private table(): Node {
@@ -200,14 +165,22 @@ class BlockReader {
         slots.push(merged)
         continue
       }
-      const align = /center|right/.exec(String(token.attrGet('style')))?.[0]
+      const align = alignmentOf(token)
       const canAlign = nodes.hasAttr(
         nodes.require('paragraph'),
         nodes.attrName(nodes.require('paragraph'), 'textAlign'),
       )
-      const blocks = this.paragraph(content, { textAlign: canAlign ? align : undefined }, metaOf(token).attrs)
+      const blocks = this.paragraph(
+        content,
+        { textAlign: canAlign && align !== 'left' ? align : undefined },
+        metaOf(token).attrs,
+      )
       const name = token.type === 'th_open' && this.options.schema.hasHeaderCells ? 'tableHeader' : 'tableCell'
-      slots.push({ node: this.container(this.markup(name), blocks), row, column })
+      slots.push({
+        node: this.container(this.markup(name, this.options.schema.isMarkdown && row === 0 ? { align } : {}), blocks),
+        row,
+        column,
+      })
       cells.push(slots.at(-1)!)
     }
     const rowNodes = rows.flatMap(({ token, cells }) =>

@@ -1,7 +1,17 @@
 /** markdown-it, taught shorthand's additions: ids, directives, attributes, formulas and tasks. */
-import MarkdownIt, { type StateBlock, type StateCore, type StateInline, type Token } from 'markdown-it'
+import type { StateBlock, StateCore, StateInline, Token } from 'markdown-it'
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import { ID_PATTERN } from '../../document/ids.ts'
+import {
+  addFileRules,
+  type Dialect,
+  INLINE_MATH,
+  lineAt,
+  matchAt,
+  type Parser,
+  plainParser,
+  simpleRule,
+} from '../markdown/rules.ts'
 import { ATTRS, readTypeName, TYPE_NAME } from './attrs.ts'
 
 /** What the rules need to know about the document. */
@@ -9,6 +19,10 @@ export interface Vocabulary {
   readonly hasType: (name: string) => boolean
   readonly hasAttr: (role: 'paragraph' | 'heading', name: string) => boolean
   readonly hasMath: boolean
+  /** Only for a Markdown file, whose own syntax is understood too. */
+  readonly dialectFor: ((text: string) => Dialect) | undefined
+  /** The file has this line already. */
+  readonly hasLine: (line: string) => boolean
   readonly warn: (message: string) => void
 }
 
@@ -25,32 +39,11 @@ export interface Meta {
 export const metaOf = (token: Token): Meta => (token.meta ?? {}) as Meta
 const vocabularyOf = (state: { env: Record<string, unknown> }): Vocabulary => state.env.vocabulary as Vocabulary
 
-function matchAt(pattern: RegExp, state: StateInline, at = state.pos): RegExpExecArray | undefined {
-  pattern.lastIndex = at
-  const match = pattern.exec(state.src)
-  return match && pattern.lastIndex <= state.posMax ? match : undefined
-}
-
-/** An inline rule that turns one pattern into one token. */
-function simpleRule(
-  pattern: RegExp,
-  type: string,
-  content: (match: RegExpExecArray, state: StateInline) => string | undefined,
-) {
-  return (state: StateInline, silent: boolean): boolean => {
-    const match = matchAt(pattern, state)
-    const text = match && content(match, state)
-    if (text === undefined) return false
-    if (!silent) state.push(type, '', 0).content = text
-    state.pos += match![0].length
-    return true
-  }
-}
-
 // CommonMark turns references to control characters into U+FFFD; stored text must come back as it was.
-const anyCharacter = simpleRule(/&#(\d{1,6});/y, 'text_special', (match) => String.fromCodePoint(Number(match[1])))
-const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
-const inlineMath = simpleRule(/(?<!(?<!\\)\$)\$(?!\s)([^$`\n]*[^$`\s\\])\$(?![\d$])/y, 'math_inline', (match, state) =>
+const anyCharacter = simpleRule(/&#(\d{1,6});/y, 'text_special', (match, state) =>
+  Number(match[1]) === 0 && vocabularyOf(state).dialectFor ? undefined : String.fromCodePoint(Number(match[1])),
+)
+const inlineMath = simpleRule(INLINE_MATH, 'math_inline', (match, state) =>
   vocabularyOf(state).hasMath ? match[1] : undefined,
 )
 
@@ -132,18 +125,18 @@ function footnoteText(state: StateBlock, line: number): boolean {
   return true
 }
 
-function lineAt(state: StateBlock, line: number): string {
-  if (state.sCount[line]! - state.blkIndent >= 4) return ''
-  return state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line]).trimEnd()
-}
-
 const BLOCK_DIRECTIVE = new RegExp(`^(:{2,}) ?(?:(${TYPE_NAME})(?:\\[(.*)\\])? ?(${ATTRS})?)?$`)
 
 /** Each fence is a token of its own, and the reader pairs them. That keeps nesting linear. */
 function blockDirective(state: StateBlock, line: number, _end: number, silent: boolean): boolean {
   const [, colons, name, label, attrs] = BLOCK_DIRECTIVE.exec(lineAt(state, line)) ?? []
   if (!colons || (colons === '::' && !name)) return false
+  // In a Markdown file, other such fences are its own admonitions.
+  const open = Number(state.env.openDirectives ?? 0)
+  const { dialectFor, hasType } = vocabularyOf(state)
+  if (dialectFor && !(name ? hasType(readTypeName(name)) : open > 0)) return false
   if (silent) return true
+  if (colons !== '::') state.env.openDirectives = open + (name ? 1 : -1)
   const token = state.push(name ? (colons === '::' ? 'directive_line' : 'directive_start') : 'directive_end', '', 0)
   token.meta = { type: name && readTypeName(name), label, attrs }
   token.map = [line, line + 1]
@@ -190,30 +183,33 @@ function blockTrimmings(state: StateCore): void {
   })
 }
 
-function createParser(): InstanceType<typeof MarkdownIt> {
-  const parser = new MarkdownIt()
-  // Addresses are stored as written. Unsafe ones are refused where every edit is judged.
-  parser.normalizeLink = (address) => address
-  parser.normalizeLinkText = (address) => address
-  parser.validateLink = () => true
+function createParser(isForMarkdown: boolean): Parser {
+  const parser = plainParser()
   const interrupts = { alt: ['paragraph', 'reference', 'blockquote', 'list'] }
   parser.block.ruler.before('table', 'directive', blockDirective, interrupts)
-  parser.block.ruler.before('table', 'math', blockMath, interrupts)
-  parser.block.ruler.before('reference', 'footnote', footnoteText)
-  parser.inline.ruler.push('mark_tag', markTag)
+  if (isForMarkdown) addFileRules(parser)
+  else {
+    parser.block.ruler.before('table', 'math', blockMath, interrupts)
+    parser.block.ruler.before('reference', 'footnote', footnoteText)
+    parser.inline.ruler.push('mark_tag', markTag)
+  }
   parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
   parser.inline.ruler.before('entity', 'any_character', anyCharacter)
-  parser.inline.ruler.before('autolink', 'line_break', lineBreak)
   parser.inline.ruler.push('math', inlineMath)
   parser.inline.ruler.push('directive', inlineDirective)
-  parser.inline.ruler.push('image_attrs', imageAttrs)
+  parser.inline.ruler.before('entity', 'image_attrs', imageAttrs)
   return parser
 }
 
-const parser = createParser()
+const parsers = [createParser(false), createParser(true)] as const
+const parserFor = ({ dialectFor }: Vocabulary): Parser => parsers[dialectFor ? 1 : 0]
+const envFor = (text: string, vocabulary: Vocabulary): Record<string, unknown> => ({
+  vocabulary,
+  ...vocabulary.dialectFor?.(text),
+})
 
 export function inlineTokens(text: string, vocabulary: Vocabulary): Token[] {
-  return parser.parseInline(text, { vocabulary })[0]?.children ?? []
+  return parserFor(vocabulary).parseInline(text, envFor(text, vocabulary))[0]?.children ?? []
 }
 
 const ID_MARK = new RegExp(
@@ -247,14 +243,16 @@ export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, ma
   })
 
   // Past `maxNesting` markdown-it drops content without a word, so the limit is checked just before that.
-  parser.set({ maxNesting: maxDepth + 2 })
-  const tokens = parser.parse(stripped.join('\n'), { vocabulary })
+  const parser = parserFor(vocabulary).set({ maxNesting: maxDepth + 2 })
+  const text = stripped.join('\n')
+  const tokens = parser.parse(text, envFor(text, vocabulary))
   let columns = 0
   for (const token of tokens) {
     if (token.level > maxDepth) throw limitExceeded('The content is nested too deeply', maxDepth, token.level)
     if (token.type === 'thead_open') columns = 0
     else if (token.type === 'th_open') columns++
     else if (token.type === 'tr_open' && columns > 0 && cellCount(stripped[token.map![0]]!) > columns) {
+      if (vocabulary.hasLine(lines[token.map![0]]!)) continue
       const row = quote(lines[token.map![0]]!)
       throw new StetError(
         'INVALID_ARGUMENT',

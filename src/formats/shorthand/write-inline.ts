@@ -1,7 +1,7 @@
 /** Inline content as Markdown. Whatever Markdown cannot say for certain becomes a directive. */
 import type { Mark, Node } from 'prosemirror-model'
-import { type Attrs, keyOf, typeOf } from '../../document/node.ts'
-import { roleOf, roleOfMark } from '../../document/schema/roles.ts'
+import { type Attrs, attrsOf, keyOf, typeOf } from '../../document/node.ts'
+import { isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { inlineText, labelAttr } from '../../document/text.ts'
 import { asShown, shownAttrs, shownMarks, signatureOf, without, writeAttrs, writeTypeName } from './attrs.ts'
@@ -50,6 +50,14 @@ export function writeImage(attrs: Attrs, plain: boolean, context: TextContext): 
   if (![src, alt, title ?? ''].every((value) => typeof value === 'string' && isVerbatim(value))) return undefined
   const text = escapeText(alt as string, { ...context, inBrackets: true })
   return `![${text}](${linkTarget(src as string, title)})${plain ? '' : writeAttrs(without(attrs, 'src', 'alt', 'title'))}`
+}
+
+/** The inline nodes that only Markdown files have, as those write them. */
+export function fileAtom(node: Node): string | undefined {
+  const { value, identifier, href, title } = attrsOf(node)
+  if (typeOf(node) === 'htmlTag') return String(value)
+  if (typeOf(node) === 'footnoteReference') return `[^${identifier}]`
+  return typeOf(node) === 'emptyLink' ? `[](${linkTarget(String(href), title ?? undefined)})` : undefined
 }
 
 class InlineWriter {
@@ -108,7 +116,7 @@ class InlineWriter {
   /** The mark at `from` that reaches furthest, and where it ends. Code comes last: nothing can be inside it. */
   private outermostMark(items: readonly Item[], from: number): [string, number] {
     const reaches = [...items[from]!.marks].map(([signature, mark]): [string, number, number] => {
-      const role = roleOfMark(mark)
+      const role = isCodeMark(mark) ? 'code' : roleOfMark(mark)
       const continues = (item?: Item): boolean =>
         !!item?.marks.has(signature) && (role !== 'code' || item.marks.size === 1)
       let to = from + 1
@@ -128,10 +136,12 @@ class InlineWriter {
       const padding = /^`|`$|^ .* $/.test(text) && !/^ +$/.test(text) ? ' ' : ''
       if (text.trim() !== '' && fence.length < 3) return `${fence}${padding}${text}${padding}${fence}`
     }
+    if (role === 'source' && context.isMarkdown && isVerbatim(textOf(items)) && !textOf(items).includes('[#'))
+      return textOf(items)
     const holdsBold = items.some((item) => [...item.marks.values()].some((other) => roleOfMark(other) === 'bold'))
     const inner = this.items(items, { ...context, open: [...context.open, mark], inBrackets: true, multiline: false })
     if (role && DELIMITERS[role] && !isNested) return { mark, inner, holdsBold }
-    const { href, title } = attrs
+    const { href = role === 'link' ? attrsOf(mark).href : undefined, title } = attrs
     const isLink = role === 'link' && typeof href === 'string' && typeof (title ?? '') === 'string'
     if (isLink && !isNested && isVerbatim(`${href}${title}`)) return `[${inner}](${linkTarget(href, title)})`
     return this.directive(typeOf(mark), inner, attrs)
@@ -167,6 +177,8 @@ class InlineWriter {
         ? `[${inner}](${linkTarget(attrs.href as string, undefined)})`
         : this.directive(typeOf(node), inner, attrs)
     }
+    const written = context.isMarkdown && fileAtom(node)
+    if (written) return written
     if (role === 'hardBreak') return context.multiline ? '\\\n' : '<br>'
     const image = role === 'image' && writeImage(attrs, this.options.plain, context)
     if (image) return image
@@ -191,7 +203,13 @@ const textOf = (items: readonly Item[]): string => items.map((item) => item.node
 export function writeInline(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
   const writer = new InlineWriter(options)
   const write = (escapeDollars: boolean): string =>
-    writer.content(textblock.children, { open: [], inBrackets: false, multiline, escapeDollars })
+    writer.content(textblock.children, {
+      open: [],
+      inBrackets: false,
+      multiline,
+      escapeDollars,
+      isMarkdown: options.schema.isMarkdown,
+    })
   const unescaped = write(false)
   return (/\$(?!\d)/.test(unescaped) ? write(true) : unescaped).split('\n').map(escapeLine)
 }

@@ -1,12 +1,25 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
 import type { Node } from 'prosemirror-model'
-import { type Block, childrenOf, closest, siblingOf } from '../../document/blocks.ts'
+import { type Block, childOf, childrenOf, closest, leadOf, siblingOf } from '../../document/blocks.ts'
+import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import { type Grid, gridOf } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
-import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
+import { nestsBeside } from '../../document/schema/fit.ts'
+import {
+  FLAT_ITEMS,
+  isCell,
+  isFlatItem,
+  isItem,
+  isList,
+  isParagraph,
+  isRow,
+  isTable,
+  roleOf,
+} from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
+import { FOOTNOTE_INDENT } from '../markdown/rules.ts'
 import { shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
-import { escapeLine, escapeText, fenceFor, isVerbatim } from './escape.ts'
+import { escapeLine, escapeText, fenceFor, isVerbatim, linkTarget } from './escape.ts'
 import { type WriteOptions, writeImage, writeInline } from './write-inline.ts'
 
 export interface Line {
@@ -28,6 +41,12 @@ const TASK_STATES = new Map<unknown, string>([
   ['DONE', '[x] '],
 ])
 
+const DELIMITERS = new Map<unknown, string>([
+  ['left', ':--'],
+  ['center', ':-:'],
+  ['right', '--:'],
+])
+
 class BlockWriter {
   readonly lines: Line[] = []
 
@@ -36,6 +55,7 @@ class BlockWriter {
   block(block: Block, prefix: string): void {
     const { node, parent } = block
     const role = roleOf(node)
+    if (this.flatItem(block, prefix)) return
     if (role === 'blockContainer' && node.childCount > 0) this.blocks(childrenOf(block), prefix)
     else if (isItem(node) && parent && this.markersOf(parent)) this.item(block, prefix, this.markersOf(parent)!)
     else if (!(node.isTextblock ? this.textblock(block, prefix) : this.container(block, prefix))) {
@@ -50,7 +70,7 @@ class BlockWriter {
 
   private blocks(blocks: readonly Block[], prefix: string): void {
     blocks.forEach((block, i) => {
-      if (i > 0) this.push(prefix, '')
+      if (i > 0 && !followsFlatItem(block)) this.push(prefix, '')
       this.block(block, prefix)
     })
   }
@@ -79,16 +99,62 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (role === 'codeBlock') return this.codeBlock(block, prefix)
-    if (role !== 'paragraph' && role !== 'heading') return false
+    if (role === 'sourceBlock') return this.sourceBlock(block, prefix)
+    const isQuote = typeOf(node) === this.options.schema.family.aliases?.blockquote && node.childCount > 0
+    if (role !== 'paragraph' && role !== 'heading' && !isQuote) return false
     const level = attrsOf(node).level ?? 1
     if (role === 'heading' && ![1, 2, 3, 4, 5, 6].includes(level as number)) return false
     const attrs = role === 'heading' ? without(this.attrs(node), 'level') : this.attrs(node)
     const suffix = this.options.plain ? '' : writeAttrs(attrs)
     if (suffix && node.childCount === 0) return false
     const lines = writeInline(node, this.options, role === 'paragraph')
+    if (isQuote) lines[0] = `> ${lines[0]}`
     if (role === 'heading') lines[0] = `${'#'.repeat(level as number)} ${lines[0]!.replace(/(?<=\s)#+$/, '\\$&')}`
     if (suffix) lines[lines.length - 1] += ` ${suffix}`
     for (const [i, line] of lines.entries()) this.push(prefix, line, i === 0 ? block : undefined)
+    return true
+  }
+
+  private sourceBlock(block: Block, prefix: string): boolean {
+    const text = readerText(block.node)
+    if (!this.options.schema.isMarkdown || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text)) return false
+    for (const [i, line] of text.split('\n').entries()) this.push(prefix, line, i === 0 ? block : undefined)
+    return true
+  }
+
+  /** BlockNote's item, in its wrapper, with what is nested under it. */
+  private flatItem(unit: Block, prefix: string): boolean {
+    const lead = leadOf(unit)
+    if (lead === unit || !isFlatItem(lead.node)) return false
+    const [, group] = childrenOf(unit)
+    const { start, checked, ...attrs } = this.attrs(lead.node)
+    const list = FLAT_ITEMS.get(typeOf(lead.node))
+    const number = list === 'orderedList' ? itemNumber(unit) : undefined
+    const suffix = this.options.plain ? '' : writeAttrs(attrs)
+    const isRegular = (start ?? number) === number && start !== 1 && (lead.node.childCount > 0 || !(group || suffix))
+    if (!isRegular && !this.options.plain) return false
+    const marker = number === undefined ? '- ' : `${number}. `
+    const inside = prefix + ' '.repeat(marker.length)
+    const lines = writeInline(lead.node, this.options, true)
+    if (suffix) lines[lines.length - 1] += ` ${suffix}`
+    this.push(
+      prefix,
+      marker + (list === 'taskList' ? TASK_STATES.get(checked ? true : undefined) : '') + lines[0],
+      lead,
+    )
+    for (const line of lines.slice(1)) this.push(inside, line)
+    if (!group) return true
+    const gap = this.lines.length
+    this.blocks(childrenOf(group), inside)
+    if (!/^(?:-|1\.) \S/.test(this.lines[gap]?.text ?? '')) this.lines.splice(gap, 0, { prefix: inside, text: '' })
+    return true
+  }
+
+  private footnote(block: Block, prefix: string): boolean {
+    const start = this.lines.length
+    if (!isParagraph(block.node.child(0))) return false
+    this.blocks(childrenOf(block), prefix + ' '.repeat(FOOTNOTE_INDENT))
+    this.lines[start] = { prefix, block, text: `[^${attrsOf(block.node).label}]: ${this.lines[start]!.text}` }
     return true
   }
 
@@ -116,14 +182,20 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
+    if (this.options.schema.isMarkdown && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
     const markers = this.markersOf(block)
     if (role !== 'blockquote' && !markers) return false
     // A list inside an item is reached through its own items.
-    if (!this.options.plain && !(markers && isItem(block.parent!.node))) this.push(prefix, '', block)
-    if (markers) for (const item of childrenOf(block)) this.item(item, prefix, markers)
-    else this.blocks(childrenOf(block), `${prefix}> `)
+    if (!this.options.plain && !(markers && (isItem(block.parent!.node) || isList(block.parent!.node))))
+      this.push(prefix, '', block)
+    const { alert } = this.attrs(node)
+    if (alert) this.push(`${prefix}> `, `[!${alert}]`)
+    if (!markers) this.blocks(childrenOf(block), `${prefix}> `)
+    else
+      for (const child of childrenOf(block))
+        isList(child.node) ? this.block(child, `${prefix}  `) : this.item(child, prefix, markers)
     return true
   }
 
@@ -133,9 +205,24 @@ class BlockWriter {
     const [role, attrs] = [roleOf(node), this.attrs(node)]
     const context = { escapeDollars: true, inBrackets: false }
     if (role === 'horizontalRule') return this.push(prefix, block.index === 0 && prefix ? '___' : '---', block)
-    const isImage = role === 'image' && (plain || !schema.isInline(typeOf(node)))
+    if (schema.isMarkdown && typeOf(node) === 'linkDefinition') {
+      const { label, href, title } = attrsOf(node)
+      return (
+        isVerbatim(`${label}${href}${title}`) &&
+        this.push(prefix, `[${label}]: ${linkTarget(String(href), title ?? undefined)}`, block)
+      )
+    }
+    const isImage =
+      role === 'image'
+        ? plain || !schema.isInline(typeOf(node))
+        : plain && typeOf(node) === schema.family.aliases?.image
     const image =
-      isImage && writeImage(plain ? { ...attrs, src: attrsOf(node).src ?? attrs.url } : attrs, plain, context)
+      isImage &&
+      writeImage(
+        plain ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: this.common(node, 'alt') } : attrs,
+        plain,
+        context,
+      )
     if (image) return this.push(prefix, image, block)
     const { latex } = attrs
     if (
@@ -160,8 +247,10 @@ class BlockWriter {
     if (this.markers.has(node)) return this.markers.get(node)
     const role = roleOf(node)
     const start = this.common(node, 'start') ?? 1
+    const isTask = (item: Node): boolean =>
+      this.options.schema.isMarkdown ? roleOf(item) === 'taskItem' : role === 'taskList'
     const box = (item: Node): string | undefined =>
-      role === 'taskList'
+      isTask(item)
         ? TASK_STATES.get(this.common(item, 'checked'))
         : this.common(item, 'checked') === undefined
           ? ''
@@ -169,17 +258,30 @@ class BlockWriter {
     const isRegular = (item: Node): boolean =>
       isContainer(item) &&
       item.childCount > 0 &&
-      roleOf(item) === (role === 'taskList' ? 'taskItem' : 'listItem') &&
+      roleOf(item) === (isTask(item) ? 'taskItem' : 'listItem') &&
       box(item) !== undefined &&
-      (role !== 'taskList' ||
+      (!isTask(item) ||
         (isParagraph(item.child(0)) &&
           (item.child(0).childCount > 0 || Object.keys(this.attrs(item.child(0))).length === 0)))
+    const isNested = (index: number): boolean =>
+      index > 0 &&
+      nestsBeside(typeOf(node), this.options.schema) &&
+      isItem(node.child(index - 1)) &&
+      typeOf(node.child(index)) === typeOf(node) &&
+      this.markersOf(childOf(list, index)) !== undefined
     const fits =
-      Number.isInteger(start) && (start as number) >= 0 && (start as number) < 1e8 && node.children.every(isRegular)
+      Number.isInteger(start) &&
+      (start as number) >= 0 &&
+      (start as number) < 1e8 &&
+      node.children.every((child, i) => isRegular(child) || isNested(i))
     // Neighbouring lists take turns with the marker, or Markdown would join them.
     const hasNeighbour = [-1, 1].some((step) => {
       const sibling = siblingOf(list, step)
-      return sibling !== undefined && isList(sibling.node)
+      return (
+        sibling !== undefined &&
+        isList(sibling.node) &&
+        (roleOf(sibling.node) === 'orderedList') === (role === 'orderedList')
+      )
     })
     const turn = hasNeighbour ? list.index : 0
     const bullet = (item: Block): string =>
@@ -232,7 +334,13 @@ class BlockWriter {
     if (!this.options.plain) this.push(prefix, '', block)
     for (let row = 0; row < grid.rows.length; row++) {
       this.row(grid, row, prefix)
-      if (row === 0) this.push(prefix, `|${' --- |'.repeat(grid.width)}`)
+      if (row > 0) continue
+      const alignOf = (column: number): unknown =>
+        this.options.schema.isMarkdown && attrsOf(grid.slots[0]![column]!.block.node).align
+      this.push(
+        prefix,
+        `|${Array.from({ length: grid.width }, (_, column) => ` ${DELIMITERS.get(alignOf(column)) ?? '---'} |`).join('')}`,
+      )
     }
     return true
   }
@@ -283,7 +391,8 @@ export function writeLines(block: Block, options: WriteOptions): Line[] {
 }
 
 /** Whether the block follows its sibling with no empty line between them. */
-export const followsClosely = (block: Block): boolean => isItem(block.node) || isRow(block.node)
+export const followsClosely = (block: Block): boolean =>
+  isItem(block.node) || isRow(block.node) || followsFlatItem(block)
 
 export function lineText({ prefix, block, text }: Line, idOf?: (block: Block) => string): string {
   if (block && idOf) return `${prefix}[#${idOf(block)}] ${text}`

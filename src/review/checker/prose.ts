@@ -4,7 +4,7 @@ import type { Node } from 'prosemirror-model'
 import { walkNodes } from '../../document/blocks.ts'
 import { URL_IN_TEXT } from '../../document/find.ts'
 import { cachedByNode } from '../../document/node.ts'
-import { isCodeBlock, roleOf, roleOfMark } from '../../document/schema/roles.ts'
+import { isCodeBlock, isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import { inlineText, leavesOf, overlapping, type Span } from '../../document/text.ts'
 
 export interface Flag extends Span {
@@ -18,6 +18,8 @@ export interface Prose {
   /** The block's text at its own offsets, with a stand-in for all that is not prose. */
   readonly text: string
   readonly skipped: readonly Span[]
+  /** Where something without text stands, such as an image. */
+  readonly gaps: readonly number[]
 }
 
 /** A word with a digit, an underscore, an inner capital or inner punctuation, or in angle or double brackets. */
@@ -48,11 +50,13 @@ export function proseOf(textblock: Node): Prose | undefined {
   if (isCodeBlock(textblock)) return undefined
   const original = inlineText(textblock)
   const isSkipped = new Uint8Array(original.length)
+  const gaps: number[] = []
   for (const { node, from, to } of leavesOf(textblock)) {
     const isMarkup = node.isText
-      ? node.marks.some((mark) => ['code', 'link'].includes(roleOfMark(mark)!))
+      ? node.marks.some((mark) => isCodeMark(mark) || roleOfMark(mark) === 'link')
       : roleOf(node) !== 'hardBreak'
     if (isMarkup) isSkipped.fill(1, from, to)
+    if (from === to) gaps.push(from)
   }
   // Unbroken text of such length is data, and the patterns would take quadratic time over it.
   const searched = original.replace(/\S{200,}/g, (run) => '0'.repeat(run.length))
@@ -67,7 +71,7 @@ export function proseOf(textblock: Node): Prose | undefined {
     else words += `${original.slice(from, to)} `
     text += isSkipped[from] ? 'X'.repeat(to - from) : original.slice(from, to)
   }
-  return isEnglish(words) ? { text, skipped } : undefined
+  return isEnglish(words) ? { text, skipped, gaps } : undefined
 }
 
 /** How often the document uses each word. Use in code counts double: a name from the code is no typo in the prose. */
@@ -113,6 +117,8 @@ export function isWorthRaising(
 ): boolean {
   const word = prose.text.slice(flag.from, flag.to)
   if (word === '' || TASTE.has(flag.kind) || known.has(word.toLowerCase().replace(/['’]s$/, ''))) return false
+  if (prose.gaps.some((at) => at > flag.from && at < flag.to) || (word.trim() === '' && prose.gaps.includes(flag.to)))
+    return false
   if (flag.rule === 'SpellCheck' || flag.rule === 'SplitWords') {
     const touchesSkipped = overlapping(prose.skipped, { from: flag.from - 1, to: flag.to + 1 }).length > 0
     return !touchesSkipped && isLikelyTypo(word, flag, prose.text.slice(Math.max(0, flag.from - 8), flag.from), counts)

@@ -140,7 +140,7 @@ export class LiveDocument implements StoredDocument {
     try {
       await connection.confirm(update)
     } catch (error) {
-      await this.settle(update, change, error as StetError)
+      await this.resolveFailure(update, change, error as StetError)
     }
     // The caret can wait until the caller has its answer.
     setImmediate(() => connection.failure ?? people.show(this.room.agent, caret))
@@ -149,7 +149,7 @@ export class LiveDocument implements StoredDocument {
   }
 
   /** The answer to an update was lost. Returns if a new connection shows that the server has it. */
-  private async settle(update: Uint8Array, change: Change, failure: StetError): Promise<void> {
+  private async resolveFailure(update: Uint8Array, change: Change, failure: StetError): Promise<void> {
     const session =
       failure.code === 'STORE_FAILED' && !failure.details.timedOut
         ? await this.room.join().catch(() => undefined)

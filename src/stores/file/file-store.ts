@@ -15,12 +15,19 @@ import { jsonFormat } from './json-format.ts'
 import { alreadyExists, type FileOptions, OpenFile } from './open-file.ts'
 import { REVIEW_ENDING } from './review-files.ts'
 
-/** Yjs is loaded only when a snapshot is opened. */
+/** A format's code is loaded when the first file of it is opened. */
 const FORMATS = new Map<string, () => Promise<FileFormat>>([
   ['.json', async () => jsonFormat],
+  ['.md', async () => (await import('./markdown-format.ts')).markdownFormat],
+  ['.markdown', async () => (await import('./markdown-format.ts')).markdownFormat],
+  ['.mdx', async () => (await import('./markdown-format.ts')).mdxFormat],
   ['.yjs', async () => (await import('./yjs-format.ts')).yjsFormat],
 ])
 const ENDINGS = [...FORMATS.keys()]
+
+const endingOf = (name: string): string => extname(name).toLowerCase().replace('.markdown', '.md')
+export const isSameFormat = (a: string, b: string): boolean => endingOf(a) === endingOf(b)
+export const isMarkdownFile = (name: string): boolean => endingOf(name).startsWith('.md')
 
 /** An open document takes about three times its file's size in memory. */
 const CACHE = { files: 256, bytes: 256 * 2 ** 20 }
@@ -71,12 +78,15 @@ export class FileStore {
       const [stamp, known] = [Stamp.of(path), this.listings.get(path)]
       if (known?.stamp.isReliable && known.stamp.equals(stamp)) return known.listed
       const listed = await this.useFile(name, { keep: () => false }, async (file) => {
-        const { fields, title } = file.contents
-        return fields.map((field) => ({
-          document: file.name,
-          ...(fields.length > 1 && { field }),
-          title: title ?? titleOf(file.snapshot(field).doc),
-        }))
+        const { fields } = file.contents
+        return fields.map((field) => {
+          const { doc } = file.snapshot(field)
+          return {
+            document: file.name,
+            ...(fields.length > 1 && { field }),
+            title: file.contents.title ?? titleOf(doc),
+          }
+        })
       })
       if (stamp) this.listings.set(path, { stamp, listed })
       return listed
@@ -138,7 +148,7 @@ export class FileStore {
     const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory()
     const problem = isFolder
       ? 'is a folder. doc_list shows the documents in it'
-      : `is not a document: their names end in ${ENDINGS.join(' or ')}`
+      : `is not a document: their names end in ${ENDINGS.join(', ')}`
     throw new StetError('INVALID_DOCUMENT', `${name} ${problem}.`)
   }
 
@@ -165,6 +175,8 @@ export class FileStore {
       field,
       read: async () => file.snapshot(field),
       history: () => file.history.all().filter((entry) => entry.field === field),
+      assertWritable: () => file.assertWritable(),
+      settle: (doc) => file.contents.settle?.(doc),
       check: (change) => {
         file.contents.check?.(change)
         if (change.renameTo !== undefined) this.renameTarget(file, change.renameTo)
@@ -188,7 +200,8 @@ export class FileStore {
 
   private renameTarget(file: OpenFile, name: string): string {
     const path = this.folders.resolve(name)
-    if (this.formatOf(path) !== this.formatOf(file.path)) {
+    this.formatOf(path)
+    if (!isSameFormat(path, file.path)) {
       throw new StetError('INVALID_ARGUMENT', `The new name must end in ${extname(file.path)} too.`, { argument: 'to' })
     }
     if (Stamp.of(path)) throw alreadyExists(name)

@@ -1,8 +1,8 @@
 /** What the file store needs to know about a file format. */
 import type { Node } from 'prosemirror-model'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
-import type { Splice } from '../../formats/json/source.ts'
-import type { Change } from '../store.ts'
+import type { Splice } from '../../formats/bytes.ts'
+import type { Change, Settled } from '../store.ts'
 
 /** A file's bytes, understood. */
 export interface Contents {
@@ -13,6 +13,8 @@ export interface Contents {
   readonly title: string | undefined
   /** Called once per field. The document takes its keys from `previous`, its last version. */
   project(field: string, previous: Node | undefined): Projected
+  /** See `StoredDocument.settle`. */
+  settle?(doc: Node): Settled
   /** Throws if the format cannot hold the change. */
   check?(change: Change): void
   /** Works out the new bytes. After this, the contents are either given `apply` or dropped. */

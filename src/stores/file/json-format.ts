@@ -2,8 +2,9 @@ import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import { type Projected, type ProjectOptions, projectDocument } from '../../document/json.ts'
 import { reconcile } from '../../document/matching.ts'
-import { findDocuments, invalidAt, parseJson, wrapperTitle } from '../../formats/json/parse.ts'
-import { JsonSource, type Splice } from '../../formats/json/source.ts'
+import { invalidAt, type Splice } from '../../formats/bytes.ts'
+import { findDocuments, parseJson, wrapperTitle } from '../../formats/json/parse.ts'
+import { JsonSource } from '../../formats/json/source.ts'
 import { spliceDocument } from '../../formats/json/splice.ts'
 import type { Change } from '../store.ts'
 import type { Contents, Edit, FileFormat } from './format.ts'
@@ -41,7 +42,7 @@ class JsonContents implements Contents {
     } catch (error) {
       if (!(error instanceof StetError) || !Array.isArray(error.details.path)) throw error
       const path = [...this.paths.get(field)!, ...error.details.path.flatMap((index) => ['content', index])]
-      throw invalidAt(this.source, this.source.find(path), `The document is malformed: ${error.message}`)
+      throw invalidAt(this.source.bytes, this.source.find(path), `The document is malformed: ${error.message}`)
     }
   }
 

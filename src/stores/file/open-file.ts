@@ -5,7 +5,7 @@ import { dirname } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
-import { splicedParts } from '../../formats/json/source.ts'
+import { splicedParts } from '../../formats/bytes.ts'
 import { isEmpty } from '../../review/records.ts'
 import { type Change, isStale, pastChangeOf, pickField, type Snapshot } from '../store.ts'
 import { diskError, flushFolder, readWhole, replaceFile, Stamp, writeDurably } from './disk.ts'
@@ -158,7 +158,7 @@ export class OpenFile {
   }
 
   /** A rename would replace a read-only file without complaint, and the administrator passes every access check. */
-  private assertWritable(): void {
+  assertWritable(): void {
     if ((this.stamp!.stats.mode & 0o222n) === 0n) throw new StetError('FORBIDDEN', `${this.name} is read-only.`)
     accessSync(this.path, constants.W_OK)
   }

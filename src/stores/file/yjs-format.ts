@@ -4,7 +4,8 @@ import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
-import type { Splice } from '../../formats/json/source.ts'
+import { withChildren } from '../../document/node.ts'
+import type { Splice } from '../../formats/bytes.ts'
 import type { Change } from '../store.ts'
 import { DEFAULT_FIELD, familyHintOf, fieldsOf, fragmentOf } from '../yjs/encoding.ts'
 import { Mirror } from '../yjs/mirror.ts'
@@ -75,4 +76,13 @@ export const yjsFormat: FileFormat = {
   async blank(options, field = DEFAULT_FIELD) {
     return new YjsContents(Buffer.alloc(0), new Y.Doc({ gc: false }), [field], options)
   },
+}
+
+/** A snapshot that holds this document and nothing else. */
+export function snapshotOf({ doc, schema }: Projected, options: ProjectOptions, field = DEFAULT_FIELD): Uint8Array {
+  const ydoc = new Y.Doc()
+  const mirror = new Mirror(ydoc.getXmlFragment(field), options, {}, undefined)
+  const before = mirror.current()
+  new Writer(mirror, { before, doc: withChildren(before.doc, doc.children), schema, moved: new Set() }).run()
+  return Y.encodeStateAsUpdate(ydoc)
 }

@@ -35,6 +35,8 @@ import {
 import { hashedKeyOf, markOf, type Parent, type Stretch } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
+type Rewrite = Pick<Change, 'doc' | 'schema' | 'moved'> & { before: { doc: Node }; authorship?: Change['authorship'] }
+
 export class Writer {
   /** Blocks that the change would rewrite under someone's hands, and the milliseconds until they count as idle. */
   readonly hazards: { block: Node; wait: number }[] = []
@@ -43,7 +45,7 @@ export class Writer {
 
   constructor(
     private readonly mirror: Mirror,
-    private readonly change: Change,
+    private readonly change: Rewrite,
     private readonly peers: Peers = NOBODY,
   ) {
     this.node(change.before.doc, change.doc, mirror.fragment)

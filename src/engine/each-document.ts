@@ -1,0 +1,38 @@
+import { StetError } from '../document/errors.ts'
+import type { Place, StoredDocument } from '../stores/store.ts'
+import type { Call } from './caller.ts'
+
+const MAX_WARNINGS = 5
+
+export interface Visitor {
+  /** Returns true if the file is about to be used again, and so deserves a place in the cache. */
+  visit(document: StoredDocument, place: Place): Promise<boolean>
+  /** Asked before each file. */
+  isDone?(): boolean
+}
+
+/** Visits the documents in these files, one file in memory at a time. Gives warnings for files that cannot be read. */
+export async function eachDocument(call: Call, names: readonly string[], visitor: Visitor): Promise<string[]> {
+  const warnings: string[] = []
+  for (const [index, name] of names.entries()) {
+    if (visitor.isDone?.()) break
+    await call.step(index, names.length)
+    let [keeps, isOpen] = [false, false]
+    try {
+      await call.caller.workspace.files.useAll(
+        name,
+        () => keeps,
+        async (documents) => {
+          for (const [, document] of documents) await document.read()
+          isOpen = true
+          for (const [field, document] of documents)
+            keeps = (await visitor.visit(document, { document: name, field })) || keeps
+        },
+      )
+    } catch (error) {
+      if (!(error instanceof StetError) || isOpen) throw error
+      if (warnings.length < MAX_WARNINGS) warnings.push(`${name} was skipped. ${error.message}`)
+    }
+  }
+  return warnings
+}

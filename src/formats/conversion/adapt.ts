@@ -1,0 +1,273 @@
+/** Blocks in the common form as blocks of one schema, with a warning for each sort of thing that it cannot hold. */
+import type { Mark, Node } from 'prosemirror-model'
+import { rootOf } from '../../document/blocks.ts'
+import { clip } from '../../document/errors.ts'
+import { gridOf } from '../../document/grid.ts'
+import {
+  type Attrs,
+  attrsOf,
+  createMark,
+  createNode,
+  createText,
+  type Markup,
+  typeOf,
+  withChildren,
+} from '../../document/node.ts'
+import { isUnsafeAddress } from '../../document/safety.ts'
+import { complete, wrapUnits } from '../../document/schema/fit.ts'
+import { isCodeBlock, isCodeMark, isList, isParagraph, roleOf, roleOfType } from '../../document/schema/roles.ts'
+import { inlineText } from '../../document/text.ts'
+import { WRAP } from '../markdown/read-inline.ts'
+import { Shaper } from '../shaper.ts'
+import { BOOKKEEPING } from '../shorthand/attrs.ts'
+import { type ReadOptions, withMark } from '../shorthand/read-inline.ts'
+import { atom, container, mark, standInFor, textblock, textNodes } from './common.ts'
+
+/** ADF's marks for some that the common form names differently. */
+const ADF_MARKS: Partial<Record<string, Markup>> = {
+  subscript: { type: 'subsup', attrs: { type: 'sub' } },
+  superscript: { type: 'subsup', attrs: { type: 'sup' } },
+  highlight: { type: 'backgroundColor', attrs: { color: '#fff0b3' } },
+}
+
+/** Attributes that only say how something was written or laid out. */
+const MANNER =
+  /^(?:tight|label|identifier|colwidth|layout|previewWidth|showPreview|mentionSuggestionChar|softBreaks|repeatAt)$/
+
+class Adapter extends Shaper {
+  private readonly schema = this.options.schema
+
+  private lost(what: string, outcome = 'was left out'): void {
+    this.options.warn(`${this.schema.isMarkdown ? 'Markdown' : 'The schema'} cannot hold ${what}, so that ${outcome}.`)
+  }
+
+  /** The attributes that this type can take, by its own names. */
+  private attrs(sort: 'nodes' | 'marks', type: string, given: Attrs): Attrs {
+    const { [sort]: types, family } = this.schema
+    const entries = Object.entries(types.translate(type, given)).filter(([name, value]) => {
+      if (value === undefined) return false
+      const fits = types.hasAttr(type, name) && family.values?.[`${type}.${name}`]?.test(String(value)) !== false
+      if (!fits && !BOOKKEEPING.test(name) && !MANNER.test(name)) this.lost(`the attribute ${name} of ${type}`)
+      return fits
+    })
+    return Object.fromEntries(entries)
+  }
+
+  private nodeAttrs(name: string, given: Attrs): Attrs {
+    return this.attrs('nodes', this.schema.nodes.require(name), given)
+  }
+
+  private has(name: string): boolean {
+    return this.schema.nodes.resolve(name) !== undefined
+  }
+
+  private isUnsafe(item: Node | Mark): boolean {
+    const unsafe = Object.entries(attrsOf(item)).find(
+      ([name, value]) => typeof value === 'string' && isUnsafeAddress(typeOf(item), name, value),
+    )
+    if (unsafe) this.options.warn(`The address ${clip(String(unsafe[1]), 40)} could run a script, and was left out.`)
+    return unsafe !== undefined
+  }
+
+  blocks(nodes: readonly Node[]): Node[] {
+    return nodes.flatMap((node) => this.block(node))
+  }
+
+  private block(node: Node): Node[] {
+    const [type, attrs] = [typeOf(node), attrsOf(node)]
+    const { isMarkdown } = this.schema
+    if (type === 'blockMath' && isMarkdown)
+      return [
+        textblock(
+          'displayMath',
+          textNodes(
+            `$$\n${String(attrs.latex)
+              .trim()
+              .replace(/\n\s*\n/g, '\n')}\n$$`,
+          ),
+        ),
+      ]
+    if (isList(node) && (this.has(type) || (type === 'taskList' && this.has('bulletList')))) return this.listOf(node)
+    if (this.isUnsafe(node))
+      return this.blocks(node.isTextblock ? [textblock('paragraph', node.children)] : node.children)
+    if (!this.has(type) || (!roleOfType(type) && this.schema.isInline(type))) return this.standIn(node)
+    if (type === 'table') return this.table(node)
+    if (type === 'blockquote') return this.quote(this.within(type, node.children), this.nodeAttrs(type, attrs))
+    const own = this.nodeAttrs(type, attrs)
+    if (!node.isTextblock) return [this.container(this.markup(type, own), this.within(type, node.children))]
+    const content = isCodeBlock(node) ? textNodes(inlineText(node)) : this.inline(node.children, type)
+    if (type !== 'paragraph') return [createNode('textblock', this.markup(type, own), content)]
+    const isBlank = content.every((child) => child.text?.trim() === '' && !child.marks.some(isCodeMark))
+    if (isMarkdown && isBlank) this.lost('an empty paragraph')
+    return isMarkdown && isBlank ? [] : this.paragraph(content, own)
+  }
+
+  private standIn(node: Node): Node[] {
+    const type = typeOf(node)
+    if (type === 'linkDefinition') return []
+    if (isCodeBlock(node) && type !== 'codeBlock') {
+      this.lost(`a ${type}`, 'is kept as code')
+      return this.block(textblock('codeBlock', node.children))
+    }
+    const { text, href } = standInFor(node.isTextblock ? node : withChildren(node, []))
+    const lines = isCodeBlock(node) ? text.split('\n').flatMap((line) => [atom('hardBreak'), ...textNodes(line)]) : []
+    const content =
+      lines.length > 0
+        ? lines.slice(1)
+        : node.isTextblock
+          ? node.children
+          : textNodes(text, href ? [mark('link', { href })] : [])
+    this.lost(`the block ${type}`, content.length + node.childCount > 0 ? 'gave way to its content' : undefined)
+    return this.blocks([
+      ...(content.length > 0 ? [textblock('paragraph', content)] : []),
+      ...(node.isTextblock ? [] : node.children),
+    ])
+  }
+
+  /** Blocks for a container. One that cannot stand there gives way to its text. */
+  private within(name: string, nodes: readonly Node[]): Node[] {
+    if (this.isFlat(name)) return this.blocks(nodes)
+    const parent = this.schema.nodes.require(name)
+    const allowed = this.schema.childrenOf(parent)
+    const isAllowed = (node: Node): boolean =>
+      isParagraph(node) ||
+      allowed.includes(typeOf(node)) ||
+      (name === 'taskItem' && isList(node) && !!this.schema.family.isStrict)
+    const fit = (node: Node): Node[] => {
+      if (isAllowed(node)) return [node]
+      this.lost(`a ${typeOf(node)} in a ${parent}`, node.childCount > 0 ? 'gave way to its text' : undefined)
+      if (!node.isTextblock) return node.children.flatMap(fit)
+      return this.paragraph(isCodeBlock(node) ? this.codeLines(node) : node.children)
+    }
+    return this.blocks(nodes).flatMap(fit)
+  }
+
+  private codeLines(node: Node): Node[] {
+    const lines = inlineText(node).split('\n')
+    return this.inline(
+      lines.flatMap((line) => [atom('hardBreak'), ...textNodes(line, [mark('code')])]).slice(1),
+      'paragraph',
+    )
+  }
+
+  private listOf(list: Node): Node[] {
+    const isOrdered = typeOf(list) === 'orderedList'
+    const items = list.children.map((item) => {
+      const isTask = roleOf(item) === 'taskItem'
+      if (isTask && !this.has('taskItem')) this.lost('the box of a task')
+      const checked = isTask && this.has('taskItem') ? attrsOf(item).checked === true : undefined
+      // Where an item must begin with a paragraph, an empty one is only there for that.
+      const blocks =
+        item.firstChild && isParagraph(item.firstChild) && item.firstChild.childCount === 0
+          ? item.children.slice(1)
+          : item.children
+      return {
+        checked,
+        nodes: this.item(isOrdered, checked, this.within(checked === undefined ? 'listItem' : 'taskItem', blocks)),
+      }
+    })
+    const attrs = this.nodeAttrs(isOrdered ? 'orderedList' : 'bulletList', attrsOf(list))
+    const { start = attrs.order, order: _, ...others } = attrs
+    return items.length > 0 ? this.list(isOrdered, items, { start, ...others }) : []
+  }
+
+  private table(table: Node): Node[] {
+    const { slots, width } = gridOf(rootOf(table))
+    const { isMarkdown, hasHeaderCells } = this.schema
+    const rows = slots.map((row, y) => {
+      const cells = Array.from({ length: width }, (_, x): Node[] => {
+        const cell = row[x]
+        const isOwn = cell?.row === y && cell.column === x
+        if (cell && !isOwn && !isMarkdown) return []
+        const { node } = isOwn ? cell.block : { node: container('tableCell') }
+        if (cell && !isOwn) this.lost('merged cells', 'table has empty cells in their place')
+        if (isMarkdown) return [this.pipeCell(node, y === 0)]
+        const name = typeOf(node) === 'tableHeader' && hasHeaderCells ? 'tableHeader' : 'tableCell'
+        const span = (count = 1): number | undefined => (count > 1 ? count : undefined)
+        const { align, ...attrs } = attrsOf(node)
+        const spans = { colspan: span(cell?.colspan), rowspan: span(cell?.rowspan) }
+        const textAlign = align ?? (slots[0]![x] && attrsOf(slots[0]![x].block.node).align)
+        const blocks = node.children.map((block) =>
+          textAlign && isParagraph(block)
+            ? textblock('paragraph', block.children, { textAlign, ...attrsOf(block) })
+            : block,
+        )
+        return [
+          this.container(this.markup(name, this.nodeAttrs(name, { ...attrs, ...spans })), this.within(name, blocks)),
+        ]
+      })
+      return this.container(this.markup('tableRow'), cells.flat())
+    })
+    return width > 0 ? [this.container(this.markup('table', this.nodeAttrs('table', attrsOf(table))), rows)] : []
+  }
+
+  /** A cell of a Markdown table is one line, and the first row is the header, which aligns its columns. */
+  private pipeCell(cell: Node, isHeader: boolean): Node {
+    const { align = cell.firstChild && attrsOf(cell.firstChild).textAlign, ...attrs } = attrsOf(cell)
+    this.nodeAttrs('tableCell', attrs)
+    if (cell.childCount > 0 && isHeader !== (typeOf(cell) === 'tableHeader'))
+      this.lost('a table whose header is not its first row', 'row became the header')
+    const blocks = cell.children.flatMap((block) =>
+      !isParagraph(block) ? block : block.childCount > 0 ? textblock('paragraph', block.children) : [],
+    )
+    const lines = this.within('tableCell', blocks).flatMap(({ children }) => [atom('hardBreak'), ...children])
+    const isAligned = isHeader && ['left', 'center', 'right'].includes(String(align))
+    return container(
+      isHeader ? 'tableHeader' : 'tableCell',
+      [textblock('paragraph', lines.slice(1))],
+      isAligned ? { align } : {},
+    )
+  }
+
+  private marks(given: readonly Mark[], parent: string): readonly Mark[] {
+    const { marks, isMarkdown } = this.schema
+    let kept: readonly Mark[] = []
+    for (const one of given) {
+      const name = typeOf(one)
+      const other = marks.resolve(name) ? undefined : ADF_MARKS[name]
+      const type = marks.resolve(other?.type ?? name)
+      if (WRAP.eq(one)) kept = isMarkdown ? [...kept, WRAP] : kept
+      else if (this.isUnsafe(one) || (!type && name === 'verbatim')) continue
+      else if (!type || !this.schema.allowsMark(parent, type))
+        this.lost(`the mark ${name}${type ? ` in a ${parent}` : ''}`)
+      else {
+        const attrs = { ...other?.attrs, ...this.attrs('marks', type, attrsOf(one)) }
+        if (name === 'textStyle' && Object.keys(attrs).length === 0) continue
+        kept = isMarkdown ? [...kept, mark(type, attrs)] : withMark(kept, createMark({ type, attrs }), this.options)
+      }
+    }
+    return kept
+  }
+
+  private inline(nodes: readonly Node[], parentName: string): Node[] {
+    const parent = this.schema.nodes.require(parentName)
+    return nodes.flatMap((node): Node | Node[] => {
+      const marks = this.marks(node.marks, parent)
+      if (node.isText) return createText(node.text!, marks)
+      if (this.isUnsafe(node)) return []
+      const type = this.schema.nodes.resolve(typeOf(node))
+      const cutsParagraph = typeOf(node) === 'image' && parentName === 'paragraph'
+      const lacksAttr = Object.entries((type && this.schema.nodes.spec(type)?.spec.attrs) || {}).some(
+        ([name, spec]) => spec.default === undefined && !cutsParagraph && attrsOf(node)[name] === undefined,
+      )
+      if (type && !lacksAttr && (cutsParagraph || this.schema.childrenOf(parent).includes(type))) {
+        const attrs = this.attrs('nodes', type, attrsOf(node))
+        return withChildren(
+          atom(type, attrs, this.schema.formatsAtoms || cutsParagraph ? marks : []),
+          this.inline(node.children, parentName),
+        )
+      }
+      if (typeOf(node) === 'hardBreak') return createText(' ', marks)
+      const { text, href } = standInFor(node)
+      this.lost(`the inline node ${typeOf(node)}${type ? ` in a ${parent}` : ''}`, text ? 'is kept as text' : undefined)
+      return textNodes(text, href ? this.marks([...node.marks, mark('link', { href })], parent) : marks)
+    })
+  }
+}
+
+/** The blocks are finished, and wrapped as they must be in a node of type `parent`. */
+export function adapt(blocks: readonly Node[], parent: string, options: ReadOptions): Node[] {
+  return wrapUnits(parent, new Adapter(options).blocks(blocks), options.schema).map((node) =>
+    complete(node, options.schema),
+  )
+}

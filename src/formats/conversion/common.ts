@@ -1,0 +1,175 @@
+/**
+ * The common form, through which content passes from one format or family to another: Tiptap's names and nesting, with
+ * every image inline and no attribute at its default. What has no counterpart there stays as it is.
+ */
+import type { Mark, Node } from 'prosemirror-model'
+import {
+  type Attrs,
+  attrsOf,
+  createMark,
+  createNode,
+  createText,
+  isContainer,
+  marksOf,
+  sameValue,
+  typeOf,
+  withChildren,
+} from '../../document/node.ts'
+import { ATTR_NAMES, FLAT_ITEMS, isFlatItem, isItem, isList, roleOf, roleOfMark } from '../../document/schema/roles.ts'
+import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { inlineText } from '../../document/text.ts'
+import { WRAP } from '../markdown/read-inline.ts'
+import { typesOf } from '../shorthand/attrs.ts'
+
+const filled = (attrs: Attrs = {}): Attrs | undefined => {
+  const entries = Object.entries(attrs).filter(([, value]) => value != null)
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined
+}
+
+export const container = (type: string, children: readonly Node[] = [], attrs?: Attrs): Node =>
+  createNode('container', { type, attrs: filled(attrs) }, children)
+export const textblock = (type: string, content: readonly Node[], attrs?: Attrs): Node =>
+  createNode('textblock', { type, attrs: filled(attrs) }, content)
+export const atom = (type: string, attrs?: Attrs, marks?: readonly Mark[]): Node =>
+  createNode('inline', { type, attrs: filled(attrs) }, undefined, marks)
+export const mark = (type: string, attrs?: Attrs): Mark => createMark({ type, attrs: filled(attrs) })
+export const textNodes = (text: string, marks?: readonly Mark[]): Node[] => (text ? [createText(text, marks)] : [])
+
+/** The attributes that these types call by other names in some family. */
+const RENAMED: Partial<Record<string, readonly string[]>> = {
+  paragraph: ['textAlign'],
+  heading: ['textAlign'],
+  orderedList: ['start'],
+  codeBlock: ['language'],
+  taskItem: ['checked'],
+  image: ['src', 'alt'],
+}
+
+/** The kind of a GitHub alert, by the type of an ADF panel. */
+const ALERTS = new Map<unknown, string>([
+  ['tip', 'TIP'],
+  ['success', 'TIP'],
+  ['warning', 'WARNING'],
+  ['error', 'CAUTION'],
+])
+
+class Translator {
+  constructor(private readonly schema: DocumentSchema) {}
+
+  blocks(nodes: readonly Node[]): Node[] {
+    const blocks: Node[] = []
+    for (let from = 0; from < nodes.length; ) {
+      const type = flatTypeOf(nodes[from])
+      let to = from + 1
+      while (type && flatTypeOf(nodes[to]) === type) to++
+      for (const block of type ? [this.flatList(type, nodes.slice(from, to))] : this.block(nodes[from]!))
+        blocks.push(block)
+      from = to
+    }
+    return blocks
+  }
+
+  private flatList(type: string, units: readonly Node[]): Node {
+    const list = FLAT_ITEMS.get(type)!
+    const items = units.map(({ children: [lead, ...under] }) => {
+      const { checked, start: _, ...attrs } = this.attrs(lead!, 'paragraph')
+      const blocks = [textblock('paragraph', this.inline(lead!.children), attrs), ...this.blocks(under)]
+      return list === 'taskList'
+        ? container('taskItem', blocks, { checked: checked === true })
+        : container('listItem', blocks)
+    })
+    return container(list, items, { start: attrsOf(units[0]!.firstChild!).start })
+  }
+
+  private attrs(item: Node | Mark, type: string): Attrs {
+    const types = typesOf(item, this.schema)
+    const entries = Object.entries(attrsOf(item)).flatMap(([name, value]) => {
+      const common = RENAMED[type]?.find((known) => ATTR_NAMES.get(known)!.includes(name)) ?? name
+      if (common === 'checked') return [[common, value === true || value === 'DONE']]
+      const isDefault =
+        value === '' ? name !== 'href' && name !== 'src' : sameValue(value, types.defaultOf(typeOf(item), name))
+      return value == null || (isDefault && name !== 'level') ? [] : [[common, value]]
+    })
+    return Object.fromEntries(entries)
+  }
+
+  private block(node: Node): Node[] {
+    const role = roleOf(node)
+    const type = role && role !== 'sourceBlock' ? role : typeOf(node)
+    const attrs = this.attrs(node, type)
+    const inner = (): Node[] => this.blocks(node.children)
+    if (type === 'displayMath') return [container('blockMath', [], { latex: inlineText(node).slice(2, -2).trim() })]
+    if (node.isTextblock) {
+      const content = this.inline(node.children)
+      if (type === 'quote' || type === 'blockquote')
+        return [container('blockquote', [textblock('paragraph', content, attrs)])]
+      const alignment = node.marks.find((other) => typeOf(other) === 'alignment')
+      const textAlign = attrs.textAlign ?? (alignment && String(attrsOf(alignment).align).replace('end', 'right'))
+      return [textblock(type === 'caption' ? 'paragraph' : type, content, { ...attrs, textAlign })]
+    }
+    if (type === 'image' || (type === 'media' && attrs.url)) {
+      const { caption, type: _, ...image } = this.attrs(node, 'image')
+      const below = typeof caption === 'string' ? [textblock('paragraph', textNodes(caption))] : []
+      return [textblock('paragraph', [atom('image', image, this.marks(node))]), ...below, ...inner()]
+    }
+    if (['blockGroup', 'blockContainer', 'tableBody', 'mediaSingle'].includes(type)) return inner()
+    if (type === 'panel') return [container('blockquote', inner(), { alert: ALERTS.get(attrs.panelType) ?? 'NOTE' })]
+    if (type === 'expand' || type === 'nestedExpand') {
+      const summary = textblock('detailsSummary', textNodes(String(attrs.title ?? '')))
+      return [container('details', [summary, container('detailsContent', inner())])]
+    }
+    return [container(type, isList(node) ? asItems(inner()) : inner(), attrs)]
+  }
+
+  private marks(node: Node): Mark[] {
+    const translate = (stored: Mark): Mark => {
+      const role = roleOfMark(stored)
+      const type = role && role !== 'source' ? role : typeOf(stored)
+      const attrs = this.attrs(stored, type)
+      if (type === 'subsup') return mark(attrs.type === 'sub' ? 'subscript' : 'superscript')
+      if (type === 'backgroundColor') return mark('highlight', { color: attrs.color ?? attrs.stringValue })
+      return mark(type, typeOf(stored) === 'textColor' ? { color: attrs.color ?? attrs.stringValue } : attrs)
+    }
+    return [...marksOf(node).map(translate), ...(WRAP.isInSet(node.marks) ? [WRAP] : [])]
+  }
+
+  private inline(nodes: readonly Node[], around: readonly Mark[] = []): Node[] {
+    return nodes.flatMap((node) => {
+      const marks = [...around, ...this.marks(node)]
+      if (node.isText) return createText(node.text!, marks)
+      const type = roleOf(node) ?? typeOf(node)
+      const attrs = this.attrs(node, type)
+      if (type === 'link') return this.inline(node.children, [...marks, mark('link', attrs)])
+      return withChildren(atom(type, attrs, marks), this.inline(node.children))
+    })
+  }
+}
+
+function flatTypeOf(unit: Node | undefined): string | undefined {
+  const lead = unit && isContainer(unit) && roleOf(unit) === 'blockContainer' ? unit.firstChild : undefined
+  return lead && isFlatItem(lead) ? typeOf(lead) : undefined
+}
+
+/** A list's children as items. Whatever stands beside an item, such as the list under it, goes into it. */
+export function asItems(children: readonly Node[]): Node[] {
+  const items: { item: Node; blocks: Node[] }[] = []
+  for (const child of children) {
+    if (isItem(child) || items.length === 0)
+      items.push({ item: isItem(child) ? child : container('listItem'), blocks: [] })
+    for (const block of isItem(child) ? child.children : [child]) items.at(-1)!.blocks.push(block)
+  }
+  return items.map(({ item, blocks }) => withChildren(item, blocks))
+}
+
+export const toCommon = (nodes: readonly Node[], schema: DocumentSchema): Node[] => new Translator(schema).blocks(nodes)
+
+/** Text and an address for a node that the target has no type for. */
+export function standInFor(node: Node): { text: string; href: string | undefined } {
+  const attrs = attrsOf(node)
+  const first = (...names: string[]): string | undefined =>
+    names.map((name) => attrs[name]).find((value): value is string => typeof value === 'string' && value !== '')
+  const href = first('href', 'url', 'src')
+  if (typeOf(node) === 'footnoteReference') return { text: `[^${attrs.identifier}]`, href }
+  if (attrs.latex) return { text: `$${attrs.latex}$`, href }
+  return { text: inlineText(node) || (first('alt', 'name', 'title', 'shortName') ?? href ?? ''), href }
+}

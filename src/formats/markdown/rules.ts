@@ -1,0 +1,217 @@
+/** What Markdown files hold beyond CommonMark, as markdown-it rules. Files and the shorthand for them share these. */
+import MarkdownIt, { type StateBlock, type StateInline, type Token } from 'markdown-it'
+
+export type Parser = InstanceType<typeof MarkdownIt>
+
+/** A link definition. A file's are kept by their labels in markdown-it's normal form. */
+export interface Definition {
+  readonly label: string
+  readonly href: string
+  readonly title: string
+}
+
+export type Definitions = Record<string, Definition>
+
+export interface Dialect {
+  readonly isMdx: boolean
+  /** A parse adds the definitions that it meets. */
+  readonly references: Definitions
+  /** The text begins the file, where front matter may stand. */
+  readonly isAtStart: boolean
+}
+
+const dialectOf = (state: { env: object }): Dialect => state.env as Dialect
+
+export const { normalizeReference, unescapeAll } = new MarkdownIt('zero').utils
+
+export function lineAt(state: StateBlock, line: number): string {
+  if (state.sCount[line]! - state.blkIndent >= 4) return ''
+  return state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line]).trimEnd()
+}
+
+const firstCharacter = (state: StateBlock, line: number): string =>
+  state.src[state.bMarks[line]! + state.tShift[line]!] ?? ''
+
+/** Lines that are kept as written. The token's tag is the node's type. */
+function pushSource(state: StateBlock, type: string, from: number, to: number): true {
+  const token = state.push('source_block', type, 0)
+  token.content = state.getLines(from, to, state.blkIndent, false)
+  token.map = [from, to]
+  state.line = to
+  return true
+}
+
+/** The first line must look like a setting, or a rule above a heading would be taken for front matter. */
+const FRONT_MATTER = /^(?:(---)[ \t]*\n(?:#.*\n+)*["']?[\p{L}\p{N}_$][^\n:]*:\s|(\+\+\+)[ \t]*\n)/u
+
+function frontMatter(state: StateBlock, line: number, end: number): boolean {
+  const opening = line === 0 && state.level === 0 && dialectOf(state).isAtStart && FRONT_MATTER.exec(state.src)
+  if (!opening) return false
+  const closings = opening[1] ? ['---', '...'] : ['+++']
+  for (let last = 1; last < end; last++)
+    if (state.tShift[last] === 0 && closings.includes(lineAt(state, last)))
+      return pushSource(state, 'frontMatter', 0, last + 1)
+  return false
+}
+
+/** The line after the paragraph that begins here, or after the first of its lines that passes `isLast`. */
+function paragraphEnd(state: StateBlock, start: number, end: number, isLast?: (line: number) => boolean): number {
+  let line = start
+  while (!isLast?.(line) && line + 1 < end && !state.isEmpty(line + 1) && state.sCount[line + 1]! >= state.blkIndent)
+    line++
+  return line + 1
+}
+
+function displayMath(state: StateBlock, start: number, end: number): boolean {
+  if (firstCharacter(state, start) !== '$' || !/^\$\$(?:[^$]*|[^$]+\$\$)$/.test(lineAt(state, start))) return false
+  const closes = (line: number): boolean => lineAt(state, line).includes('$$', line === start ? 2 : 0)
+  const to = paragraphEnd(state, start, end, closes)
+  return closes(to - 1) && lineAt(state, to - 1).endsWith('$$') && pushSource(state, 'displayMath', start, to)
+}
+
+const MDX_BLOCK = /^(?:<\/?[A-Z>]|\{|(?:import|export)\s)/
+
+/** Admonition fences, and in MDX code and components. Each reaches to the next empty line. */
+function rawBlock(state: StateBlock, start: number, end: number): boolean {
+  const { isMdx } = dialectOf(state)
+  if (!isMdx && firstCharacter(state, start) !== ':') return false
+  const line = lineAt(state, start)
+  if (!line.startsWith(':::') && !(isMdx && MDX_BLOCK.test(line))) return false
+  return pushSource(state, 'rawBlock', start, paragraphEnd(state, start, end))
+}
+
+function alert(state: StateBlock, line: number): boolean {
+  const quote = state.tokens.at(-1)
+  const kind = quote?.type === 'blockquote_open' && quote.map![0] === line && /^\[!(\w+)\]$/.exec(lineAt(state, line))
+  if (!kind) return false
+  quote.meta = { alert: kind[1] }
+  state.line = line + 1
+  return true
+}
+
+export const FOOTNOTE_INDENT = 4
+
+/** A container like a list item, whose further lines are indented by four. */
+function footnoteDefinition(state: StateBlock, line: number, end: number, silent: boolean): boolean {
+  const marker = firstCharacter(state, line) === '[' && /^\[\^([^\s[\]]+)\]:[ \t]*/.exec(lineAt(state, line))
+  if (!marker) return false
+  if (silent) return true
+  const token = state.push('footnote_open', '', 1)
+  token.meta = { label: marker[1] }
+  const outer = [state.tShift[line]!, state.sCount[line]!, state.blkIndent] as const
+  state.blkIndent += FOOTNOTE_INDENT
+  state.tShift[line]! += marker[0].length
+  state.sCount[line] = state.blkIndent
+  // Counting the marker as indentation of this width keeps it out of the content.
+  const lineStart = state.bMarks[line]!
+  state.bMarks[line]! += state.tShift[line]!
+  state.tShift[line] = 0
+  state.md.block.tokenize(state, line, end)
+  state.bMarks[line] = lineStart
+  ;[state.tShift[line], state.sCount[line], state.blkIndent] = outer
+  state.line = Math.max(state.line, line + 1)
+  token.map = [line, state.line]
+  state.push('footnote_close', '', -1)
+  return true
+}
+
+const definitionRules = new MarkdownIt('zero').block.ruler
+definitionRules.enableOnly('reference')
+const readDefinition = definitionRules.getRules('')[0]!
+
+/** markdown-it keeps only the first definition of a label, and not on its token. This puts each on its token. */
+function linkDefinition(state: StateBlock, line: number, end: number): boolean {
+  if (firstCharacter(state, line) !== '[') return false
+  const { env } = state
+  const found: Definitions = {}
+  state.env = { references: found }
+  const isDefinition = readDefinition(state, line, end, false)
+  state.env = env
+  if (!isDefinition) return false
+  const [name, { href, title }] = Object.entries(found)[0]!
+  const written = /^\[((?:\\.|[^\\\]])+)\]:/.exec(lineAt(state, line))?.[1]
+  const definition = { label: written ?? name.toLowerCase(), href, title }
+  state.tokens.at(-1)!.meta = definition
+  dialectOf(state).references[name] ??= definition
+  return true
+}
+
+export function matchAt(pattern: RegExp, state: StateInline, at = state.pos): RegExpExecArray | undefined {
+  pattern.lastIndex = at
+  const match = pattern.exec(state.src)
+  return match && pattern.lastIndex <= state.posMax ? match : undefined
+}
+
+/** An inline rule that turns one pattern into one token. */
+export function simpleRule(
+  pattern: RegExp,
+  type: string,
+  content: (match: RegExpExecArray, state: StateInline) => string | undefined,
+) {
+  return (state: StateInline, silent: boolean): boolean => {
+    // markdown-it asks silently while it counts the brackets of a link's text, and these must count.
+    const match = silent && state.src[state.pos] === '[' ? undefined : matchAt(pattern, state)
+    const text = match && content(match, state)
+    if (text === undefined) return false
+    if (!silent) state.push(type, '', 0).content = text
+    state.pos += match![0].length
+    return true
+  }
+}
+
+export const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
+export const INLINE_MATH = /(?<!(?<!\\)\$)\$(?!\s)([^$`\n]*[^$`\s\\])\$(?![\d$])/y
+
+/** Wiki links, formulas on display, template tags, and the kind of a callout that has a title. */
+const verbatim = simpleRule(
+  /!?\[\[[^[\]\n]+\]\](?![([\]])|\$\$[^$`]+\$\$|\{\{[^{}\n`]*\}\}|\{%[^{}\n`]*%\}|^\[!\w+\](?![([])/y,
+  'verbatim',
+  (match) => match[0],
+)
+const expression = simpleRule(/\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}/y, 'html_inline', (match, state) =>
+  dialectOf(state).isMdx ? match[0] : undefined,
+)
+const footnoteReference = simpleRule(/\[\^([^\s[\]\\`<*]+)\]/y, 'footnote_reference', (match) => match[1])
+
+export function addFileRules(parser: Parser): Parser {
+  const { block, inline } = parser
+  parser.set({ html: true })
+  block.ruler.before('table', 'front_matter', frontMatter)
+  block.ruler.before('table', 'alert', alert)
+  block.ruler.before('reference', 'footnote_definition', footnoteDefinition, { alt: ['paragraph', 'reference'] })
+  block.ruler.at('reference', linkDefinition)
+  block.ruler.before('html_block', 'raw_block', rawBlock)
+  block.ruler.before('html_block', 'display_math', displayMath)
+  parser.core.ruler.disable('strip_references')
+  inline.ruler.before('link', 'verbatim', verbatim)
+  inline.ruler.push('expression', expression)
+  inline.ruler.push('footnote_reference', footnoteReference)
+  return parser
+}
+
+/** A parser that stores addresses as written. Unsafe ones are refused where every edit is judged. */
+export function plainParser(): Parser {
+  const parser = new MarkdownIt()
+  parser.normalizeLink = (address) => address
+  parser.normalizeLinkText = (address) => address
+  parser.validateLink = () => true
+  parser.inline.ruler.before('autolink', 'line_break', lineBreak)
+  return parser
+}
+
+export function fileParser(): Parser {
+  const parser = addFileRules(plainParser())
+  parser.inline.ruler.push(
+    'math',
+    simpleRule(INLINE_MATH, 'math_inline', (match) => match[1]),
+  )
+  return parser
+}
+
+export const TASK_BOX = /^\[([ xX])\](?:[ \t]+|$)/
+
+/** The words of an image's description. */
+export const plainText = (tokens: readonly Token[]): string =>
+  tokens
+    .map((token) => (token.children ? plainText(token.children) : token.type === 'softbreak' ? ' ' : token.content))
+    .join('')

@@ -1,0 +1,275 @@
+/** One version of a Markdown file: its bytes, its blocks, and where each begins. An edit parses only near the change. */
+import type { Node } from 'prosemirror-model'
+import { type Block, pathOf } from '../../document/blocks.ts'
+import { compareChildren } from '../../document/changes.ts'
+import { definitionsIn, labelsUsedIn, nameOf } from '../../document/definitions.ts'
+import { StetError } from '../../document/errors.ts'
+import { reconcile } from '../../document/matching.ts'
+import { createNode, typeOf, withChildren } from '../../document/node.ts'
+import { isCell, isItem, isParagraph } from '../../document/schema/roles.ts'
+import { type Splice, splicedParts } from '../bytes.ts'
+import { type Habits, habitsOf } from './habits.ts'
+import { type Layout, Passage, sourceOf } from './layout.ts'
+import { LINE_END, lineStartsOf } from './lines.ts'
+import { adopt, adoptAll, cannotHold } from './meaning.ts'
+import { contentMap, piecesOf } from './pieces.ts'
+import { type ParseOptions, parseMarkdown } from './read.ts'
+import { referencesOf } from './references.ts'
+import type { Definitions } from './rules.ts'
+import { Writer } from './write.ts'
+
+export interface SourceOptions {
+  readonly isMdx: boolean
+  readonly maxDepth: number
+  readonly keepsLayout?: boolean
+}
+
+export interface Revision {
+  readonly source: MarkdownSource
+  readonly splices: readonly Splice[]
+  readonly warnings: readonly string[]
+}
+
+/** Top-level blocks that a change replaces, with an unchanged neighbour on each side that has one. */
+interface Region {
+  fromA: number
+  toA: number
+  fromB: number
+  toB: number
+}
+
+function regionsOf(a: readonly Node[], b: readonly Node[]): Region[] {
+  const { edited, gaps } = compareChildren(a, b)
+  const changes = [...gaps, ...edited.map(([i, j]) => ({ fromA: i, toA: i + 1, fromB: j, toB: j + 1 }))]
+  const regions: Region[] = []
+  for (const change of changes.sort((x, y) => x.fromA - y.fromA || x.fromB - y.fromB)) {
+    const [back, ahead] = [
+      Math.min(1, change.fromA, change.fromB),
+      Math.min(1, a.length - change.toA, b.length - change.toB),
+    ]
+    const ends = { toA: change.toA + ahead, toB: change.toB + ahead }
+    const last = regions.at(-1)
+    if (last && last.toA >= change.fromA - back) Object.assign(last, ends)
+    else regions.push({ fromA: change.fromA - back, fromB: change.fromB - back, ...ends })
+  }
+  return regions
+}
+
+/** The byte at which each of these lines begins. */
+function byteOffsets(bytes: Buffer, from: number, lines: readonly number[]): number[] {
+  const starts = lineStartsOf(bytes.toString('latin1', from))
+  return lines.map((line) => from + starts[line]!)
+}
+
+/** The splice that turns `bytes` from `from` to `to` into `fresh`, without what they share at each end. */
+function spliceFor(bytes: Buffer, from: number, to: number, fresh: Buffer): Splice {
+  let [start, end] = [0, 0]
+  const shorter = Math.min(to - from, fresh.length)
+  while (start < shorter && bytes[from + start] === fresh[start]) start++
+  while (end < shorter - start && bytes[to - 1 - end] === fresh[fresh.length - 1 - end]) end++
+  return { from: from + start, to: to - end, bytes: fresh.subarray(start, fresh.length - end) }
+}
+
+const isEmptyParagraph = (node: Node): boolean => isParagraph(node) && node.childCount === 0
+
+/** Markdown has no empty paragraph. One that has lost its text goes, and one that was never there is refused. */
+function withoutEmptyParagraphs(node: Node, writer: Writer): Node[] {
+  if (isEmptyParagraph(node)) {
+    if (writer.original(node)) return []
+    throw cannotHold('an empty paragraph')
+  }
+  if (node.isTextblock || isCell(node) || writer.original(node) === node) return [node]
+  const isBare = isItem(node) && node.children.every(isEmptyParagraph)
+  const keepsLead = isBare || (typeOf(node) === 'taskItem' && isParagraph(node.firstChild!))
+  const rest = node.children.slice(keepsLead ? 1 : 0).filter((child) => !(isItem(node) && isEmptyParagraph(child)))
+  const children = rest.flatMap((child) => withoutEmptyParagraphs(child, writer))
+  return [withChildren(node, keepsLead ? [node.firstChild!, ...children] : children)]
+}
+
+const BOM = Buffer.from('\ufeff')
+const textStart = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BOM) ? 3 : 0)
+
+export class MarkdownSource {
+  private joined: Buffer | undefined
+  private lineStarts: number[] | undefined
+
+  private constructor(
+    private readonly parts: readonly Uint8Array[],
+    readonly doc: Node,
+    /** The byte at which each top-level block's first line begins. */
+    private readonly starts: readonly number[],
+    private readonly references: Definitions,
+    private readonly habits: () => Habits,
+    private readonly options: SourceOptions,
+  ) {}
+
+  /** `bytes` must be UTF-8. The document takes its keys from `previous`. */
+  static parse(bytes: Buffer, options: SourceOptions, previous?: Node): MarkdownSource {
+    const from = textStart(bytes)
+    const references: Definitions = Object.create(null)
+    const { nodes, lines } = parseMarkdown(bytes.toString('utf8', from), { ...options, references, isAtStart: true })
+    const doc = createNode('container', { type: 'doc' }, nodes)
+    const sample = Buffer.from(bytes.subarray(from, from + HABIT_SAMPLE))
+    let habits: Habits | undefined
+    const habitsOnce = (): Habits => {
+      habits ??= habitsOf(sample.toString(), options)
+      return habits
+    }
+    const starts = byteOffsets(bytes, from, lines)
+    return new MarkdownSource(
+      [bytes],
+      previous ? reconcile(previous, doc) : doc,
+      starts,
+      references,
+      habitsOnce,
+      options,
+    )
+  }
+
+  /** Joined when first needed, since a version that is only previewed or suggested never is. */
+  get bytes(): Buffer {
+    this.joined ??= this.parts.length === 1 ? (this.parts[0] as Buffer) : Buffer.concat(this.parts)
+    ;(this.parts as Uint8Array[]).splice(0, Infinity, this.joined)
+    return this.joined
+  }
+
+  private spanOf(from: number, to: number): [number, number] {
+    return [from === 0 ? textStart(this.bytes) : this.starts[from]!, this.starts[to] ?? this.bytes.length]
+  }
+
+  private parseOptions(references: Definitions, index: number): ParseOptions {
+    return { ...this.options, references: Object.create(references), isAtStart: index === 0 }
+  }
+
+  private passage(from: number, to: number): Passage {
+    const text = this.bytes.toString('utf8', ...this.spanOf(from, to))
+    return new Passage(text, this.doc.children.slice(from, to), this.parseOptions(this.references, from))
+  }
+
+  includes(text: string): boolean {
+    return this.bytes.includes(text)
+  }
+
+  /** A top-level block as the file has it. */
+  textOf(index: number): string {
+    return sourceOf(this.passage(index, index + 1).blocks[0]!).replace(LINE_END, '\n')
+  }
+
+  /** The line, from 1, on which a block has the unit at `offset` of its content. */
+  lineOf(block: Block, offset: number): number {
+    const [index = 0, ...path] = pathOf(block)
+    const passage = this.passage(index, index + 1)
+    const layout = path.reduce((parent: Layout, step) => parent.children[step] ?? parent, passage.blocks[0]!)
+    this.lineStarts ??= lineStartsOf(this.bytes.toString('latin1'))
+    const first = index === 0 ? 0 : sortedIndexOf(this.lineStarts, this.starts[index]!)
+    let [line, units] = [first + layout.line + 1, 0]
+    if (layout.inline?.type !== 'inline' || layout.node !== block.node) return line
+    const at = contentMap(layout)
+    const pieces = piecesOf(
+      layout.inline.content,
+      (from, to) => passage.text.slice(at(from), at(to)),
+      this.parseOptions(this.references, index),
+    )
+    for (const { size, source } of pieces) {
+      units += size
+      if (units > offset) break
+      line += lineStartsOf(source).length - 1
+    }
+    return line
+  }
+
+  /** The file with `doc`, a later version of its document. Throws SCHEMA_VIOLATION if Markdown cannot hold that. */
+  revise(doc: Node): Revision {
+    const regions = regionsOf(this.doc.children, doc.children)
+    if (regions.length === 0) return { source: this, splices: [], warnings: [] }
+    const passages = regions.map(({ fromA, toA }) => this.passage(fromA, toA))
+    const references = this.referencesFor(doc, regions)
+    const write = (keepsDetails: boolean): Revision => this.rewrite(doc, regions, passages, references, keepsDetails)
+    try {
+      return write(true)
+    } catch (error) {
+      if (!(error instanceof StetError)) throw error
+      // What a block kept of its source may not suit its new content, so the changed blocks are written afresh.
+      return write(false)
+    }
+  }
+
+  /** The same object, unless the change touches a link definition. */
+  private referencesFor(doc: Node, regions: readonly Region[]): Definitions {
+    const before = regions.flatMap(({ fromA, toA }) => definitionsIn(this.doc.children.slice(fromA, toA)))
+    const after = regions.flatMap(({ fromB, toB }) => definitionsIn(doc.children.slice(fromB, toB)))
+    if (before.length === after.length && before.every((node, i) => node === after[i])) return this.references
+    const [used, defined] = [labelsUsedIn([doc]), new Set(definitionsIn([doc]).map(nameOf))]
+    const lost = before.find((node) => used.has(nameOf(node)) && !defined.has(nameOf(node)))
+    if (lost) throw cannotHold(`a reference without its definition, and ${nameOf(lost)} is still in use`)
+    return referencesOf(doc)
+  }
+
+  private rewrite(
+    doc: Node,
+    regions: readonly Region[],
+    passages: readonly Passage[],
+    references: Definitions,
+    keepsDetails: boolean,
+  ): Revision {
+    const options = { ...this.parseOptions(references, 1), habits: this.habits(), oldReferences: this.references }
+    const writer = new Writer(passages, options, keepsDetails)
+    const [splices, children, starts]: [Splice[], Node[], number[]] = [[], [], []]
+    let [done, shift] = [0, 0]
+    const keepUpTo = (end: number): void => {
+      for (; done < end; done++) {
+        children.push(this.doc.child(done))
+        starts.push(this.starts[done]! + shift)
+      }
+    }
+    regions.forEach(({ fromA, toA, fromB, toB }, n) => {
+      const { text: old, blocks } = passages[n]!
+      const meant = doc.children.slice(fromB, toB).flatMap((node) => withoutEmptyParagraphs(node, writer))
+      const head = blocks[0] ? old.slice(0, blocks[0].from) : ''
+      const tail = blocks[0] ? old.slice(blocks.at(-1)!.to) : options.habits.lineEnd
+      const text = meant.length > 0 ? head + writer.blocks(meant, { prefix: '' }) + tail : ''
+      const found = parseMarkdown(text, this.parseOptions(references, fromA))
+      const lineStarts = lineStartsOf(text)
+      const oldSources = new Map(blocks.map((block) => [block.node, sourceOf(block)]))
+      // A neighbour may read differently under other definitions. It is enough that its source is still one block.
+      const adoptOne = (node: Node, index: number): Node => {
+        const source = references === this.references ? undefined : oldSources.get(node)
+        const written = text.slice(lineStarts[found.lines[index] ?? 0], lineStarts[found.lines[index + 1] ?? Infinity])
+        return source?.trim() === written.trim() ? node : adopt(node, found.nodes[index], writer)
+      }
+      const adopted = adoptAll(meant, found.nodes, writer, adoptOne)
+      const [[from, to], fresh] = [this.spanOf(fromA, toA), Buffer.from(text)]
+      keepUpTo(fromA)
+      for (const node of adopted) children.push(node)
+      for (const start of byteOffsets(fresh, 0, found.lines)) starts.push(from + shift + start)
+      ;[done, shift] = [toA, shift + fresh.length - (to - from)]
+      const splice = spliceFor(this.bytes, from, to, fresh)
+      if (splice.from < splice.to || splice.bytes.length > 0) splices.push(splice)
+    })
+    keepUpTo(this.doc.childCount)
+    if (splices.length === 0) return { source: this, splices, warnings: [] }
+
+    const parts = splicedParts(this.bytes, splices)
+    const revised = withChildren(this.doc, children)
+    const source =
+      references === this.references && this.doc.childCount > 0
+        ? new MarkdownSource(parts, revised, starts, references, this.habits, this.options)
+        : MarkdownSource.parse(Buffer.concat(parts), this.options, revised)
+    const warnings =
+      writer.separated.size > 0 ? ['An empty comment was added to keep apart two blocks that Markdown would join.'] : []
+    return { source, splices, warnings }
+  }
+}
+
+/** Habits show early, so a long file is judged by this many bytes. */
+const HABIT_SAMPLE = 50_000
+
+function sortedIndexOf(values: readonly number[], value: number): number {
+  let [low, high] = [0, values.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (values[middle]! < value) low = middle + 1
+    else high = middle
+  }
+  return low
+}

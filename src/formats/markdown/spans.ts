@@ -1,0 +1,130 @@
+/** Runs grouped under their marks, as Markdown's delimiters nest. */
+import type { Mark } from 'prosemirror-model'
+import { marksOf, typeOf } from '../../document/node.ts'
+import { isEmphasis, shellOf } from './meaning.ts'
+import type { Delimited } from './pieces.ts'
+import { isBreak, isLiteralMark, part, type Run } from './runs.ts'
+
+export interface Marked {
+  readonly mark: Mark
+  /** How the source had it, or the link that it replaces. */
+  readonly original: Delimited | undefined
+  readonly content: Inline[]
+  readonly isTouched: boolean
+}
+
+export type Inline = Run | Marked
+
+export const isRun = (item: Inline): item is Run => 'node' in item
+
+interface Pending {
+  readonly mark: Mark
+  readonly shell: string
+  readonly original: Delimited | undefined
+}
+
+interface Item {
+  readonly run: Run
+  /** The marks that are not yet open, outermost first. */
+  readonly marks: Pending[]
+}
+
+function itemOf(run: Run): Item {
+  const free = [...run.around]
+  const take = (test: (delimited: Delimited) => boolean): Delimited | undefined => {
+    const index = free.findIndex(test)
+    return index < 0 ? undefined : free.splice(index, 1)[0]
+  }
+  const marks = marksOf(run.node)
+    .filter((mark) => run.node.isText || !isLiteralMark(mark))
+    .map((mark) => {
+      const shell = shellOf(mark)
+      const original =
+        take((other) => shellOf(other.mark) === shell) ?? take((other) => typeOf(other.mark) === typeOf(mark))
+      return { mark, shell, original }
+    })
+  return { run, marks }
+}
+
+/** Where a mark that is open at `from` ends. Two of a kind that the source has side by side stay two. */
+function reachOf(items: readonly Item[], from: number, first: Pending): number {
+  let [to, previous] = [from + 1, first]
+  for (; to < items.length; to++) {
+    const { run, marks } = items[to]!
+    const next = marks.find(({ shell }) => shell === first.shell)
+    if (!next || (isLiteralMark(first.mark) && marks.length > 1)) break
+    if (next.original !== previous.original && !run.isTouched && !items[to - 1]!.run.isTouched) break
+    previous = next
+  }
+  return to
+}
+
+const isBlank = ({ run }: Item): boolean =>
+  run.isWrap === true || isBreak(run) || ((run.source ?? run.node.text)?.trim() === '' && run.node.isText)
+
+/** Emphasis cannot begin or end with a space, so those stand outside it. */
+function peel(items: readonly Item[]): [Item[], Item[], Item[]] {
+  const isPeelable = (item: Item): boolean => item.marks.every(({ mark }) => isEmphasis(mark))
+  const cut = items.flatMap((item) => {
+    const { run, marks } = item
+    const text = run.source === undefined || run.isPlain ? run.node.text : undefined
+    if (!text?.trim() || text === text.trim() || !isPeelable(item)) return item
+    const [from, to] = [text.length - text.trimStart().length, text.trimEnd().length]
+    return [...part(run, 0, from), ...part(run, from, to), ...part(run, to)].map((piece) => ({
+      run: piece,
+      marks: [...marks],
+    }))
+  })
+  const isContent = (item: Item): boolean => !isBlank(item) || !isPeelable(item)
+  const [from, to] = [cut.findIndex(isContent), cut.findLastIndex(isContent) + 1]
+  return from < 0 ? [cut, [], []] : [cut.slice(0, from), cut.slice(from, to), cut.slice(to)]
+}
+
+function group(items: readonly Item[], into: Inline[] = []): Inline[] {
+  for (let from = 0; from < items.length; ) {
+    const { run, marks } = items[from]!
+    if (marks.length === 0) {
+      into.push(run)
+      from++
+      continue
+    }
+    // Nothing can be inside code, so it comes last. Otherwise the mark that reaches furthest is outermost.
+    const outer = marks.filter(({ mark }) => !isLiteralMark(mark))
+    const reaches = (outer.length > 0 ? outer : marks).map((pending) => ({
+      pending,
+      to: reachOf(items, from, pending),
+    }))
+    const best = reaches.reduce((furthest, reach) => (reach.to > furthest.to ? reach : furthest))
+    const { mark, shell } = best.pending
+    const to = typeOf(mark) === 'link' ? best.to : beforeCutLink(items, from, best.to)
+    const inside = items.slice(from, to)
+    const taken = inside.map(
+      (item) =>
+        item.marks.splice(
+          item.marks.findIndex((other) => other.shell === shell),
+          1,
+        )[0]!,
+    )
+    const isTouched =
+      inside.some((item) => item.run.isTouched) || !!items[from - 1]?.run.isTouched || !!items[to]?.run.isTouched
+    const [lead, core, trail] = isEmphasis(mark) ? peel(inside) : [[], inside, []]
+    const original = taken.find((pending) => pending.original)?.original
+    for (const item of lead) into.push(item.run)
+    if (core.length > 0) into.push({ mark, original, content: group(core), isTouched })
+    for (const item of trail) into.push(item.run)
+    from = to
+  }
+  return into
+}
+
+/** A link must stay in one piece, so a mark that would end inside one ends before it, and begins again there. */
+function beforeCutLink(items: readonly Item[], from: number, to: number): number {
+  const linkAt = (index: number): string | undefined =>
+    items[index]?.marks.find(({ mark }) => typeOf(mark) === 'link')?.shell
+  const link = linkAt(to)
+  let end = to
+  while (link && end > from && linkAt(end - 1) === link) end--
+  return end > from ? end : to
+}
+
+export const spansOf = (runs: readonly Run[]): Inline[] => group(runs.map(itemOf))

@@ -1,0 +1,105 @@
+/** Pipe tables. A cell that stays keeps its source and its padding, and new ones line up if the table does. */
+import type { Node } from 'prosemirror-model'
+import { attrsOf, keyOf } from '../../document/node.ts'
+import { type Layout, sourceOf } from './layout.ts'
+import { skipPrefix } from './lines.ts'
+import { cannotHold } from './meaning.ts'
+import type { TextWriter } from './write-text.ts'
+
+/** A row's source, cut at its pipes. `open` and `close` hold the outer pipes, if it has them. */
+interface Cells {
+  readonly open: string
+  readonly cells: string[]
+  readonly close: string
+}
+
+function cellsOf(line: string): Cells {
+  const open = /^[ \t]*\|?/.exec(line)![0]
+  const body = line.slice(open.length).trimEnd()
+  const inner = body.replace(/(?<!\\)\|$/, '')
+  return { open, cells: inner.split(/(?<!\\)\|/), close: line.slice(open.length + inner.length) }
+}
+
+/** Without outer pipes, an empty cell at an end would be lost and the first could begin another block. */
+function rowText({ open, cells, close }: Cells, wasPlain: boolean): string {
+  const needsPipe = (cell: string): boolean => cells.length === 1 || cell.trim() === ''
+  const start = !open.endsWith('|') && (needsPipe(cells[0]!) || !wasPlain) ? `${open}| ` : open
+  return start + cells.join('|') + (!close.startsWith('|') && needsPipe(cells.at(-1)!) ? ` |${close}` : close)
+}
+
+const NEW_ROW = { open: '|', close: '|' }
+
+function delimiterFor(align: unknown, width: number): string {
+  const [left, right] = [
+    align === 'left' || align === 'center' ? ':' : '-',
+    align === 'right' || align === 'center' ? ':' : '-',
+  ]
+  return ` ${left}${'-'.repeat(Math.max(1, width - 4))}${right} `
+}
+
+export class TableWriter {
+  constructor(
+    private readonly text: TextWriter,
+    private readonly originOf: (node: Node) => Layout | undefined,
+  ) {}
+
+  /** The table's lines. `old` also gives what stood between them. */
+  lines(table: Node, old: Layout | undefined): { text: string; old?: Layout | undefined }[] {
+    const header = table.firstChild!
+    const oldHeader = old?.children[0]
+    const line = (old?.line ?? 0) + 1
+    const oldRule =
+      old &&
+      cellsOf(
+        old.passage.text.slice(
+          skipPrefix(old.passage.text, old.passage.starts[line]!, old.prefix),
+          old.passage.endOf(line),
+        ),
+      )
+    const keepsHeader = oldHeader && keyOf(oldHeader.node) === keyOf(header)
+    const columns = header.children.map((cell, i) =>
+      keepsHeader
+        ? oldHeader.node.children.findIndex((other) => keyOf(other) === keyOf(cell))
+        : oldHeader?.node.children[i]
+          ? i
+          : -1,
+    )
+    const headerCells = oldHeader && cellsOf(sourceOf(oldHeader)).cells
+    const isAligned = oldRule?.cells.every((cell, i) => cell.length === headerCells![i]?.length) === true
+    const widths = columns.map((column) => (isAligned ? (oldRule.cells[column]?.length ?? 0) : 0))
+    const rule = header.children.map((cell, i) => {
+      const { align } = attrsOf(cell)
+      const kept = oldRule?.cells[columns[i]!]
+      const isSame =
+        kept !== undefined &&
+        (!keepsHeader || (align ?? null) === (attrsOf(oldHeader.node.child(columns[i]!)).align ?? null))
+      return isSame ? kept : delimiterFor(align, kept?.length ?? 0)
+    })
+    const [first, ...rows] = table.children.map((row) => {
+      const origin = this.originOf(row)
+      return { text: this.row(row, origin, widths, origin?.index !== 0 && row === header), old: origin }
+    })
+    return [first!, { text: rowText({ ...(oldRule ?? NEW_ROW), cells: rule }, rule[0] === oldRule?.cells[0]) }, ...rows]
+  }
+
+  private row(row: Node, old: Layout | undefined, widths: readonly number[], becomesHeader: boolean): string {
+    if (old?.node === row && !becomesHeader) return sourceOf(old)
+    const source = old && cellsOf(sourceOf(old))
+    const cells = row.children.map((cell, i) => {
+      const { colspan = 1, rowspan = 1 } = attrsOf(cell)
+      if ((colspan ?? 1) !== 1 || (rowspan ?? 1) !== 1) throw cannotHold('merged cells')
+      const index = old?.node.children.findIndex((other) => keyOf(other) === keyOf(cell)) ?? -1
+      const [was, padded] = [old?.node.children[index], source?.cells[index]]
+      if (was === cell) return padded
+      if (!was || !padded?.trim())
+        return ` ${this.text.cell(cell.firstChild!, undefined)} `.padEnd(padded?.length ?? widths[i] ?? 0)
+      const text = padded.trim()
+      return padded.replace(text, () => this.text.cell(cell.firstChild!, { node: was.firstChild!, source: text }))
+    })
+    // A short row stays short, and a long one keeps the cells that Markdown does not show.
+    const hidden = becomesHeader ? [] : (source?.cells.slice(old!.node.childCount) ?? [])
+    while (!becomesHeader && cells.length > 1 && cells.at(-1) === undefined) cells.pop()
+    const all = [...cells.map((cell) => cell ?? '  '), ...hidden].map((cell) => cell.replace(/\\$/, '\\ '))
+    return rowText({ ...(source ?? NEW_ROW), cells: all }, all[0] === source?.cells[0] || /^\p{L}/u.test(all[0]!))
+  }
+}

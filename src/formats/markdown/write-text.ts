@@ -1,0 +1,180 @@
+/** Blocks that hold text, as Markdown. Each is read back before it is used. */
+import type { Node } from 'prosemirror-model'
+import { clip } from '../../document/errors.ts'
+import { attrsOf, typeOf } from '../../document/node.ts'
+import { differences } from '../../document/sequence.ts'
+import { readerText } from '../../document/text.ts'
+import type { Habits } from './habits.ts'
+import { type Layout, sourceOf } from './layout.ts'
+import { reprefix } from './lines.ts'
+import { cannotHold, meaningOf, shellOf } from './meaning.ts'
+import { contentMap, type Piece, piecesOf } from './pieces.ts'
+import { type ParseOptions, parseMarkdown } from './read.ts'
+import { WRAP } from './read-inline.ts'
+import { runsOf } from './runs.ts'
+import { candidatesFor, type InlineContext } from './write-inline.ts'
+
+export interface WriteOptions extends ParseOptions {
+  readonly habits: Habits
+  /** The definitions as they were before the change. */
+  readonly oldReferences: ParseOptions['references']
+}
+
+/** How inline content becomes a block, and how it is found in that block when it is read back. */
+interface Frame extends Pick<InlineContext, 'newLine' | 'isCell'> {
+  wrap(text: string): string
+  readBack(block: string): Node | undefined
+}
+
+/** A task's box, or an alert's kind. */
+const LEAD_SYNTAX = /^\[(?:[ xX]\](?:\s|$)|!\w+\][ \t]*(?:[\r\n]|$))/
+
+const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.markup)
+
+export class TextWriter {
+  readonly tidied = new Map<Node, readonly Node[]>()
+
+  constructor(private readonly options: WriteOptions) {}
+
+  /** The one block that this text is, if it is one. */
+  soleBlock(text: string, prefix = '', isAtStart = false): Node | undefined {
+    const references = Object.create(this.options.references)
+    const { nodes } = parseMarkdown(reprefix(text, prefix, ''), { ...this.options, references, isAtStart })
+    return nodes.length === 1 ? nodes[0] : undefined
+  }
+
+  /** A paragraph or a heading. `leadsContainer` if it follows the marker of an item or a quote. */
+  prose(node: Node, old: Layout | undefined, prefix: string, leadsContainer: boolean): string {
+    const { habits } = this.options
+    const at = old && contentMap(old)
+    const text = old?.passage.text ?? ''
+    const pieces = old && this.pieces(old.inline!.content, (from, to) => text.slice(at!(from), at!(to)))
+    const level = typeOf(node) === 'heading' ? Number(attrsOf(node).level ?? 1) : 0
+    const oldLevel = old && typeOf(old.node) === 'heading' ? Number(attrsOf(old.node).level) : 0
+    const wantsUnderline = oldLevel
+      ? isUnderlined(old!)
+      : habits.underlined.has(level) || node.children.some((child) => WRAP.isInSet(child.marks))
+    const underlines = level > 0 && level <= 2 && wantsUnderline && node.childCount > 0
+    const newLine = habits.lineEnd + prefix
+    const keepsFrame = old && old.node.childCount > 0 && level > 0 === oldLevel > 0 && underlines === isUnderlined(old)
+    const [head, tail] = keepsFrame
+      ? [text.slice(old.from, at!(0)), text.slice(at!(old.inline!.content.length), old.to)]
+      : ['', '']
+    const wrap = (content: string): string => {
+      const needsGuard = leadsContainer && LEAD_SYNTAX.test(content) && !LEAD_SYNTAX.test(old?.inline?.content ?? '')
+      if (level === 0) return head + (needsGuard ? '\\' : '') + content + tail
+      const line = level === 1 ? '=' : '-'
+      if (underlines)
+        return (
+          head +
+          content +
+          (keepsFrame ? tail.replace(/[=-]/g, line) : newLine + line.repeat(Math.max(3, Math.min(content.length, 80))))
+        )
+      const hashes = '#'.repeat(level)
+      if (!keepsFrame) return `${hashes} ${content}`.trimEnd()
+      return head.replace(/#+/, hashes) + content + (level === oldLevel ? tail : tail.replace(/#+/, hashes))
+    }
+    const readBack = (block: string): Node | undefined => {
+      const found = this.soleBlock(block, prefix)
+      return found && shellOf(found) === shellOf(node) ? found : undefined
+    }
+    const frame = { wrap, readBack, isCell: false, newLine: level === 0 || underlines ? newLine : undefined }
+    return this.inline(node, old?.node, pieces, frame)
+  }
+
+  /** A table cell's paragraph. */
+  cell(node: Node, old: { node: Node; source: string } | undefined): string {
+    const content = old?.source.replaceAll('\\|', '|') ?? ''
+    const pieces = old && this.pieces(content, (from, to) => content.slice(from, to).replaceAll('|', '\\|'))
+    const readBack = (text: string): Node | undefined =>
+      this.soleBlock(`| ${text} |\n| - |`)?.firstChild?.firstChild?.firstChild ?? undefined
+    return this.inline(node, old?.node, pieces, { wrap: (text) => text, readBack, isCell: true, newLine: undefined })
+  }
+
+  private pieces(content: string, source: (from: number, to: number) => string): Piece[] {
+    return piecesOf(content, source, { ...this.options, references: this.options.oldReferences })
+  }
+
+  private inline(node: Node, old: Node | undefined, pieces: Piece[] | undefined, frame: Frame): string {
+    const { habits, keepsLayout = false } = this.options
+    const runs = runsOf(node.children, old && pieces && { node: old, pieces })
+    if (runs.length === 0) {
+      this.tidied.set(node, [])
+      return frame.wrap('')
+    }
+    for (const isExact of keepsLayout ? [true, false] : [false]) {
+      for (const { text, meant } of candidatesFor(runs, { ...frame, habits, dialect: this.options })) {
+        const block = frame.wrap(text)
+        const found = frame.readBack(block)
+        if (!found || meaningOf(found.children, isExact) !== meaningOf(meant, isExact)) continue
+        this.tidied.set(node, meant)
+        return block
+      }
+    }
+    const text = readerText(node)
+    const cause = text.includes('\0') ? 'the character U+0000' : 'this text with this formatting'
+    throw cannotHold(`${cause}: ${JSON.stringify(clip(text, 80))} would be read back differently`)
+  }
+
+  /** Code, or a block that is kept as written. `isFollowed` closes a fence that the file left open. */
+  literal(node: Node, old: Layout | undefined, prefix: string, isFollowed: boolean): string {
+    const text = readerText(node)
+    if (/[\0\r]/.test(text)) throw cannotHold(`a carriage return or U+0000 in a ${typeOf(node)}`)
+    const revised = old && typeOf(old.node) === typeOf(node) ? this.reviseLines(node, old, isFollowed) : undefined
+    const outline = (code: string): string => code.replace(/\S.*/g, 'x')
+    // A tab may be partly the container's, so indented code cannot be read back by itself. Its words cannot end it.
+    const isIndented = old?.token.type === 'code_block' && shellOf(old.node) === shellOf(node)
+    if (isIndented && outline(text) === outline(readerText(old.node))) return revised!
+    const found = revised === undefined ? undefined : this.soleBlock(revised, prefix, typeOf(node) === 'frontMatter')
+    if (found && shellOf(found) === shellOf(node) && readerText(found) === text) return revised!
+    const { habits } = this.options
+    const join = (lines: string[]): string =>
+      lines.map((line, i) => (i === 0 ? line : line ? prefix + line : prefix.trimEnd())).join(habits.lineEnd)
+    if (typeOf(node) !== 'codeBlock') return join(text.split('\n'))
+    const language = String(attrsOf(node).language ?? '')
+    const character = language.includes('`') ? '~' : (old?.token.markup[0] ?? habits.fence)
+    const longest = (text.match(character === '~' ? /~+/g : /`+/g) ?? []).reduce(
+      (most, run) => Math.max(most, run.length),
+      2,
+    )
+    const fence = character.repeat(longest + 1)
+    return join([
+      fence + language.replace(/\\(?=[!-/:-@[-`{-~])|&(?=#?\w+;)/g, '\\$&'),
+      ...(text ? text.split('\n') : []),
+      fence,
+    ])
+  }
+
+  /** Changes only the lines that differ, and in those only what follows the indentation. */
+  private reviseLines(node: Node, old: Layout, isFollowed: boolean): string {
+    const { token, prefix } = old
+    const { lineEnd } = this.options.habits
+    const source = sourceOf(old).match(/(?:^|\r\n?|\n)[^\r\n]*/g)!
+    const isFenced = token.type === 'fence'
+    const linesOf = (block: Node): string[] => (block.childCount > 0 ? readerText(block).split('\n') : [])
+    const [a, b] = [linesOf(old.node), linesOf(node)]
+    const skip = isFenced ? 1 : 0
+    const indent = isFenced ? /^ */.exec(source[0]!)![0] : token.type === 'code_block' ? '    ' : ''
+    const indentOf = (line: string): string => /^[ \t]*/.exec(line)![0]
+    for (const { fromA, toA, fromB, toB } of differences(a, b).toReversed()) {
+      const lines = b.slice(fromB, toB).map((line, i) => {
+        const [was, written] = [fromA + i < toA ? a[fromA + i]! : '', source[skip + fromA + i]!]
+        const [oldBody, body] = [was, line].map((whole) => whole.slice(indentOf(whole).length))
+        if (oldBody && body && indentOf(was) === indentOf(line)) return written.slice(0, -oldBody.length) + body
+        const own = line && indent + line
+        return skip + fromB + i === 0 ? own : lineEnd + (own ? prefix + own : prefix.trimEnd())
+      })
+      source.splice(skip + fromA, toA - fromA, ...lines)
+    }
+    if (!isFenced) return source.join('')
+    const language = attrsOf(node).language ?? ''
+    if (language !== (attrsOf(old.node).language ?? ''))
+      source[0] = source[0]!.replace(/(?<=[`~] *)[^`~ ].*|$/, () => String(language))
+    if (isFollowed && isOpenFence(old)) source.push(lineEnd + prefix + token.markup)
+    return source.join('')
+  }
+}
+
+/** A fence that only the end of its container closes. */
+export const isOpenFence = ({ token, line, last }: Layout): boolean =>
+  token.type === 'fence' && token.content.replace(/[^\n]$/, '\n').split('\n').length - 1 >= last - line

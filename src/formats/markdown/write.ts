@@ -1,0 +1,261 @@
+/**
+ * Blocks as Markdown. A block's text begins after the prefix of its first line, and has the prefix on the others.
+ * Whatever has an origin in the file keeps its source as far as it is unchanged.
+ */
+import type { Node } from 'prosemirror-model'
+import { attrsOf, keyOf, sameShell, typeOf } from '../../document/node.ts'
+import { isCodeBlock, isList } from '../../document/schema/roles.ts'
+import { linkTarget } from '../shorthand/escape.ts'
+import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './layout.ts'
+import { continuation, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
+import type { Intent } from './meaning.ts'
+import { blockTokens } from './read.ts'
+import { FOOTNOTE_INDENT } from './rules.ts'
+import { withAddress } from './write-inline.ts'
+import { TableWriter } from './write-table.ts'
+import { isOpenFence, TextWriter, type WriteOptions } from './write-text.ts'
+
+/** Where a series of blocks stands. */
+interface Place {
+  readonly prefix: string
+  /** In an item of a tight list, where blocks follow each other without an empty line if they can. */
+  readonly isTight?: boolean
+  /** The first line also holds the container's marker. */
+  readonly isMarked?: boolean
+  /** The width of the item's marker, in an item. */
+  readonly itemWidth?: number
+}
+
+const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
+
+/** Blocks that an empty line does not always end. */
+const mayGoOn = (node: Node): boolean => isList(node) || isCodeBlock(node) || typeOf(node) === 'footnoteDefinition'
+
+export class Writer implements Intent {
+  readonly separated = new Set<number>()
+  readonly tidied: Intent['tidied']
+  private readonly origins = new Map<number, Layout>()
+  private readonly text: TextWriter
+
+  /** With `keepsDetails` off, only whole blocks that are unchanged keep their source. */
+  constructor(
+    passages: readonly Passage[],
+    private readonly options: WriteOptions,
+    private readonly keepsDetails = true,
+  ) {
+    const note = (layout: Layout): void => {
+      this.origins.set(keyOf(layout.node), layout)
+      layout.children.forEach(note)
+    }
+    for (const passage of passages) passage.blocks.forEach(note)
+    this.text = new TextWriter(options)
+    this.tidied = this.text.tidied
+  }
+
+  original(node: Node): Node | undefined {
+    return this.origins.get(keyOf(node))?.node
+  }
+
+  private readonly originOf = (node: Node): Layout | undefined => {
+    const origin = this.origins.get(keyOf(node))
+    return this.keepsDetails || (origin?.node === node && !origin.parent) ? origin : undefined
+  }
+
+  private newLine(prefix: string, isLoose = false): string {
+    const { lineEnd } = this.options.habits
+    return (isLoose ? lineEnd + prefix.trimEnd() : '') + lineEnd + prefix
+  }
+
+  /** `gap` and then `text`, which may begin with a tab. */
+  private joined(gap: string, text: string): string {
+    const start = lineStartsOf(gap).at(-1)!
+    return gap.slice(0, start) + prefixed(gap.slice(start), text)
+  }
+
+  blocks(nodes: readonly Node[], place: Place): string {
+    let [written, previous] = ['', '']
+    nodes.forEach((node, i) => {
+      const text = this.block(node, place, i, nodes, previous)
+      written += i === 0 ? text : this.joined(this.gap(nodes[i - 1]!, previous, node, text, place), text)
+      previous = text
+    })
+    return written
+  }
+
+  /** The first gap that keeps two blocks apart: the one that was there, a line ending, an empty line, or a comment. */
+  private gap(before: Node, beforeText: string, after: Node, afterText: string, place: Place): string {
+    const { prefix } = place
+    const [first, second] = [this.originOf(before), this.originOf(after)]
+    const old = second?.prefix === prefix ? gapBefore(second) : undefined
+    const wereNeighbours =
+      old !== undefined && first?.passage === second!.passage && first.to === second!.from - old.length
+    if (wereNeighbours && first.node === before && second!.node === after) return old
+    const areDefinitions = [before, after].every((node) => typeOf(node) === 'linkDefinition')
+    const gaps = [
+      old !== undefined && (wereNeighbours || hasEmptyLine(old)) && old,
+      (place.isTight || areDefinitions) && this.newLine(prefix),
+      this.newLine(prefix, true),
+    ].filter((gap) => gap !== false)
+    const opening = reprefix(afterText.slice(0, lineStartsOf(afterText.slice(0, 4000))[3] ?? 4000), prefix, '')
+    const keepsApart = (gap: string): boolean => {
+      if (hasEmptyLine(gap) && !mayGoOn(before)) return true
+      const head = reprefix(beforeText, prefix, '') + (hasEmptyLine(gap) ? '\n\n' : '\n')
+      const line = lineStartsOf(head).length - 1
+      const options = { ...this.options, references: {}, isAtStart: typeOf(before) === 'frontMatter' }
+      return blockTokens(head + opening, options).some((token) => token.level === 0 && token.map?.[0] === line)
+    }
+    const gap = gaps.find(keepsApart)
+    if (gap !== undefined || (typeOf(before) !== 'codeBlock' && isCodeBlock(before))) return gap ?? gaps.at(-1)!
+    this.separated.add(keyOf(after))
+    const space = this.newLine(prefix, !place.isTight)
+    return `${space}${this.options.isMdx ? '{/* */}' : '<!-- -->'}${this.options.isMdx ? gaps.at(-1) : space}`
+  }
+
+  private block(node: Node, place: Place, index: number, siblings: readonly Node[], previous: string): string {
+    const origin = this.originOf(node)
+    const staysFirst = origin?.index === 0 && origin.prefix === place.prefix
+    // A block's own indentation would count as part of the marker before it.
+    const isTooIndented =
+      index === 0 && place.isMarked && !staysFirst && origin && /^ {1,3}(?! )/.test(sourceOf(origin))
+    const old = isTooIndented ? undefined : origin
+    const { prefix } = place
+    const isFollowed = index < siblings.length - 1
+    const gainsFollower = old && isFollowed && isOpenFence(old)
+    if (old?.node === node && !gainsFollower) return reprefix(sourceOf(old), old.prefix, prefix)
+    if (isList(node)) {
+      const next = siblings[index + 1] && this.originOf(siblings[index + 1]!)?.children[0]?.marker?.symbol
+      const before = index > 0 && isList(siblings[index - 1]!) ? /^\s*\d*(.)/.exec(previous)![1] : undefined
+      return this.list(node, old && isList(old.node) ? old : undefined, place, [before, next])
+    }
+    if (node.isTextblock) {
+      const kept = old?.node.isTextblock && isCodeBlock(old.node) === isCodeBlock(node) ? old : undefined
+      const own = kept?.prefix ?? prefix
+      const text = isCodeBlock(node)
+        ? this.text.literal(node, kept, own, isFollowed)
+        : this.text.prose(node, kept, own, index === 0 && place.isMarked === true)
+      return reprefix(text, own, prefix)
+    }
+    const kept = old && typeOf(old.node) === typeOf(node) ? old : undefined
+    return kept
+      ? reprefix(this.container(node, kept, kept.prefix), kept.prefix, prefix)
+      : this.container(node, undefined, prefix)
+  }
+
+  private container(node: Node, old: Layout | undefined, prefix: string): string {
+    const { label, href, title, alert } = attrsOf(node)
+    switch (typeOf(node)) {
+      case 'horizontalRule':
+        return old ? sourceOf(old) : prefix.endsWith('  ') ? '___' : this.options.habits.rule
+      case 'linkDefinition': {
+        const was = old && attrsOf(old.node)
+        const moved = was && was.label === label && was.title === title && withAddress(sourceOf(old), was.href, href)
+        return moved || `[${label}]: ${linkTarget(String(href), title || undefined)}`
+      }
+      case 'table':
+        return new TableWriter(this.text, this.originOf)
+          .lines(node, old)
+          .map(({ text, old: row }, i) => {
+            const isKept = row && row.index > 1 && row.prefix === prefix
+            const kept =
+              i === 1 && old
+                ? old.passage.text.slice(old.children[0]!.to, old.passage.starts[old.line + 1]) + prefix
+                : undefined
+            return i === 0 ? text : (kept ?? (isKept ? gapBefore(row) : this.newLine(prefix))) + text
+          })
+          .join('')
+      case 'footnoteDefinition':
+        return this.enclose(node, old, `[^${label}]: `, {
+          prefix: prefix + ' '.repeat(FOOTNOTE_INDENT),
+          isMarked: true,
+        })
+      default: {
+        const inner = old?.inner ?? `${prefix}> `
+        const head = alert ? `> [!${alert}]${node.childCount > 0 ? this.newLine(inner) : ''}` : '> '
+        return this.enclose(node, old, head, { prefix: inner, isMarked: !alert })
+      }
+    }
+  }
+
+  /** A container's blocks, between what stood before and after them or else after `head`. */
+  private enclose(node: Node, old: Layout | undefined, head: string, place: Place): string {
+    const [first, last] = [old?.children[0], old?.children.at(-1)]
+    const content = this.blocks(node.children, place)
+    if (!old || !first || !last) return content ? head + content : head.trimEnd()
+    const { text } = old.passage
+    const keepsHead =
+      sameShell(old.node, node) && content !== '' && first.node.childCount + Number(!first.node.isTextblock) > 0
+    return (
+      (keepsHead ? text.slice(old.from, first.from) + content : content ? head + content : head.trimEnd()) +
+      text.slice(last.to, old.to)
+    )
+  }
+
+  /** Items that stay keep their markers, numbers included, unless the list would then start at another number. */
+  private list(node: Node, old: Layout | undefined, place: Place, taken: readonly (string | undefined)[]): string {
+    const { habits } = this.options
+    const { prefix } = place
+    const isOrdered = typeOf(node) === 'orderedList'
+    const fits = (marker: Marker | undefined): marker is Marker => !!marker && (marker.number !== '') === isOrdered
+    const origins = node.children.map(this.originOf)
+    const own = old?.children.map((item) => item.marker).filter(fits) ?? []
+    const inherited = own[0] ?? origins.map((item) => item?.marker).find(fits)
+    const symbols = isOrdered ? [habits.delimiter, '.', ')'] : [habits.bullet, '-', '*', '+']
+    const symbol =
+      own[0]?.symbol ??
+      [inherited?.symbol, ...symbols].find((choice) => choice && !taken.includes(choice)) ??
+      symbols[0]!
+    const nesting = place.itemWidth === undefined ? 0 : Math.max(0, widthOf(habits.nesting) - place.itemWidth)
+    const indent = nesting > 0 && habits.nesting === '\t' ? '\t' : ' '.repeat(nesting)
+    const start = Number(attrsOf(node).start ?? 1)
+    const repeats = own.length > 1 ? own[0]!.number === own[1]!.number : habits.repeatsNumber
+    const isRenumbered = own.length === 0 || Number(own[0]!.number) !== start
+    const isLoose = old?.children[1]
+      ? hasEmptyLine(gapBefore(old.children[1])!)
+      : (old?.isLoose ?? attrsOf(node).tight === false)
+
+    let previous: Marker = {
+      indent: own[0]?.indent ?? indent,
+      number: '',
+      symbol,
+      padding: inherited?.padding ?? (isOrdered ? ' ' : habits.padding),
+    }
+    const items = node.children.map((item, i) => {
+      const origin = origins[i]
+      const stays = origin?.parent === old && origin?.prefix === prefix && fits(origin.marker)
+      const following = i === 0 ? start : Number(previous.number) + (repeats ? 0 : 1)
+      const kept = isRenumbered
+        ? undefined
+        : own.length === node.childCount || i === 0
+          ? own[i]!.number
+          : stays
+            ? origin.marker.number
+            : undefined
+      const marker = {
+        ...(stays ? origin.marker : previous),
+        symbol,
+        number: isOrdered ? (kept ?? String(following)) : '',
+      }
+      previous = marker
+      const text = this.item(item, origin, marker, { prefix, isTight: !isLoose && !old?.isLoose })
+      const gap = origin && origin.parent === old && origin.prefix === prefix ? gapBefore(origin) : undefined
+      return i === 0 ? text : this.joined(gap ?? this.newLine(prefix, isLoose), text)
+    })
+    return items.join('')
+  }
+
+  private item(node: Node, old: Layout | undefined, marker: Marker, { prefix, isTight }: Place): string {
+    const written = ({ indent, number, symbol, padding }: Marker): string => indent + number + symbol + padding
+    const head = written(marker)
+    const kept = old?.marker && written(old.marker) === head && old.prefix === prefix ? old : undefined
+    if (kept?.node === node) return sourceOf(kept)
+    const inner = kept?.inner ?? continuation(prefixed(prefix, head))
+    const box = typeOf(node) === 'taskItem' ? `[${attrsOf(node).checked ? 'x' : ' '}] ` : ''
+    const place = {
+      prefix: inner,
+      isTight: isTight ?? false,
+      isMarked: true,
+      itemWidth: widthOf(inner) - widthOf(prefix),
+    }
+    return this.enclose(node, kept, head + box, place)
+  }
+}

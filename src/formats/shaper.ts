@@ -1,0 +1,123 @@
+/** Paragraphs, quotes and lists as a document's family builds them. Every reader of a format makes its blocks here. */
+import type { Node } from 'prosemirror-model'
+import {
+  type Attrs,
+  attrsOf,
+  createNode,
+  type Markup,
+  markupOf,
+  typeOf,
+  withAttrs,
+  withMarkup,
+} from '../document/node.ts'
+import { Units } from '../document/patch/inline.ts'
+import { shapeContainer } from '../document/schema/fit.ts'
+import { isFlatItem, isParagraph, roleOf } from '../document/schema/roles.ts'
+import { markupFor, type ReadOptions } from './shorthand/read-inline.ts'
+
+/** What `Shaper.item` made of one item. A task has `checked`. */
+export interface Item {
+  readonly checked: boolean | undefined
+  readonly nodes: readonly Node[]
+}
+
+/** Inline content without the spaces at its ends. */
+function trimmed(nodes: readonly Node[]): Node[] {
+  const units = new Units(nodes)
+  return units.slice(units.text.length - units.text.trimStart().length, units.text.trimEnd().length)
+}
+
+export class Shaper {
+  constructor(protected readonly options: ReadOptions) {}
+
+  protected markup(name: string, implied?: Attrs, written?: string): Markup {
+    return markupFor('nodes', this.options.schema.nodes.require(name), this.options, implied, written)
+  }
+
+  protected container(markup: Markup, children: readonly Node[]): Node {
+    return shapeContainer(markup, children, this.options.schema)
+  }
+
+  /** Whether the family has a block of text for what others have a container for. */
+  protected isFlat(name: string): boolean {
+    const { schema } = this.options
+    const type = schema.nodes.resolve(name)
+    return type !== undefined && type === schema.family.aliases?.[name]
+  }
+
+  /** Where images are blocks, one in a paragraph cuts it in two. */
+  protected paragraph(content: readonly Node[], implied: Attrs = {}, written?: string): Node[] {
+    const { schema, warn } = this.options
+    const paragraphOf = (nodes: readonly Node[]): Node =>
+      createNode('textblock', this.markup('paragraph', implied, written), nodes)
+    const isBlock = (node: Node): boolean =>
+      (roleOf(node) === 'image' || typeOf(node) === schema.family.aliases?.image) && !schema.isInline(typeOf(node))
+    if (!content.some(isBlock)) return [paragraphOf(content)]
+    const stretches: (Node | Node[])[] = [[]]
+    for (const node of content) {
+      if (!isBlock(node)) (stretches.at(-1) as Node[]).push(node)
+      else stretches.push(this.imageBlock(node), [])
+      if (isBlock(node) && node.marks.length > 0)
+        warn('Images are blocks in this schema, so a link or mark around one was left out.')
+    }
+    const hasContent = (node: Node): boolean => (node.isText ? node.text!.trim() !== '' : roleOf(node) !== 'hardBreak')
+    return stretches.flatMap((part) =>
+      !Array.isArray(part) ? part : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
+    )
+  }
+
+  /** ADF has a picture from elsewhere as external media in a frame. */
+  private imageBlock(image: Node): Node {
+    if (roleOf(image) === 'image') return createNode('container', markupOf(image))
+    const { title, ...attrs } = attrsOf(image)
+    if (title) this.options.warn('An image has no title in this schema, so that was left out.')
+    const media = createNode('container', { type: typeOf(image), attrs: { type: 'external', ...attrs } })
+    return createNode('container', this.markup('mediaSingle', { layout: 'center' }), [media])
+  }
+
+  protected quote(blocks: readonly Node[], attrs: Attrs): Node[] {
+    if (!this.isFlat('blockquote')) return [this.container(this.markup('blockquote', attrs), blocks)]
+    const { type } = this.markup('blockquote')
+    if (!blocks.every((block) => isParagraph(block) || typeOf(block) === type))
+      this.options.warn('A quote holds only text in this schema, so its other blocks follow it.')
+    return blocks.map((block) => (isParagraph(block) ? withMarkup(block, { type }) : block))
+  }
+
+  /** The item comes first. A flat one is followed by the group of the blocks under it. */
+  protected item(isOrdered: boolean, checked: boolean | undefined, blocks: readonly Node[]): Node[] {
+    if (!this.isFlat('listItem')) {
+      const markup = this.markup(checked === undefined ? 'listItem' : 'taskItem', { checked })
+      return [this.container(markup, blocks.length > 0 ? blocks : this.paragraph([]))]
+    }
+    const { type } = this.markup(checked !== undefined ? 'taskItem' : isOrdered ? 'orderedList' : 'listItem')
+    const [lead, ...under] = blocks[0] && isParagraph(blocks[0]) ? blocks : [...this.paragraph([]), ...blocks]
+    const item = withAttrs(withMarkup(lead!, { type }), checked === undefined ? {} : { checked })
+    return under.length > 0 ? [item, this.container(this.markup('blockGroup'), under)] : [item]
+  }
+
+  /** Most schemas have different lists for tasks and other items, though Markdown and HTML let them mix. */
+  protected list(isOrdered: boolean, items: readonly Item[], { start, ...attrs }: Attrs): Node[] {
+    const nodes = items.flatMap((item) => item.nodes)
+    if (nodes.some(isFlatItem))
+      return nodes.map((node, i) =>
+        i === 0 && start !== undefined && items[0]!.checked === undefined ? withAttrs(node, { start }) : node,
+      )
+    const { isMarkdown } = this.options.schema
+    const groups: Item[][] = []
+    for (const item of items) {
+      const last = groups.at(-1)
+      if (last && (isMarkdown || (last[0]!.checked === undefined) === (item.checked === undefined))) last.push(item)
+      else groups.push([item])
+    }
+    return groups.map((group) => {
+      const isTasks = group.every(({ checked }) => checked !== undefined) && !(isMarkdown && isOrdered)
+      const markup = isTasks
+        ? this.markup('taskList', attrs)
+        : this.markup(isOrdered ? 'orderedList' : 'bulletList', { start, ...attrs })
+      return this.container(
+        markup,
+        group.flatMap((item) => item.nodes),
+      )
+    })
+  }
+}

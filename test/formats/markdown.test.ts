@@ -1,0 +1,207 @@
+/** The rows of docs/formats.md about Markdown files. */
+import { describe, expect, test } from 'vitest'
+import { markdownFile, renderGfm } from '../support/markdown.ts'
+import { agentIn, folderWith } from '../support/stet.ts'
+
+const replace = (find, text, more) => ({ op: 'text.replace', find, replace: text, ...more })
+const at = (find, command) => async (id) => ({ target: await id(find), ...command })
+const append = (content) => ({ op: 'block.insert', content })
+
+async function edited(before, command, name = 'doc.md') {
+  const { agent, text, folder } = markdownFile(before, {}, name)
+  const result = await agent.run(typeof command === 'function' ? await command(agent.id) : command)
+  const after = text()
+  expect(await agent.nodes()).toEqual(await agentIn(folder, {}, name).nodes())
+  await agent.run({ op: 'history.undo' })
+  expect(text()).toBe(before)
+  return { after, result }
+}
+
+describe('kept exactly', () => {
+  test.each([
+    [
+      'front matter, wiki links and tildes',
+      '---\nday: 2031-04-09 # fixed\n---\n* See [[Harbour]], ~3 km\n\nOld line\n',
+    ],
+    ['mixed line endings', 'one\r\n\r\ntwo\n\nOld\r\n'],
+    ['a byte order mark, and no final line ending', '\ufeff# Old'],
+    ['carriage returns alone', 'one\rOld two\r\rsix'],
+    ['a hard-wrapped paragraph', 'one  two\n   three Old\nfour  \nfive\\\nsix<br>\nseven'],
+    ['a nested list', '1)  a\n\t+ b\n\t  Old c\n\n\n7)  d\n'],
+    ['a quote with a lazy line', '>one\n> > two\nOld three\n'],
+    ['a table cell', '| a   | b \\| c |\n|:----|--:|\n|  `x`  | _Old_ \\| y  | hidden\n'],
+    ['escapes and references', '\\*a\\* &copy; &#35; Old \\_ __b__'],
+    ['an underlined heading', 'Old title\n=====\n\n## Next ##\n'],
+    ['a reference link', "[Old site][Home] and [home]\n\n[home]:   <http://a>  'T'\n"],
+    ['a footnote', 'a[^n]\n\n[^n]: One\n    Old two\n'],
+    ['an alert', '> [!note]\n> Old\n'],
+    ['a task', '* [X] Old\n* [ ] b\n'],
+    ['code', '~~~~ js {1}\n\tOld  \n~~~~~\n'],
+    ['the text of front matter', '+++\ntitle = "Old"\n+++\n'],
+    ['the text of raw HTML', '<div  class=a>\n <b>Old</b> &amp;\n</div>\n'],
+    ['text between tags', 'Press <kbd>Old</kbd> <img alt="x">\n'],
+    ['the text of a wiki link', 'See [[Old page|there]] {{ site.x }}\n'],
+    ['a formula', '$$\n\\text{Old}_a * b_c *\n$$\n'],
+    ['an admonition', ':::tip Title\nOld *x*\n:::\n'],
+  ])('%s', async (_, before) =>
+    expect((await edited(before, replace('Old', 'New'))).after).toBe(before.replace('Old', 'New')),
+  )
+
+  test('MDX', async () => {
+    const before = "import X from './x'\n\n<Tabs a={1 * 2}>\n  <Tab>Old</Tab>\n</Tabs>\n\nSum {a * b * c} TBD\n"
+    const { after } = await edited(before, [replace('Old', 'New'), replace('TBD', '{1} <2')], 'doc.mdx')
+    expect(after).toBe(before.replace('Old', 'New').replace('TBD', '\\{1} \\<2'))
+  })
+
+  test.each([
+    [
+      'a quote across a wrapped line',
+      '> the north\n> gate is shut',
+      replace('north gate', 'south door'),
+      '> the south\n> door is shut',
+    ],
+    ['a quote across formatting', 'The __north__ gate', replace('north gate', 'north door'), 'The __north__ door'],
+    [
+      'an address',
+      "[a](/old  'T') ![i](/old) [r]\n\n[r]: /old",
+      { op: 'link.set', from: '/old', href: '/new' },
+      "[a](/new  'T') ![i](/new) [r]\n\n[r]: /new",
+    ],
+    ['a box', '*  [ ] a\n*  [ ] b', at('b', { op: 'block.set', attrs: { checked: true } }), '*  [ ] a\n*  [x] b'],
+    [
+      'a moved block',
+      'a\n\n+   _b_\n    c\n\nd\n',
+      async (id) => ({ op: 'block.move', target: await id('a'), to: await id('d') }),
+      '+   _b_\n    c\n\nd\n\na\n',
+    ],
+    ['the numbers of other items', '1. a\n2. b\n3. c\n', at('b', { op: 'block.delete' }), '1. a\n3. c\n'],
+  ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
+
+  test('format "markdown" shows the source', async () => {
+    const source = 'Title\n=====\n\n+ _a_\n  b\n\n[r]: /u'
+    expect(await markdownFile(source).agent.shown({ format: 'markdown' })).toBe(source)
+  })
+})
+
+describe("new blocks follow the file's habits", () => {
+  test.each([
+    ['bullets', '+   a\n\nx\n', '- b\n- c', '+   b\n+   c'],
+    ['numbers', '1) a\n1) b\n\nx\n', '1. c\n2. d', '1) c\n1) d'],
+    ['emphasis', '_a_ __b__\n', '*c* **d**', '_c_ __d__'],
+    ['fences', '~~~\na\n~~~\n', '```js\nb\n```', '~~~js\nb\n~~~'],
+    ['headings and rules', 'A\n---\n\n* * *\n', '## Next\n\n---', 'Next\n----\n\n* * *'],
+  ])('%s', async (_, before, content, written) =>
+    expect((await edited(before, append(content))).after).toBe(`${before}\n${written}\n`),
+  )
+
+  test.each([
+    ['line endings', 'a\r\n', append('- b\n- c'), 'a\r\n\r\n- b\r\n- c\r\n'],
+    ['an item', '* a\n\n* b\n', at('a', append('x')), '* a\n\n* x\n\n* b\n'],
+    [
+      'a row',
+      '| name  | n |\n|-------|---|\n| ferry | 1 |\n',
+      at('ferry', { op: 'table.addRow', cells: ['bus', '2'] }),
+      '| name  | n |\n|-------|---|\n| ferry | 1 |\n| bus   | 2 |\n',
+    ],
+  ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
+})
+
+describe('normalised', () => {
+  test.each([
+    ['text that looks like a list', 'x', replace('x', '1984. A cold year'), '1984\\. A cold year'],
+    ['text that looks like a heading', 'x', replace('x', '# of guests'), '\\# of guests'],
+    ['text that needs no escape', 'Fee: TBD', replace('TBD', '$$5 or $& a_b * 2'), 'Fee: $$5 or $& a_b * 2'],
+    [
+      'a space at the edge of emphasis',
+      'Note: bring boots',
+      { op: 'text.format', find: 'Note: ', mark: 'bold' },
+      '**Note:** bring boots',
+    ],
+    [
+      'a letter beside emphasis that ends in punctuation',
+      'a:b',
+      { op: 'text.format', find: 'a:', mark: 'bold' },
+      '**a:**&#98;',
+    ],
+    ['a link named by its text', '[Old]\n\n[old]: /u', replace('Old', 'New'), '[New][old]\n\n[old]: /u'],
+    ['a paragraph that loses its text', 'a\n\nb\n\nc\n', replace('b', ''), 'a\n\nc\n'],
+    ['a new list beside a list', '- a\n', append('- b'), '- a\n\n* b\n'],
+    ['a break in a cell', '| x |\n| - |', replace('x', 'a\nb|c'), '| a<br>b\\|c |\n| - |'],
+    ['a fence in code', '```\nx\n```', replace('x', '```'), '````\n```\n````'],
+  ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
+
+  test('blocks that would join get an empty comment between them', async () => {
+    const { after, result } = await edited('- a\n\nx\n\n- b\n', at('x', { op: 'block.delete' }))
+    expect([after, result.warnings]).toEqual(['- a\n\n<!-- -->\n\n- b\n', [expect.stringContaining('comment')]])
+    expect(renderGfm(after).match(/<ul>/g)).toHaveLength(2)
+  })
+})
+
+describe('refused', () => {
+  test.each([
+    ['underline', 'a', { op: 'text.format', find: 'a', mark: 'underline' }, 'no way to hold'],
+    ['alignment', 'a', at('a', { op: 'block.set', attrs: { textAlign: 'center' } }), 'no way to hold'],
+    ['merged cells', 'a', append('| a | < |\n| - | - |'), 'merged cells'],
+    [
+      'several blocks in a cell',
+      '| h |\n| - |\n| a |',
+      at('a', { op: 'table.setCell', column: 'h', content: 'b\n\n- c' }),
+      'cannot hold',
+    ],
+    ['an empty paragraph', 'a', append('::paragraph'), 'empty paragraph'],
+    ['U+0000', 'a', replace('a', '\0'), 'U+0000'],
+    ['front matter further down', 'a', append('---\nx: 1\n---'), 'frontMatter'],
+    ['an edit that ends raw HTML early', '<div>\nx y\n</div>', replace('x', 'x\n\n'), 'read back'],
+    [
+      'removing a definition in use',
+      '[a]\n\n[a]: /u',
+      async (_, agent) => ({ op: 'block.delete', target: /#(\w+)\] \[a\]:/.exec(await agent.read())[1] }),
+      'still in use',
+    ],
+    ['a new script', 'a', append('<script>x()</script>'), 'script'],
+    ['a new handler', '<p title="x">a</p>', replace('title', 'onclick'), 'script'],
+    ['a new unsafe address in HTML', 'a', append('b <a href="java&#115;cript:x">c</a>'), 'script'],
+  ])('%s', async (_, before, command, reason) => {
+    const { agent, text } = markdownFile(before)
+    const error = await agent.refused(typeof command === 'function' ? await command(agent.id, agent) : command)
+    expect([error.code, error.message, text()]).toEqual(['SCHEMA_VIOLATION', expect.stringContaining(reason), before])
+  })
+
+  test.each([
+    ['Latin-1', Buffer.from('a\nCaf\xe9', 'latin1'), { code: 'INVALID_DOCUMENT', line: 2, column: 4 }],
+    [
+      'UTF-16',
+      Buffer.from('\ufeffa', 'utf16le'),
+      { code: 'INVALID_DOCUMENT', message: expect.stringContaining('UTF-16') },
+    ],
+    ['deep nesting', `${'>'.repeat(50_000)} a`, { code: 'LIMIT_EXCEEDED' }],
+  ])('a file in %s', async (_, bytes, error) => {
+    expect(await markdownFile(bytes).agent.refusal('doc_read', { document: 'doc.md' })).toMatchObject(error)
+  })
+})
+
+test('threads and suggestions live beside the file, and follow edits made outside Stet', async () => {
+  const source = '# Trip\r\n\r\n* Take the\r\n  ferry at six\r\n'
+  const { folder, text } = markdownFile(source)
+  const agent = () => agentIn(folder, {}, 'doc.md')
+  await agent().comment({ op: 'createThread', find: 'the ferry', content: 'Which?' })
+  const { suggestionIds } = await agent().run([replace('six', 'ten'), append('Bring *boots*')], { mode: 'suggest' })
+  expect([text(), suggestionIds.length]).toEqual([source, 2])
+  folder.change('# Trip', 'Intro\r\n\r\n# Trip', 'doc.md')
+  await agent().run({ op: 'suggestion.accept', all: true })
+  expect(text()).toBe(`Intro\r\n\r\n${source.replace('six', 'ten')}\r\nBring *boots*\r\n`)
+  expect(await agent().threads()).toMatchObject([{ quote: 'the ferry', blockText: 'Take the ferry at ten' }])
+})
+
+test('an undo after other edits keeps those', async () => {
+  const { folder, agent, text } = markdownFile('a _b_\n\nc\n')
+  await agent.run({ op: 'block.delete', target: await agent.id('a') })
+  folder.change('c', 'd', 'doc.md')
+  await agent.run({ op: 'history.undo' })
+  expect(renderGfm(text())).toBe(renderGfm('a _b_\n\nd\n'))
+})
+
+test('a file is listed by the title in its front matter, or by its first heading', async () => {
+  const folder = folderWith({ 'a.md': '---\ntitle: "Plan"\n---\n# Other', 'b.markdown': 'x\n\n# Trip', 'c.mdx': '' })
+  expect((await agentIn(folder).call('doc_list')).documents.map(({ title }) => title)).toEqual(['Plan', 'Trip', ''])
+})

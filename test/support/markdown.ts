@@ -1,0 +1,32 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fromMarkdown } from 'mdast-util-from-markdown'
+import { gfmFromMarkdown } from 'mdast-util-gfm'
+import { micromark } from 'micromark'
+import { gfm, gfmHtml } from 'micromark-extension-gfm'
+import { agentIn, CORPUS, folderWith } from './stet.ts'
+
+const specFile = (name) => (existsSync(CORPUS) ? JSON.parse(readFileSync(join(CORPUS, 'spec', name), 'utf8')) : [])
+export const COMMONMARK = specFile('commonmark-0.31.2.json')
+export const EXAMPLES = [
+  ...COMMONMARK,
+  ...specFile('gfm-0.29-extensions.json').map((one) => ({ ...one, example: `gfm-${one.example}` })),
+]
+export const MARKDOWN_FILES = existsSync(CORPUS) ? readdirSync(join(CORPUS, 'markdown')) : []
+export const corpusMarkdown = (name) => readFileSync(join(CORPUS, 'markdown', name), 'utf8')
+
+const trusting = { allowDangerousHtml: true, allowDangerousProtocol: true }
+export const renderCommonMark = (text) => micromark(text, trusting)
+export const renderGfm = (text) => micromark(text, { ...trusting, extensions: [gfm()], htmlExtensions: [gfmHtml()] })
+
+/** The top-level blocks as an independent parser sees them. */
+export const mdastOf = (text) =>
+  fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }).children
+export const blocksOf = (text) =>
+  mdastOf(text).map((node) => JSON.stringify(node, (key, value) => (key === 'position' ? undefined : value)))
+
+/** A Markdown file, and an agent on it. */
+export function markdownFile(content, options = {}, name = 'doc.md') {
+  const folder = folderWith({ [name]: content })
+  return { folder, agent: agentIn(folder, { approve: 'none', ...options }, name), text: () => folder.text(name) }
+}
