@@ -70,9 +70,16 @@ function retype(draft: Draft, node: Node, type: string): Node {
 }
 
 function setAttrs(draft: Draft, node: Node, given: Attrs): Node {
-  const { nodes, declared } = draft.schema
+  const { nodes, declared, isMarkdown } = draft.schema
   const type = typeOf(node)
-  const changes = nodes.translate(type, given)
+  if (isMarkdown && type === 'listItem' && given.checked != null)
+    return setAttrs(draft, withMarkup(node, { type: 'taskItem' }), given)
+  // In Markdown, a fence may say more after its language.
+  const more =
+    isMarkdown && /^\S+$/.test(String(given.language ?? ''))
+      ? /\s.*/.exec(String(attrsOf(node).language ?? ''))?.[0]
+      : undefined
+  const changes = nodes.translate(type, more ? { ...given, language: given.language + more } : given)
   for (const name of Object.keys(changes).filter((attr) => !declared && !nodes.hasAttr(type, attr))) {
     if (name === 'checked')
       throw new StetError('SCHEMA_VIOLATION', `A ${type} is not a task. Set the type "taskList" first.`)
@@ -93,7 +100,7 @@ function subjectOf(draft: Draft, block: Block, type: string | undefined, names: 
   if (type) return /List$|Item$/.test(roleOfType(type) ?? '') ? (closest(item, isList) ?? block) : block
   const takesAll = ({ node }: Block): boolean =>
     names.every((name) => nodes.hasAttr(typeOf(node), nodes.attrName(typeOf(node), name)))
-  return [block, item, childOf(item, 0), item.parent!].find(takesAll) ?? block
+  return [block, item, childOf(item, 0), item.parent!].find(takesAll) ?? (names.includes('checked') ? item : block)
 }
 
 const LIST_OF_ITEM: Partial<Record<string, string>> = { listItem: 'bulletList', taskItem: 'taskList' }

@@ -1,9 +1,9 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, contentOf, rangeOf, rootOf, walk } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
-import { addressesIn, type Match, nearestNames } from '../document/find.ts'
+import { ADDRESS_IN_SOURCE, addressesIn, isSource, type Match, nearestNames } from '../document/find.ts'
 import { createNode, createText, typeOf, withAttrs, withChildren } from '../document/node.ts'
-import { editText, inlineText, overlapping } from '../document/text.ts'
+import { editText, inlineText, mapLeaves, overlapping } from '../document/text.ts'
 import { mapAddresses } from './addresses.ts'
 import { all, defineCommand, find, invalid, scope, text } from './command.ts'
 import type { Draft } from './draft.ts'
@@ -21,7 +21,7 @@ function redirect(draft: Draft, from: string, href: string, { target, section }:
   const known = new Set<string>()
   let count = 0
   walk(range, (block) => {
-    const addresses = addressesIn(block.node)
+    const addresses = addressesIn(block.node, true)
     for (const address of addresses) known.add(address)
     count += addresses.filter((address) => address === from).length
     if (addresses.includes(from)) blocks.push(block)
@@ -33,6 +33,17 @@ function redirect(draft: Draft, from: string, href: string, { target, section }:
   }
   draft.count(count, 0)
   mapAddresses(draft, blocks, (address) => (address === from ? href : address))
+  const written = href.replace(/["'<>() ]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
+  const inSource = (source: string): string =>
+    source.replace(ADDRESS_IN_SOURCE, (address) => (address.replaceAll('&amp;', '&') === from ? written : address))
+  const rewritten = (block: Block): [Block, Node] => [
+    block,
+    mapLeaves(block.node, ({ node }) => [
+      isSource(node, block.node) ? createText(inSource(node.text!), node.marks) : node,
+    ]),
+  ]
+  if (draft.schema.isMarkdown)
+    draft.update(blocks.filter(({ node }) => node.isTextblock).map((block) => rewritten(draft.refresh(block)!)))
 }
 
 /** For schemas where a link is a node around its text: redirects the links that are hit, and wraps other matches. */

@@ -1,7 +1,7 @@
 /** Literal replacement text as edits of only the words that differ. */
 import type { Mark, Node } from 'prosemirror-model'
 import { quote } from '../document/errors.ts'
-import { asTyped, type Match, matcherFor } from '../document/find.ts'
+import { asTyped, isMarkupBlock, type Match, matcherFor } from '../document/find.ts'
 import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs } from '../document/node.ts'
 import { isCodeBlock, roleOf } from '../document/schema/roles.ts'
 import type { Gap } from '../document/sequence.ts'
@@ -150,13 +150,23 @@ class Replacer {
   }
 }
 
+/** New words between the tags of raw HTML or MDX must not become markup. A quote that includes markup edits the source. */
+function asMarkupText({ find, replace }: Replacement, { schema }: Draft): string {
+  const special = schema.hints.isMdx ? /[<{]|&(?=#?\w+;)/g : /<(?=[a-z/!?])|&(?=#?\w+;)/gi
+  return replace.replace(special, (character) =>
+    character !== '&' && find.includes(character) ? character : ({ '<': '&lt;', '&': '&amp;' }[character] ?? '&#123;'),
+  )
+}
+
 /** The textblock of these matches, which are sorted, with each replaced. */
 export function replaceEach(draft: Draft, replacements: readonly Replacement[]): Node {
   const { node } = replacements[0]!.match.block
   const replacer = new Replacer(draft, node)
   const edits = replacements.flatMap((replacement, i) => {
     const formula = replacement.match.inAtom
-    if (!isFormula(formula)) return replacer.edits(replacement)
+    const isInMarkup = isMarkupBlock(node) && replacement.match.zone === 'prose'
+    if (!isFormula(formula))
+      return replacer.edits(isInMarkup ? { ...replacement, replace: asMarkupText(replacement, draft) } : replacement)
     const isInIt = (other: Replacement | undefined): boolean => other?.match.inAtom?.from === formula.from
     return isInIt(replacements[i - 1]) ? [] : replacer.formulaEdit(formula, replacements.filter(isInIt))
   })

@@ -106,8 +106,9 @@ export const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>
 const isCode = ({ node }: Leaf): boolean => roleOf(node) === 'inlineMath' || node.marks.some(isCodeMark)
 
 /** In these blocks, what is not a tag, a script or an expression is prose. */
-const MARKUP_BLOCKS = new Set(['htmlBlock', 'rawBlock'])
-const NOT_PROSE = /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{[^{}]*\}|`[^`]*`|^:{3,}\w*/gi
+export const isMarkupBlock = (node: Node): boolean => ['htmlBlock', 'rawBlock'].includes(typeOf(node))
+const NOT_PROSE =
+  /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{[^{}]*\}|`[^`]*`|^(?::{3,}|!!!|\?{3}\+?) *\w*|&#?\w+;|\]\([^()\s]*/gi
 
 const spansOf = (pattern: RegExp, text: string): Span[] =>
   [...text.matchAll(pattern)].map(({ index, 0: found }) => ({ from: index, to: index + found.length }))
@@ -128,9 +129,7 @@ export function findText(
     const leaves = leavesOf(block.node)
     const urls = spansOf(URL_IN_TEXT, text)
     const tags =
-      MARKUP_BLOCKS.has(typeOf(block.node)) && !/^\s*(?:import|export)\s/.test(text)
-        ? spansOf(NOT_PROSE, text)
-        : undefined
+      isMarkupBlock(block.node) && !/^\s*(?:import|export)\s/.test(text) ? spansOf(NOT_PROSE, text) : undefined
     for (const span of spans) {
       const touched = overlapping(leaves, span)
       const inUrl = overlapping(urls, span).length > 0
@@ -150,8 +149,15 @@ export function addressAttr(item: Node | Mark): string | undefined {
   return ['href', 'url', 'src'].find((name) => typeof attrs[name] === 'string')
 }
 
+/** An address in raw HTML, or in Markdown that is kept as written. */
+export const ADDRESS_IN_SOURCE = /(?<=\s(?:href|src)=")[^"]+|(?<=\s(?:href|src)=')[^']+|(?<=\]\()[^()\s]+/g
+
+/** Whether this text node of the block is source, with addresses written out in it. */
+export const isSource = (node: Node, block: Node): boolean =>
+  node.isText && (isMarkupBlock(block) || node.marks.some((mark) => typeOf(mark) === 'html'))
+
 /** The addresses in a block itself, one per link however many text nodes it covers. */
-export function addressesIn(node: Node): string[] {
+export function addressesIn(node: Node, looksInSource = false): string[] {
   const addresses: string[] = []
   let previous: readonly Mark[] = []
   const visit = (item: Node): void => {
@@ -159,6 +165,8 @@ export function addressesIn(node: Node): string[] {
       const name = addressAttr(holder)
       if (name) addresses.push(attrsOf(holder)[name] as string)
     }
+    if (looksInSource && isSource(item, node))
+      for (const address of item.text!.match(ADDRESS_IN_SOURCE) ?? []) addresses.push(address.replaceAll('&amp;', '&'))
     previous = item.marks
     if (item.inlineContent) item.children.forEach(visit)
   }

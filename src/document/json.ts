@@ -36,6 +36,8 @@ export interface Projected {
 
 export interface SourceText {
   includes(text: string): boolean
+  /** The blocks at these paths, which are in order, without the prefixes that their containers give them. */
+  sourcesOf(paths: readonly (readonly number[])[]): string[]
   /** A top-level block as the file has it. */
   textOf(index: number): string
   /** The line, from 1, that holds this unit of a block's content. */

@@ -4,9 +4,10 @@ import { create } from '../commands/doc.ts'
 import { nodesIn, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { clip, StetError } from '../document/errors.ts'
+import type { SourceText } from '../document/json.ts'
 import { isContainer, keyOf, sameNode, sameShell } from '../document/node.ts'
 import { diff } from '../document/patch/diff.ts'
-import type { Patch } from '../document/patch/patch.ts'
+import { type Patch, withSources } from '../document/patch/patch.ts'
 import { readerText } from '../document/text.ts'
 import { jsonText, patchText } from '../formats/patch-text.ts'
 import { signBlocks } from '../review/authors.ts'
@@ -209,23 +210,25 @@ export class Batch {
   }
 
   /** The patch is made from what the store would read back, so that ids and anchors are those of the stored blocks. */
-  private settle(draft: ReviewDraft, isExactUndo: boolean): void {
+  private settle(draft: ReviewDraft, isExactUndo: boolean): SourceText | undefined {
     // An exact undo puts the old bytes back.
     const settled = draft.doc === draft.base || isExactUndo ? undefined : this.document.settle?.(draft.doc)
-    if (!settled) return
+    if (!settled) return undefined
     assertSound(this.call.caller.workspace, draft.base, settled.doc, draft.schema)
     draft.doc = settled.doc
     settled.warnings.forEach(draft.warn)
+    return settled.source
   }
 
   private conclude(draft: ReviewDraft, before: Snapshot): Change {
     const { request, document } = this
     const { caller } = this.call
     const undoes = draft.undoes?.result === draft.doc ? draft.undoes : undefined
-    this.settle(draft, undoes?.isExact === true)
+    const source = this.settle(draft, undoes?.isExact === true)
     if (!this.suggests && !undoes && !request.isCommenting) signBlocks(draft)
     // A block that comes back to where it was, or swaps places with its twin, has changed nothing.
     this.edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc)
+    if (source && before.source) this.edits = withSources(this.edits, before.source, source)
     const reason =
       [...new Set([request.reason, ...request.steps.map(({ args }) => args.reason)].filter(Boolean))].join('\n') ||
       undefined

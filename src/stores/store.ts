@@ -1,7 +1,7 @@
 /** What the engine needs of a place that keeps documents. */
 import type { Node } from 'prosemirror-model'
 import { quote, StetError } from '../document/errors.ts'
-import type { JsonNode, Projected } from '../document/json.ts'
+import type { JsonNode, Projected, SourceText } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import { type Delta, isEmpty, type PastChange, type Records } from '../review/records.ts'
 
@@ -40,6 +40,7 @@ export interface Change extends Projected {
 
 export interface Settled {
   readonly doc: Node
+  readonly source: SourceText
   readonly warnings: readonly string[]
 }
 

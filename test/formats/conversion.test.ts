@@ -115,6 +115,14 @@ test('Markdown warns of each thing that it cannot hold, and keeps the text', asy
     ).not.toEqual([])
 })
 
+test.each([
+  ['1. [ ] a', 'json', 'number of a task'],
+  ['- [ ] a\n- b', 'json', 'divided'],
+  ['<!-- a -->', 'mdx', 'JSX'],
+])('%j as %s is warned of', async (source, ending, warning) => {
+  expect((await through(source, ['md', ending])).warnings).toEqual([expect.stringContaining(warning)])
+})
+
 test('a snapshot is what y-prosemirror reads, and warns of what Yjs cannot hold', async () => {
   const content = [h(2, 'Title'), p(marked('a', 'bold'), { ...node('image', { src: '/i' }), marks: [link('/l')] })]
   const { bytes, warnings } = await through({ ...doc(...content), attrs: { lang: 'en' }, version: 1 }, ['json', 'yjs'])

@@ -37,6 +37,14 @@ describe('html.insert', () => {
     ['<ul><li><input type=checkbox checked> a<li><input type=checkbox>b</ul>', '- [x] a\n- [ ] b'],
     ['<pre><code class="language-js">a &lt;\n  b<br>c\n</code></pre>', '```js\na <\n  b\nc\n```'],
     ['<table><caption>T</caption><tr><th colspan=2>h<tr><td>a</table>', 'T\n\n| h | < |\n| --- | --- |\n| a |  |'],
+    [
+      '<div style="white-space:pre"><div><span>if x:</span></div><br><div>&nbsp; y()</div></div>',
+      '```\nif x:\n\n  y()\n```',
+    ],
+    [
+      '<span class="katex"><math><mi>x</mi><annotation>x^2</annotation></math><span aria-hidden="true">x</span></span>',
+      '$x^2$',
+    ],
     ['<li>a</li><li>b</li>', '- a\n- b'],
     ['<b><p>a</p><blockquote>b</blockquote></b>', '**a**\n\n> **b**'],
     ['<p>a <img src="/i.png" alt="I"> b</p>', 'a\n\n![I](/i.png)\n\nb'],

@@ -28,6 +28,10 @@ describe('kept exactly', () => {
     ['carriage returns alone', 'one\rOld two\r\rsix'],
     ['a hard-wrapped paragraph', 'one  two\n   three Old\nfour  \nfive\\\nsix<br>\nseven'],
     ['a nested list', '1)  a\n\t+ b\n\t  Old c\n\n\n7)  d\n'],
+    ['a tight list nested with tabs', '- one\r\n\t- Old\r\n\t\t- b\r\n\t- c\r\n- d\r\n'],
+    ['a quote with tabs', '>\tOld\n>\t- b\n'],
+    ['code under an item, with tabs', '1. a\n\t```\n\tOld\n\t```\n'],
+    ['an admonition of MkDocs', '!!! note\n    Old\n\n    *b*\n'],
     ['a quote with a lazy line', '>one\n> > two\nOld three\n'],
     ['a table cell', '| a   | b \\| c |\n|:----|--:|\n|  `x`  | _Old_ \\| y  | hidden\n'],
     ['escapes and references', '\\*a\\* &copy; &#35; Old \\_ __b__'],
@@ -67,6 +71,37 @@ describe('kept exactly', () => {
       { op: 'link.set', from: '/old', href: '/new' },
       "[a](/new  'T') ![i](/new) [r]\n\n[r]: /new",
     ],
+    [
+      'addresses in HTML and admonitions',
+      '<a href="/old">a</a> b\n\n:::tip\n[c](/old)\n:::\n\n<img src=\'/old\'>',
+      { op: 'link.set', from: '/old', href: '/new' },
+      '<a href="/new">a</a> b\n\n:::tip\n[c](/new)\n:::\n\n<img src=\'/new\'>',
+    ],
+    [
+      'markup beside a renamed word',
+      '<p>&copy; copy</p>\n\n:::tip\n[a](copy.md)\n:::',
+      replace('copy', 'share', { all: true }),
+      '<p>&copy; share</p>\n\n:::tip\n[a](copy.md)\n:::',
+    ],
+    [
+      'what follows a language',
+      '```js title="a"\nb\n```',
+      at('b', { op: 'block.set', attrs: { language: 'ts' } }),
+      '```ts title="a"\nb\n```',
+    ],
+    [
+      'an item that gets a box',
+      '- [ ] a\n- b',
+      at('b', { op: 'block.set', attrs: { checked: true } }),
+      '- [ ] a\n- [x] b',
+    ],
+    ['tabs beside a new item', '- a\n\t- b\n- c', at('b', append('x')), '- a\n\t- b\n\t- x\n- c'],
+    [
+      'tabs around an item that is nested',
+      '- a\n\t- b\n\t- c\n',
+      at('c', { op: 'list.indent' }),
+      '- a\n\t- b\n\t\t- c\n',
+    ],
     ['a box', '*  [ ] a\n*  [ ] b', at('b', { op: 'block.set', attrs: { checked: true } }), '*  [ ] a\n*  [x] b'],
     [
       'a moved block',
@@ -96,6 +131,13 @@ describe("new blocks follow the file's habits", () => {
 
   test.each([
     ['line endings', 'a\r\n', append('- b\n- c'), 'a\r\n\r\n- b\r\n- c\r\n'],
+    [
+      'a row of wide characters',
+      '| 名前 |\n| ---- |\n| 猫   |',
+      at('猫', { op: 'table.addRow', cells: ['犬'] }),
+      '| 名前 |\n| ---- |\n| 猫   |\n| 犬   |',
+    ],
+    ['a tab of MkDocs', 'a\n', append('=== "T"\n\n    b'), 'a\n\n=== "T"\n\n    b\n'],
     ['an item', '* a\n\n* b\n', at('a', append('x')), '* a\n\n* x\n\n* b\n'],
     [
       'a row',
@@ -127,6 +169,7 @@ describe('normalised', () => {
     ['a paragraph that loses its text', 'a\n\nb\n\nc\n', replace('b', ''), 'a\n\nc\n'],
     ['a new list beside a list', '- a\n', append('- b'), '- a\n\n* b\n'],
     ['a break in a cell', '| x |\n| - |', replace('x', 'a\nb|c'), '| a<br>b\\|c |\n| - |'],
+    ['text between tags', '<p>x</p>', replace('x', 'List<T> & 1 < 2'), '<p>List&lt;T> & 1 < 2</p>'],
     ['a fence in code', '```\nx\n```', replace('x', '```'), '````\n```\n````'],
   ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
 
@@ -193,12 +236,21 @@ test('threads and suggestions live beside the file, and follow edits made outsid
   expect(await agent().threads()).toMatchObject([{ quote: 'the ferry', blockText: 'Take the ferry at ten' }])
 })
 
-test('an undo after other edits keeps those', async () => {
-  const { folder, agent, text } = markdownFile('a _b_\n\nc\n')
-  await agent.run({ op: 'block.delete', target: await agent.id('a') })
-  folder.change('c', 'd', 'doc.md')
+test('an undo after other edits keeps those, and brings blocks back as they were written', async () => {
+  const source = 'Title\n=====\n\n* a __b__ &copy;\n  wrap\n\n~~~js\nx\n~~~\n\n|a|b|\n|-|-|\n\n# Z\n\nc\n'
+  const { folder, agent, text } = markdownFile(source)
+  await agent.run({ op: 'section.delete', section: 'Title' })
+  folder.change('\nc\n', '\nd\n', 'doc.md')
   await agent.run({ op: 'history.undo' })
-  expect(renderGfm(text())).toBe(renderGfm('a _b_\n\nd\n'))
+  expect(text()).toBe(source.replace('\nc\n', '\nd\n'))
+})
+
+test('an accepted suggestion is written as the edit would have been', async () => {
+  const content = '> [!tip] Remember\n> Back up\n\n1. a\n\n2. b'
+  const { agent, text } = markdownFile('x\r\n')
+  await agent.run(append(content), { mode: 'suggest' })
+  await agent.run({ op: 'suggestion.accept', all: true })
+  expect(text()).toBe(`x\n\n${content}\n`.replaceAll('\n', '\r\n'))
 })
 
 test('a file is listed by the title in its front matter, or by its first heading', async () => {

@@ -2,7 +2,7 @@
  * A patch is the difference between two versions of a document, as plain data. Every hunk describes both sides, `a`
  * (old) and `b` (new), so inverting needs no document.
  */
-import type { JsonNode } from '../json.ts'
+import type { JsonNode, SourceText } from '../json.ts'
 
 /** Finds a block again: by id if it is unchanged, and otherwise by its neighbours and the ends of its text. */
 export interface Anchor {
@@ -47,6 +47,8 @@ export interface Siblings {
   readonly place: Place
   readonly blocks: readonly Anchor[]
   readonly nodes: readonly JsonNode[]
+  /** In a Markdown file, how each is written. */
+  readonly sources?: readonly string[] | undefined
 }
 
 /** A block, and the place in the same version that it goes to. */
@@ -70,6 +72,20 @@ export type Hunk =
   | Sides<'move', Journey>
 
 export type Patch = readonly Hunk[]
+
+/** The key under which a block that a patch brings carries its source. */
+export const SOURCE_KEY = '#source'
+
+/** The patch with the source of the blocks that it removes and inserts, so that they come, or come back, as written. */
+export function withSources(patch: Patch, before: SourceText, after: SourceText): Patch {
+  const sourced = (side: Siblings, source: SourceText): Siblings => ({
+    ...side,
+    sources: source.sourcesOf(side.blocks.map(({ path }) => path)),
+  })
+  return patch.map((hunk) =>
+    hunk.kind === 'blocks' ? { ...hunk, a: sourced(hunk.a, before), b: sourced(hunk.b, after) } : hunk,
+  )
+}
 
 export function invert(patch: Patch): Patch {
   return patch.map((hunk) => ({ kind: hunk.kind, a: hunk.b, b: hunk.a }) as Hunk)

@@ -24,6 +24,7 @@ import { diff } from './diff.ts'
 import { eachKept, Units } from './inline.ts'
 import { hasOtherColumns, isSameText, isTaken } from './insertions.ts'
 import type { Anchor, Hunk, Patch, Place, Quote, Shell } from './patch.ts'
+import { SOURCE_KEY } from './patch.ts'
 
 interface Splice {
   readonly from: number
@@ -88,7 +89,10 @@ class Rebaser {
         this.leave(block)
         return block
       })
-      const nodes = hunk.b.nodes.map((json) => this.projector.block(json))
+      const { sources } = hunk.b
+      const nodes = hunk.b.nodes.map((json, i) =>
+        this.projector.block(sources?.[i] ? { ...json, [SOURCE_KEY]: sources[i] } : json),
+      )
       if (nodes.length > 0) this.arrive(hunk.a.place, nodes, hunk.b.blocks, removed[0])
     } else this.splice(hunk.a, hunk.b)
   }

@@ -121,8 +121,7 @@ function checkMarks(node: Node, parent: string, schema: DocumentSchema, faults: 
       const allowed = (): string[] => schema.marks.names().filter((name) => schema.allowsMark(parent, name))
       found.push({ message: `${parent} does not allow the mark ${type}`, allowed })
     }
-    if (node.isInline && !node.isText && !schema.formatsAtoms && schema.family.marks[type])
-      found.push({ message: `${typeOf(node)} cannot have the mark ${type}` })
+    if (!schema.formats(node, type)) found.push({ message: `${typeOf(node)} cannot have the mark ${type}` })
     const excluded = marks.find((other) => other !== mark && schema.excludes(type, typeOf(other)))
     if (excluded) found.push({ message: `the mark ${type} cannot be combined with ${typeOf(excluded)}` })
   }

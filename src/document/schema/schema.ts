@@ -191,6 +191,11 @@ export class DocumentSchema {
     return !this.family.isStrict
   }
 
+  /** Whether this inline node can have this mark. */
+  formats(node: { isText: boolean; isInline: boolean }, mark: string): boolean {
+    return node.isText || !node.isInline || this.formatsAtoms || !this.family.marks[mark]
+  }
+
   /** What to add to a refusal for a type that the schema lacks. */
   get advice(): string {
     if (this.declared) return this.isMarkdown ? ' A Markdown file has no way to hold it.' : ''

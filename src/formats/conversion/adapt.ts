@@ -166,6 +166,10 @@ class Adapter extends Shaper {
         nodes: this.item(isOrdered, checked, this.within(checked === undefined ? 'listItem' : 'taskItem', blocks)),
       }
     })
+    const tasks = this.schema.isMarkdown ? 0 : items.filter(({ checked }) => checked !== undefined).length
+    if (tasks > 0 && isOrdered) this.lost('the number of a task')
+    if (tasks > 0 && tasks < items.length && !this.isFlat('listItem'))
+      this.lost('tasks among other items', 'list was divided')
     const attrs = this.nodeAttrs(isOrdered ? 'orderedList' : 'bulletList', attrsOf(list))
     const { start = attrs.order, order: _, ...others } = attrs
     return items.length > 0 ? this.list(isOrdered, items, { start, ...others }) : []

@@ -17,6 +17,10 @@ type Warn = (message: string) => void
 
 export function toMarkdown(blocks: readonly Node[], options: SourceOptions, warn: Warn): Buffer {
   const nodes = adapt(unpackTraits(blocks), 'doc', { ...options, schema: markdownSchema(options.isMdx), warn })
+  const isHtml = (node: Node): boolean =>
+    [node, ...node.marks].some((item) => /^html/.test(typeOf(item))) || node.children.some(isHtml)
+  if (options.isMdx && nodes.some(isHtml))
+    warn('Raw HTML was kept as written. MDX reads it as JSX, which has no comments or unclosed tags.')
   const blank = MarkdownSource.parse(Buffer.alloc(0), { ...options, keepsLayout: true })
   const write = (content: readonly Node[]): Revision => blank.revise(withChildren(blank.doc, content))
   const tryWriting = (content: readonly Node[]): Revision | undefined => {

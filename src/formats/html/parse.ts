@@ -26,6 +26,9 @@ export function elementsIn(tree: Nodes, found: Element[] = []): Element[] {
   return found
 }
 
+export const textIn = (node: Nodes): string =>
+  node.type === 'text' ? node.value : 'children' in node ? node.children.map(textIn).join('') : ''
+
 const EMBEDDED = [
   'script',
   'iframe',

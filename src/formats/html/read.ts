@@ -4,9 +4,9 @@ import type { Mark, Node } from 'prosemirror-model'
 import { type Attrs, attrsOf, createText, typeOf, withAttrs, withChildren } from '../../document/node.ts'
 import { isItem, isRow } from '../../document/schema/roles.ts'
 import { asItems, atom, container, mark, textblock, textNodes } from '../conversion/common.ts'
-import { elementsIn, isColour, parseHtml, sanitizeHtml } from './parse.ts'
+import { elementsIn, isColour, parseHtml, sanitizeHtml, textIn } from './parse.ts'
 import { resolveStyles, styleOf } from './styles.ts'
-import { gatherWordLists, textIn } from './word-lists.ts'
+import { gatherWordLists } from './word-lists.ts'
 
 const MARKS = new Map(
   Object.entries({
@@ -132,13 +132,25 @@ class Flow {
   }
 }
 
+/** Highlighters often give each line an element of its own. */
+function codeIn(node: RootContent): string {
+  if (node.type !== 'element') return textIn(node)
+  if (node.tagName === 'br') return '\n'
+  const isLine = (child: RootContent | undefined): boolean =>
+    child?.type === 'element' && /^(?:div|p|li|tr)$/.test(child.tagName)
+  const parts = node.children.filter(
+    (child, i) => !(child.type === 'text' && child.value === '\n' && isLine(node.children[i - 1])),
+  )
+  const code = parts.map(codeIn).join('')
+  return isLine(node) && !code.endsWith('\n') ? `${code}\n` : code
+}
+
 function codeBlock(pre: Element): Node {
   const elements = elementsIn(pre)
-  for (const br of elements) if (br.tagName === 'br') br.children = [{ type: 'text', value: '\n' }]
   const language = /lang(?:uage)?-([^,]+)/.exec(
     elements.map(({ properties }) => properties.className ?? '').join(),
   )?.[1]
-  return textblock('codeBlock', textNodes(textIn(pre).replace(/\n$/, '')), { language })
+  return textblock('codeBlock', textNodes(codeIn(pre).replace(/\n$/, '').replaceAll('\u00a0', ' ')), { language })
 }
 
 function item(node: Element, context: Context): Node {

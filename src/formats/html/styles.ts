@@ -1,6 +1,6 @@
 /** Turns what Word, Google Docs and other editors say with styles into the elements that mean the same. */
 import type { Element, ElementContent, Parents, Properties } from 'hast'
-import { isColour } from './parse.ts'
+import { elementsIn, isColour, textIn } from './parse.ts'
 
 export const element = (tagName: string, children: ElementContent[] = [], properties: Properties = {}): Element => ({
   type: 'element',
@@ -59,6 +59,18 @@ function keptStyle({ tagName }: Element, style: Map<string, string>, isPasted: b
 function resolve(node: Element, isPasted: boolean, isInLink: boolean): ElementContent[] {
   const { properties } = node
   const style = styleOf(node)
+  const formula =
+    hasClass(node, /(?:^|,)katex(?:,|$)/) || node.tagName === 'math'
+      ? elementsIn(node).find(({ tagName }) => tagName === 'annotation')
+      : undefined
+  if (formula) return [element('span', [], { dataType: 'inline-math', dataLatex: textIn(formula) })]
+  // Code editors put their lines on the clipboard like this.
+  if (
+    node.tagName === 'div' &&
+    style.get('white-space') === 'pre' &&
+    !elementsIn(node).some(({ tagName }) => tagName === 'pre')
+  )
+    node.tagName = 'pre'
   if (properties.hidden || style.get('display') === 'none' || style.get('mso-hide') === 'all') return []
   if (style.has('mso-spacerun') || style.has('mso-tab-count')) return [{ type: 'text', value: ' ' }]
   // Google Docs draws the box of a task as a picture.

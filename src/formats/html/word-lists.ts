@@ -1,9 +1,7 @@
 /** Word writes a list as paragraphs, each with its level in a style and its bullet or number as text. */
-import type { Element, ElementContent, Nodes, Parents } from 'hast'
+import type { Element, ElementContent, Parents } from 'hast'
+import { textIn } from './parse.ts'
 import { element, styleOf } from './styles.ts'
-
-export const textIn = (node: Nodes): string =>
-  node.type === 'text' ? node.value : 'children' in node ? node.children.map(textIn).join('') : ''
 
 /** Removes the marker, which stands between two comments or in a span of its own, and gives its text. */
 function takeMarker(parent: Element): string | undefined {

@@ -42,16 +42,21 @@ export const continuation = (lead: string): string =>
 /** A block's text, whose first line has no prefix, under another prefix. */
 export function reprefix(text: string, from: string, to: string): string {
   if (from === to) return text
-  return text.replace(/(\r\n?|\n)([^\r\n]*)/g, (_, end: string, line: string) => {
-    const at = skipPrefix(line, 0, from)
-    // Only because its prefix is missing is such a line no underline.
-    const isLazy = widthOf(line.slice(0, at)) < widthOf(from.replace(/> $/, '>'))
-    if (isLazy && /^ *=+\s*$/.test(line.slice(at))) return end + prefixed(to, `    ${line.slice(at)}`)
-    const [indent] = /^[ \t]*/.exec(line.slice(at))!
-    if (!indent.includes('\t') || (widthOf(from) - widthOf(to)) % 4 === 0) return end + prefixed(to, line.slice(at))
-    const columns = Math.max(0, widthOf(line.slice(0, at) + indent) - widthOf(from))
-    return end + prefixed(to, ' '.repeat(columns) + line.slice(at + indent.length))
-  })
+  const keepsStops = (widthOf(from) - widthOf(to)) % 4 === 0
+  const spaced = (indent: string): string => ' '.repeat(widthOf(prefixed(from, indent)) - widthOf(from))
+  return (keepsStops ? text : text.replace(/^ *\t[ \t]*/, spaced)).replace(
+    /(\r\n?|\n)([^\r\n]*)/g,
+    (_, end: string, line: string) => {
+      const at = skipPrefix(line, 0, from)
+      // Only because its prefix is missing is such a line no underline.
+      const isLazy = widthOf(line.slice(0, at)) < widthOf(from.replace(/> $/, '>'))
+      if (isLazy && /^ *=+\s*$/.test(line.slice(at))) return end + prefixed(to, `    ${line.slice(at)}`)
+      const [indent] = /^[ \t]*/.exec(line.slice(at))!
+      if (!indent.includes('\t') || keepsStops) return end + prefixed(to, line.slice(at))
+      const columns = Math.max(0, widthOf(line.slice(0, at) + indent) - widthOf(from))
+      return end + prefixed(to, ' '.repeat(columns) + line.slice(at + indent.length))
+    },
+  )
 }
 
 /** The offset at which each line begins. */

@@ -71,13 +71,26 @@ function displayMath(state: StateBlock, start: number, end: number): boolean {
 
 const MDX_BLOCK = /^(?:<\/?[A-Z>]|\{|(?:import|export)\s)/
 
-/** Admonition fences, and in MDX code and components. Each reaches to the next empty line. */
-function rawBlock(state: StateBlock, start: number, end: number): boolean {
+/** A line of nothing but components' tags. */
+const MDX_TAGS = /^(?:<\/?(?:[A-Z][^<>{}]*(?:\{[^{}]*\}[^<>{}]*)*)?>\s*)+$/
+/** The first line of an admonition or a tab in MkDocs. What is indented under it belongs to it. */
+const MKDOCS_BLOCK = /^(?:!!! +[a-z]|\?\?\?\+? +[a-z]|===[!+]? +")/
+
+/** A fence or a tag on a line of its own has Markdown before and after it. Other MDX reaches to the next empty line. */
+function rawBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
   const { isMdx } = dialectOf(state)
-  if (!isMdx && firstCharacter(state, start) !== ':') return false
+  if (!isMdx && !':!?='.includes(firstCharacter(state, start))) return false
   const line = lineAt(state, start)
-  if (!line.startsWith(':::') && !(isMdx && MDX_BLOCK.test(line))) return false
-  return pushSource(state, 'rawBlock', start, paragraphEnd(state, start, end))
+  const isIndented = (n: number): boolean => n < end && !state.isEmpty(n) && state.sCount[n]! - state.blkIndent >= 4
+  const standsAlone = /^:{3,}(?: *[a-z{]|$)/i.test(line) || (isMdx && MDX_TAGS.test(line) && !isIndented(start + 1))
+  if (silent) return standsAlone
+  if (standsAlone) return pushSource(state, 'rawBlock', start, start + 1)
+  if (!MKDOCS_BLOCK.test(line))
+    return isMdx && MDX_BLOCK.test(line) && pushSource(state, 'rawBlock', start, paragraphEnd(state, start, end))
+  let last = start
+  for (let next = start + 1; next < end && (state.isEmpty(next) || isIndented(next)); next++)
+    if (isIndented(next)) last = next
+  return pushSource(state, 'rawBlock', start, last + 1)
 }
 
 function alert(state: StateBlock, line: number): boolean {
@@ -180,7 +193,7 @@ export function addFileRules(parser: Parser): Parser {
   block.ruler.before('table', 'alert', alert)
   block.ruler.before('reference', 'footnote_definition', footnoteDefinition, { alt: ['paragraph', 'reference'] })
   block.ruler.at('reference', linkDefinition)
-  block.ruler.before('html_block', 'raw_block', rawBlock)
+  block.ruler.before('html_block', 'raw_block', rawBlock, { alt: ['paragraph', 'reference', 'blockquote', 'list'] })
   block.ruler.before('html_block', 'display_math', displayMath)
   parser.core.ruler.disable('strip_references')
   inline.ruler.before('link', 'verbatim', verbatim)

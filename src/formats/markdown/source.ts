@@ -10,7 +10,7 @@ import { isCell, isItem, isParagraph } from '../../document/schema/roles.ts'
 import { type Splice, splicedParts } from '../bytes.ts'
 import { type Habits, habitsOf } from './habits.ts'
 import { type Layout, Passage, sourceOf } from './layout.ts'
-import { LINE_END, lineStartsOf } from './lines.ts'
+import { LINE_END, lineStartsOf, reprefix } from './lines.ts'
 import { adopt, adoptAll, cannotHold } from './meaning.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
@@ -91,6 +91,7 @@ const textStart = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BOM) ?
 
 export class MarkdownSource {
   private joined: Buffer | undefined
+  private laidOut: { from: number; to: number; passage: Passage } | undefined
   private lineStarts: number[] | undefined
 
   private constructor(
@@ -148,6 +149,19 @@ export class MarkdownSource {
 
   includes(text: string): boolean {
     return this.bytes.includes(text)
+  }
+
+  sourcesOf(paths: readonly (readonly number[])[]): string[] {
+    if (paths.length === 0) return []
+    const [from, to] = [paths[0]![0]!, paths.at(-1)![0]! + 1]
+    // Many changes in one long list share its layout.
+    if (this.laidOut?.from !== from || this.laidOut.to !== to)
+      this.laidOut = { from, to, passage: this.passage(from, to) }
+    const { blocks } = this.laidOut.passage
+    return paths.map(([index, ...path]) => {
+      const layout = path.reduce<Layout | undefined>((parent, step) => parent?.children[step], blocks[index! - from])
+      return layout ? reprefix(sourceOf(layout), layout.prefix, '').replace(LINE_END, '\n') : ''
+    })
   }
 
   /** A top-level block as the file has it. */

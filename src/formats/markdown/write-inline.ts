@@ -107,11 +107,20 @@ class Rendering {
         if (previous?.text.endsWith(']')) output.text = output.text.replace(/^[(:]/, '\\$&')
       }
       if (style.encodes) this.encodeEdges(i)
-      const runsOn = next?.kind === 'other' || next?.kind === 'open' || /&#\d+;$/.test(output.text)
-      if (output.hasNewAddress && runsOn)
-        output.text = output.text.replace(ADDRESS_AT_END, (found, at) =>
-          output.text[at - 1] === '\\' ? found : `\\${found}`,
-        )
+    })
+    outputs.forEach((output, i) => {
+      if (!output.hasNewAddress) return
+      // GFM would take whatever touches the address, other than punctuation at its end, into the link.
+      const rest = /^\S*/.exec(
+        outputs
+          .slice(i + 1, i + 9)
+          .map(({ text }) => text.slice(0, 200))
+          .join(''),
+      )![0]
+      if (!/[^?!.,:*_~)]/.test(rest) && !/&#\d+;$/.test(output.text)) return
+      output.text = output.text.replace(ADDRESS_AT_END, (found, at) =>
+        output.text[at - 1] === '\\' ? found : `\\${found}`,
+      )
     })
     return outputs.map(({ text }) => text).join('')
   }
@@ -248,7 +257,9 @@ class Rendering {
     const { href, title, label } = attrsOf(mark)
     const isSame = original && shellOf(original.mark) === shellOf(mark)
     const text = textIn(content)
-    const isAutolink = original ? original.open === '<' && isSame : text === href && !title
+    const isAutolink = original
+      ? original.open === '<' && isSame
+      : text === href && !title && !this.context.dialect.isMdx
     if (isAutolink && content.every(isRun) && AUTOLINK.test(text) && this.style.escapes !== 'all') {
       // Its text is its address, so one follows the other.
       const address = createMark({ type: 'link', attrs: { href: /^[^@]*:/.test(text) ? text : `mailto:${text}` } })

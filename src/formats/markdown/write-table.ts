@@ -1,4 +1,5 @@
 /** Pipe tables. A cell that stays keeps its source and its padding, and new ones line up if the table does. */
+import { eastAsianWidth } from 'get-east-asian-width'
 import type { Node } from 'prosemirror-model'
 import { attrsOf, keyOf } from '../../document/node.ts'
 import { type Layout, sourceOf } from './layout.ts'
@@ -26,6 +27,11 @@ function rowText({ open, cells, close }: Cells, wasPlain: boolean): string {
   const start = !open.endsWith('|') && (needsPipe(cells[0]!) || !wasPlain) ? `${open}| ` : open
   return start + cells.join('|') + (!close.startsWith('|') && needsPipe(cells.at(-1)!) ? ` |${close}` : close)
 }
+
+/** In the columns of a terminal or a code editor. */
+const columnsOf = (text: string): number =>
+  [...text].reduce((sum, character) => sum + eastAsianWidth(character.codePointAt(0)!), 0)
+const padded = (text: string, columns: number): string => text + ' '.repeat(Math.max(0, columns - columnsOf(text)))
 
 const NEW_ROW = { open: '|', close: '|' }
 
@@ -65,7 +71,7 @@ export class TableWriter {
           : -1,
     )
     const headerCells = oldHeader && cellsOf(sourceOf(oldHeader)).cells
-    const isAligned = oldRule?.cells.every((cell, i) => cell.length === headerCells![i]?.length) === true
+    const isAligned = oldRule?.cells.every((cell, i) => cell.length === columnsOf(headerCells![i] ?? '')) === true
     const widths = columns.map((column) => (isAligned ? (oldRule.cells[column]?.length ?? 0) : 0))
     const rule = header.children.map((cell, i) => {
       const { align } = attrsOf(cell)
@@ -89,12 +95,12 @@ export class TableWriter {
       const { colspan = 1, rowspan = 1 } = attrsOf(cell)
       if ((colspan ?? 1) !== 1 || (rowspan ?? 1) !== 1) throw cannotHold('merged cells')
       const index = old?.node.children.findIndex((other) => keyOf(other) === keyOf(cell)) ?? -1
-      const [was, padded] = [old?.node.children[index], source?.cells[index]]
-      if (was === cell) return padded
-      if (!was || !padded?.trim())
-        return ` ${this.text.cell(cell.firstChild!, undefined)} `.padEnd(padded?.length ?? widths[i] ?? 0)
-      const text = padded.trim()
-      return padded.replace(text, () => this.text.cell(cell.firstChild!, { node: was.firstChild!, source: text }))
+      const [was, written] = [old?.node.children[index], source?.cells[index]]
+      if (was === cell) return written
+      if (!was || !written?.trim())
+        return padded(` ${this.text.cell(cell.firstChild!, undefined)} `, written?.length ?? widths[i] ?? 0)
+      const text = written.trim()
+      return written.replace(text, () => this.text.cell(cell.firstChild!, { node: was.firstChild!, source: text }))
     })
     // A short row stays short, and a long one keeps the cells that Markdown does not show.
     const hidden = becomesHeader ? [] : (source?.cells.slice(old!.node.childCount) ?? [])

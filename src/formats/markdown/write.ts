@@ -3,7 +3,8 @@
  * Whatever has an origin in the file keeps its source as far as it is unchanged.
  */
 import type { Node } from 'prosemirror-model'
-import { attrsOf, keyOf, sameShell, typeOf } from '../../document/node.ts'
+import { attrsOf, keyOf, markupOf, sameNode, sameShell, typeOf, withMarkup } from '../../document/node.ts'
+import { SOURCE_KEY } from '../../document/patch/patch.ts'
 import { isCodeBlock, isList } from '../../document/schema/roles.ts'
 import { linkTarget } from '../shorthand/escape.ts'
 import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './layout.ts'
@@ -122,6 +123,8 @@ export class Writer implements Intent {
     const isFollowed = index < siblings.length - 1
     const gainsFollower = old && isFollowed && isOpenFence(old)
     if (old?.node === node && !gainsFollower) return reprefix(sourceOf(old), old.prefix, prefix)
+    const given = !origin && this.keepsDetails && this.givenSource(node)
+    if (given) return reprefix(given.replaceAll('\n', this.options.habits.lineEnd), '', prefix)
     if (isList(node)) {
       const next = siblings[index + 1] && this.originOf(siblings[index + 1]!)?.children[0]?.marker?.symbol
       const before = index > 0 && isList(siblings[index - 1]!) ? /^\s*\d*(.)/.exec(previous)![1] : undefined
@@ -139,6 +142,14 @@ export class Writer implements Intent {
     return kept
       ? reprefix(this.container(node, kept, kept.prefix), kept.prefix, prefix)
       : this.container(node, undefined, prefix)
+  }
+
+  /** The source that a stored patch brought along, if it still means this block. */
+  private givenSource(node: Node): string | undefined {
+    const source = markupOf(node).extra?.[SOURCE_KEY]
+    const found =
+      typeof source === 'string' ? this.text.soleBlock(source, '', typeOf(node) === 'frontMatter') : undefined
+    return found && sameNode(found, withMarkup(node, { extra: undefined })) ? (source as string) : undefined
   }
 
   private container(node: Node, old: Layout | undefined, prefix: string): string {
@@ -205,7 +216,8 @@ export class Writer implements Intent {
       [inherited?.symbol, ...symbols].find((choice) => choice && !taken.includes(choice)) ??
       symbols[0]!
     const nesting = place.itemWidth === undefined ? 0 : Math.max(0, widthOf(habits.nesting) - place.itemWidth)
-    const indent = nesting > 0 && habits.nesting === '\t' ? '\t' : ' '.repeat(nesting)
+    const usesTab = habits.nesting === '\t' && place.itemWidth !== undefined && widthOf(prefix) % 4 > 0
+    const indent = usesTab ? '\t' : habits.nesting === '\t' ? '' : ' '.repeat(nesting)
     const start = Number(attrsOf(node).start ?? 1)
     const repeats = own.length > 1 ? own[0]!.number === own[1]!.number : habits.repeatsNumber
     const isRenumbered = own.length === 0 || Number(own[0]!.number) !== start

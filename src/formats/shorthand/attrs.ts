@@ -72,7 +72,8 @@ const WHOLE_NAME = new RegExp(`^${NAME}$`)
 /** A text style with nothing to show is bookkeeping too. */
 export function shownMarks(node: Node, schema: DocumentSchema): readonly Mark[] {
   const isShown = (mark: Mark): boolean =>
-    roleOfMark(mark) !== 'textStyle' || Object.keys(shownAttrs(mark, schema)).length > 0
+    schema.formats(node, typeOf(mark)) &&
+    (roleOfMark(mark) !== 'textStyle' || Object.keys(shownAttrs(mark, schema)).length > 0)
   return marksOf(node).filter(isShown)
 }
 

@@ -103,15 +103,13 @@ class InlineReader {
   }
 
   private node(name: string, marks: readonly Mark[], implied?: Attrs, written?: string, content?: Node[]): Node {
-    const type = this.options.schema.nodes.require(name)
-    return createNode(
+    const { schema } = this.options
+    const node = createNode(
       'inline',
-      markupFor('nodes', type, this.options, implied, written),
+      markupFor('nodes', schema.nodes.require(name), this.options, implied, written),
       content,
-      this.options.schema.formatsAtoms || name === 'image'
-        ? marks
-        : marks.filter((mark) => !this.options.schema.family.marks[typeOf(mark)]),
     )
+    return node.mark(marks.filter((mark) => name === 'image' || schema.formats(node, typeOf(mark))))
   }
 
   private link(attrs: Attrs, marks: readonly Mark[], into: Node[]): void {

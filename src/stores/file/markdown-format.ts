@@ -39,7 +39,7 @@ class MarkdownContents implements Contents {
 
   settle(doc: Node): Settled {
     const { source, warnings } = this.revise(doc)
-    return { doc: source.doc, warnings }
+    return { doc: source.doc, source, warnings }
   }
 
   edit(_field: string, change: Change): Edit {
