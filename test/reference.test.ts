@@ -1,6 +1,8 @@
 /** Generates docs/reference.md from the declarations. After changing one, run `npx vitest run reference -u`. */
 import { expect, test } from 'vitest'
+import manifest from '../package.json' with { type: 'json' }
 import { commands } from '../src/engine/commands.ts'
+import { openApi } from '../src/rest/openapi.ts'
 import { jsonSchemaOf } from '../src/tools/arguments.ts'
 import { tools } from '../src/tools/index.ts'
 import { runCli } from './support/client.ts'
@@ -22,7 +24,7 @@ test('the reference is up to date', async () => {
     '# Reference',
     'Generated from the declarations. `?` marks an optional argument. [Editing](editing.md) has the rules that all commands share.',
     '## Command line',
-    ...['mcp', 'call', 'read', 'check', 'review', 'approve', 'undo', 'config'].map(
+    ...['mcp', 'serve', 'call', 'read', 'convert', 'check', 'review', 'approve', 'undo', 'config'].map(
       (name) => `\`\`\`\n${runCli([name, '--help']).stdout}\`\`\``,
     ),
     'Exit status: 0 done, 1 refused, 2 wrong usage or set-up. Logs go to stderr.',
@@ -38,4 +40,8 @@ test('the reference is up to date', async () => {
     ]),
   ]
   await expect(`${parts.join('\n\n')}\n`).toMatchFileSnapshot('../docs/reference.md')
+})
+
+test('the OpenAPI description is up to date', async () => {
+  await expect(`${JSON.stringify(openApi(manifest.version))}\n`).toMatchFileSnapshot('../docs/openapi.json')
 })

@@ -18,6 +18,7 @@ import {
   rootsOrCurrent,
   type SharedOptions,
   withFile,
+  withServeOptions,
   withSharedOptions,
 } from './options.ts'
 import { EXIT, print } from './terminal.ts'
@@ -119,6 +120,9 @@ function createProgram(): Command {
   const paths = new Argument('[path...]', 'folders or files to serve (default: the current folder)')
 
   command('mcp', 'serve MCP over stdio').addArgument(paths).action(mcp)
+  withServeOptions(command('serve', 'serve MCP and the REST API over HTTP'))
+    .addArgument(paths)
+    .action(async (roots, options) => (await import('./serve.ts')).serve(roots, options))
   command('call', 'make one tool call, and print what an MCP client would get')
     .addArgument(new Argument('<tool>').choices(tools.map((tool) => tool.name)))
     .argument('[json]', 'the arguments, or - to read them from stdin', '{}')

@@ -132,6 +132,52 @@ export function withSharedOptions(command: Command): Command {
     .option('--max-commands <count>', 'the longest batch', wholeNumber(), DEFAULT_LIMITS.maxCommands)
 }
 
+export interface ServeOptions extends SharedOptions {
+  readonly port: number
+  readonly host: string
+  readonly auth: boolean
+  readonly publicUrl?: string
+  readonly allowOrigin?: string[]
+  readonly jwksUrl?: string
+  readonly issuer?: string
+  readonly audience?: string
+  readonly documentServer?: Map<string, string>
+  readonly maxBody: number
+  readonly rateLimit: number
+}
+
+export function webUrl(text: string): string {
+  if (URL.canParse(text) && /^https?:$/.test(new URL(text).protocol)) return text
+  throw new InvalidArgumentError('Give a URL that begins with http:// or https://.')
+}
+
+function namedServer(text: string, servers = new Map<string, string>()): Map<string, string> {
+  const [, id, url] = /^([^=]+)=(.*)$/.exec(text) ?? []
+  if (!id) throw new InvalidArgumentError('Give ID=URL.')
+  return servers.set(id, socketUrl(url!))
+}
+
+export function withServeOptions(command: Command): Command {
+  const origins = (text: string, known: string[] = []): string[] => [...known, new URL(webUrl(text)).origin]
+  return command
+    .option(
+      '--port <port>',
+      'the port; 0 picks a free one',
+      (text) => (text === '0' ? 0 : wholeNumber(65_535)(text)),
+      7838,
+    )
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--no-auth', 'ask for no token; only on loopback')
+    .option('--public-url <url>', 'the address at which clients reach it through a proxy', webUrl)
+    .option('--allow-origin <origin>', 'a web origin that may call; repeatable', origins)
+    .option('--jwks-url <url>', "the keys of an OAuth server's tokens", webUrl)
+    .option('--issuer <url>', 'the issuer that tokens must name')
+    .option('--audience <name>', 'the audience that tokens must name (default with --jwks-url: PUBLIC-URL/mcp)')
+    .option('--document-server <id=url>', 'a server of live documents that a token may choose; repeatable', namedServer)
+    .option('--max-body <bytes>', 'the largest request', wholeNumber(CEILINGS.bytes), 32 * 2 ** 20)
+    .option('--rate-limit <count>', 'requests per minute for each user', wholeNumber(), 200_000)
+}
+
 function loadSchema(path: string): DeclaredSchema {
   try {
     return declareSchema(JSON.parse(readText(path)))
@@ -162,16 +208,13 @@ export function rootsOrCurrent(paths: readonly string[], { collab }: SharedOptio
 
 export function createCaller(roots: readonly string[], options: SharedOptions): Caller {
   const declared = options.schema === undefined ? undefined : loadSchema(options.schema)
-  const collab =
-    options.collab === undefined
-      ? undefined
-      : {
-          url: options.collab,
-          protocol: options.collabProtocol,
-          token: process.env.STET_COLLAB_TOKEN || undefined,
-          timeoutSeconds: options.collabTimeout,
-          idleSeconds: options.collabIdle,
-        }
+  const collab = {
+    url: options.collab,
+    protocol: options.collabProtocol,
+    token: process.env.STET_COLLAB_TOKEN || undefined,
+    timeoutSeconds: options.collabTimeout,
+    idleSeconds: options.collabIdle,
+  }
   return new Caller(
     new Workspace({ ...options, roots, declared, collab, knownWords: loadWords(options.words, roots) }),
     options.user ?? loginName(),

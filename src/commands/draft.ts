@@ -113,6 +113,11 @@ export class Draft {
     throw new StetError('CONFLICT', `${problem} ${remedy}`)
   }
 
+  /** The block that an id named when the batch began. */
+  original(id: string): Node | undefined {
+    return this.knowledge.resolve(id)?.block.node
+  }
+
   keyOfId(id: string): number | undefined {
     const found = this.knowledge.resolve(id)
     return found && keyOf(found.block.node)

@@ -187,7 +187,10 @@ class Across {
         .join('\n'),
       4000,
     )
-    const answer = await call.ask(question)
+    const answer = await call.ask(
+      question,
+      all.map(({ approval }) => approval!.patch),
+    )
     call.assertActive()
     if (answer === false) throw denied()
     const id = newId('a')
@@ -302,11 +305,10 @@ class Across {
 
 /** As `execute`, where `document` may also be a folder or a glob. */
 export async function executeAnywhere(call: Call, request: ExecuteRequest): Promise<ExecuteResult | AcrossResult> {
-  const { workspace } = call.caller
-  const names = request.steps[0]!.command.op === 'doc.create' ? undefined : await workspace.expand(request.document)
+  const names = request.steps[0]!.command.op === 'doc.create' ? undefined : await call.caller.expand(request.document)
   if (!names) return execute(call, request)
   assertSpansDocuments(request)
-  if (request.mode !== 'preview') assertWritable(workspace)
+  if (request.mode !== 'preview') assertWritable(call.caller)
   return new Across(call, request).run(names)
 }
 
@@ -316,7 +318,7 @@ export async function executeParts(
   parts: readonly Part[],
   reason: string | undefined,
 ): Promise<AcrossResult> {
-  assertWritable(call.caller.workspace)
+  assertWritable(call.caller)
   const across = new Across(call, { ...parts[0]!, reason })
   return across.commit(await across.checkAll(parts), true)
 }

@@ -13,10 +13,10 @@ import { jsonText, patchText } from '../formats/patch-text.ts'
 import { signBlocks } from '../review/authors.ts'
 import { followEdit } from '../review/follow.ts'
 import { type Approval, newId, type PastChange } from '../review/records.ts'
-import { type Operation, ReviewDraft } from '../review/review-draft.ts'
+import { type Metadata, type Operation, ReviewDraft } from '../review/review-draft.ts'
 import { suggest } from '../review/suggestions.ts'
 import { addComment } from '../review/threads.ts'
-import type { Change, Snapshot, StoredDocument } from '../stores/store.ts'
+import type { Change, OpenRequest, Snapshot, StoredDocument } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { fitsSchema } from './commands.ts'
 import { assertSound, brokenLinks, concernsOf } from './policy.ts'
@@ -39,6 +39,11 @@ export interface ExecuteRequest {
   readonly isCommenting?: boolean
   /** A person has agreed to these very steps, or they only record that nobody has yet. */
   readonly isSettled?: boolean
+  /** A step that fails is left out, and the others land. The result has `failures`, by index. */
+  readonly standsAlone?: boolean
+  readonly metadata?: Metadata | undefined
+  /** The document does not exist yet. */
+  readonly create?: OpenRequest['create']
   /** Only for one document's part of a change to several. */
   readonly shared?: Shared
 }
@@ -81,14 +86,14 @@ export class Batch {
   edits: Patch = []
   suggestionIds: string[] | undefined
   readonly suggests: boolean
-  /** The indexes of the commands that found nothing here. Only a change to several documents goes on after that. */
+  /** By index, the commands that failed, where the batch goes on after that. */
   readonly misses = new Map<number, StetError>()
   private readonly changeId: string
   private runs = 0
 
   constructor(
     private readonly call: Call,
-    private readonly request: ExecuteRequest,
+    readonly request: ExecuteRequest,
     private readonly document: StoredDocument,
   ) {
     const { mode, steps, isCommenting } = request
@@ -96,19 +101,23 @@ export class Batch {
     const decides = steps.some(({ command }) => command.decides)
     if (mode === 'suggest' && decides)
       throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
-    this.suggests = mode === 'suggest' || (mode !== 'preview' && call.caller.isReviewed && !decides && !isCommenting)
+    this.suggests =
+      mode === 'suggest' ||
+      (mode !== 'preview' && call.caller.isReviewed && !document.isTransient && !decides && !isCommenting)
   }
 
   /** A second run takes no breaks, or a document that people keep typing in would be ahead of it again. */
   readonly plan = async (before: Snapshot): Promise<Change> => {
     const { call, request } = this
     const draft = this.start(before)
+    this.misses.clear()
     const isFirstRun = this.runs++ === 0
     for (const [index, step] of request.steps.entries()) {
       if (isFirstRun) await call.step(index, request.steps.length)
       this.run(draft, step, index)
     }
     this.draft = draft
+    if (isFirstRun) await call.pause()
     this.change = this.conclude(draft, before)
     if (request.idempotencyKey !== undefined)
       this.change = { ...this.change, result: request.shared?.result ?? storedResult(this) }
@@ -146,12 +155,15 @@ export class Batch {
       history,
       revision: before.revision,
       signature: caller.signature,
+      metadata: request.metadata ?? {},
     })
   }
 
   /** Each command must leave the document sound, so that a refusal can name the one at fault. */
   private run(draft: ReviewDraft, { command, args }: Step, index: number): void {
     const { find, from, replace, content, reason, threadId, all } = args as Record<string, string | undefined>
+    const { standsAlone, shared } = this.request
+    const rollBack = standsAlone ? draft.checkpoint() : undefined
     try {
       if (!fitsSchema(command, draft.schema)) {
         throw new StetError(
@@ -185,14 +197,11 @@ export class Batch {
       if (thread && reply && !(last?.content === reply && last.createdAt === draft.now))
         addComment(draft, thread, reply)
     } catch (error) {
-      if (
-        this.request.shared &&
-        (find ?? from) !== undefined &&
-        error instanceof StetError &&
-        error.code === 'NOT_FOUND'
-      )
-        return void this.misses.set(index, error)
-      throw error instanceof StetError ? this.withSuggestion(draft, error, find).with({ command: index }) : error
+      if (!(error instanceof StetError)) throw error
+      const isMiss = shared && (find ?? from) !== undefined && error.code === 'NOT_FOUND'
+      if (!standsAlone && !isMiss) throw this.withSuggestion(draft, error, find).with({ command: index })
+      rollBack?.()
+      this.misses.set(index, error)
     }
   }
 
@@ -254,6 +263,7 @@ export class Batch {
       renameTo: draft.renameTo,
       isExactUndo: undoes?.isExact,
     }
+    if (draft.renameTo !== undefined) caller.assertMaySee(draft.renameTo)
     document.check(edited)
 
     if (this.suggests) {
@@ -266,7 +276,7 @@ export class Batch {
       this.suggestionIds = suggest(draft, this.edits, request.reason)
       return { ...edited, doc: before.doc, patch: [], isExactUndo: undefined }
     }
-    const concerns = request.isSettled ? [] : concernsOf(caller, draft, edited)
+    const concerns = request.isSettled || document.isTransient ? [] : concernsOf(caller, draft, edited)
     if (concerns.length === 0 && request.shared?.concern) concerns.push(request.shared.concern)
     if (concerns.length > 0 && request.mode === 'preview')
       draft.warn(`This would need a person's approval. ${concerns.join(' ')}`)

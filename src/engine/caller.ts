@@ -1,10 +1,27 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
-import { StetError } from '../document/errors.ts'
+import { quote, StetError } from '../document/errors.ts'
+import type { Patch } from '../document/patch/patch.ts'
+import type { DeclaredSchema } from '../document/schema/declared.ts'
 import type { Signature } from '../review/records.ts'
-import type { OpenRequest, Snapshot, StoredDocument } from '../stores/store.ts'
+import type { Credentials } from '../stores/collab/collab-store.ts'
+import { isLive, type OpenRequest, type Place, type Snapshot, type StoredDocument } from '../stores/store.ts'
 import { Memory } from './memory.ts'
 import type { Workspace } from './workspace.ts'
+
+/** What one caller may reach, where that is less than the workspace serves, and what it brings with it. */
+export interface Scope {
+  /** Names of documents. One that ends in `*` stands for all that begin so. */
+  readonly documents?: readonly string[] | undefined
+  readonly level?: 'read' | 'comment' | 'write' | undefined
+  /** It is not on this machine, so paths here are not its to upload from. */
+  readonly isRemote?: boolean
+  readonly credentials?: Partial<Credentials> | undefined
+  /** For live documents, in place of the workspace's. */
+  readonly declared?: DeclaredSchema | undefined
+  /** The one document that it works on, whatever name it gives. */
+  readonly own?: StoredDocument | undefined
+}
 
 /** One agent, working for one person, and what it has been shown. */
 export class Caller {
@@ -17,6 +34,7 @@ export class Caller {
     readonly user: string,
     /** Empty for a person who acts without one. */
     public agent: string,
+    readonly scope: Scope = {},
   ) {}
 
   get isPerson(): boolean {
@@ -34,11 +52,48 @@ export class Caller {
 
   /** The person themself, who needs nobody's approval. Only a front door that a person operates may use this. */
   asPerson(): Caller {
-    return new Caller(this.workspace, this.user, '')
+    return new Caller(this.workspace, this.user, '', this.scope)
   }
 
-  use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
-    return this.workspace.use(name, { ...request, agent: this.agent || this.user }, work)
+  maySee(name: string): boolean {
+    const { documents } = this.scope
+    if (!documents) return true
+    const canonical = isLive(name) ? name : this.workspace.files.nameOf(name)
+    return documents.some((allowed) =>
+      allowed.endsWith('*') ? canonical.startsWith(allowed.slice(0, -1)) : canonical === allowed,
+    )
+  }
+
+  assertMaySee(name: string): void {
+    if (!this.maySee(name)) throw new StetError('FORBIDDEN', `The token does not cover ${quote(name)}.`)
+  }
+
+  /** As `Workspace.expand`, without the files that it may not see. */
+  async expand(pattern: string | undefined): Promise<string[] | undefined> {
+    const names = this.scope.own ? undefined : await this.workspace.expand(pattern)
+    return names?.filter((name) => this.maySee(name))
+  }
+
+  async use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+    const { own, declared, credentials } = this.scope
+    if (own) return work(own)
+    for (const one of [name, request.create?.from]) if (one !== undefined) this.assertMaySee(one)
+    try {
+      return await this.workspace.use(name, { ...request, declared, agent: this.agent || this.user }, work, credentials)
+    } catch (error) {
+      if (
+        !(error instanceof StetError) ||
+        error.details.document === undefined ||
+        !Array.isArray(error.details.nearest)
+      )
+        throw error
+      throw error.with({ nearest: error.details.nearest.filter((other) => this.maySee(other)) })
+    }
+  }
+
+  /** The line that a person runs in a shell to deal with this document. */
+  commandLine(command: string, place: Place, ...rest: string[]): string {
+    return this.workspace.commandLine(command, place, rest, this.scope.credentials?.url)
   }
 
   /** The caller's memory of a document, brought up to this snapshot. */
@@ -66,6 +121,9 @@ const keyFor = ({ name, field }: StoredDocument): string => `${name}\0${field}`
 /** A long call gives the event loop a turn this often, to send progress and to hear of a cancellation. */
 const BREATH_MS = 25
 
+/** Asks a person about these patches: true or false for a clear answer, and undefined for none. */
+export type Ask = (question: string, patches: readonly Patch[]) => Promise<boolean | undefined>
+
 /** One tool call in progress. */
 export class Call {
   private lastBreath = performance.now()
@@ -74,8 +132,7 @@ export class Call {
     readonly caller: Caller,
     private readonly signal?: AbortSignal,
     private readonly onProgress?: (done: number, total: number) => void,
-    /** Asks a person: true or false for a clear answer, and undefined for none. */
-    readonly ask: (question: string) => Promise<boolean | undefined> = async () => undefined,
+    readonly ask: Ask = async () => undefined,
   ) {}
 
   /** For a part of this call's work, whose steps are not its progress. */
@@ -87,15 +144,19 @@ export class Call {
     if (this.signal?.aborted) throw new StetError('CANCELLED', 'The call was cancelled. Nothing was changed.')
   }
 
+  /** Lets other calls have a turn, if this one has kept them waiting. */
+  async pause(): Promise<void> {
+    if (performance.now() - this.lastBreath <= BREATH_MS) return
+    await nextTurn()
+    this.lastBreath = performance.now()
+  }
+
   /** Reports progress, and throws CANCELLED if the caller has given up. */
   async step(done: number, total: number): Promise<void> {
     const isDue = performance.now() - this.lastBreath > BREATH_MS
     // The first step is reported at once, so that a client knows the size of the job.
     if (total > 1 && (isDue || done === 1)) this.onProgress?.(done, total)
-    if (isDue) {
-      await nextTurn()
-      this.lastBreath = performance.now()
-    }
+    if (isDue) await this.pause()
     this.assertActive()
   }
 }

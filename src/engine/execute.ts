@@ -9,7 +9,7 @@ import { applyApproved, keepWaiting } from '../review/approvals.ts'
 import type { Approval } from '../review/records.ts'
 import type { Upload } from '../stores/assets.ts'
 import { isMarkdownFile, isSameFormat } from '../stores/file/file-store.ts'
-import { changesNothing, isLive, type OpenRequest, type Place } from '../stores/store.ts'
+import { changesNothing, isLive, type Place } from '../stores/store.ts'
 import { AlreadyDone, Batch, type ExecuteRequest, NeedsApproval, type Step } from './batch.ts'
 import type { Call } from './caller.ts'
 import { assertWritable } from './policy.ts'
@@ -17,7 +17,6 @@ import { type ExecuteResult, notesOf, resultOf } from './results.ts'
 
 /** A request with what had to be read before its document is opened. */
 interface Prepared extends ExecuteRequest {
-  readonly create?: OpenRequest['create']
   readonly uploads?: readonly Upload[]
 }
 
@@ -52,6 +51,13 @@ async function withUploads(call: Call, request: Prepared): Promise<Prepared> {
       throw error instanceof StetError ? error.with({ command: index }) : error
     }
     await command.load?.()
+    if (command.uploads) call.caller.assertMaySee(request.document)
+    if (command.uploads && args.path !== undefined && call.caller.scope.isRemote)
+      failed(
+        new StetError('COMMAND_UNAVAILABLE', 'Over HTTP nothing is uploaded by path. Send "data" instead.', {
+          reason: 'runtime',
+        }),
+      )
     const upload =
       command.uploads &&
       (await call.caller.workspace.prepareUpload(request.document, command.uploads, args).catch(failed))
@@ -75,12 +81,14 @@ export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
     let after = planned.before
     try {
       for (const upload of uploads) await upload.store()
-      if (document.isNew || !changesNothing(planned)) after = await document.commit(planned, batch.plan)
+      if ((document.isNew && !request.standsAlone) || !changesNothing(planned))
+        after = await document.commit(planned, batch.plan)
     } catch (error) {
       if (!(error instanceof StetError && error.details.mayHaveLanded))
         for (const upload of uploads.toReversed()) upload.discard()
       throw error
     }
+    await call.pause()
     const memory = caller.recall(document, batch.change.before)
     memory.adopt(after.doc, batch.suggests ? new Map() : batch.draft.successors)
     caller.leave(document, after)
@@ -102,17 +110,17 @@ export function waitsForApproval(
   place: Place,
   { id, question }: Pick<Approval, 'id' | 'question'>,
 ): StetError {
-  const run = caller.workspace.commandLine('approve', place, id)
+  const run = caller.commandLine('approve', place, id)
   const message = `${question.split('\n')[0]} That needs a person's approval, so nothing was changed. The change waits: they can see and apply it by running: ${run}`
   return new StetError('APPROVAL_REQUIRED', message, { approvalId: id, run })
 }
 
 export const howToReview = ({ caller }: Call, place: Place): string =>
-  `Nothing is applied yet. A person decides by running: ${caller.workspace.commandLine('review', place)}`
+  `Nothing is applied yet. A person decides by running: ${caller.commandLine('review', place)}`
 
 /** Asks a person, while no lock is held. Without a clear answer the change waits for `stet approve`. */
 async function seekApproval(call: Call, request: Prepared, approval: Approval): Promise<ExecuteResult> {
-  const answer = await call.ask(approval.question)
+  const answer = await call.ask(approval.question, [approval.patch])
   call.assertActive()
   if (answer === false) throw denied()
   // A document that does not exist yet has nowhere to keep a waiting change, and nothing for a patch to be rebased on.
@@ -140,7 +148,7 @@ async function settle(call: Call, request: Prepared): Promise<ExecuteResult> {
 
 export async function execute(call: Call, given: ExecuteRequest): Promise<ExecuteResult> {
   const { caller } = call
-  if (given.mode !== 'preview') assertWritable(caller.workspace)
+  if (given.mode !== 'preview') assertWritable(caller, given.isCommenting)
   const request = await withUploads(call, await withCreation(call, given))
   const result = await settle(call, request).catch(async (error): Promise<ExecuteResult> => {
     // A repeated doc.create fails on opening, before the history can be asked.

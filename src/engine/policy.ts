@@ -43,9 +43,16 @@ export function concernsOf(caller: Caller, draft: ReviewDraft, change: Change): 
   return caller.isPerson ? [] : concerns.filter((concern) => typeof concern === 'string')
 }
 
-export function assertWritable(workspace: Workspace): void {
-  if (workspace.options.readOnly)
-    throw new StetError('FORBIDDEN', 'Stet was started with --read-only. Only mode "preview" works.')
+/** Why the caller can change nothing, or nothing but threads. */
+export function writingBar({ workspace, scope }: Caller, isCommenting = false): string | undefined {
+  if (workspace.options.readOnly) return 'Stet was started with --read-only.'
+  if (scope.level === 'read') return 'The token only allows reading.'
+  return scope.level === 'comment' && !isCommenting ? 'The token only allows reading and commenting.' : undefined
+}
+
+export function assertWritable(caller: Caller, isCommenting = false): void {
+  const bar = writingBar(caller, isCommenting)
+  if (bar) throw new StetError('FORBIDDEN', `${bar} Only mode "preview" works.`)
 }
 
 /** A warning for links that led to a heading which the change renames or removes. */

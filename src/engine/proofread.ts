@@ -143,7 +143,7 @@ export async function proofread(
 /** As `proofread`, where `document` may also be a folder or a glob. Each finding then names its document. */
 export async function proofreadAnywhere(call: Call, request: CheckRequest): Promise<object> {
   const { workspace } = call.caller
-  const names = await workspace.expand(request.document)
+  const names = await call.caller.expand(request.document)
   if (!names) return proofread(call, request)
   if (request.target) throw new StetError('INVALID_ARGUMENT', '"target" needs one document.', { argument: 'target' })
   const resumed = request.cursor === undefined ? ['', '', ''] : unpackName(request.cursor.slice(1)).split('\0')

@@ -2,7 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
-import { clip } from '../document/errors.ts'
+import { clip, type ErrorCode } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import { isContainer, keyOf, sameShell } from '../document/node.ts'
 import { isItem, isRow } from '../document/schema/roles.ts'
@@ -25,6 +25,15 @@ export interface ExecuteResult {
   /** How many changed blocks are not listed. */
   moreBlocks?: number
   warnings?: string[]
+  /** Only where each step stands alone: why those at these indexes failed. */
+  failures?: Record<number, Failure>
+}
+
+export interface Failure {
+  readonly code: ErrorCode
+  readonly message: string
+  /** What the block says now, if someone has changed it. */
+  readonly current?: unknown
 }
 
 const MAX_BLOCKS = 30
@@ -45,11 +54,20 @@ function changedBlocks(before: Node, after: Node): Block[] {
   return [...shown.values()].sort((x, y) => comparePaths(x.path, y.path)).map(({ block }) => block)
 }
 
-export function notesOf({ draft }: Batch): object {
+export function notesOf({ draft, misses, request }: Batch): object {
   const warnings = [...draft.warnings]
   if (warnings.length > MAX_WARNINGS)
     warnings.splice(MAX_WARNINGS, Infinity, `And ${warnings.length - MAX_WARNINGS} more warnings.`)
-  return { ...draft.counts, ...draft.report, ...(warnings.length > 0 && { warnings }) }
+  const failures = [...misses].map(([index, { code, message, details }]) => [
+    index,
+    { code, message, current: details.current },
+  ])
+  return {
+    ...(request.standsAlone && { failures: Object.fromEntries(failures) }),
+    ...draft.counts,
+    ...draft.report,
+    ...(warnings.length > 0 && { warnings }),
+  }
 }
 
 /** All of the result but the revision, which only the store knows. */

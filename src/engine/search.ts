@@ -20,7 +20,7 @@ export async function list(
   const { files, pageSize } = call.caller.workspace
   if (request.cursor !== undefined && !/^l[\w-]+$/.test(request.cursor)) throw badCursor(request.cursor)
   const from = request.cursor === undefined ? '' : unpackName(request.cursor.slice(1))
-  const names = (await files.expand(undefined))!.filter((name) => name >= from)
+  const names = (await call.caller.expand(undefined))!.filter((name) => name >= from)
   const words = request.query?.normalize().toLowerCase().split(/\s+/) ?? []
   const documents: Listed[] = []
   let left = pageSize - 400
@@ -131,7 +131,7 @@ class Search {
 export async function search(call: Call, request: SearchRequest): Promise<object> {
   const search = new Search(call, request)
   const [name = '', field] = search.resumeAt
-  const names = (await call.caller.workspace.expand(request.document))?.filter((other) => other >= name)
+  const names = (await call.caller.expand(request.document))?.filter((other) => other >= name)
   if (!names) await call.caller.use(request.document!, request, (document) => search.searchIn(document, request.field))
   let hasResumed = false
   const warnings = await eachDocument(call, names ?? [], {

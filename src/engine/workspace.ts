@@ -5,7 +5,7 @@ import { StetError } from '../document/errors.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import { type Dialect, Harper } from '../review/checker/harper.ts'
 import { type Source, Upload } from '../stores/assets.ts'
-import type { CollabStore } from '../stores/collab/collab-store.ts'
+import type { CollabStore, Credentials } from '../stores/collab/collab-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
 import { expandHome, Folders } from '../stores/file/folders.ts'
 import { isLive, type OpenRequest, type Place, type StoredDocument } from '../stores/store.ts'
@@ -31,7 +31,8 @@ export const MAX_PAGE_SIZE = 4_000_000
 export const PROTOCOLS = ['hocuspocus', 'y-websocket'] as const
 
 export interface CollabSettings {
-  readonly url: string
+  /** The server of callers who bring no other. */
+  readonly url?: string | undefined
   readonly protocol?: (typeof PROTOCOLS)[number] | undefined
   readonly token?: string | undefined
   /** How long to wait for a sync or an acknowledgement. */
@@ -102,10 +103,20 @@ export class Workspace {
   }
 
   /** Runs `work` on a document. Calls for one document run in turn. */
-  async use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+  async use<T>(
+    name: string,
+    request: OpenRequest,
+    work: (document: StoredDocument) => Promise<T>,
+    given: Partial<Credentials> = {},
+  ): Promise<T> {
     if (!isLive(name)) return this.files.use(name, request, work)
+    const { url = this.options.collab?.url, token = this.options.collab?.token } = given
+    if (url === undefined)
+      throw new StetError('COMMAND_UNAVAILABLE', 'Live documents need a server: start Stet with --collab URL.', {
+        reason: 'host',
+      })
     this.collab ??= this.openCollab()
-    return (await this.collab).use(name, request, work)
+    return (await this.collab).use(name, { url, token }, request, work)
   }
 
   canUploadTo(document: string): boolean {
@@ -130,9 +141,14 @@ export class Workspace {
   }
 
   /** The line that a person runs in a shell to deal with this document. It holds no secret. */
-  commandLine(command: string, { document, field }: Place, ...rest: string[]): string {
+  commandLine(
+    command: string,
+    { document, field }: Place,
+    rest: readonly string[],
+    serverUrl = this.options.collab?.url,
+  ): string {
     const { collab } = this.options
-    const url = collab && isLive(document) && new URL(collab.url)
+    const url = isLive(document) && serverUrl !== undefined && new URL(serverUrl)
     const place = url
       ? [
           document,
@@ -140,7 +156,7 @@ export class Workspace {
           '--collab',
           url.origin + url.pathname,
           '--collab-protocol',
-          collab.protocol ?? COLLAB_DEFAULTS.protocol,
+          collab?.protocol ?? COLLAB_DEFAULTS.protocol,
         ]
       : [this.files.pathOf(document), ...rest]
     return ['stet', command, ...place, ...(field ? ['--field', field] : [])].map(shellWord).join(' ')
@@ -155,18 +171,17 @@ export class Workspace {
     )
   }
 
+  /** For a server that shuts down: calls that still wait for their first sync fail at once. */
+  async cancelOpening(): Promise<void> {
+    ;(await this.collab)?.cancelOpening()
+  }
+
   private async openCollab(): Promise<CollabStore> {
-    const { collab, declared } = this.options
-    if (!collab)
-      throw new StetError('COMMAND_UNAVAILABLE', 'Live documents need a server: start Stet with --collab URL.', {
-        reason: 'host',
-      })
+    const { collab = {}, declared } = this.options
     const { CollabStore } = await import('../stores/collab/collab-store.ts')
     const store = new CollabStore({
       ...this.limits,
       declared,
-      url: collab.url,
-      token: collab.token,
       protocol: collab.protocol ?? COLLAB_DEFAULTS.protocol,
       timeoutMs: 1000 * (collab.timeoutSeconds ?? COLLAB_DEFAULTS.timeoutSeconds),
       idleMs: 1000 * (collab.idleSeconds ?? COLLAB_DEFAULTS.idleSeconds),

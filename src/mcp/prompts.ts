@@ -1,11 +1,6 @@
 /** Prompts that a person can pick in their client, for the three jobs that take several tools. */
-import type { Server } from '@modelcontextprotocol/sdk/server/index.js'
-import {
-  ErrorCode,
-  GetPromptRequestSchema,
-  ListPromptsRequestSchema,
-  McpError,
-} from '@modelcontextprotocol/sdk/types.js'
+import type { Caller } from '../engine/caller.ts'
+import { INVALID_PARAMS, RpcError } from './protocol.ts'
 
 const PROMPTS = [
   {
@@ -28,26 +23,21 @@ const PROMPTS = [
   },
 ]
 
-export function servePrompts(server: Server, hasThreads: boolean): void {
-  const prompts = PROMPTS.filter(({ usesThreads }) => hasThreads || !usesThreads)
+const promptsFor = ({ workspace }: Caller): typeof PROMPTS =>
+  PROMPTS.filter(({ usesThreads }) => workspace.options.comments !== false || !usesThreads)
+
+export function listPrompts(caller: Caller): { prompts: { name: string }[] } {
   const args = [{ name: 'document', description: 'Its path, or collab:NAME', required: true }]
-  server.setRequestHandler(ListPromptsRequestSchema, () => ({
-    prompts: prompts.map(({ name, description }) => ({ name, description, arguments: args })),
-  }))
-  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => {
-    const [prompt, document] = [prompts.find(({ name }) => name === params.name), params.arguments?.document]
-    if (!prompt || !document)
-      throw new McpError(ErrorCode.InvalidParams, prompt ? 'Give "document".' : `There is no prompt ${params.name}.`)
-    return {
-      messages: [
-        {
-          role: 'user',
-          content: {
-            type: 'text',
-            text: prompt.text.replace('DOCUMENT', () => `the document ${JSON.stringify(document)}`),
-          },
-        },
-      ],
-    }
-  })
+  return { prompts: promptsFor(caller).map(({ name, description }) => ({ name, description, arguments: args })) }
+}
+
+export function getPrompt(
+  caller: Caller,
+  params: { name: string; arguments?: Record<string, string> | undefined },
+): { messages: { role: 'user'; content: { type: 'text'; text: string } }[] } {
+  const [prompt, document] = [promptsFor(caller).find(({ name }) => name === params.name), params.arguments?.document]
+  if (!prompt || !document)
+    throw new RpcError(INVALID_PARAMS, prompt ? 'Give "document".' : `There is no prompt ${params.name}.`)
+  const text = prompt.text.replace('DOCUMENT', () => `the document ${JSON.stringify(document)}`)
+  return { messages: [{ role: 'user', content: { type: 'text', text } }] }
 }

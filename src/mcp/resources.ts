@@ -1,15 +1,8 @@
 /** Documents as MCP resources, so that a person can attach one to a conversation. */
-import type { Server } from '@modelcontextprotocol/sdk/server/index.js'
-import {
-  ErrorCode,
-  ListResourcesRequestSchema,
-  ListResourceTemplatesRequestSchema,
-  McpError,
-  ReadResourceRequestSchema,
-} from '@modelcontextprotocol/sdk/types.js'
-import { Call, type Caller } from '../engine/caller.ts'
+import type { Call } from '../engine/caller.ts'
 import type { Listed } from '../stores/store.ts'
 import { callTool } from '../tools/index.ts'
+import { INVALID_PARAMS, RpcError } from './protocol.ts'
 
 const PREFIX = 'stet:///'
 const mimeType = 'text/markdown'
@@ -25,42 +18,44 @@ function uriOf({ document, field }: Listed): string {
   )
 }
 
-export function serveResources(server: Server, caller: Caller): void {
-  const run = async (name: string, args: object, signal: AbortSignal): Promise<string> => {
-    const { text, isError } = await callTool(new Call(caller, signal), name, args)
-    if (!isError) return text
-    const { error } = JSON.parse(text)
-    throw new McpError(error.code === 'NOT_FOUND' ? RESOURCE_NOT_FOUND : ErrorCode.InvalidParams, error.message, error)
-  }
+async function run(call: Call, name: string, args: object): Promise<string> {
+  const { text, isError } = await callTool(call, name, args)
+  if (!isError) return text
+  const { error } = JSON.parse(text)
+  throw new RpcError(error.code === 'NOT_FOUND' ? RESOURCE_NOT_FOUND : INVALID_PARAMS, error.message, error)
+}
 
-  server.setRequestHandler(ListResourcesRequestSchema, async ({ params }, { signal }) => {
-    const page: { documents: Listed[]; next?: string } = JSON.parse(
-      await run('doc_list', { cursor: params?.cursor }, signal),
-    )
-    const resources = page.documents.map((listed) => ({
-      uri: uriOf(listed),
-      name: listed.document + (listed.field ?? ''),
-      title: listed.title,
-      mimeType,
-    }))
-    return { resources, nextCursor: page.next }
-  })
-
-  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
-    resourceTemplates: [
-      {
-        uriTemplate: `${PREFIX}{+document}{?field,section,cursor}`,
-        name: 'document',
-        description: 'A page of a document',
-        mimeType,
-      },
-    ],
+export async function listResources(
+  call: Call,
+  cursor: string | undefined,
+): Promise<{ resources: { uri: string; name: string }[] }> {
+  const page: { documents: Listed[]; next?: string } = JSON.parse(await run(call, 'doc_list', { cursor }))
+  const resources = page.documents.map((listed) => ({
+    uri: uriOf(listed),
+    name: listed.document + (listed.field ?? ''),
+    title: listed.title,
+    mimeType,
   }))
+  return { resources, ...(page.next && { nextCursor: page.next }) }
+}
 
-  server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri } }, { signal }) => {
-    if (!uri.startsWith(PREFIX)) throw new McpError(RESOURCE_NOT_FOUND, `Resources begin with ${PREFIX}`)
-    const { pathname, searchParams } = new URL(uri)
-    const args = { ...Object.fromEntries(searchParams), document: decodeURIComponent(pathname.slice(1)) }
-    return { contents: [{ uri, mimeType, text: await run('doc_read', args, signal) }] }
-  })
+export const RESOURCE_TEMPLATES = {
+  resourceTemplates: [
+    {
+      uriTemplate: `${PREFIX}{+document}{?field,section,cursor}`,
+      name: 'document',
+      description: 'A page of a document',
+      mimeType,
+    },
+  ],
+}
+
+export async function readResource(
+  call: Call,
+  uri: string,
+): Promise<{ contents: { uri: string; mimeType: string; text: string }[] }> {
+  if (!uri.startsWith(PREFIX)) throw new RpcError(RESOURCE_NOT_FOUND, `Resources begin with ${PREFIX}`)
+  const { pathname, searchParams } = new URL(uri)
+  const args = { ...Object.fromEntries(searchParams), document: decodeURIComponent(pathname.slice(1)) }
+  return { contents: [{ uri, mimeType, text: await run(call, 'doc_read', args) }] }
 }

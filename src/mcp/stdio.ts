@@ -1,6 +1,7 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { Caller } from '../engine/caller.ts'
-import { createServer, type ServerOptions } from './server.ts'
+import type { ServerOptions } from './protocol.ts'
+import { createServer } from './server.ts'
 
 /** Serves one client until it closes stdin or sends a signal. Calls that have begun still finish. */
 export async function serveStdio(caller: Caller, options: ServerOptions): Promise<void> {

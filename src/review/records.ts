@@ -1,5 +1,6 @@
 /** Review data: plain records with anchors, kept beside the content. docs/review.md describes how they are stored. */
 import { StetError } from '../document/errors.ts'
+import type { Attrs } from '../document/node.ts'
 import type { Anchor, Patch } from '../document/patch/patch.ts'
 
 export const REVIEW_VERSION = 1
@@ -14,6 +15,8 @@ export interface Comment extends Partial<Signature> {
   readonly id: string
   /** Text, from Stet. An editor may store any JSON. */
   readonly content: unknown
+  /** An application's own data about it. */
+  readonly data?: Attrs | undefined
   readonly createdAt: string
   readonly updatedAt: string
 }
@@ -38,6 +41,7 @@ export interface Thread {
   readonly createdAt: string
   readonly updatedAt: string
   readonly resolvedAt: string | null
+  readonly data?: Attrs | undefined
   readonly comments: readonly Comment[]
 }
 

@@ -3,8 +3,10 @@ import type { Command } from '../commands/command.ts'
 import { Draft } from '../commands/draft.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/find.ts'
+import type { Attrs } from '../document/node.ts'
 import {
   type Delta,
+  KINDS,
   type Kind,
   NO_RECORDS,
   type PastChange,
@@ -26,6 +28,11 @@ export interface Cause {
   readonly threadId?: string | undefined
 }
 
+export interface Metadata {
+  readonly threadData?: Attrs | undefined
+  readonly commentData?: Attrs | undefined
+}
+
 const NOUNS = { threads: 'thread', suggestions: 'suggestion', approvals: 'waiting change' }
 
 /** A draft that can also see and change the document's review data and history. */
@@ -36,6 +43,8 @@ export class ReviewDraft extends Draft {
   signature: Signature = { userId: '' }
   /** Whose words these are, if the batch applies someone's suggestion or waiting change. */
   author: Signature | undefined
+  /** An application's own data, for the threads and comments that the batch makes. */
+  metadata: Metadata = {}
   readonly now = new Date().toISOString()
   readonly delta: Delta = {}
   readonly causes: Cause[] = []
@@ -75,6 +84,16 @@ export class ReviewDraft extends Draft {
     this.assertUsable()
     this.delta[kind] ??= Object.create(null)
     ;(this.delta[kind] as Record<string, unknown>)[id] = record
+  }
+
+  /** Gives a function that takes the document and the records back to how they are now. */
+  checkpoint(): () => void {
+    const { doc } = this
+    const delta = KINDS.map((kind) => [kind, this.delta[kind] && { ...this.delta[kind] }] as const)
+    return () => {
+      this.doc = doc
+      Object.assign(this.delta, Object.fromEntries(delta))
+    }
   }
 
   assertUsable(): void {

@@ -1,11 +1,12 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { find, invalid, scope, text } from '../commands/command.ts'
-import { findQuote } from '../commands/quotes.ts'
+import { findQuote, wholeText } from '../commands/quotes.ts'
 import { addMark, restyle } from '../commands/text.ts'
 import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { attrsOf, typeOf } from '../document/node.ts'
+import { isCodeBlock } from '../document/schema/roles.ts'
 import { leavesOf, mapLeaves } from '../document/text.ts'
 import { anchorAt, findSpot, type Spot } from './anchors.ts'
 import { type Comment, newId, type Thread } from './records.ts'
@@ -39,7 +40,14 @@ export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) =>
 
 export function addComment(draft: ReviewDraft, thread: Thread, content: string): string {
   const { now, signature } = draft
-  const comment: Comment = { id: newId('m'), content, ...signature, createdAt: now, updatedAt: now }
+  const comment: Comment = {
+    id: newId('m'),
+    content,
+    data: draft.metadata.commentData,
+    ...signature,
+    createdAt: now,
+    updatedAt: now,
+  }
   draft.put('threads', thread.id, { ...thread, updatedAt: now, comments: [...thread.comments, comment] })
   return comment.id
 }
@@ -111,13 +119,18 @@ export const threadOperations = [
     const id = crypto.randomUUID()
     const matches = args.find === undefined ? [] : findQuote(draft, { ...args, find: args.find }).byBlock[0]!
     const { schema } = draft
-    const canMark = schema.declared && schema.marks.has(THREAD_MARK) && matches[0] && matches[0].zone !== 'code'
-    if (canMark)
-      restyle(draft, [matches], (node) =>
-        node.marks.some((mark) => typeOf(mark) === THREAD_MARK) && schema.excludes(THREAD_MARK, THREAD_MARK)
+    // An editor shows only the threads that it finds marked.
+    const canMark = schema.declared && schema.marks.has(THREAD_MARK)
+    const marked = !canMark ? [] : matches[0] ? [matches] : wholeText(draft, args.target).byBlock
+    restyle(
+      draft,
+      marked.filter(([first]) => !isCodeBlock(first!.block.node)),
+      (node) =>
+        node.marks.some((mark) => typeOf(mark) !== THREAD_MARK && schema.excludes(typeOf(mark), THREAD_MARK)) ||
+        (node.marks.some((mark) => typeOf(mark) === THREAD_MARK) && schema.excludes(THREAD_MARK, THREAD_MARK))
           ? node.marks
           : addMark(draft, node, THREAD_MARK, { [THREAD_ATTR]: id }),
-      )
+    )
     const spot = matches[0]
       ? { block: draft.refresh(matches[0].block)!, span: matches[0] }
       : { block: draft.place(args.target!) }
@@ -127,6 +140,7 @@ export const threadOperations = [
       createdAt: draft.now,
       updatedAt: draft.now,
       resolvedAt: null,
+      data: draft.metadata.threadData,
       comments: [],
     }
     return { threadId: id, commentId: addComment(draft, thread, args.content) }

@@ -3,6 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { quote, StetError } from '../document/errors.ts'
 import type { JsonNode, Projected, SourceText } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
+import type { DeclaredSchema } from '../document/schema/declared.ts'
 import { type Delta, isEmpty, type PastChange, type Records } from '../review/records.ts'
 
 /** One version of a document. Successive snapshots of a document share keys, whoever changed it. */
@@ -58,6 +59,8 @@ export interface StoredDocument {
   readonly field: string
   /** It does not exist yet: `read` gives what it starts from, and the first commit makes it. */
   readonly isNew: boolean
+  /** It is the caller's own copy and is stored nowhere, so a change to it is not a person's to review. */
+  readonly isTransient?: boolean
   /** The current version. Reading writes nothing. */
   read(): Promise<Snapshot>
   /** The changes that are kept, oldest first. */
@@ -87,6 +90,8 @@ export interface OpenRequest {
    * another live document that it is to be a copy of.
    */
   readonly create?: { readonly from?: string | undefined; readonly like?: JsonNode | undefined } | undefined
+  /** The schema that this caller declares for a live document, in place of the workspace's. */
+  readonly declared?: DeclaredSchema | undefined
   /** Who is asking, for stores that show it to other people. */
   readonly agent?: string | undefined
   /** Asked afterwards whether a file that was not in the cache deserves a place there. */

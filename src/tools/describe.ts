@@ -2,8 +2,9 @@ import * as z from 'zod'
 import { projectDocument } from '../document/json.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import type { Caller } from '../engine/caller.ts'
 import { commands, fitsSchema } from '../engine/commands.ts'
-import type { Workspace } from '../engine/workspace.ts'
+import { writingBar } from '../engine/policy.ts'
 import type { ReviewCommand } from '../review/review-draft.ts'
 import { jsonSchemaOf } from './arguments.ts'
 import { commandParser } from './execute.ts'
@@ -33,6 +34,8 @@ const MARKDOWN_NOTATION = [
   SUGGESTIONS,
 ]
 
+export const notationFor = (schema: DocumentSchema): string[] => (schema.isMarkdown ? MARKDOWN_NOTATION : NOTATION)
+
 function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<string, object> {
   const types = schema[sort]
   const describe = (type: string): object => {
@@ -51,8 +54,8 @@ function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<
   return Object.fromEntries(types.names().map((type) => [type, describe(type)]))
 }
 
-function availability(workspace: Workspace, command: ReviewCommand, schema: DocumentSchema, document = ''): object {
-  if (workspace.options.readOnly || (command.uploads && !workspace.canUploadTo(document)))
+function availability(caller: Caller, command: ReviewCommand, schema: DocumentSchema, document = ''): object {
+  if (writingBar(caller) || (command.uploads && !caller.workspace.canUploadTo(document)))
     return { available: false, reason: 'host' }
   return fitsSchema(command, schema) ? { available: true } : { available: false, reason: 'schema' }
 }
@@ -80,7 +83,7 @@ export const docDescribe = defineTool({
       return {
         op,
         help,
-        ...availability(workspace, command, schema, args.document),
+        ...availability(caller, command, schema, args.document),
         arguments: jsonSchemaOf(command.args),
         example: { op, ...example },
       }
@@ -93,11 +96,11 @@ export const docDescribe = defineTool({
         nodes: describeTypes(schema, 'nodes'),
         marks: describeTypes(schema, 'marks'),
       },
-      notation: schema.isMarkdown ? MARKDOWN_NOTATION : NOTATION,
+      notation: notationFor(schema),
       commands: [...commands.values()].map((command) => ({
         op: command.op,
         help: command.help,
-        ...availability(workspace, command, schema, args.document),
+        ...availability(caller, command, schema, args.document),
       })),
       ...(warning && { warnings: [warning] }),
     }

@@ -11,7 +11,8 @@ function writeDurably(path, bytes) {
   renameSync(`${path}.tmp`, path)
 }
 
-async function firstRead(label, path, hasTarget) {
+/** Gives Stet's time. */
+export async function firstRead(label, path, hasTarget) {
   const [ours, bare] = [[], []]
   for (let round = 0; round < 9; round++) {
     const stet = await start([...STET, scratch])
@@ -21,12 +22,13 @@ async function firstRead(label, path, hasTarget) {
     bare.push(Number(execFileSync(process.execPath, [local('./bare-parse.js'), path])))
   }
   report(
-    `First read, ${label}, against parse and check`,
+    `First read, ${label}, against ${path.endsWith('.md') ? "markdown-it's parse" : 'parse and check'}`,
     median(ours),
     median(bare),
     'ms',
     hasTarget ? '<= 3' : undefined,
   )
+  return median(ours)
 }
 
 async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, rounds) {

@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { FILESYSTEM, local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
+import { firstRead } from './files.js'
+import { FILESYSTEM, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
 
 /** The seeded prose as hard-wrapped Markdown of about this size. */
 function markdownOf(bytes) {
@@ -24,22 +24,7 @@ function markdownOf(bytes) {
 async function opening(megabytes) {
   const path = join(scratch, 'open.md')
   writeFileSync(path, markdownOf(megabytes * 1e6))
-  const [ours, bare] = [[], []]
-  for (let round = 0; round < 5; round++) {
-    const stet = await start([...STET, scratch])
-    await stet.client.listTools()
-    ours.push(await timed(() => stet.call('doc_read', { document: path })))
-    await stet.close()
-    bare.push(Number(execFileSync(process.execPath, [local('./bare-parse.js'), path])))
-  }
-  report(
-    `First read of Markdown, ${megabytes} MB, against markdown-it's parse`,
-    median(ours),
-    median(bare),
-    'ms',
-    '<= 3',
-  )
-  return median(ours) / megabytes
+  return (await firstRead(`${megabytes} MB of Markdown`, path, true)) / megabytes
 }
 
 async function editing() {

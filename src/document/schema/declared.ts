@@ -35,6 +35,9 @@ export function declareSchema(json: unknown): DeclaredSchema {
   const spec = isObject(context.serializedSchema) ? context.serializedSchema : context
   try {
     if (!isObject(spec.nodes)) throw new Error('it has neither "serializedSchema" nor "nodes"')
+    // Each repetition is a state of the automaton that checks content.
+    if (/\{[\d,\s]*\d{3}[\d,\s]*\}/.test(JSON.stringify(spec.nodes)))
+      throw new Error('a content expression repeats more than 99 times')
     const schema = new Schema({ ...spec, nodes: specsByName(spec.nodes), marks: specsByName(spec.marks) } as SchemaSpec)
     const notes = items
       .parse(context.items ?? [])

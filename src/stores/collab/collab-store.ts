@@ -1,4 +1,4 @@
-/** Live documents on one server: a bounded pool of rooms, each released when it has been idle for a while. */
+/** Live documents: a bounded pool of rooms, each released when it has been idle for a while. */
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import type { ProjectOptions } from '../../document/json.ts'
 import { Queues } from '../queues.ts'
@@ -10,18 +10,24 @@ import { LiveDocument } from './live-document.ts'
 import { Room } from './room.ts'
 import { YWebsocketConnection } from './y-websocket.ts'
 
-export interface CollabOptions extends Endpoint, ProjectOptions {
+export interface CollabOptions extends Omit<Endpoint, keyof Credentials>, ProjectOptions {
   readonly protocol: 'hocuspocus' | 'y-websocket'
   readonly maxOpen: number
   readonly idleMs: number
 }
+
+/** A connection serves only callers with the same credentials, since the server has judged no others. */
+export type Credentials = Pick<Endpoint, 'url' | 'token'>
+
+/** Each field and schema has its own mirror, which lives as long as the connection. */
+const MAX_VIEWS = 32
 
 /** An empty or unreachable room stays just long enough for a retry, or for the doc.create that often follows. */
 const UNWANTED_IDLE_MS = 30_000
 
 interface Entry {
   readonly room: Room
-  readonly documents: Map<string, LiveDocument>
+  readonly documents: LiveDocument[]
   /** Calls that are running or waiting. */
   users: number
   /** It has held a document, so it is worth keeping open. */
@@ -38,21 +44,29 @@ export class CollabStore {
   constructor(private readonly options: CollabOptions) {}
 
   /** Runs `work` on the document `collab:NAME`. Calls for one name run in turn. */
-  async use<T>(fullName: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+  async use<T>(
+    fullName: string,
+    credentials: Credentials,
+    request: OpenRequest,
+    work: (document: StoredDocument) => Promise<T>,
+  ): Promise<T> {
     const name = fullName.slice(LIVE_PREFIX.length)
     if (name === '' || name.length > 1000 || /[\p{Cc}\p{Cs}]/u.test(name)) {
       throw new StetError('INVALID_ARGUMENT', `${quote(fullName)} is not the name of a live document.`, {
         argument: 'document',
       })
     }
-    const entry = this.acquire(name)
+    const key = JSON.stringify([credentials.url, credentials.token, name])
+    const entry = this.acquire(key, name, credentials)
     try {
-      return await this.queues.run(name, async () => work(await this.open(entry, fullName, request)))
+      return await this.queues.run(`${credentials.url} ${name}`, async () =>
+        work(await this.open(entry, fullName, request)),
+      )
     } finally {
       if (--entry.users === 0) {
         const idleMs = Math.min(this.options.idleMs, entry.isWanted ? Infinity : UNWANTED_IDLE_MS)
-        if (this.isClosing) this.release(name)
-        else entry.release = setTimeout(() => this.release(name), idleMs).unref()
+        if (this.isClosing) this.release(key)
+        else entry.release = setTimeout(() => this.release(key), idleMs).unref()
       }
     }
   }
@@ -60,38 +74,54 @@ export class CollabStore {
   /** Leaves every room, each as soon as its calls have ended. */
   close(): void {
     this.isClosing = true
-    for (const [name, { users }] of this.entries) if (users === 0) this.release(name)
+    for (const [key, { users }] of this.entries) if (users === 0) this.release(key)
   }
 
-  private acquire(name: string): Entry {
+  /** Fails the calls that still wait for their first sync. They have written nothing. */
+  cancelOpening(): void {
+    for (const { room, documents } of this.entries.values()) if (documents.length === 0) room.cancel()
+  }
+
+  private acquire(key: string, name: string, credentials: Credentials): Entry {
     const { options } = this
-    if (!this.entries.has(name) && this.entries.size >= options.maxOpen) {
+    if (!this.entries.has(key) && this.entries.size >= options.maxOpen) {
       const idle = [...this.entries].find(([, { users }]) => users === 0)
-      if (!idle) throw limitExceeded('Too many live documents are in use', options.maxOpen, this.entries.size + 1)
+      if (!idle)
+        throw limitExceeded('Too many live documents are in use', options.maxOpen, this.entries.size + 1).with({
+          retryable: true,
+        })
       this.release(idle[0])
     }
     const Protocol = options.protocol === 'hocuspocus' ? HocuspocusConnection : YWebsocketConnection
-    const entry: Entry = this.entries.get(name) ?? {
-      room: new Room(name, () => new Protocol(options)),
-      documents: new Map(),
+    const entry: Entry = this.entries.get(key) ?? {
+      room: new Room(name, () => new Protocol({ ...options, ...credentials })),
+      documents: [],
       users: 0,
       isWanted: false,
     }
-    this.entries.delete(name)
-    this.entries.set(name, entry)
+    this.entries.delete(key)
+    this.entries.set(key, entry)
     clearTimeout(entry.release)
     entry.users++
     return entry
   }
 
-  private release(name: string): void {
-    const { room, release } = this.entries.get(name)!
+  private release(key: string): void {
+    const { room, release } = this.entries.get(key)!
     clearTimeout(release)
-    this.entries.delete(name)
+    this.entries.delete(key)
     room.close()
   }
 
-  private async open(entry: Entry, name: string, { field: given, create, agent }: OpenRequest): Promise<LiveDocument> {
+  private async open(
+    entry: Entry,
+    name: string,
+    { field: given, create, agent, declared = this.options.declared }: OpenRequest,
+  ): Promise<LiveDocument> {
+    if (entry.documents.length > MAX_VIEWS) {
+      entry.documents.length = 0
+      ;(await entry.room.join()).connection.end()
+    }
     entry.room.agent = agent ?? entry.room.agent
     const fields = fieldsOf((await entry.room.join()).connection.ydoc)
     entry.isWanted ||= fields.length > 0 || create !== undefined
@@ -104,8 +134,9 @@ export class CollabStore {
     if (!create && fields.length === 0)
       throw new StetError('NOT_FOUND', `${name} is empty. Check the name; doc.create starts a new live document.`)
     const field = create ? (given ?? DEFAULT_FIELD) : pickField(name, fields, given)
-    const document = entry.documents.get(field) ?? new LiveDocument(name, field, entry.room, this.options)
-    entry.documents.set(field, document)
+    const known = entry.documents.find((other) => other.field === field && other.options.declared === declared)
+    const document = known ?? new LiveDocument(name, field, entry.room, { ...this.options, declared })
+    if (!known) entry.documents.push(document)
     document.isNew = create !== undefined
     const mirror = await document.join()
     if (create?.like) mirror.admit(create.like)

@@ -24,10 +24,13 @@ export const refusedToken = (reason: string): StetError =>
   new StetError(
     'FORBIDDEN',
     `The server refused access to this document (${clip(reason, 100)}). Check STET_COLLAB_TOKEN.`,
+    { refusedBy: 'server' },
   )
 
 export const readOnlyError = (): StetError =>
-  new StetError('FORBIDDEN', 'The server takes no edits over this connection: it is read-only. Nothing was changed.')
+  new StetError('FORBIDDEN', 'The server takes no edits over this connection: it is read-only. Nothing was changed.', {
+    refusedBy: 'server',
+  })
 
 /** How long a closing socket may take to say goodbye. */
 const GOODBYE_MS = 200

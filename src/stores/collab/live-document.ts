@@ -48,7 +48,7 @@ export class LiveDocument implements StoredDocument {
     readonly name: string,
     readonly field: string,
     private readonly room: Room,
-    private readonly options: ProjectOptions,
+    readonly options: ProjectOptions,
   ) {}
 
   /** Joins the room. After a reconnection the mirror is new, and continues the old one's keys. */

@@ -22,6 +22,7 @@ export class Room {
   private failures = 0
   private retry: NodeJS.Timeout | undefined
   private isClosed = false
+  private cancellation: StetError | undefined
 
   constructor(
     private readonly name: string,
@@ -32,6 +33,7 @@ export class Room {
   async join(): Promise<Session> {
     for (let attempt = 0; ; attempt++) {
       try {
+        if (this.cancellation) throw this.cancellation
         const session = this.session ?? (await this.connect())
         session.people.show(this.agent)
         return session
@@ -41,6 +43,11 @@ export class Room {
         await sleep(pause)
       }
     }
+  }
+
+  cancel(): void {
+    this.cancellation = new StetError('CANCELLED', 'Stet is shutting down. Nothing was changed; send the call again.')
+    this.pending?.connection.end(this.cancellation)
   }
 
   close(): void {

@@ -42,10 +42,10 @@ type Own = { version: number; field: string; anchor?: TextAnchor | undefined }
 
 export function readThreads(ydoc: Y.Doc, field: string): Map<string, Thread> {
   const threads = entriesOf(threadArrayOf(ydoc)).flatMap((entry): Thread[] => {
-    const own = dataOf(entry).stet as Own | undefined
+    const { stet: own, ...data } = dataOf(entry) as { stet?: Own }
     if (entry.get('deletedAt') || (own?.field ?? field) !== field) return []
     const resolvedAt = entry.get('resolvedAt') ? timeOf(entry.get('resolvedAt')) : null
-    const thread = { ...timesOf(entry), resolvedAt, comments: entriesOf(entry.get('comments')).map(readComment) }
+    const thread = { ...timesOf(entry), resolvedAt, data, comments: entriesOf(entry.get('comments')).map(readComment) }
     const anchored = { ...thread, anchor: own?.anchor }
     return [own?.version === REVIEW_VERSION && isRecordOf('threads', anchored) ? anchored : thread]
   })
@@ -88,7 +88,7 @@ export function writeThread(
       id,
       createdAt: thread.createdAt,
       deletedAt: null,
-      data: {},
+      data: { ...thread.data },
       deletedComments: new Y.Array(),
     })
   if (thread.updatedAt !== old?.updatedAt) entry.set('updatedAt', thread.updatedAt)
@@ -99,11 +99,14 @@ export function writeThread(
   const comments = arrayIn(entry, 'comments')
   const stored = (commentId: string): Entry | undefined =>
     entriesOf(comments).find((candidate) => candidate.get('id') === commentId)
-  for (const { id: commentId, userId, agentId, ...comment } of thread.comments.filter(
+  for (const { id: commentId, userId, agentId, data, ...comment } of thread.comments.filter(
     (other) => !old?.comments.includes(other),
   )) {
     const target = stored(commentId) ?? append(comments, { id: commentId })
-    assign(target, { ...comment, data: { userName: userId, ...dataOf(target), userId, ...(agentId && { agentId }) } })
+    assign(target, {
+      ...comment,
+      data: { userName: userId, ...data, ...dataOf(target), userId, ...(agentId && { agentId }) },
+    })
   }
   for (const gone of old?.comments.filter((comment) => !thread.comments.some((other) => other.id === comment.id)) ??
     []) {

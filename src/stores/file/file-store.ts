@@ -67,6 +67,11 @@ export class FileStore {
     return (await names()).filter((name) => matches(name))
   }
 
+  /** The one name of the file that this name leads to. */
+  nameOf(name: string): string {
+    return this.folders.nameOf(this.folders.resolve(name))
+  }
+
   pathOf(name: string): string {
     return this.folders.resolve(name)
   }
@@ -157,7 +162,7 @@ export class FileStore {
     return new StetError(
       'NOT_FOUND',
       `There is no document ${quote(name)}. doc_list shows them all; doc.create makes one.`,
-      { nearest },
+      { document: name, nearest },
     )
   }
 

@@ -1,0 +1,248 @@
+/** A change as Tiptap's tracked changes: what it removes stays, and marks or attributes say what is to go and to come. */
+import type { Mark, Node } from 'prosemirror-model'
+import { compareChildren } from '../document/changes.ts'
+import { StetError } from '../document/errors.ts'
+import {
+  type Attrs,
+  attrsOf,
+  createMark,
+  createNode,
+  isContainer,
+  marksOf,
+  markupOf,
+  sameMarkup,
+  typeOf,
+  withAttrs,
+  withChildren,
+} from '../document/node.ts'
+import { inlineChanges, Units } from '../document/patch/inline.ts'
+import type { DocumentSchema } from '../document/schema/schema.ts'
+
+export interface Tracking {
+  readonly userId: string
+  readonly userMetadata?: Attrs | null | undefined
+}
+
+type Kind = 'add' | 'delete' | 'replaceInsertion' | 'replaceDeletion' | 'markChange'
+
+/** An application may give the mark another name, so it is known by its attributes. */
+export function suggestionMarkOf({ marks }: DocumentSchema): string | undefined {
+  const fits = (type: string): boolean => ['id', 'type', 'userId'].every((name) => marks.hasAttr(type, name))
+  return marks.has('suggestion') ? 'suggestion' : marks.names().find(fits)
+}
+
+const isRemoval = (kind: unknown): boolean => kind === 'delete' || kind === 'replaceDeletion'
+const isAddition = (kind: unknown): boolean => kind === 'add' || kind === 'replaceInsertion'
+const isTrackingAttr = (name: string): boolean => /^suggestion[A-Z]/.test(name)
+
+const cannotTrack = (what: string): StetError =>
+  new StetError('SCHEMA_VIOLATION', `The schema has no way to track ${what}, so it was not changed.`)
+
+/** The document as it would be with every tracked change accepted. */
+export class Effective {
+  constructor(protected readonly markType: string | undefined) {}
+
+  protected readonly isTracking = (mark: Mark): boolean => typeOf(mark) === this.markType
+
+  isRemoved(node: Node): boolean {
+    return (
+      isRemoval(attrsOf(node).suggestionType) ||
+      node.marks.some((mark) => this.isTracking(mark) && isRemoval(attrsOf(mark).type))
+    )
+  }
+
+  /** Blocks keep their keys. */
+  of(node: Node): Node {
+    const unmarked = node.marks.some(this.isTracking)
+      ? node.mark(node.marks.filter((mark) => !this.isTracking(mark)))
+      : node
+    if (node.isText) return unmarked
+    const cleared = Object.keys(attrsOf(node)).filter((name) => isTrackingAttr(name) && attrsOf(node)[name] !== null)
+    const shell =
+      cleared.length > 0 ? withAttrs(unmarked, Object.fromEntries(cleared.map((name) => [name, null]))) : unmarked
+    return withChildren(
+      shell,
+      node.children.filter((child) => !this.isRemoved(child)).map((child) => this.of(child)),
+    )
+  }
+}
+
+export class Tracker extends Effective {
+  private readonly now = new Date().toISOString()
+
+  constructor(
+    private readonly schema: DocumentSchema,
+    private readonly tracking: Tracking,
+  ) {
+    super(suggestionMarkOf(schema))
+  }
+
+  /** `after` is a later version of `before`, with its keys. Changes that were tracked already stay as they are. */
+  track(before: Node, after: Node): Node {
+    if (before === after) return before
+    if (before.isTextblock) return withChildren(before, this.inline(before, after))
+    const { edited, gaps } = compareChildren(
+      before.children,
+      after.children,
+      (a, b) => a === b || this.isSameBlock(a, b),
+    )
+    const children = [...before.children]
+    for (const [i, j] of edited) children[i] = this.track(before.child(i), after.child(j))
+    for (const { fromA, toA, fromB, toB } of gaps.toReversed()) {
+      const [id, gone] = [crypto.randomUUID(), children.slice(fromA, toA)]
+      const isReplacement = toB > fromB && gone.some((node) => !this.isRemoved(node))
+      const added = after.children
+        .slice(fromB, toB)
+        .map((node) => this.flag(fresh(this.of(node)), isReplacement ? 'replaceInsertion' : 'add', id, typeOf(before)))
+      const removed = gone.flatMap((node) =>
+        this.remove(node, isReplacement ? 'replaceDeletion' : 'delete', id, typeOf(before)),
+      )
+      children.splice(fromA, toA - fromA, ...removed, ...added)
+    }
+    return withChildren(before, children)
+  }
+
+  /** Where a changed attribute would be recorded is not public, so such a block counts as replaced. */
+  private isSameBlock(a: Node, b: Node): boolean {
+    const settingOf = (node: Node, name: string): string =>
+      JSON.stringify(attrsOf(node)[name] ?? this.schema.nodes.defaultOf(typeOf(node), name) ?? null)
+    const names = Object.keys({ ...attrsOf(a), ...attrsOf(b) }).filter(
+      (name) => !isTrackingAttr(name) && name !== '_hash',
+    )
+    return (
+      typeOf(a) === typeOf(b) && !this.isRemoved(a) && names.every((name) => settingOf(a, name) === settingOf(b, name))
+    )
+  }
+
+  private mark(type: Kind, id: string, more?: Attrs): Mark {
+    const { userId, userMetadata = null } = this.tracking
+    const attrs = Object.entries({ id, type, userId, createdAt: this.now, updatedAt: this.now, userMetadata, ...more })
+    return createMark({
+      type: this.markType!,
+      attrs: Object.fromEntries(attrs.filter(([name]) => this.schema.marks.hasAttr(this.markType!, name))),
+    })
+  }
+
+  private withMark(node: Node, mark: Mark, parent: string): Node {
+    const { schema } = this
+    const obstacle = marksOf(node).find(
+      (other) => schema.excludes(typeOf(other), typeOf(mark)) || schema.excludes(typeOf(mark), typeOf(other)),
+    )
+    if (obstacle)
+      throw cannotTrack(
+        this.isTracking(obstacle)
+          ? "text that has someone else's pending change"
+          : `text with the mark ${typeOf(obstacle)}`,
+      )
+    if (!schema.allowsMark(parent, typeOf(mark))) throw cannotTrack(`text in a ${parent}`)
+    return node.mark([...node.marks, mark])
+  }
+
+  /** Marks the node and all in it. */
+  private flag(node: Node, kind: Kind, id: string, parent: string, isCovered = false): Node {
+    const { schema } = this
+    if (this.isRemoved(node)) return node
+    if (node.isText)
+      return isCovered && !schema.allowsMark(parent, this.markType!)
+        ? node
+        : this.withMark(node, this.mark(kind, id), parent)
+    const type = typeOf(node)
+    const hasAttrs = schema.nodes.hasAttr(type, 'suggestionId')
+    // Yjs keeps no marks on nodes other than text.
+    if (!hasAttrs && node.isInline && !schema.hints.isShared) return this.withMark(node, this.mark(kind, id), parent)
+    if (!hasAttrs && !isCovered && node.childCount === 0 && !(node.isTextblock && isRemoval(kind)))
+      throw cannotTrack(`a ${type}`)
+    const { userId, userMetadata = null } = this.tracking
+    const all = {
+      suggestionId: id,
+      suggestionType: kind,
+      suggestionUserId: userId,
+      suggestionCreatedAt: this.now,
+      suggestionUpdatedAt: this.now,
+      suggestionUserMetadata: userMetadata,
+    }
+    const shell = hasAttrs
+      ? withAttrs(node, Object.fromEntries(Object.entries(all).filter(([name]) => schema.nodes.hasAttr(type, name))))
+      : node
+    const inner = (child: Node): Node | Node[] =>
+      isRemoval(kind)
+        ? this.remove(child, kind, id, type, isCovered || hasAttrs, true)
+        : this.flag(child, kind, id, type, isCovered || hasAttrs)
+    return withChildren(shell, node.children.flatMap(inner))
+  }
+
+  /** What this same user has only proposed simply goes. */
+  private remove(node: Node, kind: Kind, id: string, parent: string, isCovered = false, keepsBlocks = false): Node[] {
+    const { userId } = this.tracking
+    const { suggestionType, suggestionUserId } = attrsOf(node)
+    const isOwn = (mark: Mark): boolean => this.isTracking(mark) && attrsOf(mark).userId === userId
+    const isProposed =
+      (isAddition(suggestionType) && suggestionUserId === userId) ||
+      node.marks.some((mark) => isOwn(mark) && isAddition(attrsOf(mark).type))
+    return isProposed && (node.isInline || !keepsBlocks) ? [] : [this.flag(node, kind, id, parent, isCovered)]
+  }
+
+  private restyled(old: Node, marks: readonly Mark[], id: string, parent: string): Node {
+    const listed = (operation: string, some: readonly Mark[], others: readonly Mark[]): object[] =>
+      some
+        .filter((mark) => !others.some((other) => sameMarkup(mark, other)))
+        .map((mark) => ({ operation, markName: typeOf(mark), markAttrs: attrsOf(mark) }))
+    const was = marksOf(old).filter((mark) => !this.isTracking(mark))
+    const markChanges = [...listed('added', marks, was), ...listed('removed', was, marks)]
+    const node = old.mark([...marks, ...old.marks.filter(this.isTracking)])
+    if (markChanges.length === 0) return old
+    if (!this.schema.marks.hasAttr(this.markType!, 'markChanges')) throw cannotTrack('a change of formatting')
+    return this.withMark(node, this.mark('markChange', id, { markChanges }), parent)
+  }
+
+  private inline(before: Node, after: Node): Node[] {
+    const parent = typeOf(before)
+    const visible = new Units(before.children.filter((node) => !this.isRemoved(node)))
+    const [a, b] = [new Units(this.of(before).children), new Units(this.of(after).children)]
+    // What is already marked for removal goes back in at its place among the rest.
+    let offset = 0
+    const hidden = before.children.flatMap((node) => {
+      if (this.isRemoved(node)) return { node, at: offset }
+      offset += node.text?.length ?? 1
+      return []
+    })
+    const content: Node[] = []
+    let [done, next] = [0, 0]
+    const passTo = (end: number, map: (node: Node, at: number) => Node[]): void => {
+      for (;;) {
+        const stop = Math.min(end, hidden[next]?.at ?? end)
+        for (const node of visible.slice(done, stop)) {
+          content.push(...map(node, done))
+          done += node.text?.length ?? 1
+        }
+        if (!hidden[next] || hidden[next]!.at > end) return
+        content.push(hidden[next++]!.node)
+      }
+    }
+    for (const { kind, fromA, toA, fromB, toB } of inlineChanges(a, b)) {
+      const id = crypto.randomUUID()
+      passTo(fromA, (node) => [node])
+      if (kind === 'marks') {
+        for (const piece of b.slice(fromB, toB))
+          passTo(done + piece.text!.length, (node) => [this.restyled(node, marksOf(piece), id, parent)])
+        continue
+      }
+      let removesAny = false
+      passTo(toA, (node) => {
+        const kept = this.remove(node, toB > fromB ? 'replaceDeletion' : 'delete', id, parent)
+        removesAny ||= kept.length > 0
+        return kept
+      })
+      for (const node of b.slice(fromB, toB))
+        content.push(this.flag(node, removesAny ? 'replaceInsertion' : 'add', id, parent))
+    }
+    passTo(visible.text.length, (node) => [node])
+    return content
+  }
+}
+
+/** The same blocks under new keys, since their originals stay in the document. */
+function fresh(node: Node): Node {
+  if (node.isInline) return node
+  return createNode(isContainer(node) ? 'container' : 'textblock', markupOf(node), node.children.map(fresh), node.marks)
+}
