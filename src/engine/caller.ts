@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import { quote, StetError } from '../document/errors.ts'
 import type { Patch } from '../document/patch/patch.ts'
@@ -121,6 +121,9 @@ const keyFor = ({ name, field }: StoredDocument): string => `${name}\0${field}`
 /** A long call gives the event loop a turn this often, to send progress and to hear of a cancellation. */
 const BREATH_MS = 25
 
+/** Another call needs several turns of the event loop, so one turn would not let it finish. */
+export const giveWay = (): Promise<void> => sleep(1)
+
 /** Asks a person about these patches: true or false for a clear answer, and undefined for none. */
 export type Ask = (question: string, patches: readonly Patch[]) => Promise<boolean | undefined>
 
@@ -147,7 +150,7 @@ export class Call {
   /** Lets other calls have a turn, if this one has kept them waiting. */
   async pause(): Promise<void> {
     if (performance.now() - this.lastBreath <= BREATH_MS) return
-    await nextTurn()
+    await giveWay()
     this.lastBreath = performance.now()
   }
 

@@ -7,7 +7,7 @@ import { type JsonNode, projectDocument, toJson } from '../document/json.ts'
 import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import type { Step } from '../engine/batch.ts'
-import { Call } from '../engine/caller.ts'
+import { Call, giveWay } from '../engine/caller.ts'
 import { execute } from '../engine/execute.ts'
 import type { Callers, Principal } from '../engine/principal.ts'
 import type { ExecuteResult, Failure } from '../engine/results.ts'
@@ -53,6 +53,7 @@ export const validationFailed = (issues: readonly { path: readonly PropertyKey[]
   )
 
 const MAX_CONTEXT_LENGTH = 1_000_000
+const LARGE_DOCUMENT = 1000
 
 /** An editor sends the same context with every request, and an open document is projected once for each schema object. */
 const schemas = new LRUCache<string, DeclaredSchema>({ max: 100 })
@@ -127,8 +128,12 @@ export class Job {
       const call = new Call(callers.shared(principal, names, { declared }, key), signal)
       return new Job(call, body, origin, { document: LIVE_PREFIX + cloud.documentId, field: cloud.field || 'default' })
     }
+    // Parsing, projecting and naming the blocks of a large document each keep other requests waiting.
+    const isLarge = ((document as JsonNode).content?.length ?? 0) > LARGE_DOCUMENT
     try {
+      if (isLarge) await giveWay()
       const own = new MemoryDocument(projectDocument(document, { ...callers.workspace.limits, declared }))
+      if (isLarge) await giveWay()
       return new Job(new Call(callers.fresh(principal, {}, { own }), signal), body, origin, { document: own.name })
     } catch (error) {
       if (!(error instanceof StetError) || error.code !== 'INVALID_DOCUMENT') throw error

@@ -55,7 +55,9 @@ export async function openFor(origin: Origin, tool: ToolkitTool, body: JobBody):
 export async function finish(job: Job, version: Version): Promise<{ docChanged: boolean; document: object | null }> {
   const { docChanged } = job
   await job.call.pause()
-  return { docChanged, document: docChanged ? await job.content() : version === 3 ? (job.body.document ?? null) : null }
+  const document = docChanged ? await job.content() : version === 3 ? (job.body.document ?? null) : null
+  await job.call.pause()
+  return { docChanged, document }
 }
 
 const answered = async (job: Job, output: Promise<object>): Promise<object> => ({
