@@ -1,28 +1,43 @@
-// Bundles the program into dist/. One file per lazily loaded part starts much faster than hundreds of modules.
-import { rmSync } from 'node:fs'
+// Builds dist/: the program, and the library with its types.
+import { copyFileSync, rmSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
-const root = fileURLToPath(new URL('..', import.meta.url))
-
-rmSync(new URL('../dist', import.meta.url), { recursive: true, force: true })
-await build({
-  absWorkingDir: root,
-  entryPoints: { main: 'src/cli/main.ts', checker: 'src/review/checker/worker.ts' },
-  external: ['harper.js'],
-  outdir: 'dist',
+const local = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
+const checker = 'src/review/checker/worker.ts'
+const common = {
+  absWorkingDir: local(''),
   bundle: true,
   splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  mainFields: ['module', 'main'],
-  minifyWhitespace: true,
-  minifySyntax: true,
-  legalComments: 'linked',
-  // Bundled CommonJS packages still require Node's own modules.
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
   logLevel: 'warning',
-})
+}
+
+rmSync(local('dist'), { recursive: true, force: true })
+await Promise.all([
+  // One file per lazily loaded part starts much faster than hundreds of modules.
+  build({
+    ...common,
+    entryPoints: { main: 'src/cli/main.ts', checker },
+    external: ['harper.js'],
+    outdir: 'dist',
+    mainFields: ['module', 'main'],
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'linked',
+    // Bundled CommonJS packages still require Node's own modules.
+    banner: {
+      js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+    },
+  }),
+  // The library shares its dependencies with its host, whose Y.Doc must be of the same yjs.
+  build({
+    ...common,
+    entryPoints: { index: 'src/agent/index.ts', checker },
+    packages: 'external',
+    outdir: 'dist/library',
+  }),
+])
+copyFileSync(local('src/agent/api.d.ts'), local('dist/library/index.d.ts'))

@@ -4,7 +4,20 @@ import { expect, test } from 'vitest'
 import { PROJECT } from './support/stet.ts'
 
 /** Each room may import from itself and from those before it. */
-const ROOMS = ['document', 'formats', 'commands', 'review', 'stores', 'engine', 'tools', 'mcp', 'rest', 'http', 'cli']
+const ROOMS = [
+  'document',
+  'formats',
+  'commands',
+  'review',
+  'stores',
+  'engine',
+  'tools',
+  'agent',
+  'mcp',
+  'rest',
+  'http',
+  'cli',
+]
 const WITHOUT_IO = ['document', 'formats', 'commands']
 
 function breaches(file, source) {

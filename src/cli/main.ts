@@ -17,7 +17,9 @@ import {
   type FileOptions,
   rootsOrCurrent,
   type SharedOptions,
+  wholeNumber,
   withFile,
+  withModelOptions,
   withServeOptions,
   withSharedOptions,
 } from './options.ts'
@@ -155,6 +157,27 @@ function createProgram(): Command {
     .argument('[changeId]')
     .option('--redo', 'bring an undone change back')
     .action(undo)
+  const promptCommand = (name: string, description: string): Command =>
+    withModelOptions(fileCommand(name, description))
+      .argument('<prompt>')
+      .option('--find <text>', 'the text that the prompt is about')
+      .option('--target <id>', 'the block that it is about, or that holds that text')
+      .addOption(new Option('--thinking <level>').choices(['off', 'low', 'medium', 'high', 'xhigh', 'max']))
+      .option('--yes', 'keep the result without asking; otherwise, with no terminal, it is only shown')
+      .option('--json', 'print the outcome as JSON')
+  promptCommand('ask', 'have the assistant change a document')
+    .option('--max-steps <count>', 'the most calls of the model', wholeNumber(), 25)
+    .action(async (file, prompt, options) => (await import('./assistant.ts')).ask(file, prompt, options))
+  promptCommand('generate', 'have the model write one piece of text')
+    .addOption(
+      new Option('--mode <mode>', 'default: replace what was found, or else add to the end').choices([
+        'insert',
+        'replace',
+        'append',
+      ]),
+    )
+    .option('--limit <characters>', 'the most that the document may grow to', wholeNumber())
+    .action(async (file, prompt, options) => (await import('./assistant.ts')).generate(file, prompt, options))
   command('config', 'print the configuration for an MCP client')
     .addArgument(new Argument('<client>').choices(Object.keys(CLIENTS)))
     .addArgument(paths)

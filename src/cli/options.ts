@@ -178,6 +178,27 @@ export function withServeOptions(command: Command): Command {
     .option('--rate-limit <count>', 'requests per minute for each user', wholeNumber(), 200_000)
 }
 
+export interface ModelOptions {
+  readonly provider: 'openai' | 'anthropic'
+  readonly baseUrl?: string
+  readonly model?: string
+  readonly modelTimeout: number
+}
+
+export function withModelOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--provider <api>', 'the API that the model has').choices(['openai', 'anthropic']).default('openai'),
+    )
+    .option(
+      '--base-url <url>',
+      "that API's address, such as http://localhost:11434/v1; its key is STET_API_KEY",
+      webUrl,
+    )
+    .option('--model <name>', 'the model')
+    .option('--model-timeout <seconds>', 'how long it may stay silent', seconds, 120)
+}
+
 function loadSchema(path: string): DeclaredSchema {
   try {
     return declareSchema(JSON.parse(readText(path)))

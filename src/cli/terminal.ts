@@ -16,6 +16,13 @@ export function print(stream: NodeJS.WriteStream, text: string): void {
   stream.write(`${stream.isTTY ? visible(text) : text}\n`)
 }
 
+/** Part of a line, as it arrives. */
+export function printPart(stream: NodeJS.WriteStream, text: string, isDim = false): void {
+  stream.write(isDim ? styleText('dim', visible(text), { stream }) : visible(text))
+}
+
+export const hasTerminal = (): boolean => process.stdin.isTTY && process.stdout.isTTY
+
 /** Prints text with `[-removed-]` and `{+inserted+}` parts, in colour where the terminal has it. */
 export function printDiff(text: string): void {
   const paint = (part: string): string =>
@@ -24,26 +31,29 @@ export function printDiff(text: string): void {
 }
 
 export function assertTerminal(advice: string): void {
-  if (!process.stdin.isTTY || !process.stdout.isTTY)
-    throw new StetError('INVALID_ARGUMENT', `This needs a person at a terminal. ${advice}`.trim())
+  if (!hasTerminal()) throw new StetError('INVALID_ARGUMENT', `This needs a person at a terminal. ${advice}`.trim())
 }
 
 /** Questions for a person. One reader serves them all, so that no typed line is lost between two. */
 export class Questions {
   private input: { reader: Interface; lines: AsyncIterator<string> } | undefined
 
-  /** Asks until the answer begins with one of the letters. Undefined if the input ends. */
-  async choose(question: string, letters: string): Promise<string | undefined> {
+  /** Undefined if the input ends. */
+  async line(question: string): Promise<string | undefined> {
     if (!this.input) {
       const reader = createInterface({ input: process.stdin })
       this.input = { reader, lines: reader[Symbol.asyncIterator]() }
     }
+    process.stdout.write(`${question} `)
+    return (await this.input.lines.next()).value
+  }
+
+  /** Asks until the answer begins with one of the letters. Undefined if the input ends. */
+  async choose(question: string, letters: string): Promise<string | undefined> {
     for (;;) {
-      process.stdout.write(`${question} `)
-      const { done, value } = await this.input.lines.next()
-      if (done) return undefined
-      const letter = value.trim().toLowerCase()[0]
-      if (letter && letters.includes(letter)) return letter
+      const answer = await this.line(question)
+      const letter = answer?.trim().toLowerCase()[0]
+      if (answer === undefined || (letter && letters.includes(letter))) return letter
     }
   }
 

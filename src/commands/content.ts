@@ -32,6 +32,16 @@ export const readOptions = ({ doc, schema, options, warn }: Draft): ReadOptions 
   warn,
 })
 
+/** A stored node may have any keys. In a new one, words under these would be hidden from every reader. */
+function assertWellFormed(draft: Draft, { type, text, content }: JsonNode): void {
+  if (type !== 'text' && draft.schema.isLeaf(type) && !draft.schema.nodes.spec(type)) return
+  if (content != null && (type === 'text' || !Array.isArray(content)))
+    throw invalid('nodes', `The "content" of a ${type} must be ${type === 'text' ? 'left out' : 'a list of nodes'}.`)
+  if (type !== 'text' && text != null)
+    throw invalid('nodes', `A ${type} has no "text". Give it "content": [{"type": "text", "text": …}].`)
+  for (const child of content ?? []) assertWellFormed(draft, child)
+}
+
 /** The JSON nodes of a command, checked; or undefined if it has `content`. */
 export function jsonNodes(draft: Draft, { content, nodes }: ContentArgs): JsonNode[] | undefined {
   if (nodes === undefined && content === undefined)
@@ -46,6 +56,7 @@ export function jsonNodes(draft: Draft, { content, nodes }: ContentArgs): JsonNo
     if (!(error instanceof StetError) || error.code !== 'INVALID_DOCUMENT') throw error
     throw invalid('nodes', `In "nodes", ${error.message} (at child indexes ${error.details.path}).`)
   }
+  for (const node of holder.content!) assertWellFormed(draft, node)
   if (survey.emptyTexts > 0) throw new StetError('SCHEMA_VIOLATION', 'A text node cannot be empty. Leave it out.')
   return holder.content!.flatMap((node) => (node.type === 'doc' ? (node.content ?? []) : node))
 }

@@ -14,8 +14,9 @@ export class EditorPositions {
     private readonly schema: DocumentSchema,
   ) {}
 
+  /** An editor shows a document without blocks as one empty paragraph. */
   get size(): number {
-    return this.contentSize(this.doc)
+    return this.contentSize(this.doc) || 2
   }
 
   private contentSize(node: Node): number {

@@ -42,6 +42,8 @@ export interface ExecuteRequest {
   /** A step that fails is left out, and the others land. The result has `failures`, by index. */
   readonly standsAlone?: boolean
   readonly metadata?: Metadata | undefined
+  /** For a call that lands as several changes, and is judged as one: the characters that it has removed so far. */
+  readonly tally?: { lost: number }
   /** The document does not exist yet. */
   readonly create?: OpenRequest['create']
   /** Only for one document's part of a change to several. */
@@ -234,7 +236,7 @@ export class Batch {
     const { caller } = this.call
     const undoes = draft.undoes?.result === draft.doc ? draft.undoes : undefined
     const source = this.settle(draft, undoes?.isExact === true)
-    if (!this.suggests && !undoes && !request.isCommenting) signBlocks(draft)
+    if (!this.suggests && !undoes && !request.isCommenting) signBlocks(draft, caller.signsAsUser)
     // A block that comes back to where it was, or swaps places with its twin, has changed nothing.
     this.edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc)
     if (source && before.source) this.edits = withSources(this.edits, before.source, source)
@@ -276,7 +278,8 @@ export class Batch {
       this.suggestionIds = suggest(draft, this.edits, request.reason)
       return { ...edited, doc: before.doc, patch: [], isExactUndo: undefined }
     }
-    const concerns = request.isSettled || document.isTransient ? [] : concernsOf(caller, draft, edited)
+    const concerns =
+      request.isSettled || document.isTransient ? [] : concernsOf(caller, draft, edited, request.tally?.lost)
     if (concerns.length === 0 && request.shared?.concern) concerns.push(request.shared.concern)
     if (concerns.length > 0 && request.mode === 'preview')
       draft.warn(`This would need a person's approval. ${concerns.join(' ')}`)

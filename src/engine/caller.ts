@@ -5,7 +5,16 @@ import type { Patch } from '../document/patch/patch.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import type { Signature } from '../review/records.ts'
 import type { Credentials } from '../stores/collab/collab-store.ts'
-import { isLive, type OpenRequest, type Place, type Snapshot, type StoredDocument } from '../stores/store.ts'
+import { MemoryDocument } from '../stores/memory.ts'
+import {
+  type Change,
+  isLive,
+  type OpenRequest,
+  type Place,
+  type Presence,
+  type Snapshot,
+  type StoredDocument,
+} from '../stores/store.ts'
 import { Memory } from './memory.ts'
 import type { Workspace } from './workspace.ts'
 
@@ -21,6 +30,18 @@ export interface Scope {
   readonly declared?: DeclaredSchema | undefined
   /** The one document that it works on, whatever name it gives. */
   readonly own?: StoredDocument | undefined
+  /** If given, it works on copies of the documents, which are kept here, and changes none itself. */
+  readonly copies?: Map<string, StoredDocument> | undefined
+}
+
+/** A change that a caller has made. */
+export interface Commit {
+  /** The document's name after it, and before it if that differs. */
+  readonly place: Place
+  readonly formerName: string | undefined
+  readonly isCreation: boolean
+  readonly change: Change
+  readonly revision: string
 }
 
 /** One agent, working for one person, and what it has been shown. */
@@ -28,6 +49,10 @@ export class Caller {
   private readonly memories = new WeakMap<StoredDocument, Memory>()
   /** Outlives the memories, which go when their document leaves the cache: the last revision with nothing unseen. */
   private readonly lastKnown = new LRUCache<string, string>({ max: 20_000 })
+  presence: Presence | undefined
+  /** Blocks name only the person as their author, and not the agent too. */
+  signsAsUser = false
+  onCommit: ((commit: Commit) => void) | undefined
 
   constructor(
     readonly workspace: Workspace,
@@ -75,11 +100,25 @@ export class Caller {
   }
 
   async use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
-    const { own, declared, credentials } = this.scope
+    const { own, declared, copies } = this.scope
     if (own) return work(own)
     for (const one of [name, request.create?.from]) if (one !== undefined) this.assertMaySee(one)
+    if (copies && request.create)
+      throw new StetError('COMMAND_UNAVAILABLE', 'This is a trial, in which no document can be made.', {
+        reason: 'runtime',
+      })
+    const { tokenFor } = this.workspace.options
+    const credentials =
+      tokenFor && isLive(name) ? { token: await tokenFor({ user: this.user, document: name }) } : this.scope.credentials
+    const agent = this.presence ?? { name: this.agent || this.user }
+    const onCopy = async (document: StoredDocument): Promise<T> => {
+      const copy =
+        copies!.get(keyFor(document)) ?? new MemoryDocument(await document.read(), document.name, document.field)
+      copies!.set(keyFor(document), copy)
+      return work(copy)
+    }
     try {
-      return await this.workspace.use(name, { ...request, declared, agent: this.agent || this.user }, work, credentials)
+      return await this.workspace.use(name, { ...request, declared, agent }, copies ? onCopy : work, credentials)
     } catch (error) {
       if (
         !(error instanceof StetError) ||

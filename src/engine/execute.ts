@@ -5,7 +5,7 @@ import { StetError } from '../document/errors.ts'
 import { toJson } from '../document/json.ts'
 import { toCommon } from '../formats/conversion/common.ts'
 import { patchText } from '../formats/patch-text.ts'
-import { applyApproved, keepWaiting } from '../review/approvals.ts'
+import { applyApproved, charactersLost, keepWaiting } from '../review/approvals.ts'
 import type { Approval } from '../review/records.ts'
 import type { Upload } from '../stores/assets.ts'
 import { isMarkdownFile, isSameFormat } from '../stores/file/file-store.ts'
@@ -78,9 +78,10 @@ export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
       const diff = patchText(batch.edits, caller.workspace.pageSize / 3)
       return { changed: false, revision: planned.before.revision, diff, blocks: [], ...notesOf(batch) }
     }
+    const [name, isCreation] = [document.name, document.isNew]
     let after = planned.before
     try {
-      for (const upload of uploads) await upload.store()
+      for (const upload of document.isTransient ? [] : uploads) await upload.store()
       if ((document.isNew && !request.standsAlone) || !changesNothing(planned))
         after = await document.commit(planned, batch.plan)
     } catch (error) {
@@ -88,6 +89,16 @@ export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
         for (const upload of uploads.toReversed()) upload.discard()
       throw error
     }
+    if (request.tally) request.tally.lost += charactersLost(batch.change.before.doc, batch.change.doc)
+    const formerName = name === document.name ? undefined : name
+    if (after !== planned.before || formerName)
+      caller.onCommit?.({
+        place: { document: document.name, field: document.field || undefined },
+        formerName,
+        isCreation,
+        change: batch.change,
+        revision: after.revision,
+      })
     await call.pause()
     const memory = caller.recall(document, batch.change.before)
     memory.adopt(after.doc, batch.suggests ? new Map() : batch.draft.successors)
@@ -138,7 +149,14 @@ async function seekApproval(call: Call, request: Prepared, approval: Approval): 
 }
 
 async function settle(call: Call, request: Prepared): Promise<ExecuteResult> {
+  const { workspace, user, scope } = call.caller
+  const { uploader } = workspace.options
   try {
+    // The host's address is needed to make the change, so the batch is tried first, to upload nothing in vain.
+    if (uploader && request.uploads?.length && request.mode !== 'preview' && !scope.copies) {
+      await attempt(call, { ...request, mode: 'preview' })
+      for (const upload of request.uploads) await upload.handTo(uploader, { document: request.document, user })
+    }
     return await attempt(call, request)
   } catch (error) {
     if (error instanceof NeedsApproval) return seekApproval(call, request, error.approval)

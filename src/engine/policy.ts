@@ -31,13 +31,13 @@ export function assertSound(workspace: Workspace, before: Node, after: Node, sch
 }
 
 /** Why a person must agree to the change; nothing if they need not. */
-export function concernsOf(caller: Caller, draft: ReviewDraft, change: Change): string[] {
+export function concernsOf(caller: Caller, draft: ReviewDraft, change: Change, lostEarlier = 0): string[] {
   const { approve = 'destructive' } = caller.workspace.options
   const isEdit =
     (change.patch.length > 0 && !change.isCommenting) || change.renameTo !== undefined || draft.options.isNew
   const concerns = [
     caller.isReviewed && isEdit && 'Under --review only a person can apply a change.',
-    ...(approve === 'none' ? [] : [destruction(change.before.doc, change.doc), ...draft.concerns]),
+    ...(approve === 'none' ? [] : [destruction(change.before.doc, change.doc, lostEarlier), ...draft.concerns]),
     approve === 'all' && isEdit && 'Under --approve all every edit is asked about.',
   ]
   return caller.isPerson ? [] : concerns.filter((concern) => typeof concern === 'string')

@@ -41,7 +41,7 @@ const MAX_WARNINGS = 20
 const BLOCK_TEXT = 60
 
 /** The blocks that a change made or edited, as a read would show them. */
-function changedBlocks(before: Node, after: Node): Block[] {
+export function changedBlocks(before: Node, after: Node): Block[] {
   const { edited, replaced } = changesBetween(before, after)
   const blocks = edited
     .filter(({ a, b }) => b.parent && (!isContainer(b.node) || !sameShell(a.node, b.node)))

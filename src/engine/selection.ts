@@ -11,7 +11,7 @@ const CONTEXT = 80
 const MAX_PEOPLE = 10
 
 /** The innermost block at a position; between blocks, the one on the side that `direction` points to. */
-function blockAround(doc: Node, position: number, direction: -1 | 1): Block {
+export function blockAround(doc: Node, position: number, direction: -1 | 1): Block {
   const $position = doc.resolve(position)
   const path: number[] = []
   for (let depth = 0; depth <= $position.depth && isContainer($position.node(depth)); depth++) {

@@ -4,11 +4,11 @@ import type { UploadKind } from '../commands/upload.ts'
 import { StetError } from '../document/errors.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import { type Dialect, Harper } from '../review/checker/harper.ts'
-import { type Source, Upload } from '../stores/assets.ts'
+import { type Source, Upload, type Uploader } from '../stores/assets.ts'
 import type { CollabStore, Credentials } from '../stores/collab/collab-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
 import { expandHome, Folders } from '../stores/file/folders.ts'
-import { isLive, type OpenRequest, type Place, type StoredDocument } from '../stores/store.ts'
+import { isLive, type Listed, type OpenRequest, type Place, type StoredDocument } from '../stores/store.ts'
 
 export interface Limits {
   readonly maxBytes: number
@@ -54,7 +54,16 @@ export interface WorkspaceOptions extends Partial<Limits> {
   /** The folders and files to serve. */
   readonly roots: readonly string[]
   readonly declared?: DeclaredSchema | undefined
+  /** In place of `declared`, where the schema depends on the document. */
+  readonly declaredFor?: ((document: string) => DeclaredSchema | undefined) | undefined
   readonly collab?: CollabSettings | undefined
+  /** In place of the one token in `collab`. */
+  readonly tokenFor?:
+    | ((who: { user: string; document: string }) => string | undefined | Promise<string | undefined>)
+    | undefined
+  /** The live documents that a user is to see in a list. */
+  readonly listLive?: ((user: string) => Promise<readonly Listed[]>) | undefined
+  readonly uploader?: Uploader | undefined
   readonly readOnly?: boolean
   /** Every edit by an agent becomes a suggestion. */
   readonly review?: boolean
@@ -66,7 +75,7 @@ export interface WorkspaceOptions extends Partial<Limits> {
   readonly assetsDir?: string | undefined
   readonly assetsUrl?: string | undefined
   /** Words that the checker is to take as correct. */
-  readonly knownWords?: readonly string[]
+  readonly knownWords?: readonly string[] | undefined
   readonly dialect?: Dialect
   readonly pageSize?: number
 }
@@ -81,6 +90,7 @@ export class Workspace {
   private readonly uploadsRoot: Folders | undefined
   private collab: Promise<CollabStore> | undefined
   private isClosed = false
+  private readonly attached = new Map<string, Credentials>()
 
   constructor(readonly options: WorkspaceOptions) {
     this.limits = {
@@ -94,7 +104,26 @@ export class Workspace {
     this.words = new Set(options.knownWords?.map((word) => word.toLowerCase()))
     this.uploadsRoot = options.uploadsRoot === undefined ? undefined : new Folders([options.uploadsRoot])
     this.pageSize = options.pageSize ?? DEFAULT_PAGE_SIZE
-    this.files = new FileStore(options.roots, { ...this.limits, declared: options.declared })
+    this.files = new FileStore(options.roots, (name) => ({ ...this.limits, declared: this.declaredFor(name) }))
+  }
+
+  private declaredFor(name: string): DeclaredSchema | undefined {
+    return this.options.declaredFor?.(name) ?? this.options.declared
+  }
+
+  /** Serves a Y.Doc that the host holds under this live name, until it is destroyed. */
+  attach(name: string, ydoc: { once(event: 'destroy', listener: () => void): unknown }): void {
+    if (this.attached.get(name)?.ydoc === ydoc) return
+    const credentials = { url: `attached:${crypto.randomUUID()}`, token: undefined, ydoc }
+    this.attached.set(name, credentials)
+    ydoc.once('destroy', () => this.attached.get(name) === credentials && this.attached.delete(name))
+  }
+
+  /** The live documents that can be named to a user. */
+  async listLive(user: string): Promise<Listed[]> {
+    const listed =
+      (await this.options.listLive?.(user)) ?? [...this.attached.keys()].map((document) => ({ document, title: '' }))
+    return [...listed]
   }
 
   /** The files that a folder or a glob names, or all of them. Undefined for the name of one document. */
@@ -110,17 +139,30 @@ export class Workspace {
     given: Partial<Credentials> = {},
   ): Promise<T> {
     if (!isLive(name)) return this.files.use(name, request, work)
-    const { url = this.options.collab?.url, token = this.options.collab?.token } = given
+    const {
+      url = this.options.collab?.url,
+      token = this.options.collab?.token,
+      ydoc,
+    } = this.attached.get(name) ?? given
     if (url === undefined)
       throw new StetError('COMMAND_UNAVAILABLE', 'Live documents need a server: start Stet with --collab URL.', {
         reason: 'host',
       })
     this.collab ??= this.openCollab()
-    return (await this.collab).use(name, { url, token }, request, work)
+    return (await this.collab).use(
+      name,
+      { url, token, ydoc },
+      { ...request, declared: request.declared ?? this.declaredFor(name) },
+      work,
+    )
   }
 
   canUploadTo(document: string): boolean {
-    return !isLive(document) || (this.options.assetsDir !== undefined && this.options.assetsUrl !== undefined)
+    return (
+      !isLive(document) ||
+      !!this.options.uploader ||
+      (this.options.assetsDir !== undefined && this.options.assetsUrl !== undefined)
+    )
   }
 
   async prepareUpload(document: string, kind: UploadKind, source: Source): Promise<Upload> {
@@ -130,6 +172,8 @@ export class Workspace {
         reason: 'host',
       })
     }
+    if (this.options.uploader)
+      return Upload.prepare(kind, source, this.uploadsRoot, this.limits.maxUpload, { folder: '', url: 'assets/' })
     const folder = isLive(document)
       ? resolve(expandHome(assetsDir!))
       : join(dirname(this.files.pathOf(document)), 'assets')

@@ -14,7 +14,7 @@ import type { Failure } from '../engine/results.ts'
 import type { Operation } from '../review/review-draft.ts'
 import { threadOperations } from '../review/threads.ts'
 import { parseArguments } from '../tools/arguments.ts'
-import type { Job } from './job.ts'
+import { type Job, RANGE_OP } from './job.ts'
 import { outOfRange } from './reading.ts'
 import { type Format, Range } from './shapes.ts'
 
@@ -210,9 +210,12 @@ export async function insertContent(
       args,
     )
     const after = new EditorPositions(draft.doc, draft.schema)
-    draft.report = { start: range.from, left: after.size - after.fromProjection(to) }
+    draft.report = {
+      start: before.fromProjection(before.toProjection(range.from)),
+      left: after.size - after.fromProjection(to),
+    }
   }
-  const { failures, result } = await job.edit([{ command: { op: 'range.replace', args: {}, run }, args: {} }])
+  const { failures, result } = await job.edit([{ command: { op: RANGE_OP, args: {}, run }, args: {} }])
   if (failures[0]) return { error: failures[0].message }
   // Counted from the end, so that text which tracking keeps is inside the range.
   const size = await job.read(({ positions }) => positions.size)

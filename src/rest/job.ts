@@ -1,10 +1,9 @@
 /** One request's work on one document, on the engine's ordinary path. */
 import { createHash } from 'node:crypto'
-import { LRUCache } from 'lru-cache'
 import type * as z from 'zod'
 import { StetError } from '../document/errors.ts'
 import { type JsonNode, projectDocument, toJson } from '../document/json.ts'
-import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
+import { type DeclaredSchema, declareOnce } from '../document/schema/declared.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import type { Step } from '../engine/batch.ts'
 import { Call, giveWay } from '../engine/caller.ts'
@@ -54,19 +53,15 @@ export const validationFailed = (issues: readonly { path: readonly PropertyKey[]
 
 const MAX_CONTEXT_LENGTH = 1_000_000
 const LARGE_DOCUMENT = 1000
-
-/** An editor sends the same context with every request, and an open document is projected once for each schema object. */
-const schemas = new LRUCache<string, DeclaredSchema>({ max: 100 })
+/** The step that takes an editor's positions. */
+export const RANGE_OP = 'range.replace'
 
 function declaredIn(body: ContextBody): { declared: DeclaredSchema; key: string } {
   const context = body.editorContext ?? body.schemaAwarenessData
   try {
     const text = JSON.stringify(context)
     if (text.length > MAX_CONTEXT_LENGTH) throw new Error(`It has more than ${MAX_CONTEXT_LENGTH} characters.`)
-    const key = createHash('sha256').update(text).digest('base64')
-    const declared = schemas.get(key) ?? declareSchema(context)
-    schemas.set(key, declared)
-    return { declared, key }
+    return { declared: declareOnce(text), key: createHash('sha256').update(text).digest('base64') }
   } catch (error) {
     throw validationFailed([{ path: ['editorContext'], message: (error as Error).message }])
   }
@@ -89,6 +84,7 @@ export class Job {
   hasWritten = false
   readonly tracking: Tracking | undefined
   private edits = 0
+  private readonly tally = { lost: 0 }
   /** Lets insertions after one block keep their order from one edit to the next. */
   private readonly tails = new Map<number, number>()
 
@@ -181,10 +177,10 @@ export class Job {
   private tracked({ command, args }: Step): Step {
     const { tracking, tails } = this
     const run: Step['command']['run'] = (draft, given) => {
-      const before = draft.doc
       for (const [key, tail] of tails) if (!draft.tails.has(key)) draft.tails.set(key, tail)
-      command.run(draft, given)
-      if (tracking) draft.doc = new Tracker(draft.schema, tracking).track(before, draft.doc)
+      if (tracking)
+        new Tracker(draft.schema, tracking).run(draft, () => command.run(draft, given), command.op === RANGE_OP)
+      else command.run(draft, given)
       for (const [key, tail] of draft.tails) tails.set(key, tail)
     }
     return { command: { ...command, run }, args }
@@ -211,6 +207,7 @@ export class Job {
       steps,
       isCommenting,
       standsAlone: true,
+      tally: this.tally,
       metadata: this.body.experimental_commentsOptions ?? undefined,
       idempotencyKey: key && `${key}:${this.edits++}`,
     }

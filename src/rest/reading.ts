@@ -7,7 +7,7 @@ import { mapLeaves } from '../document/text.ts'
 import { contentText } from '../engine/review-views.ts'
 import type { Spot } from '../review/anchors.ts'
 import type { Thread } from '../review/records.ts'
-import { threadLocator } from '../review/threads.ts'
+import { markedSpots, threadLocator } from '../review/threads.ts'
 import { HttpError } from './errors.ts'
 import type { Job } from './job.ts'
 import { Content, Range } from './shapes.ts'
@@ -148,7 +148,7 @@ function markedIn({ block, span }: Spot): Spot['block']['node'] {
 export const readThreads = (job: Job, from: number, size = chunkOf(job)): Promise<z.input<typeof ThreadsOutput>> =>
   job.read((view) => {
     const { doc, records } = view.snapshot
-    const [all, spotOf] = [[...records.threads.values()], threadLocator(doc, true)]
+    const [all, marked, spotOf] = [[...records.threads.values()], markedSpots(doc), threadLocator(doc, false)]
     const totalThreadCount = all.length
     if (records.problem) return { success: false, error: records.problem.message }
     if (from > 0 && from >= totalThreadCount)
@@ -159,8 +159,8 @@ export const readThreads = (job: Job, from: number, size = chunkOf(job)): Promis
       }
     const show = (thread: Thread): z.input<typeof ThreadOutput> => {
       const { id, resolvedAt, createdAt, updatedAt, data } = thread
-      const spot = spotOf(thread)
-      const index = spot && pathOf(spot.block)[0]!
+      const spots = marked.get(id) ?? [spotOf(thread) ?? []].flat()
+      const indexes = spots.map(({ block }) => pathOf(block)[0]!)
       const comments = thread.comments.map((one) => ({
         id: one.id,
         content: contentText(one.content),
@@ -170,8 +170,8 @@ export const readThreads = (job: Job, from: number, size = chunkOf(job)): Promis
       }))
       return {
         id,
-        nodeRange: index === undefined ? null : [index, index + 1],
-        content: spot ? view.excerpt([markedIn(spot)]) : null,
+        nodeRange: spots.length > 0 ? [indexes[0]!, indexes.at(-1)! + 1] : null,
+        content: spots.length > 0 ? view.excerpt(spots.map(markedIn)) : null,
         comments,
         resolvedAt,
         createdAt,

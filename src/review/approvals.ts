@@ -16,16 +16,23 @@ const DESTRUCTIVE_CHARACTERS = 2000
 const lengthOf = (node: Node): number =>
   isContainer(node) ? node.children.reduce((sum, child) => sum + lengthOf(child), 0) : inlineText(node).length
 
-/** Says so if the text gets shorter by more than half and by more than 2,000 characters. */
-export function destruction(before: Node, after: Node): string | undefined {
+/** How many characters shorter the text gets. */
+export function charactersLost(before: Node, after: Node): number {
   const { edited, replaced } = changesBetween(before, after)
   const sum = (nodes: readonly Node[]): number => nodes.reduce((total, node) => total + lengthOf(node), 0)
   const texts = edited.filter(({ a }) => a.node.isTextblock)
-  const lost =
+  return (
     sum([...texts.map(({ a }) => a.node), ...replaced.flatMap(({ a }) => nodesIn(a))]) -
     sum([...texts.map(({ b }) => b.node), ...replaced.flatMap(({ b }) => nodesIn(b))])
-  if (lost <= DESTRUCTIVE_CHARACTERS || lost * 2 <= lengthOf(before)) return undefined
-  return `It removes ${lost} of the document's ${lengthOf(before)} characters.`
+  )
+}
+
+/** Says so if the text gets shorter by more than half and by more than 2,000 characters, with those lost `earlier` in the call. */
+export function destruction(before: Node, after: Node, earlier = 0): string | undefined {
+  const lost = earlier + charactersLost(before, after)
+  if (lost <= Math.max(earlier, DESTRUCTIVE_CHARACTERS)) return undefined
+  const length = earlier + lengthOf(before)
+  return lost * 2 > length ? `It removes ${lost} of the document's ${length} characters.` : undefined
 }
 
 /** Redoes the change's review data on the current records, keeping what people have said since. */

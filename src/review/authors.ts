@@ -15,11 +15,12 @@ import { AUTHOR_ATTRS } from '../document/schema/roles.ts'
 import type { ReviewDraft } from './review-draft.ts'
 
 /** Where the declared schema has attributes for who made and last edited a block, fills them. */
-export function signBlocks(draft: ReviewDraft): void {
+export function signBlocks(draft: ReviewDraft, hidesAgent: boolean): void {
   const { schema, base } = draft
   const specs = Object.values(schema.declared?.schema.nodes ?? {})
   if (!specs.some(({ spec }) => AUTHOR_ATTRS.some((name) => spec.attrs?.[name]))) return
-  const { userId, agentId = null } = draft.author ?? draft.signature
+  const { userId, agentId: agent = null } = draft.author ?? draft.signature
+  const agentId = hidesAgent ? null : agent
   const edited: Attrs = { lastEditedBy: userId, lastEditedWith: agentId }
   const created: Attrs = { createdBy: userId, createdWith: agentId, ...edited }
 

@@ -24,7 +24,7 @@ export class Timeline {
       if (undoes && !this.undone.has(changeId)) this.undone.add(undoes)
   }
 
-  isUndone({ changeId }: PastChange): boolean {
+  isUndone({ changeId }: Pick<PastChange, 'changeId'>): boolean {
     return this.undone.has(changeId)
   }
 

@@ -89,9 +89,17 @@ export class ReviewDraft extends Draft {
   /** Gives a function that takes the document and the records back to how they are now. */
   checkpoint(): () => void {
     const { doc } = this
+    const maps = [this.successors, this.tails].map((map) => [map, [...map]] as const)
+    const [moved, concerns] = [this.moved.size, this.concerns.size]
     const delta = KINDS.map((kind) => [kind, this.delta[kind] && { ...this.delta[kind] }] as const)
     return () => {
       this.doc = doc
+      for (const [map, entries] of maps) {
+        map.clear()
+        for (const [key, value] of entries) map.set(key, value)
+      }
+      for (const key of [...this.moved].slice(moved)) this.moved.delete(key)
+      for (const concern of [...this.concerns].slice(concerns)) this.concerns.delete(concern)
       Object.assign(this.delta, Object.fromEntries(delta))
     }
   }

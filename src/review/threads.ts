@@ -7,7 +7,7 @@ import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { attrsOf, typeOf } from '../document/node.ts'
 import { isCodeBlock } from '../document/schema/roles.ts'
-import { leavesOf, mapLeaves } from '../document/text.ts'
+import { leavesOf, mapLeaves, type Span } from '../document/text.ts'
 import { anchorAt, findSpot, type Spot } from './anchors.ts'
 import { type Comment, newId, type Thread } from './records.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
@@ -17,17 +17,19 @@ const THREAD_MARK = 'inlineThread'
 const THREAD_ATTR = 'data-thread-id'
 
 /** Where the document's own marks and nodes put threads, by thread id. */
-function markedSpots(doc: Node): Map<unknown, Spot> {
-  const spots = new Map<unknown, Spot>()
+export function markedSpots(doc: Node): Map<unknown, Spot[]> {
+  const spots = new Map<unknown, Spot[]>()
+  const note = (id: unknown, block: Block, span?: Span): void => {
+    const known = spots.get(id) ?? []
+    const from = known.at(-1)?.block === block ? known.pop()!.span?.from : undefined
+    spots.set(id, known)
+    known.push({ block, span: span && { from: from ?? span.from, to: span.to } })
+  }
   walk(contentOf(rootOf(doc)), (block) => {
-    if (attrsOf(block.node)[THREAD_ATTR]) spots.set(attrsOf(block.node)[THREAD_ATTR], { block })
+    if (attrsOf(block.node)[THREAD_ATTR]) note(attrsOf(block.node)[THREAD_ATTR], block)
     if (!block.node.isTextblock || !block.node.children.some((child) => child.marks.length > 0)) return
-    for (const { node, from, to } of leavesOf(block.node)) {
-      for (const id of node.marks.flatMap((mark) => attrsOf(mark)[THREAD_ATTR] ?? [])) {
-        const known = spots.get(id)
-        if (!known || known.block === block) spots.set(id, { block, span: { from: known?.span?.from ?? from, to } })
-      }
-    }
+    for (const leaf of leavesOf(block.node))
+      for (const id of leaf.node.marks.flatMap((mark) => attrsOf(mark)[THREAD_ATTR] ?? [])) note(id, block, leaf)
   })
   return spots
 }
@@ -35,7 +37,7 @@ function markedSpots(doc: Node): Map<unknown, Spot> {
 /** Gives each thread's spot in this version, or undefined if it is detached. */
 export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) => Spot | undefined {
   const marked = hasMarks ? markedSpots(doc) : undefined
-  return ({ id, anchor }) => marked?.get(id) ?? (anchor && findSpot(doc, anchor))
+  return ({ id, anchor }) => marked?.get(id)?.[0] ?? (anchor && findSpot(doc, anchor))
 }
 
 export function addComment(draft: ReviewDraft, thread: Thread, content: string): string {

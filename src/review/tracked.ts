@@ -1,5 +1,6 @@
 /** A change as Tiptap's tracked changes: what it removes stays, and marks or attributes say what is to go and to come. */
 import type { Mark, Node } from 'prosemirror-model'
+import type { Draft } from '../commands/draft.ts'
 import { compareChildren } from '../document/changes.ts'
 import { StetError } from '../document/errors.ts'
 import {
@@ -8,6 +9,7 @@ import {
   createMark,
   createNode,
   isContainer,
+  keyOf,
   marksOf,
   markupOf,
   sameMarkup,
@@ -69,6 +71,7 @@ export class Effective {
 
 export class Tracker extends Effective {
   private readonly now = new Date().toISOString()
+  private readonly copies = new Map<number, number>()
 
   constructor(
     private readonly schema: DocumentSchema,
@@ -77,8 +80,28 @@ export class Tracker extends Effective {
     super(suggestionMarkOf(schema))
   }
 
+  /** Tracks what `edit` does to the draft. It sees what a read shows, unless it goes by positions, which count removed text too. */
+  run(draft: Draft, edit: () => void, seesRemoved: boolean): void {
+    const before = draft.doc
+    if (!seesRemoved) draft.doc = this.of(before)
+    edit()
+    draft.doc = this.track(before, draft.doc)
+    const now = (key: number): number => this.copies.get(key) ?? key
+    for (const [key, tail] of [...draft.tails]) draft.tails.set(now(key), now(tail))
+    for (const [key, copy] of this.copies) draft.successors.set(key, copy)
+  }
+
+  /** The same blocks under new keys, since their originals may stay in the document. */
+  private copy(node: Node): Node {
+    if (node.isInline) return node
+    const children = node.children.map((child) => this.copy(child))
+    const copy = createNode(isContainer(node) ? 'container' : 'textblock', markupOf(node), children, node.marks)
+    this.copies.set(keyOf(node), keyOf(copy))
+    return copy
+  }
+
   /** `after` is a later version of `before`, with its keys. Changes that were tracked already stay as they are. */
-  track(before: Node, after: Node): Node {
+  private track(before: Node, after: Node): Node {
     if (before === after) return before
     if (before.isTextblock) return withChildren(before, this.inline(before, after))
     const { edited, gaps } = compareChildren(
@@ -93,11 +116,16 @@ export class Tracker extends Effective {
       const isReplacement = toB > fromB && gone.some((node) => !this.isRemoved(node))
       const added = after.children
         .slice(fromB, toB)
-        .map((node) => this.flag(fresh(this.of(node)), isReplacement ? 'replaceInsertion' : 'add', id, typeOf(before)))
+        .map((node) =>
+          this.flag(this.copy(this.of(node)), isReplacement ? 'replaceInsertion' : 'add', id, typeOf(before)),
+        )
       const removed = gone.flatMap((node) =>
         this.remove(node, isReplacement ? 'replaceDeletion' : 'delete', id, typeOf(before)),
       )
-      children.splice(fromA, toA - fromA, ...removed, ...added)
+      // Nothing comes between the two halves of an earlier replacement.
+      const firstHalf = attrsOf(children[toA] ?? before).suggestionId
+      const cut = firstHalf ? removed.findIndex((node) => attrsOf(node).suggestionId === firstHalf) : -1
+      children.splice(fromA, toA - fromA, ...removed.toSpliced(cut < 0 ? removed.length : cut, 0, ...added))
     }
     return withChildren(before, children)
   }
@@ -239,10 +267,4 @@ export class Tracker extends Effective {
     passTo(visible.text.length, (node) => [node])
     return content
   }
-}
-
-/** The same blocks under new keys, since their originals stay in the document. */
-function fresh(node: Node): Node {
-  if (node.isInline) return node
-  return createNode(isContainer(node) ? 'container' : 'textblock', markupOf(node), node.children.map(fresh), node.marks)
 }

@@ -68,6 +68,16 @@ async function endingOf(bytes: Buffer, kind: UploadKind, name: string): Promise<
   throw new StetError('INVALID_ARGUMENT', message, { argument: 'data', allowed })
 }
 
+/** Stores a file that has been checked, and gives its address. */
+export type Uploader = (file: {
+  bytes: Uint8Array
+  name: string
+  extension: string
+  kind: UploadKind
+  document: string
+  user: string
+}) => string | Promise<string>
+
 export interface Destination {
   readonly folder: string
   /** What goes before a stored file's name to make its address. */
@@ -77,9 +87,11 @@ export interface Destination {
 /** A file that is ready to be stored under its content's hash. Nothing is written before `store`. */
 export class Upload {
   private made: { folder: boolean } | undefined
+  private isHosted = false
 
   private constructor(
-    readonly asset: Asset,
+    readonly asset: { -readonly [Key in keyof Asset]: Asset[Key] },
+    private readonly kind: UploadKind,
     private readonly bytes: Buffer,
     private readonly path: string,
   ) {}
@@ -94,11 +106,25 @@ export class Upload {
     const bytes = await bytesOf(source, root, maxBytes)
     const name = basename(source.name ?? source.path!)
     const stored = `${createHash('sha256').update(bytes).digest('hex').slice(0, 20)}.${await endingOf(bytes, kind, name)}`
-    return new Upload({ url: to.url + stored, name }, bytes, join(to.folder, stored))
+    return new Upload({ url: to.url + stored, name }, kind, bytes, join(to.folder, stored))
+  }
+
+  /** Has the host store it. The asset then has the host's address. */
+  async handTo(uploader: Uploader, owner: { document: string; user: string }): Promise<void> {
+    const { bytes, kind, asset } = this
+    try {
+      asset.url = await uploader({ ...owner, bytes, kind, name: asset.name, extension: extname(this.path).slice(1) })
+    } catch (error) {
+      throw new StetError('STORE_FAILED', `The upload failed: ${(error as Error)?.message}. Nothing was changed.`, {
+        retryable: true,
+        mayHaveLanded: false,
+      })
+    }
+    this.isHosted = true
   }
 
   async store(): Promise<void> {
-    if (lstatSync(this.path, { throwIfNoEntry: false })) return
+    if (this.isHosted || lstatSync(this.path, { throwIfNoEntry: false })) return
     const folder = dirname(this.path)
     const pending = join(folder, `.${crypto.randomUUID()}.tmp`)
     this.made = { folder: mkdirSync(folder, { recursive: true }) !== undefined }

@@ -1,18 +1,20 @@
-/** A document that comes with a request, and goes back with the answer. */
+/** A document that is stored nowhere: one that comes with a request, or a copy to try things on. */
 import { StetError } from '../document/errors.ts'
 import type { Projected } from '../document/json.ts'
 import { applyDelta, NO_RECORDS, type PastChange } from '../review/records.ts'
 import type { Change, Snapshot, StoredDocument } from './store.ts'
 
 export class MemoryDocument implements StoredDocument {
-  readonly name = 'inline'
-  readonly field = ''
   readonly isNew = false
   readonly isTransient = true
   private snapshot: Snapshot
 
-  constructor(projected: Projected) {
-    this.snapshot = { ...projected, revision: 'r0', records: NO_RECORDS }
+  constructor(
+    start: Projected & Partial<Snapshot>,
+    readonly name = 'inline',
+    readonly field = '',
+  ) {
+    this.snapshot = { revision: 'r0', records: NO_RECORDS, ...start }
   }
 
   async read(): Promise<Snapshot> {
@@ -25,7 +27,7 @@ export class MemoryDocument implements StoredDocument {
 
   check({ renameTo }: Change): void {
     if (renameTo !== undefined)
-      throw new StetError('COMMAND_UNAVAILABLE', 'An inline document has no name.', { reason: 'runtime' })
+      throw new StetError('COMMAND_UNAVAILABLE', 'This document cannot be renamed.', { reason: 'runtime' })
   }
 
   async commit({ doc, schema, review, authorship }: Change): Promise<Snapshot> {

@@ -67,6 +67,8 @@ export interface StoredDocument {
   history(): readonly PastChange[]
   /** The most recent first. Only where people have the document open. */
   selections?(): Selection[]
+  /** Removes the document with its history, unless it has moved on from this revision or has review data. */
+  remove?(revision: string): Promise<boolean>
   /** Throws FORBIDDEN if it is known that no commit would be taken. */
   assertWritable?(): void
   /**
@@ -83,6 +85,12 @@ export interface StoredDocument {
   commit(change: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot>
 }
 
+/** How an agent shows among the people in a live document. */
+export interface Presence {
+  readonly name: string
+  readonly color?: string | undefined
+}
+
 export interface OpenRequest {
   readonly field?: string | undefined
   /**
@@ -93,7 +101,7 @@ export interface OpenRequest {
   /** The schema that this caller declares for a live document, in place of the workspace's. */
   readonly declared?: DeclaredSchema | undefined
   /** Who is asking, for stores that show it to other people. */
-  readonly agent?: string | undefined
+  readonly agent?: Presence | undefined
   /** Asked afterwards whether a file that was not in the cache deserves a place there. */
   readonly keep?: (() => boolean) | undefined
 }

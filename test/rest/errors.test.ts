@@ -157,6 +157,14 @@ describe('stream-tool', () => {
     ])
   })
 
+  test('counts what the whole call removes', async () => {
+    const { send, hashes, texts } = await setUp(paragraphs(...[...'abcde'].map((letter) => letter.repeat(1000))))
+    const operations = (await hashes()).map((target) => ({ type: 'delete', target }))
+    const events = await eventsOf(send('stream-tool', start() + delta(JSON.stringify({ operations })) + END, NDJSON))
+    expect(events.slice(0, 5).map(({ error }) => /approval/.test(error))).toEqual([false, false, true, true, true])
+    expect(texts()).toHaveLength(3)
+  })
+
   test('takes a plain JSON body, other tools, and version 4', async () => {
     const { send, texts } = await setUp()
     expect(await eventsOf(send('stream-tool', { ...cloud(), ...READ }))).toMatchObject([

@@ -4,9 +4,10 @@ import { describe, expect, test } from 'vitest'
 import { yXmlFragmentToProsemirrorJSON } from 'y-prosemirror'
 import * as Y from 'yjs'
 import { ROUTES } from '../../src/rest/routes.ts'
-import { doc, h, li, marked, node, p, paragraphs, ul } from '../support/build.ts'
+import { doc, h, li, marked, node, p, paragraphs, table, td, tr, ul } from '../support/build.ts'
 import { joinAsPeer, seed, seeded, startServer, until } from '../support/servers.ts'
 import { editorContext, startService } from '../support/service.ts'
+import { withoutIds } from '../support/stet.ts'
 
 const TRIP = doc(
   h(1, 'Trip'),
@@ -202,6 +203,59 @@ describe.each(['inline', 'cloud'])('on a document that is %s', (source) => {
     if (result) expect(output.range).toEqual(result)
   })
 
+  test('insert-content joins the ends of a range across lists, and keeps the cells of a table', async () => {
+    const content = doc(
+      ul(li('one', ul(li('two'), li('three'))), li('four')),
+      p('five'),
+      table(tr(td('six'), td('seven'))),
+    )
+    const at = (word, offset) => {
+      let found = 0
+      new Schema(editorContext.serializedSchema).nodeFromJSON(content).descendants((child, position) => {
+        if (child.text === word) found = position + offset
+      })
+      return found
+    }
+    const insert = async (from, to) => {
+      const { call, tool } = await setUp(source, content)
+      const { output } = await call('execute-workflow/insert-content', {
+        input: 'X',
+        range: { from, to },
+        format: 'shorthand',
+      })
+      return (
+        output.error ??
+        withoutIds((await tool('readDocument', {}, { format: 'shorthand' })).output.content)
+          .split('\n\n')
+          .slice(0, 2)
+          .join('|')
+      )
+    }
+    expect(await insert(at('one', 1), at('two', 2))).toBe('- oXo\n  - three\n- four|five')
+    expect(await insert(at('three', 2), at('four', 2))).toBe('- one\n  - two\n  - thXur|five')
+    expect(await insert(at('two', 1), at('five', 1))).toMatch(/^- one\n {2}- tXive\|/)
+    expect(await insert(at('six', 1), at('seven', 1))).toContain('table cell')
+    expect(await insert(at('five', 1), at('six', 1))).toContain('table cell')
+  })
+
+  test('an operation that fails leaves no trace, be it malformed or against the schema', async () => {
+    const { tool, hashes, stored } = await setUp(source, paragraphs('a', 'b'))
+    const [target] = await hashes()
+    const wrong = [
+      { type: 'paragraph', text: 'x' },
+      { type: 'paragraph', content: 'x' },
+      { type: 'paragraph', content: { type: 'text', text: 'x' } },
+      node('blockquote', undefined, node('nothing')),
+    ]
+    const operations = [
+      ...wrong.map((one) => ({ type: 'replace', target, content: [one] })),
+      { type: 'insertAfter', target, content: 'x' },
+    ]
+    const { output } = await tool('tiptapEdit', { operations })
+    expect(output.operationResults.map(({ success }) => success)).toEqual([false, false, false, false, true])
+    expect(textsOf(stored())).toEqual(['a', 'x', 'b'])
+  })
+
   describe('tracked changes', () => {
     const pieces = (block) =>
       block.content.map(({ text, marks = [] }) =>
@@ -240,6 +294,46 @@ describe.each(['inline', 'cloud'])('on a document that is %s', (source) => {
         'six:replaceDeletion',
         'ten:replaceInsertion',
       ])
+    })
+
+    test('of one call keep their order, and build on each other', async () => {
+      const { tool, hashes, stored } = await setUp(source, paragraphs('a', 'b'))
+      const [a, b] = await hashes()
+      const operations = [
+        ...['A', 'B', 'C'].map((content) => ({ type: 'insertAfter', target: a, content })),
+        ...['# first', '## second'].map((content) => ({ type: 'replace', target: b, content })),
+        { type: 'insertBefore', target: b, content: 'before' },
+        { type: 'insertAfter', target: b, content: 'after' },
+      ]
+      expect((await tool('tiptapEdit', { operations }, tracking)).output.success).toBe(true)
+      expect(textsOf(stored()).filter((text) => text !== 'b')).toEqual([
+        'a',
+        'A',
+        'B',
+        'C',
+        'before',
+        'second',
+        'after',
+      ])
+      expect(textsOf(stored())).toContain('b')
+    })
+
+    test('let the proofreader find the text that a read shows', async () => {
+      const { tool, hashes, stored } = await setUp(source, paragraphs('Take the ferry at six'))
+      const fix = async (find, replace) =>
+        (
+          await tool(
+            'proofreader',
+            { operations: [{ target: (await hashes(tracking))[0], find, replace }] },
+            { ...tracking, format: 'shorthand' },
+          )
+        ).output.success
+      expect([await fix('ferry', 'boat'), await fix('ferry', 'bus'), await fix('the boat at', 'the ship at')]).toEqual([
+        true,
+        false,
+        true,
+      ])
+      expect(textsOf(stored())).toEqual(['Take the ferryship at six'])
     })
 
     test('mark whole nodes, and refuse what the schema cannot track', async () => {
@@ -367,6 +461,32 @@ describe('on a collaborative document', () => {
     await tool('tiptapEdit', { operations: [{ type: 'replace', target: 'doc', content: 'Name' }] }, title)
     await until(() => expect(peer.ydoc.getXmlFragment('title').toString()).toBe('<paragraph>Name</paragraph>'))
     expect(stored()).toMatchObject(TRIP)
+  })
+
+  test("an empty document has an empty editor's positions", async () => {
+    const { call, stored } = await setUp('cloud', null)
+    expect((await call('read/read-selection', { range: { from: 1, to: 1 } })).output).toEqual({ isEmpty: true })
+    expect((await call('read/read-document', { range: { from: 0, to: 2 } })).output).toEqual({
+      success: true,
+      content: [],
+    })
+    await call('execute-workflow/insert-content', { input: 'x', range: { from: 1, to: 1 }, format: 'shorthand' })
+    expect(textsOf(stored())).toEqual(['x'])
+  })
+
+  test('a thread that is marked in several blocks covers them all', async () => {
+    const { tool, hashes, peer } = await setUp('cloud', paragraphs('zero', 'one', 'two more'))
+    const operations = [{ type: 'createThread', target: (await hashes())[1], content: 'Why?' }]
+    const [{ threadId }] = (await tool('editThreads', { operations })).output.operations
+    peer.fragment
+      .get(2)
+      .get(0)
+      .format(0, 3, { inlineThread: { 'data-thread-id': threadId } })
+    await until(async () =>
+      expect((await tool('getThreads', {}, { format: 'shorthand' })).output.threads).toMatchObject([
+        { nodeRange: [1, 3], content: 'one\n\ntwo' },
+      ]),
+    )
   })
 
   test('a destructive edit waits for a person, where an inline one is simply made', async () => {

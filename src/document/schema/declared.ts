@@ -1,4 +1,6 @@
 /** Reads a schema that the user declares: a Tiptap editor context, or a ProseMirror schema spec as JSON. */
+
+import { LRUCache } from 'lru-cache'
 import { Schema, type SchemaSpec } from 'prosemirror-model'
 import * as z from 'zod'
 import { StetError } from '../errors.ts'
@@ -50,4 +52,13 @@ export function declareSchema(json: unknown): DeclaredSchema {
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message
     throw new StetError('INVALID_ARGUMENT', `Not a Tiptap editor context or a ProseMirror schema spec: ${cause}`)
   }
+}
+
+const known = new LRUCache<string, DeclaredSchema>({ max: 100 })
+
+/** The same object for the same JSON text, since an open document is projected once for each schema object. */
+export function declareOnce(text: string): DeclaredSchema {
+  const declared = known.get(text) ?? declareSchema(JSON.parse(text))
+  known.set(text, declared)
+  return declared
 }

@@ -196,7 +196,8 @@ class HtmlWriter {
 
 const SERIALIZING = { characterReferences: { useNamedReferences: true } }
 
-function writeHtml(blocks: readonly Node[], maxDepth: number, warn: (message: string) => void): string {
+/** `blocks` are in the common form. */
+export function writeHtml(blocks: readonly Node[], maxDepth: number, warn: (message: string) => void): string {
   const writer = new HtmlWriter(warn)
   const children = onLines(writer.blocks(blocks)).slice(1, -1)
   const html = toHtml({ type: 'root', children }, { ...SERIALIZING, allowDangerousHtml: true })

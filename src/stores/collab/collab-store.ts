@@ -4,20 +4,24 @@ import type { ProjectOptions } from '../../document/json.ts'
 import { Queues } from '../queues.ts'
 import { LIVE_PREFIX, type OpenRequest, pickField, type StoredDocument } from '../store.ts'
 import { DEFAULT_FIELD, fieldsOf } from '../yjs/encoding.ts'
+import { AttachedConnection } from './attached.ts'
 import type { Endpoint } from './connection.ts'
 import { HocuspocusConnection } from './hocuspocus.ts'
 import { LiveDocument } from './live-document.ts'
 import { Room } from './room.ts'
 import { YWebsocketConnection } from './y-websocket.ts'
 
-export interface CollabOptions extends Omit<Endpoint, keyof Credentials>, ProjectOptions {
+export interface CollabOptions extends Omit<Endpoint, 'url' | 'token'>, ProjectOptions {
   readonly protocol: 'hocuspocus' | 'y-websocket'
   readonly maxOpen: number
   readonly idleMs: number
 }
 
 /** A connection serves only callers with the same credentials, since the server has judged no others. */
-export type Credentials = Pick<Endpoint, 'url' | 'token'>
+export interface Credentials extends Pick<Endpoint, 'url' | 'token'> {
+  /** A Y.Doc that the host holds, in place of a server. `url` then only tells it from others. */
+  readonly ydoc?: object | undefined
+}
 
 /** Each field and schema has its own mirror, which lives as long as the connection. */
 const MAX_VIEWS = 32
@@ -93,8 +97,9 @@ export class CollabStore {
       this.release(idle[0])
     }
     const Protocol = options.protocol === 'hocuspocus' ? HocuspocusConnection : YWebsocketConnection
+    const [endpoint, { ydoc }] = [{ ...options, ...credentials }, credentials]
     const entry: Entry = this.entries.get(key) ?? {
-      room: new Room(name, () => new Protocol({ ...options, ...credentials })),
+      room: new Room(name, () => (ydoc ? new AttachedConnection(endpoint, ydoc) : new Protocol(endpoint))),
       documents: [],
       users: 0,
       isWanted: false,

@@ -2,6 +2,7 @@
  * One connection to a server, with a Y.Doc of its own. It is never reopened: the Y.Doc goes with it, so an edit that
  * the server did not confirm can never be sent again by a later sync.
  */
+import { setMaxListeners } from 'node:events'
 import WebSocket from 'ws'
 import { Awareness } from 'y-protocols/awareness'
 import * as Y from 'yjs'
@@ -35,9 +36,18 @@ export const readOnlyError = (): StetError =>
 /** How long a closing socket may take to say goodbye. */
 const GOODBYE_MS = 200
 
+/** After a remote change Yjs deletes redundant formatting, which would make a reader send updates. Others see to it. */
+function quietDoc(): Y.Doc {
+  const ydoc = new Y.Doc()
+  ydoc.on('afterTransaction', (transaction) => {
+    transaction._needFormattingCleanup = false
+  })
+  return ydoc
+}
+
 export abstract class Connection {
-  readonly ydoc = new Y.Doc()
-  readonly awareness = new Awareness(this.ydoc)
+  private readonly ending = new AbortController()
+  readonly ended = this.ending.signal
   isReadOnly = false
   isSynced = false
   /** Why the connection has ended, once it has. */
@@ -47,11 +57,13 @@ export abstract class Connection {
   private wasOpen = false
   private readonly waiters = new Set<() => void>()
 
-  constructor(protected readonly endpoint: Endpoint) {
-    // After a remote change Yjs deletes redundant formatting, which would make a reader send updates. Others see to it.
-    this.ydoc.on('afterTransaction', (transaction) => {
-      transaction._needFormattingCleanup = false
-    })
+  constructor(
+    protected readonly endpoint: Endpoint,
+    readonly ydoc = quietDoc(),
+    readonly awareness = new Awareness(ydoc),
+  ) {
+    // Each field and schema of the document listens.
+    setMaxListeners(0, this.ended)
   }
 
   /** Resolves when the Y.Doc has the server's content. */
@@ -60,7 +72,8 @@ export abstract class Connection {
   /** Resolves when the server has applied this update, which was just made in the Y.Doc. */
   abstract confirm(update: Uint8Array): Promise<void>
 
-  protected abstract destroyProvider(): void
+  /** Lets go of the provider and the Y.Doc. */
+  protected abstract release(): void
 
   /** The server's address without credentials, path or query, which may hold secrets. */
   protected get host(): string {
@@ -75,8 +88,8 @@ export abstract class Connection {
   end(failure: StetError = storeFailed('The connection was closed.')): void {
     if (this.failure) return
     this.failure = failure
-    this.destroyProvider()
-    this.ydoc.destroy()
+    this.release()
+    this.ending.abort()
     const { socket } = this
     setTimeout(() => socket?.terminate(), GOODBYE_MS).unref()
     this.wake()

@@ -43,8 +43,9 @@ export class HocuspocusConnection extends Connection {
     return this.until(() => !this.provider!.hasUnsyncedChanges, 'acknowledge the edit')
   }
 
-  protected destroyProvider(): void {
+  protected release(): void {
     this.provider?.destroy()
     this.websocket?.destroy()
+    this.ydoc.destroy()
   }
 }

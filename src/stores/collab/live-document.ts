@@ -55,11 +55,12 @@ export class LiveDocument implements StoredDocument {
   async join(): Promise<Mirror> {
     const session = await this.room.join()
     if (this.joined?.connection !== session.connection) {
+      const { ydoc, ended } = session.connection
       const hints = { family: familyHintOf(this.field), isShared: true }
       this.joined = {
         ...session,
-        review: new LiveReview(session.connection.ydoc, this.field),
-        mirror: new Mirror(fragmentOf(session.connection.ydoc, this.field), this.options, hints, this.last),
+        review: new LiveReview(ydoc, this.field, ended),
+        mirror: new Mirror(fragmentOf(ydoc, this.field), this.options, hints, this.last, ended),
       }
     }
     return this.joined.mirror

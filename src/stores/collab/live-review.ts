@@ -37,15 +37,22 @@ export class LiveReview {
   constructor(
     private readonly ydoc: Y.Doc,
     private readonly field: string,
+    ended: AbortSignal,
   ) {
     this.map = ydoc.getMap('stet')
     for (const key of this.map.keys()) this.note(key)
-    this.map.observe(({ keysChanged }) => {
+    const onEntries = ({ keysChanged }: Y.YMapEvent<unknown>): void => {
       for (const key of keysChanged) this.note(key)
-    })
-    threadArrayOf(ydoc).observeDeep(() => {
+    }
+    const onThreads = (): void => {
       this.threads = undefined
       this.cached = undefined
+    }
+    this.map.observe(onEntries)
+    threadArrayOf(ydoc).observeDeep(onThreads)
+    ended.addEventListener('abort', () => {
+      this.map.unobserve(onEntries)
+      threadArrayOf(ydoc).unobserveDeep(onThreads)
     })
   }
 

@@ -2,6 +2,8 @@
 import type * as Y from 'yjs'
 import { Hasher } from '../../document/hash.ts'
 import { isObject } from '../../document/node.ts'
+import type { Presence } from '../store.ts'
+import { onTransaction } from '../yjs/encoding.ts'
 import type { Mirror } from '../yjs/mirror.ts'
 import { type Point, pointOf } from '../yjs/positions.ts'
 import type { Connection } from './connection.ts'
@@ -29,7 +31,7 @@ export class People {
 
   constructor(private readonly connection: Connection) {
     const { ydoc, awareness } = connection
-    ydoc.on('afterTransaction', ({ local, changed, beforeState, afterState }) => {
+    onTransaction(ydoc, connection.ended, ({ local, changed, beforeState, afterState }) => {
       if (local) return
       const now = performance.now()
       for (const [client, clock] of afterState) {
@@ -49,15 +51,17 @@ export class People {
       }
     }
     remember(awareness.getStates().keys())
-    awareness.on('change', (clients: Record<string, number[]>) => remember(Object.values(clients).flat()))
+    const onChange = (clients: Record<string, number[]>): void => remember(Object.values(clients).flat())
+    awareness.on('change', onChange)
+    connection.ended.addEventListener('abort', () => awareness.off('change', onChange))
   }
 
   /** Shows the agent to the others, and with `position` its caret. */
-  show(agent: string, position?: unknown): void {
+  show({ name, color }: Presence, position?: unknown): void {
     const { awareness } = this.connection
     const state = awareness.getLocalState()
-    if (position === undefined && state?.user?.name === agent) return
-    const user = { name: agent, color: COLOURS[new Hasher().string(agent).digest() % COLOURS.length] }
+    if (position === undefined && state?.user?.name === name) return
+    const user = { name, color: color ?? COLOURS[new Hasher().string(name).digest() % COLOURS.length] }
     awareness.setLocalState({
       user,
       agent: true,

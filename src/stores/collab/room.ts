@@ -1,6 +1,7 @@
 /** A live document by its name on the server: keeps a connection to it, and makes a new one when that ends. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { StetError } from '../../document/errors.ts'
+import type { Presence } from '../store.ts'
 import type { Connection } from './connection.ts'
 import { People } from './people.ts'
 
@@ -16,7 +17,7 @@ const BACKOFF = { firstMs: 250, mostMs: 30_000 }
 const mayPass = (error: unknown): boolean => error instanceof StetError && error.code === 'STORE_FAILED'
 
 export class Room {
-  agent = 'stet'
+  agent: Presence = { name: 'stet' }
   private session: Session | undefined
   private pending: { connection: Connection; session: Promise<Session> } | undefined
   private failures = 0

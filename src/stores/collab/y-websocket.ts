@@ -77,7 +77,8 @@ export class YWebsocketConnection extends Connection {
     throw this.failure
   }
 
-  protected destroyProvider(): void {
+  protected release(): void {
     this.provider?.destroy()
+    this.ydoc.destroy()
   }
 }

@@ -41,7 +41,7 @@ export class FileStore {
 
   constructor(
     roots: readonly string[],
-    private readonly options: FileOptions,
+    private readonly optionsFor: (name: string) => FileOptions,
   ) {
     this.folders = new Folders(roots)
   }
@@ -119,7 +119,14 @@ export class FileStore {
       const original = request.create?.from === undefined ? undefined : await this.copyOf(request.create.from)
       return await this.queues.run(path, async () => {
         const cached = request.create ? undefined : this.open.get(path)
-        const file = cached ?? new OpenFile(path, this.folders.nameOf(path), await this.formatOf(path)(), this.options)
+        const file =
+          cached ??
+          new OpenFile(
+            path,
+            this.folders.nameOf(path),
+            await this.formatOf(path)(),
+            this.optionsFor(this.folders.nameOf(path)),
+          )
         if (request.create) {
           if (Stamp.of(path)) throw alreadyExists(file.name)
           await (original ? file.load(original) : file.loadBlank(request.field))
@@ -180,6 +187,10 @@ export class FileStore {
       field,
       read: async () => file.snapshot(field),
       history: () => file.history.all().filter((entry) => entry.field === field),
+      remove: async (revision) => {
+        if (file.snapshot(field).revision !== revision) return false
+        return file.remove()
+      },
       assertWritable: () => file.assertWritable(),
       settle: (doc) => file.contents.settle?.(doc),
       check: (change) => {

@@ -22,7 +22,7 @@ import {
   stateFolderPath,
 } from './journal.ts'
 import { withLock } from './lock.ts'
-import { ReviewFiles } from './review-files.ts'
+import { REVIEW_ENDING, ReviewFiles } from './review-files.ts'
 
 export interface FileOptions extends ProjectOptions {
   readonly maxBytes: number
@@ -155,6 +155,18 @@ export class OpenFile {
         for (const folder of folders) await flushFolder(folder)
       }),
     )
+  }
+
+  /** Returns false, having done nothing, if the file has changed on disk or has review data. */
+  async remove(): Promise<boolean> {
+    const folder = stateFolderOf(this.path)
+    const isRemoved = await withLock(folder, async () => {
+      const isUntouched = this.stamp!.equals(Stamp.of(this.path)) && !Stamp.of(this.path + REVIEW_ENDING)
+      if (isUntouched) await rm(this.path)
+      return isUntouched
+    })
+    if (isRemoved) await rm(folder, { recursive: true, force: true })
+    return isRemoved
   }
 
   /** A rename would replace a read-only file without complaint, and the administrator passes every access check. */

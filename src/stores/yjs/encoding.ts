@@ -99,3 +99,13 @@ export function fragmentOf(ydoc: Y.Doc, field: string): Y.XmlFragment {
 
 /** Where the content does not tell the family, y-prosemirror's own name for a fragment speaks against Tiptap. */
 export const familyHintOf = (field: string): 'basic' | undefined => (field === 'prosemirror' ? 'basic' : undefined)
+
+/** Listens until `ended`, since a Y.Doc that a host has attached outlives Stet's use of it. */
+export function onTransaction(
+  ydoc: Y.Doc,
+  ended: AbortSignal | undefined,
+  listener: (transaction: Y.Transaction) => void,
+): void {
+  ydoc.on('afterTransaction', listener)
+  ended?.addEventListener('abort', () => ydoc.off('afterTransaction', listener))
+}

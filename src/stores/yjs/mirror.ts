@@ -10,7 +10,7 @@ import { reconcile } from '../../document/matching.ts'
 import { isContainer, isRun, withChildren, withKeyOf } from '../../document/node.ts'
 import { DocumentSchema, type SchemaHints } from '../../document/schema/schema.ts'
 import { Survey } from '../../document/schema/survey.ts'
-import { type Child, childrenOf, type Parent, readAttrs, readText } from './encoding.ts'
+import { type Child, childrenOf, onTransaction, type Parent, readAttrs, readText } from './encoding.ts'
 
 /** With more changed children than this, listing them all again is cheaper than finding each. */
 const MAX_TRAILS = 32
@@ -62,9 +62,10 @@ export class Mirror {
     private readonly hints: SchemaHints,
     /** The last version from another copy of the Y.Doc, whose keys the first one here continues. */
     private previous?: Node,
+    ended?: AbortSignal,
   ) {
     this.survey = new Survey(options.maxDepth)
-    fragment.doc!.on('afterTransaction', (transaction) => {
+    onTransaction(fragment.doc!, ended, (transaction) => {
       for (const type of transaction.changed.keys()) this.markChanged(type)
     })
   }

@@ -8,7 +8,9 @@ const cannotHold = (what: string): StetError => new StetError('SCHEMA_VIOLATION'
 const STORED_KEYS = new Set(['type', 'attrs', 'content', 'marks', 'text'])
 
 function assertNode(node: JsonNode): void {
-  const key = Object.keys(node).find((name) => !STORED_KEYS.has(name))
+  const key = Object.keys(node).find(
+    (name) => !STORED_KEYS.has(name) || (name === 'content' && !Array.isArray(node.content)),
+  )
   if (key) throw cannotHold(`the key "${key}" of a ${node.type}`)
   for (const inner of [...(node.content ?? []), ...(node.marks ?? [])]) assertNode(inner)
 }

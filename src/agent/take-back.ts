@@ -1,0 +1,51 @@
+/** Taking back a run's own changes, and nothing that anyone else has done. */
+import { StetError } from '../document/errors.ts'
+import type { Step } from '../engine/batch.ts'
+import { Call, type Caller, type Commit } from '../engine/caller.ts'
+import { commands } from '../engine/commands.ts'
+import { execute } from '../engine/execute.ts'
+import { stopWaiting } from '../review/approvals.ts'
+import { Timeline } from '../review/history.ts'
+
+const step = (op: string, args: Record<string, unknown>): Step => ({ command: commands.get(op)!, args })
+
+/** False if some of it stays. Comments do, as they stay out of undo. */
+async function takeBackOne(
+  person: Caller,
+  { place, formerName, isCreation, change, revision }: Commit,
+): Promise<boolean> {
+  const { changeId } = change.authorship
+  if (isCreation) return person.use(place.document, place, async (stored) => (await stored.remove?.(revision)) ?? false)
+  const { records, isUndone } = await person.use(place.document, place, async (stored) => ({
+    records: (await stored.read()).records,
+    isUndone: new Timeline(stored.history()).isUndone({ changeId }),
+  }))
+  const proposed = Object.values(change.review.suggestions ?? {}).flatMap((made) =>
+    made?.status === 'pending' ? (records.suggestions.get(made.id) ?? []) : [],
+  )
+  const waiting = Object.values(change.review.approvals ?? {}).flatMap((made) =>
+    made && records.approvals.has(made.id) ? made : [],
+  )
+  const steps = [
+    ...proposed.filter(({ status }) => status === 'pending').map(({ id }) => step('suggestion.reject', { id })),
+    ...waiting.map((approval) => ({ command: stopWaiting, args: { approval } })),
+    ...(change.patch.length > 0 && !change.isCommenting && !isUndone ? [step('history.undo', { changeId })] : []),
+    ...(formerName ? [step('doc.rename', { to: formerName })] : []),
+  ]
+  if (steps.length > 0) await execute(new Call(person), { ...place, steps, reason: 'The run was discarded.' })
+  return proposed.every(({ status }) => status !== 'accepted')
+}
+
+/** Goes from the latest back. One that would cost someone's later work stays, and the others are still tried. */
+export async function takeBack(caller: Caller, commits: readonly Commit[]): Promise<boolean> {
+  const person = caller.asPerson()
+  let isComplete = true
+  for (const commit of commits.toReversed()) {
+    const isDone = await takeBackOne(person, commit).catch((error) => {
+      if (error instanceof StetError) return false
+      throw error
+    })
+    isComplete &&= isDone
+  }
+  return isComplete
+}
