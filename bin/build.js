@@ -1,5 +1,5 @@
 // Builds dist/: the program, and the library with its types.
-import { copyFileSync, rmSync } from 'node:fs'
+import { cpSync, rmSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
@@ -40,4 +40,4 @@ await Promise.all([
     outdir: 'dist/library',
   }),
 ])
-copyFileSync(local('src/agent/api.d.ts'), local('dist/library/index.d.ts'))
+for (const name of ['agent/api.d.ts', 'engine/host.d.ts']) cpSync(local(`src/${name}`), local(`dist/types/${name}`))

@@ -1,11 +1,15 @@
 /** All that `stet-mcp` exports. docs/library.md describes it. */
 
+import type { Hooks } from '../engine/host.d.ts'
+
+export type { PageEvent, RowEvent } from '../engine/host.d.ts'
+
 type Awaitable<T> = T | Promise<T>
 
 /** A ProseMirror `Schema`, a Tiptap editor context, a schema spec as JSON, or the path of a file with one of those. */
 export type SchemaSource = string | object
 
-export interface StetOptions {
+export interface StetOptions extends Hooks {
   /** The folders and files to serve. By default, none. */
   roots?: readonly string[]
   schema?: SchemaSource | ((document: string) => SchemaSource | undefined)

@@ -1,6 +1,6 @@
 /** One document as a host holds it: its agent, and its one piece of text. */
 import type { DocumentSchema } from '../document/schema/schema.ts'
-import { type Ask, Caller, type Scope } from '../engine/caller.ts'
+import { type Ask, Caller, type Commit, type Scope } from '../engine/caller.ts'
 import type { Workspace } from '../engine/workspace.ts'
 import type { Place } from '../stores/store.ts'
 import { notationGuidance, schemaGuidance } from '../tools/guidance.ts'
@@ -21,6 +21,8 @@ export interface Host {
   readonly scope?: Scope
   /** Those with calls that may still run. */
   readonly turns: Set<Turn>
+  readonly closed?: AbortSignal
+  readonly onRename?: (doc: Doc) => void
 }
 
 const IDLE: Api.AgentState = { status: 'idle' }
@@ -42,17 +44,24 @@ export class Doc implements Api.Doc {
     readonly host: Host,
     /** It follows a rename. */
     public place: Place,
-    private readonly user: string | undefined,
+    readonly user: string | undefined,
   ) {}
 
   get name(): string {
     return this.place.document
   }
 
+  /** To be told of each change that is made through it. */
+  readonly follow = ({ place, formerName }: Commit): void => {
+    if (formerName !== this.name) return
+    this.place = place
+    this.host.onRename?.(this)
+  }
+
   /** An agent remembers from one turn to the next what it has been shown. Without a known person, it signs alone. */
   callerFor({ id, name = id, color, onBehalfOf = this.user }: Api.AgentIdentity, attributeTo = 'agent'): Caller {
     if (!id) throw new TypeError('An agent needs an id.')
-    const key = JSON.stringify([id, onBehalfOf])
+    const key = JSON.stringify([id, onBehalfOf, name, color, attributeTo])
     const caller = this.callers.get(key) ?? new Caller(this.host.workspace, onBehalfOf ?? id, id, this.host.scope)
     this.callers.set(key, caller)
     return Object.assign(caller, {
@@ -85,7 +94,8 @@ export class Doc implements Api.Doc {
   }
 
   async generate(prompt: string, options: Api.GenerateOptions = {}): Promise<Api.Generation> {
-    return (await import('./generate.ts')).generate(this, prompt, { ...this.host.ai, ...options })
+    const signal = AbortSignal.any([options.signal ?? [], this.host.closed ?? []].flat())
+    return (await import('./generate.ts')).generate(this, prompt, { ...this.host.ai, ...options, signal })
   }
 }
 

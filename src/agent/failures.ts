@@ -21,6 +21,9 @@ function explanationOf(status: unknown, error: Error): string | undefined {
 
 export const BROKE_OFF = "The AI service's answer broke off."
 
+/** Anthropic's names for OpenAI's reasons. */
+export const STOP_REASONS: Partial<Record<string, string>> = { length: 'max_tokens', content_filter: 'refusal' }
+
 /** A refusal, or text that was cut off, is not the piece of text that was asked for. */
 export function assertWhole(stopReason: string | null | undefined, words = ''): void {
   if (stopReason === 'refusal') throw new Error(`The model refused. ${words}`.trim())

@@ -10,7 +10,9 @@ import { isContainer } from '../document/node.ts'
 import { diff } from '../document/patch/diff.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
+import { isCodeBlock } from '../document/schema/roles.ts'
 import { inlineText, readerText } from '../document/text.ts'
+import { UNSPACED } from '../document/words.ts'
 import { Call, type Caller } from '../engine/caller.ts'
 import { execute } from '../engine/execute.ts'
 import { Memory } from '../engine/memory.ts'
@@ -66,6 +68,32 @@ function contextFor(
   }
 }
 
+const SPACED_LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}]`
+const [STARTS_WORD, ENDS_WORD] = [
+  new RegExp(`^[*_]*${SPACED_LETTER}`, 'u'),
+  new RegExp(`${SPACED_LETTER}[.,;:!?*_]*$`, 'u'),
+]
+
+/** A model leaves out the spaces around its answer, and fences code that is going into code. */
+function fitted(doc: Node, { from, to }: PositionRange, answer: string): { range: PositionRange; content: string } {
+  const [$from, $to] = [doc.resolve(from), doc.resolve(to)]
+  const text = answer.trimEnd()
+  if (isCodeBlock($from.parent))
+    return { range: { from, to }, content: /^(`{3,}).*\n([\s\S]*)\n\1$/.exec(text)?.[2] ?? text }
+  const [before, after] = [$from.nodeBefore?.text ?? '', $to.nodeAfter?.text ?? '']
+  if (from === to) {
+    const space = (left: string, right: string): string =>
+      ENDS_WORD.test(left.slice(-8)) && STARTS_WORD.test(right) && !text.includes('\n') ? ' ' : ''
+    return { range: { from, to }, content: space(before, text) + text + space(text, after) }
+  }
+  const [first, last] = [
+    ($from.nodeAfter?.text ?? '').slice(0, to - from),
+    ($to.nodeBefore?.text ?? '').slice(from - to),
+  ]
+  const range = { from: from + first.length - first.trimStart().length, to: to - last.length + last.trimEnd().length }
+  return { range: range.from < range.to ? range : { from, to }, content: text }
+}
+
 export class Generation implements Api.Generation {
   status: Api.Generation['status'] = 'done'
   text = ''
@@ -89,7 +117,8 @@ export class Generation implements Api.Generation {
     const body = bodyOf(draft.doc)
     const end = positionIn(body, body.node.childCount)
     const { from, to } = (mode !== 'append' && this.range) || { from: end, to: end }
-    replaceRange(draft, { from: mode === 'replace' ? from : to, to }, { content: text.replace(/\s*\n\s*$/, '') })
+    const { range, content } = fitted(draft.doc, { from: mode === 'replace' ? from : to, to }, text)
+    replaceRange(draft, range, { content })
   }
 
   /** The document as it was, with the text in it. */

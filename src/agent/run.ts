@@ -75,13 +75,7 @@ export class Run implements Api.Run {
     const { doc, turn } = this
     this.stop()
     this.discarding ??= this.result
-      .then(() => takeBack(turn.caller, turn.commits))
-      .then(async (isComplete) => {
-        const rename = turn.commits.find(({ formerName }) => formerName)
-        if (isComplete && rename?.place.document === doc.name)
-          doc.place = { ...doc.place, document: rename.formerName! }
-        return isComplete
-      })
+      .then(() => takeBack(turn.caller, turn.commits, doc.follow))
       .finally(() => turn.stop())
     return this.discarding
   }
@@ -180,8 +174,11 @@ export class Run implements Api.Run {
   private changedIds(): Promise<string[]> {
     const { caller, commits } = this.turn
     const { place } = this.doc
+    const names = new Set([place.document])
+    for (const { place: to, formerName } of commits.toReversed())
+      if (formerName && names.has(to.document)) names.add(formerName)
     const touched = commits
-      .filter((commit) => commit.place.document === place.document)
+      .filter((commit) => names.has(commit.place.document))
       .flatMap(({ change }) => changedBlocks(change.before.doc, change.doc))
     if (touched.length === 0) return Promise.resolve([])
     return caller.use(place.document, place, async (stored) => {

@@ -27,6 +27,7 @@ function workspaceFor(options: Api.StetOptions): Workspace {
   return new Workspace({
     ...options,
     roots: options.roots ?? [],
+    hooks: options,
     knownWords: options.words,
     declared: schema && typeof schema !== 'function' ? declare(schema) : undefined,
     declaredFor,
@@ -61,19 +62,21 @@ export function hostFor(workspace: Workspace, options: Api.StetOptions): Host {
 }
 
 export function createStet(options: Api.StetOptions = {}): Api.Stet {
-  const host = hostFor(workspaceFor(options), options)
-  const { workspace } = host
+  const closing = new AbortController()
   /** A document has one agent for each user, for as long as the host holds on to it or a turn is open. */
   const docs = new Map<string, WeakRef<Doc>>()
   const forgotten = new FinalizationRegistry<string>((key) => docs.get(key)?.deref() ?? docs.delete(key))
-  const docFor = (document: string, field: string | undefined, user = options.user): Doc => {
-    const key = JSON.stringify([document, field, user])
-    const known = docs.get(key)?.deref()
-    if (known) return known
-    const doc = new Doc(host, { document, field }, user)
+  const keep = (doc: Doc): Doc => {
+    const key = JSON.stringify([doc.name, doc.place.field, doc.user])
     docs.set(key, new WeakRef(doc))
     forgotten.register(doc, key)
     return doc
+  }
+  const host = { ...hostFor(workspaceFor(options), options), closed: closing.signal, onRename: keep }
+  const { workspace } = host
+  const docFor = (document: string, field: string | undefined, user = options.user): Doc => {
+    const known = docs.get(JSON.stringify([document, field, user]))?.deref()
+    return known?.name === document ? known : keep(new Doc(host, { document, field }, user))
   }
   return {
     async open(name, { field, user = options.user } = {}) {
@@ -88,6 +91,7 @@ export function createStet(options: Api.StetOptions = {}): Api.Stet {
       return docFor(liveName(name), field, user)
     },
     async close() {
+      closing.abort()
       await Promise.all([...host.turns].map((turn) => turn.close()))
       workspace.close()
     },

@@ -1,13 +1,23 @@
 /** Taking back a run's own changes, and nothing that anyone else has done. */
 import { StetError } from '../document/errors.ts'
+import { invert } from '../document/patch/patch.ts'
+import { applyPatch } from '../document/patch/rebase.ts'
 import type { Step } from '../engine/batch.ts'
 import { Call, type Caller, type Commit } from '../engine/caller.ts'
-import { commands } from '../engine/commands.ts'
+import { step } from '../engine/commands.ts'
 import { execute } from '../engine/execute.ts'
 import { stopWaiting } from '../review/approvals.ts'
 import { Timeline } from '../review/history.ts'
+import { splitPatch } from '../review/split.ts'
 
-const step = (op: string, args: Record<string, unknown>): Step => ({ command: commands.get(op)!, args })
+/** The steps that take back each part of a change which can stand without the others. */
+const partsOf = ({ patch, before, doc }: Commit['change']): Step[] =>
+  splitPatch(patch, before.doc, doc, []).map((part) => {
+    const run: Step['command']['run'] = (draft) => {
+      draft.doc = applyPatch(invert(part.patch), draft.doc, draft.schema, draft.base).doc
+    }
+    return { command: { op: 'history.undo', args: {}, run }, args: {} }
+  })
 
 /** False if some of it stays. Comments do, as they stay out of undo. */
 async function takeBackOne(
@@ -32,13 +42,30 @@ async function takeBackOne(
     ...(change.patch.length > 0 && !change.isCommenting && !isUndone ? [step('history.undo', { changeId })] : []),
     ...(formerName ? [step('doc.rename', { to: formerName })] : []),
   ]
-  if (steps.length > 0) await execute(new Call(person), { ...place, steps, reason: 'The run was discarded.' })
-  return proposed.every(({ status }) => status !== 'accepted')
+  const request = { ...place, reason: 'The run was discarded.', standsAlone: true }
+  const { failures = {}, document = place.document } =
+    steps.length > 0 ? await execute(new Call(person), { ...request, steps }) : {}
+  const failed = steps.filter((_, index) => index in failures)
+  if (failed.some(({ command }) => command.op === 'history.undo'))
+    await execute(new Call(person), { ...request, document, steps: partsOf(change) })
+  const hasCommented = Object.values(change.review.threads ?? {}).some(
+    (thread) => thread?.comments !== change.before.records.threads.get(thread?.id ?? '')?.comments,
+  )
+  return (
+    failed.length === 0 &&
+    !hasCommented &&
+    !change.isCommenting &&
+    proposed.every(({ status }) => status !== 'accepted')
+  )
 }
 
 /** Goes from the latest back. One that would cost someone's later work stays, and the others are still tried. */
-export async function takeBack(caller: Caller, commits: readonly Commit[]): Promise<boolean> {
-  const person = caller.asPerson()
+export async function takeBack(
+  caller: Caller,
+  commits: readonly Commit[],
+  onCommit: (commit: Commit) => void,
+): Promise<boolean> {
+  const person = Object.assign(caller.asPerson(), { onCommit })
   let isComplete = true
   for (const commit of commits.toReversed()) {
     const isDone = await takeBackOne(person, commit).catch((error) => {

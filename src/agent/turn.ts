@@ -52,7 +52,7 @@ export class Turn implements Api.Turn {
 
   private readonly record = (commit: Commit): void => {
     this.commits.push(commit)
-    if (commit.formerName === this.doc.name) this.doc.place = commit.place
+    this.doc.follow(commit)
   }
 
   /** `cancelled` stops this call alone. */

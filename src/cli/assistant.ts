@@ -163,15 +163,35 @@ export const generate = (file: string, prompt: string, options: PromptOptions): 
     print(process.stderr, status === 'done' ? '' : `\nstet: ${status}${error ? `: ${error.message}` : ''}`)
     const diff = text.trim() ? diffOf(generation.patch()) : ''
     if (!options.json) questions || options.yes ? printDiff(diff) : print(process.stdout, text)
-    const isWanted = questions
-      ? diff !== '' && (await questions.choose('[k]eep or [d]iscard?', 'kd')) === 'k'
-      : options.yes && status === 'done'
-    const applied = isWanted ? await generation.apply() : undefined
+    const { characters, exceedsLimit } = generation.count()
+    let refusal = exceedsLimit
+      ? `The document would have ${characters} characters, and the limit is ${limit}.`
+      : undefined
+    const isWanted =
+      !refusal &&
+      (questions
+        ? diff !== '' && (await questions.choose('[k]eep or [d]iscard?', 'kd')) === 'k'
+        : options.yes && status === 'done')
+    const applied = isWanted
+      ? await generation.apply().catch((failure) => {
+          if (!(failure instanceof StetError)) throw failure
+          refusal = failure.message
+        })
+      : undefined
+    if (refusal) print(process.stderr, `stet: ${refusal}`)
     if (options.json)
       print(
         process.stdout,
-        JSON.stringify({ status, text, error: error?.message, applied: !!applied, ...applied, diff }),
+        JSON.stringify({
+          status,
+          text,
+          error: error?.message ?? refusal,
+          applied: !!applied,
+          ...(applied ?? {}),
+          diff,
+        }),
       )
+    if (refusal) process.exitCode = EXIT.refused
     if (!questions && !options.yes && diff) print(process.stderr, ONLY_SHOWN)
     if (status !== 'done') process.exitCode = EXIT.refused
   })

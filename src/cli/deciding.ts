@@ -1,9 +1,8 @@
 /** `stet review`, `stet approve` and `stet undo`: a person decides. */
 import { StetError } from '../document/errors.ts'
 import { type AcrossResult, executeAnywhere, executeParts, type Part } from '../engine/across.ts'
-import type { Step } from '../engine/batch.ts'
 import { Call, type Caller } from '../engine/caller.ts'
-import { commands } from '../engine/commands.ts'
+import { step } from '../engine/commands.ts'
 import { eachDocument } from '../engine/each-document.ts'
 import type { ExecuteResult } from '../engine/results.ts'
 import { patchText } from '../formats/patch-text.ts'
@@ -65,8 +64,6 @@ const atDesk = (file: string, options: FileOptions, work: (desk: Desk) => Promis
     const desk = new Desk(caller.asPerson(), { document, field: options.field })
     return work(desk).finally(() => desk.questions.close())
   })
-
-const step = (op: string, args: Record<string, unknown>): Step => ({ command: commands.get(op)!, args })
 
 export interface ReviewOptions extends FileOptions {
   readonly list?: boolean

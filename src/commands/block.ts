@@ -14,17 +14,17 @@ import { deleteRows } from './table.ts'
 
 export const insertionPlace = { target: target.optional(), section: section.optional(), position }
 
-/** `read` gives the blocks for a node of the type that they will stand in. */
+/** `read` gives the blocks for the node that they will stand in. */
 export function insertBlocks(
   draft: Draft,
   args: z.output<z.ZodObject<typeof insertionPlace>>,
-  read: (parent: string) => Content,
+  read: (parent: Node) => Content,
 ): void {
   if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
   const place = args.section
     ? placeInSection(findSection(draft, args.section, 'place'), args.position)
     : placeAt(draft, args.target, args.position)
-  const given = read(typeOf(place.parent.node))
+  const given = read(place.parent.node)
   if (given.nodes.length === 0)
     throw invalid('content', 'There is nothing to insert. An empty paragraph is "::paragraph" in block.insert.')
   const stored = put(draft, place, given.nodes, given.replacing)
@@ -71,7 +71,7 @@ const replace = defineCommand({
   run(draft, args) {
     if (args.through === undefined) assertNotOnePage(args)
     const run = runOf(draft, args.target, args.through)
-    const given = readContent(draft, args, typeOf(run.parent.node))
+    const given = readContent(draft, args, run.parent.node)
     const range = args.target === 'doc' ? run : narrowToLead(run, given)
     const originals = nodesIn(range)
     const written = range === run ? given.nodes : [leadOf(rootOf(continuingList(run, given.nodes)[0]!)).node]

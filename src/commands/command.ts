@@ -13,6 +13,8 @@ export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly example: z.input<z.ZodObject<Shape>>
   /** The command is available where the schema has a type for one of these roles. */
   readonly needs?: readonly Role[]
+  /** The command is available where the host has these hooks. */
+  readonly hooks?: 'buttons' | 'forms'
   /** The command takes a file of this kind, which the engine reads before the batch runs. */
   readonly uploads?: UploadKind
   /** Loads the code that `run` needs, before the document is opened. */

@@ -27,6 +27,8 @@ import { readerText } from '../document/text.ts'
 export interface Knowledge {
   /** The block that an id names, and whether someone else has changed it since the caller got the id. */
   resolve(id: string): { block: Block; isStale: boolean } | undefined
+  /** Whether someone else has changed this part of that block since the caller got the id. */
+  hasChanged(id: string, part: Node): boolean
   /** The caller's id for a block. */
   idOf(block: Block): string
   /**
@@ -43,7 +45,26 @@ export interface DraftOptions {
   /** The document does not exist yet; `doc.create` makes it. */
   readonly isNew: boolean
   readonly source?: SourceText | undefined
+  /** Only where the draft may be committed. */
+  readonly occasion?: {
+    readonly document: string
+    readonly changeId: string
+    readonly userId: string
+    readonly agentId?: string | undefined
+  }
 }
+
+/** What a batch does besides changing the document. It happens only if the change lands. */
+export type Effect =
+  | {
+      readonly kind: 'page'
+      readonly document: string
+      readonly title: string
+      readonly icon?: string | undefined
+      readonly content: string
+    }
+  | { readonly kind: 'action' | 'notify'; readonly fields: object }
+  | { readonly kind: 'submit'; readonly fields: { database: string; row: string; values: object } }
 
 /** How much of a block an error quotes. */
 const CURRENT_TEXT = 2000
@@ -54,6 +75,11 @@ export class Draft {
   readonly warnings = new Set<string>()
   counts: { replaced: number; skipped: number } | undefined
   renameTo: string | undefined
+  readonly effects: Effect[] = []
+  /** Each must be answered with yes by a person, whatever `--approve` says. */
+  readonly questions: string[] = []
+  /** What the commands have to say besides the usual result. */
+  report: object | undefined
   /** For a block that was replaced by one of another sort: the key that its id now leads to. */
   readonly successors = new Map<number, number>()
   /** The keys of the blocks that a command moved. The two versions alone would not tell which of two swapped blocks did. */
@@ -98,6 +124,11 @@ export class Draft {
     const { block, isStale } = this.require(id)
     if (isStale) throw this.changedSince(id, block)
     return block
+  }
+
+  /** As `block`, for a change to only one part of the block that the id names. */
+  assertUnchanged(id: string, block: Block, part: Node | undefined): void {
+    if (part && this.knowledge.hasChanged(bareId(id), part)) throw this.changedSince(id, block)
   }
 
   require(id: string): { block: Block; isStale: boolean } {

@@ -1,3 +1,4 @@
+import { typeOf } from '../document/node.ts'
 import { complete } from '../document/schema/fit.ts'
 import { adapt } from '../formats/conversion/adapt.ts'
 import { insertBlocks, insertionPlace } from './block.ts'
@@ -16,8 +17,8 @@ const insert = defineCommand({
   },
   run(draft, args) {
     const blocks = reader.readHtml(args.content, draft.options.maxDepth, draft.warn)
-    insertBlocks(draft, args, (parent) => ({
-      nodes: adapt(blocks, parent, readOptions(draft)),
+    insertBlocks(draft, args, (holder) => ({
+      nodes: adapt(blocks, typeOf(holder), readOptions(draft)),
       replacing: (_, nodes = []) => nodes.map((node) => complete(node, draft.schema)),
     }))
   },

@@ -5,7 +5,16 @@ import { type Block, blockAt, bodyOf, closest, rangeOf, unitOf } from '../docume
 import type { PositionRange } from '../document/editor-positions.ts'
 import { Projector } from '../document/json.ts'
 import { createNode, isContainer, marksOf, markupOf, typeOf, withChildren } from '../document/node.ts'
-import { isCell, isCodeBlock, isParagraph, isRow, isTable } from '../document/schema/roles.ts'
+import {
+  isCell,
+  isCodeBlock,
+  isCodeMark,
+  isItem,
+  isList,
+  isParagraph,
+  isRow,
+  isTable,
+} from '../document/schema/roles.ts'
 import { splitsPair } from '../document/words.ts'
 import { readInline } from '../formats/shorthand/read.ts'
 import { invalid } from './command.ts'
@@ -62,7 +71,7 @@ function deleteRange(draft: Draft, { from, to }: PositionRange): void {
   if (unit.node.childCount <= 1) remove(draft, rangeOf(unit))
 }
 
-function contentFor(draft: Draft, args: ContentArgs, block: Block): readonly Node[] {
+function contentFor(draft: Draft, args: ContentArgs, block: Block, inCode: boolean): readonly Node[] {
   const { schema } = draft
   const json = jsonNodes(draft, args)
   const paragraph = (content: readonly Node[]): Node[] => [
@@ -70,7 +79,7 @@ function contentFor(draft: Draft, args: ContentArgs, block: Block): readonly Nod
   ]
   if (json?.length && json.every((node) => schema.isInline(node.type)))
     return paragraph(new Projector(schema).inline(json))
-  if (!json && isCodeBlock(block.node)) return paragraph(literalText(draft, args.content!, [], true))
+  if (!json && (inCode || isCodeBlock(block.node))) return paragraph(literalText(draft, args.content!, [], true))
   // Among other text, one line is inline whatever it begins with, and keeps the spaces at its ends.
   if (!json && block.node.isTextblock && block.node.childCount > 0 && !args.content!.includes('\n')) {
     const [, lead, text, trail] = /^( *)(.*[^ ])?( *)$/s.exec(args.content!)!
@@ -104,7 +113,7 @@ export function replaceRange(draft: Draft, { from, to }: PositionRange, args: Co
   const inherit = (node: Node): Node => (node.isText && node.marks.length === 0 ? node.mark(shared) : node)
   if (from < to) deleteRange(draft, { from, to })
   const { block, offset, index } = placeOf(draft.doc, Math.min(from, draft.doc.content.size))
-  const nodes = [...contentFor(draft, args, block)]
+  const nodes = [...contentFor(draft, args, block, shared.some(isCodeMark))]
   if (isContainer(block.node)) put(draft, { parent: block, from: index, to: index }, nodes)
   else {
     const [head, tail] = [block.node.cut(0, offset).children, block.node.cut(offset).children]
@@ -116,8 +125,9 @@ export function replaceRange(draft: Draft, { from, to }: PositionRange, args: Co
     const rest =
       isInline || tail.length === 0 ? [] : [createNode('textblock', markupOf(block.node), [...last, ...tail])]
     const blocks = [...(own.length > 0 || isInline ? [withChildren(block.node, own)] : []), ...nodes, ...rest]
+    const isItemsText = isItem(block.parent!.node) && block.parent!.node.childCount === 1
     if (isInline) draft.update([[block, blocks[0]!]])
-    else put(draft, rangeOf(unitOf(block)), blocks)
+    else put(draft, rangeOf(isItemsText && blocks.every(isList) ? block.parent! : unitOf(block)), blocks)
   }
   tidy(draft, bodyOf(draft.doc))
   return { from, to: Math.max(from, draft.doc.content.size - after) }

@@ -118,7 +118,7 @@ function edgeTextblock(block: Block, atStart: boolean): Block {
   return edgeTextblock(childOf(block, atStart || isItem(block.node) ? 0 : block.node.childCount - 1), atStart)
 }
 
-const insert = defineCommand({
+export const insertText = defineCommand({
   op: 'text.insert',
   help: 'Add inline content (text, a link, a mention) after or before quoted text, or at the end or start of a block.',
   args: { ...content, find: find.optional(), position, ...scope },
@@ -161,4 +161,4 @@ const insert = defineCommand({
   },
 })
 
-export const textCommands = [replace, format, insert]
+export const textCommands = [replace, format, insertText]

@@ -1,7 +1,8 @@
 /** Text as a reader sees it, and edits addressed by offsets in that text. */
 import type { Mark, Node } from 'prosemirror-model'
-import { attrsOf, cachedByNode, createText, isContainer, withChildren } from './node.ts'
-import { isRow, roleOf } from './schema/roles.ts'
+import { valueText } from './database/values.ts'
+import { attrsOf, cachedByNode, createText, isContainer, typeOf, withChildren } from './node.ts'
+import { isDatabase, isDatabaseRow, isRow, roleOf } from './schema/roles.ts'
 
 /** The attribute that holds the words an inline atom shows, such as a mention's name. */
 export function labelAttr(node: Node): string | undefined {
@@ -27,18 +28,31 @@ export function inlineText(node: Node): string {
   return node.childCount === 1 ? inlineText(node.children[0]!) : joinedText(node)
 }
 
+const SHOWN_ATTR = new Map([
+  ['databaseValue', 'value'],
+  ['databaseProperty', 'name'],
+  ['pageLink', 'label'],
+])
+
+function leafBlockText(node: Node): string {
+  const [attrs, name] = [attrsOf(node), SHOWN_ATTR.get(typeOf(node))]
+  return name ? valueText(attrs[name]) : String(attrs.latex ?? attrs.alt ?? '')
+}
+
 /** The text of any node, with a line per block and tabs between cells. It stops soon after `limit` characters. */
 export function readerText(node: Node, limit = Infinity): string {
   if (!isContainer(node)) return inlineText(node)
-  if (node.childCount === 0) return String(attrsOf(node).latex ?? attrsOf(node).alt ?? '')
-  const parts: string[] = []
+  if (node.childCount === 0) return leafBlockText(node)
+  const parts: string[] = isDatabase(node) ? [String(attrsOf(node).title ?? '')] : []
   let left = limit
   for (const child of node.children) {
     if (left < 0) break
     parts.push(readerText(child, left))
     left -= parts.at(-1)!.length + 1
   }
-  return parts.join(isRow(node) ? '\t' : '\n')
+  if (isDatabaseRow(node))
+    return [parts.slice(0, node.childCount - 1).join('\t'), parts[node.childCount - 1]].filter(Boolean).join('\n')
+  return parts.join(isRow(node) || typeOf(node) === 'databaseHeader' ? '\t' : '\n')
 }
 
 /** A text node or an inline atom, and the offsets of its text. An image takes no room. */

@@ -8,7 +8,7 @@ import { type Approval, newId, type PastChange } from '../review/records.ts'
 import { changesNothing, type Place, type StoredDocument } from '../stores/store.ts'
 import { Batch, type ExecuteRequest, NeedsApproval, type Shared, type Step } from './batch.ts'
 import { Call } from './caller.ts'
-import { commands } from './commands.ts'
+import { step } from './commands.ts'
 import { eachDocument } from './each-document.ts'
 import { attempt, denied, execute, howToReview, waitsForApproval } from './execute.ts'
 import { assertWritable } from './policy.ts'
@@ -30,8 +30,6 @@ export interface AcrossResult extends Omit<ExecuteResult, 'revision'> {
   /** How many changed documents are not listed. */
   moreDocuments?: number
 }
-
-const step = (op: string, args: Record<string, unknown>): Step => ({ command: commands.get(op)!, args })
 
 function inDocument(error: unknown, { document, field }: Place): unknown {
   if (!(error instanceof StetError) || error.code === 'CANCELLED') return error
@@ -97,7 +95,12 @@ class Across {
       if (mode !== 'preview' && !batch.suggests) document.assertWritable?.()
       for (const warning of batch.draft.warnings) this.warnings.add(`${part.document}: ${warning}`)
       const diff = mode === 'preview' ? patchText(batch.edits, 1000) : undefined
-      return { ...part, counts: batch.draft.counts, diff, ...(outcome instanceof NeedsApproval && outcome) }
+      return {
+        ...part,
+        counts: batch.draft.counts,
+        diff,
+        ...(outcome instanceof NeedsApproval && { approval: outcome.approval }),
+      }
     } catch (error) {
       throw inDocument(error, part)
     }

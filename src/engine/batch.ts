@@ -5,11 +5,11 @@ import { nodesIn, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { clip, StetError } from '../document/errors.ts'
 import type { SourceText } from '../document/json.ts'
-import { isContainer, keyOf, sameNode, sameShell } from '../document/node.ts'
+import { isContainer, keyOf, sameNode, sameShell, withChildren } from '../document/node.ts'
 import { diff } from '../document/patch/diff.ts'
 import { type Patch, withSources } from '../document/patch/patch.ts'
 import { readerText } from '../document/text.ts'
-import { jsonText, patchText } from '../formats/patch-text.ts'
+import { jsonText } from '../formats/patch-text.ts'
 import { signBlocks } from '../review/authors.ts'
 import { followEdit } from '../review/follow.ts'
 import { type Approval, newId, type PastChange } from '../review/records.ts'
@@ -19,7 +19,9 @@ import { addComment } from '../review/threads.ts'
 import type { Change, OpenRequest, Snapshot, StoredDocument } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { fitsSchema } from './commands.ts'
-import { assertSound, brokenLinks, concernsOf } from './policy.ts'
+import { guardDatabases } from './guards.ts'
+import { hookFor, lacksHooks, noHost } from './hooks.ts'
+import { approvalFor, assertSound, brokenLinks, concernsOf } from './policy.ts'
 import { storedResult } from './results.ts'
 
 export interface Step {
@@ -60,7 +62,13 @@ export interface Shared {
 
 /** Not a failure: it leaves the store, and any lock, so that a person can be asked. */
 export class NeedsApproval {
-  constructor(readonly approval: Approval) {}
+  constructor(
+    readonly approval: Approval,
+    /** What to ask, in turn. */
+    readonly questions: readonly string[],
+    /** What only this call can do or say, so that the change cannot wait for `stet approve`. */
+    readonly own: Pick<ReviewDraft, 'effects' | 'report'> | undefined,
+  ) {}
 }
 
 /** The same `idempotencyKey` has been used before. */
@@ -151,6 +159,7 @@ export class Batch {
       ...caller.workspace.limits,
       isNew: document.isNew,
       source: before.source,
+      occasion: { document: document.name, changeId: this.changeId, ...caller.signature },
     })
     return Object.assign(draft, {
       stored: before.records,
@@ -167,6 +176,7 @@ export class Batch {
     const { standsAlone, shared } = this.request
     const rollBack = standsAlone ? draft.checkpoint() : undefined
     try {
+      if (lacksHooks(this.call.caller.workspace.hooks, command.hooks)) throw noHost(command.op)
       if (!fitsSchema(command, draft.schema)) {
         throw new StetError(
           'COMMAND_UNAVAILABLE',
@@ -182,6 +192,7 @@ export class Batch {
       // Going back to exactly what was there may bring back a fault that was there.
       if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
         assertSound(this.call.caller.workspace, doc, draft.doc, draft.schema)
+      this.guard(doc, draft.doc, [command])
       if (this.suggests && causes.length === known) {
         const isDivisible = DIVISIBLE.test(command.op) || !!all
         causes.push({
@@ -207,6 +218,14 @@ export class Batch {
     }
   }
 
+  private guard(before: Node, after: Node, ran: readonly Operation[]): string[] {
+    const isRestoring = ran.some((command) => command.readsHistory || command === create)
+    return guardDatabases(before, after, {
+      hasForms: this.call.caller.workspace.hooks.forms !== undefined,
+      isRestoring,
+    })
+  }
+
   /** A quote that is missing may be of text that a read showed and that is only suggested. */
   private withSuggestion(draft: ReviewDraft, error: StetError, find: string | undefined): StetError {
     if (error.code !== 'NOT_FOUND' || find === undefined) return error
@@ -229,6 +248,42 @@ export class Batch {
     draft.doc = settled.doc
     settled.warnings.forEach(draft.warn)
     return settled.source
+  }
+
+  private assertSuggestable({ renameTo, effects, questions }: ReviewDraft): void {
+    const { isReviewed } = this.call.caller
+    const what =
+      this.document.isNew || renameTo !== undefined
+        ? 'Creating or renaming a document'
+        : effects.length + questions.length > 0 && 'A new page, an answer to a form or such a button'
+    if (!what) return
+    const why = isReviewed ? 'Under --review every edit is a suggestion. ' : ''
+    throw new StetError('COMMAND_UNAVAILABLE', `${why}${what} cannot be suggested.`, {
+      reason: isReviewed ? 'host' : 'runtime',
+    })
+  }
+
+  /** Throws `NeedsApproval` if a person must agree. */
+  private judge(draft: ReviewDraft, change: Change, guarded: readonly string[]): void {
+    const { request, document } = this
+    const concerns = [
+      ...guarded,
+      ...(document.isTransient ? [] : concernsOf(this.call.caller, draft, change, request.tally?.lost)),
+    ]
+    if (concerns.length === 0 && request.shared?.concern) concerns.push(request.shared.concern)
+    const { questions, effects, report } = draft
+    if (concerns.length + questions.length === 0) return
+    if (request.mode === 'preview') {
+      draft.warn(`This would need a person's approval. ${[...concerns, ...questions].join(' ')}`)
+      return
+    }
+    const approval = approvalFor(document.name, draft, change, concerns.length > 0 ? concerns : questions)
+    const canWait = effects.length + questions.length === 0 && !document.isTransient
+    throw new NeedsApproval(
+      approval,
+      [...questions, ...(concerns.length > 0 ? [approval.question] : [])],
+      canWait ? undefined : { effects, report },
+    )
   }
 
   private conclude(draft: ReviewDraft, before: Snapshot): Change {
@@ -268,54 +323,20 @@ export class Batch {
     if (draft.renameTo !== undefined) caller.assertMaySee(draft.renameTo)
     document.check(edited)
 
+    // A copy begins as its original, and all of it is new.
+    const guarded = this.guard(
+      document.isNew ? withChildren(before.doc, []) : before.doc,
+      draft.doc,
+      request.steps.map(({ command }) => command),
+    )
+    const unheard = draft.effects.find(({ kind }) => kind !== 'page' && !hookFor(caller.workspace.hooks, kind))
+    if (unheard) throw noHost(`A button's step "${unheard.kind}"`)
     if (this.suggests) {
-      if (document.isNew || draft.renameTo !== undefined) {
-        const why = caller.isReviewed ? 'Under --review every edit is a suggestion, and creating' : 'Creating'
-        throw new StetError('COMMAND_UNAVAILABLE', `${why} or renaming a document cannot be suggested.`, {
-          reason: caller.isReviewed ? 'host' : 'runtime',
-        })
-      }
+      this.assertSuggestable(draft)
       this.suggestionIds = suggest(draft, this.edits, request.reason)
       return { ...edited, doc: before.doc, patch: [], isExactUndo: undefined }
     }
-    const concerns =
-      request.isSettled || document.isTransient ? [] : concernsOf(caller, draft, edited, request.tally?.lost)
-    if (concerns.length === 0 && request.shared?.concern) concerns.push(request.shared.concern)
-    if (concerns.length > 0 && request.mode === 'preview')
-      draft.warn(`This would need a person's approval. ${concerns.join(' ')}`)
-    else if (concerns.length > 0) {
-      const removals = Object.entries(draft.delta.threads ?? {}).flatMap(([id, thread]) =>
-        thread ? [] : (before.records.threads.get(id)?.comments ?? []),
-      )
-      const details = [
-        ...removals.map(({ userId, content }) => `[-${userId}: ${clip(JSON.stringify(content), 200)}-]`),
-        draft.renameTo && `Rename to ${draft.renameTo}`,
-        patchText(this.edits, 3000),
-      ]
-      const question = [
-        `${agent} wants to change ${document.name}. ${concerns.join(' ')}`,
-        reason && `Its reason: ${clip(reason, 500)}`,
-        ...details,
-      ]
-        .filter(Boolean)
-        .join('\n')
-      const { delta: review, renameTo, now: createdAt } = draft
-      const isRepeat = (waiting: Approval): boolean =>
-        idempotencyKey !== undefined && waiting.idempotencyKey === idempotencyKey
-      throw new NeedsApproval({
-        id: draft.all('approvals').find(isRepeat)?.id ?? newId('a'),
-        question,
-        patch: this.edits,
-        review,
-        reason,
-        renameTo,
-        undoes: authorship.undoes,
-        idempotencyKey,
-        userId: user,
-        agentId: agent,
-        createdAt,
-      })
-    }
+    if (!request.isSettled) this.judge(draft, edited, caller.isPerson ? [] : guarded)
     if (this.edits.length > 0) followEdit(draft)
     const broken = brokenLinks(before.doc, edited.doc)
     if (broken) draft.warn(broken)

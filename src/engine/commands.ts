@@ -1,8 +1,13 @@
 import { blockCommands } from '../commands/block.ts'
+import { pressButton } from '../commands/database/buttons.ts'
+import { formCommands } from '../commands/database/forms.ts'
+import { rowCommands } from '../commands/database/rows.ts'
+import { structureCommands } from '../commands/database/structure.ts'
 import { docCommands } from '../commands/doc.ts'
 import { htmlCommands } from '../commands/html.ts'
 import { linkCommands } from '../commands/link.ts'
 import { listCommands } from '../commands/list.ts'
+import { pageCommands } from '../commands/page.ts'
 import { sectionCommands } from '../commands/section.ts'
 import { tableCommands } from '../commands/table.ts'
 import { textCommands } from '../commands/text.ts'
@@ -10,9 +15,10 @@ import { uploadCommands } from '../commands/upload.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { historyCommands } from '../review/history.ts'
 import type { Operation, ReviewCommand } from '../review/review-draft.ts'
+import { rowCommentCommands } from '../review/row-comments.ts'
 import { suggestionCommands } from '../review/suggestions.ts'
 
-const all = [
+const all: ReviewCommand[] = [
   textCommands,
   linkCommands,
   blockCommands,
@@ -20,6 +26,12 @@ const all = [
   listCommands,
   tableCommands,
   docCommands,
+  structureCommands,
+  rowCommands,
+  formCommands,
+  [pressButton],
+  rowCommentCommands,
+  pageCommands,
   htmlCommands,
   uploadCommands,
   suggestionCommands,
@@ -29,5 +41,14 @@ const all = [
 export const commands: ReadonlyMap<string, ReviewCommand> = new Map(all.map((command) => [command.op, command]))
 
 export function fitsSchema(command: Operation, schema: DocumentSchema): boolean {
-  return command.needs?.some((role) => schema.nodes.forRole(role) !== undefined) ?? true
+  return (
+    command.needs?.some(
+      (role) => schema.nodes.forRole(role) !== undefined && (role !== 'database' || schema.nodes.has('databaseHeader')),
+    ) ?? true
+  )
 }
+
+export const step = (
+  op: string,
+  args: Record<string, unknown>,
+): { command: ReviewCommand; args: Record<string, unknown> } => ({ command: commands.get(op)!, args })

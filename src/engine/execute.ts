@@ -1,23 +1,30 @@
 /** The one path for every edit: open, run the commands on a draft, diff, judge, commit. */
 
 import { create } from '../commands/doc.ts'
+import type { Effect } from '../commands/draft.ts'
 import { StetError } from '../document/errors.ts'
 import { toJson } from '../document/json.ts'
 import { toCommon } from '../formats/conversion/common.ts'
 import { patchText } from '../formats/patch-text.ts'
 import { applyApproved, charactersLost, keepWaiting } from '../review/approvals.ts'
 import type { Approval } from '../review/records.ts'
+import type { Operation } from '../review/review-draft.ts'
 import type { Upload } from '../stores/assets.ts'
 import { isMarkdownFile, isSameFormat } from '../stores/file/file-store.ts'
 import { changesNothing, isLive, type Place } from '../stores/store.ts'
+import { aftermath, type FollowUp, type Landed } from './aftermath.ts'
 import { AlreadyDone, Batch, type ExecuteRequest, NeedsApproval, type Step } from './batch.ts'
-import type { Call } from './caller.ts'
+import { Call } from './caller.ts'
+import { step } from './commands.ts'
+import { assertMayComment } from './hooks.ts'
 import { assertWritable } from './policy.ts'
 import { type ExecuteResult, notesOf, resultOf } from './results.ts'
 
 /** A request with what had to be read before its document is opened. */
 interface Prepared extends ExecuteRequest {
   readonly uploads?: readonly Upload[]
+  /** Stet makes this change itself, because of another. */
+  readonly isFollowUp?: boolean
 }
 
 /**
@@ -68,7 +75,36 @@ async function withUploads(call: Call, request: Prepared): Promise<Prepared> {
 }
 
 /** One run of the path. Throws `NeedsApproval` and `AlreadyDone`. */
-export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
+export async function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
+  const { landed, ...result } = await land(call, request)
+  const followUp: FollowUp = (place, reason, run) =>
+    attempt(new Call(call.caller), {
+      ...place,
+      reason,
+      isSettled: true,
+      isFollowUp: true,
+      mode: 'apply',
+      steps: [{ command: { op: 'follow', args: {}, decides: true, run }, args: {} }],
+    })
+  const warnings = landed ? await aftermath(call.caller.workspace.hooks, landed, followUp) : []
+  return warnings.length > 0 ? { ...result, warnings: [...(result.warnings ?? []), ...warnings] } : result
+}
+
+/** Gives the function that removes the page again. */
+async function createPage(
+  call: Call,
+  { document, title, content }: Extract<Effect, { kind: 'page' }>,
+): Promise<() => Promise<unknown>> {
+  const heading = { type: 'heading', attrs: { level: 1 }, content: [{ type: 'text', text: title }] }
+  const steps = [
+    step('doc.create', { nodes: [heading] }),
+    ...(content.trim() ? [step('block.insert', { content })] : []),
+  ]
+  const { revision } = await attempt(call.quietly(), { document, steps, create: {}, isSettled: true })
+  return () => call.caller.use(document, {}, async (page) => page.remove?.(revision))
+}
+
+function land(call: Call, request: Prepared): Promise<ExecuteResult & { landed?: Landed }> {
   const { caller } = call
   const { uploads = [] } = request
   return caller.use(request.document, request, async (document) => {
@@ -80,20 +116,25 @@ export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
     }
     const [name, isCreation] = [document.name, document.isNew]
     let after = planned.before
+    const removals: (() => Promise<unknown>)[] = []
     try {
+      for (const effect of batch.draft.effects)
+        if (effect.kind === 'page') removals.push(await createPage(call, effect))
       for (const upload of document.isTransient ? [] : uploads) await upload.store()
       if ((document.isNew && !request.standsAlone) || !changesNothing(planned))
         after = await document.commit(planned, batch.plan)
     } catch (error) {
-      if (!(error instanceof StetError && error.details.mayHaveLanded))
-        for (const upload of uploads.toReversed()) upload.discard()
+      if (error instanceof StetError && error.details.mayHaveLanded) throw error
+      for (const upload of uploads.toReversed()) upload.discard()
+      await Promise.allSettled(removals.map((remove) => remove()))
       throw error
     }
     if (request.tally) request.tally.lost += charactersLost(batch.change.before.doc, batch.change.doc)
+    const place = { document: document.name, field: document.field || undefined }
     const formerName = name === document.name ? undefined : name
     if (after !== planned.before || formerName)
       caller.onCommit?.({
-        place: { document: document.name, field: document.field || undefined },
+        place,
         formerName,
         isCreation,
         change: batch.change,
@@ -103,11 +144,15 @@ export function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
     const memory = caller.recall(document, batch.change.before)
     memory.adopt(after.doc, batch.suggests ? new Map() : batch.draft.successors)
     caller.leave(document, after)
+    const skipsAutofill = request.isFollowUp === true || batch.draft.undoes !== undefined
     const { changed, ...rest } = resultOf(batch, after.doc, (block) => memory.idOf(block))
     return {
       changed,
       revision: after.revision,
       ...rest,
+      ...(!document.isTransient && {
+        landed: { place, change: batch.change, effects: batch.draft.effects, skipsAutofill },
+      }),
       ...(batch.change.renameTo !== undefined && { document: document.name }),
     }
   })
@@ -130,8 +175,13 @@ export const howToReview = ({ caller }: Call, place: Place): string =>
   `Nothing is applied yet. A person decides by running: ${caller.commandLine('review', place)}`
 
 /** Asks a person, while no lock is held. Without a clear answer the change waits for `stet approve`. */
-async function seekApproval(call: Call, request: Prepared, approval: Approval): Promise<ExecuteResult> {
-  const answer = await call.ask(approval.question, [approval.patch])
+async function seekApproval(
+  call: Call,
+  request: Prepared,
+  { approval, questions, own }: NeedsApproval,
+): Promise<ExecuteResult> {
+  let answer: boolean | undefined = true
+  for (const question of questions) answer &&= await call.ask(question, [approval.patch])
   call.assertActive()
   if (answer === false) throw denied()
   // A document that does not exist yet has nowhere to keep a waiting change, and nothing for a patch to be rebased on.
@@ -143,7 +193,17 @@ async function seekApproval(call: Call, request: Prepared, approval: Approval): 
     )
   }
   const settled = { ...request, isSettled: true, revision: undefined, reason: approval.reason }
-  if (answer) return attempt(call, { ...settled, steps: [{ command: applyApproved, args: { approval } }] })
+  const run: Operation['run'] = (draft, args) => {
+    applyApproved.run(draft, args)
+    draft.effects.push(...(own?.effects ?? []))
+    draft.report = own?.report
+  }
+  if (answer) return attempt(call, { ...settled, steps: [{ command: { ...applyApproved, run }, args: { approval } }] })
+  if (own)
+    throw new StetError(
+      'APPROVAL_REQUIRED',
+      `${approval.question.split('\n')[0]} That needs a person's answer during the call, and there was none. Nothing was changed.`,
+    )
   await attempt(call, { ...settled, idempotencyKey: undefined, steps: [{ command: keepWaiting, args: { approval } }] })
   throw waitsForApproval(call, request, approval)
 }
@@ -159,7 +219,7 @@ async function settle(call: Call, request: Prepared): Promise<ExecuteResult> {
     }
     return await attempt(call, request)
   } catch (error) {
-    if (error instanceof NeedsApproval) return seekApproval(call, request, error.approval)
+    if (error instanceof NeedsApproval) return seekApproval(call, request, error)
     throw error
   }
 }
@@ -167,6 +227,8 @@ async function settle(call: Call, request: Prepared): Promise<ExecuteResult> {
 export async function execute(call: Call, given: ExecuteRequest): Promise<ExecuteResult> {
   const { caller } = call
   if (given.mode !== 'preview') assertWritable(caller, given.isCommenting)
+  if (given.isCommenting || given.steps.some(({ args }) => args.threadId !== undefined))
+    await assertMayComment(caller, given.document)
   const request = await withUploads(call, await withCreation(call, given))
   const result = await settle(call, request).catch(async (error): Promise<ExecuteResult> => {
     // A repeated doc.create fails on opening, before the history can be asked.

@@ -113,6 +113,10 @@ export class Memory implements Knowledge {
     return { block, isStale: false }
   }
 
+  hasChanged(id: string, part: Node): boolean {
+    return (this.changedAt.get(keyOf(part)) ?? 0) > (this.given.get(id)?.epoch ?? Infinity)
+  }
+
   /** A few of the blocks that others have changed and the caller has not been shown. */
   lastChanged(): Block[] {
     return this.unseen

@@ -2,13 +2,16 @@
 import type { Node } from 'prosemirror-model'
 import { contentOf, nodesIn, pathOf, rootOf, walk, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
-import { limitExceeded, StetError } from '../document/errors.ts'
+import { assertValidDatabases } from '../document/database/validity.ts'
+import { clip, limitExceeded, StetError } from '../document/errors.ts'
 import { addressesIn } from '../document/find.ts'
 import { assertNoNewFaults } from '../document/schema/faults.ts'
 import { isHeading } from '../document/schema/roles.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { fragmentsOf, headingsOf } from '../document/sections.ts'
+import { patchText } from '../formats/patch-text.ts'
 import { destruction } from '../review/approvals.ts'
+import { type Approval, newId } from '../review/records.ts'
 import type { ReviewDraft } from '../review/review-draft.ts'
 import type { Change } from '../stores/store.ts'
 import type { Caller } from './caller.ts'
@@ -28,6 +31,7 @@ export function assertSound(workspace: Workspace, before: Node, after: Node, sch
   const tooDeep = depths.find((depth) => depth > maxDepth)
   if (tooDeep) throw limitExceeded('The result would be nested too deeply', maxDepth, tooDeep)
   assertNoNewFaults(before, after, schema)
+  if (schema.nodes.isFamiliar('databaseHeader')) assertValidDatabases(before, after)
 }
 
 /** Why a person must agree to the change; nothing if they need not. */
@@ -41,6 +45,44 @@ export function concernsOf(caller: Caller, draft: ReviewDraft, change: Change, l
     approve === 'all' && isEdit && 'Under --approve all every edit is asked about.',
   ]
   return caller.isPerson ? [] : concerns.filter((concern) => typeof concern === 'string')
+}
+
+/** The change as a person is asked about it. */
+export function approvalFor(
+  name: string,
+  draft: ReviewDraft,
+  { before, patch, authorship }: Change,
+  concerns: readonly string[],
+): Approval {
+  const { user: userId, agent: agentId, reason, undoes, idempotencyKey } = authorship
+  const { delta: review, renameTo, now: createdAt } = draft
+  const removals = Object.entries(review.threads ?? {}).flatMap(([id, thread]) =>
+    thread ? [] : (before.records.threads.get(id)?.comments ?? []),
+  )
+  const lines = [
+    `${agentId} wants to change ${name}. ${concerns.join(' ')}`,
+    reason && `Its reason: ${clip(reason, 500)}`,
+    ...removals.map((comment) => `[-${comment.userId}: ${clip(JSON.stringify(comment.content), 200)}-]`),
+    renameTo && `Rename to ${renameTo}`,
+    patchText(patch, 3000),
+  ]
+  const repeated = draft
+    .all('approvals')
+    .find((waiting) => idempotencyKey !== undefined && waiting.idempotencyKey === idempotencyKey)
+  const question = lines.filter(Boolean).join('\n')
+  return {
+    id: repeated?.id ?? newId('a'),
+    question,
+    patch,
+    review,
+    reason,
+    renameTo,
+    undoes,
+    idempotencyKey,
+    userId,
+    agentId,
+    createdAt,
+  }
 }
 
 /** Why the caller can change nothing, or nothing but threads. */

@@ -1,4 +1,6 @@
 /** Reading a document: a page of its content, or its outline. */
+
+import { findNamed } from '../commands/database/finding.ts'
 import { Draft } from '../commands/draft.ts'
 import { findSection } from '../commands/section.ts'
 import {
@@ -8,13 +10,16 @@ import {
   comparePaths,
   contentOf,
   leadOf,
+  nodesIn,
   pathOf,
   type Range,
   rangeOf,
   unitOf,
 } from '../document/blocks.ts'
+import type { RowQuery } from '../document/database/query.ts'
 import { clip, StetError } from '../document/errors.ts'
 import { faultWarning } from '../document/schema/faults.ts'
+import { isDatabase, isDatabaseRow } from '../document/schema/roles.ts'
 import { headingsIn } from '../document/sections.ts'
 import {
   type Bookmark,
@@ -30,13 +35,14 @@ import type { Snapshot } from '../stores/store.ts'
 import type { Call } from './caller.ts'
 import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
 import type { Memory } from './memory.ts'
+import { discussionsOf, isRowsCursor, noteLine, readRows, rowsRequestIn } from './read-rows.ts'
 import { readHistory, readSuggestions, suggestionNotes } from './review-views.ts'
 import { readSelections } from './selection.ts'
 
 export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history'] as const
 export const FORMATS = ['shorthand', 'markdown', 'text', 'html', 'json'] as const
 
-export interface ReadRequest {
+export interface ReadRequest extends RowQuery {
   readonly document: string
   readonly field?: string | undefined
   readonly view?: (typeof VIEWS)[number] | undefined
@@ -104,7 +110,7 @@ class Reader {
     this.range = section
       ? findSection(draft, section, 'place')
       : target && target !== 'doc'
-        ? rangeOf(unitOf(draft.place(target)))
+        ? rangeOf(unitOf(findNamed(draft, target)))
         : whole
     const start = request.cursor === undefined ? undefined : readCursor(memory, request.cursor)
     // An offset counts in one format's text, so in another the page begins with the whole block.
@@ -118,7 +124,11 @@ class Reader {
     const { revision, doc, schema } = snapshot
     if (subject.view === 'outline') return this.outline()
     const warning = start ? undefined : (snapshot.records.problem?.message ?? faultWarning(doc, schema))
-    const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0), 1)
+    const [first] = subject.target ? nodesIn(range) : []
+    const hasComments = first && isDatabaseRow(first) && !start && this.call.caller.workspace.options.comments !== false
+    const comments = hasComments ? discussionsOf(snapshot, first, this.bytes / 2) : undefined
+    const beside = comments ? [noteLine('comments', comments)] : []
+    const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0) - byteLength(beside.join('')), 1)
     const request = {
       range,
       start,
@@ -135,6 +145,7 @@ class Reader {
         totalBlocks: total,
         blocks: content,
         next: this.cursorAt(next),
+        comments,
         warnings: warning && [warning],
       }
     }
@@ -144,7 +155,7 @@ class Reader {
     )
     const header = `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${this.cursorAt(next)}` : ''} -->`
     const note = warning ? [`<!-- stet warning: ${warning.replace(/--+>?|\p{Cc}/gu, '-')} -->`] : []
-    return [header, ...note, content].join('\n')
+    return [header, ...note, ...beside, content].join('\n')
   }
 
   private outline(): object {
@@ -173,6 +184,32 @@ class Reader {
   }
 }
 
+/** Undefined unless the request is for the rows of a database. */
+async function readDatabase(
+  { caller }: Call,
+  request: ReadRequest,
+  snapshot: Snapshot,
+  memory: Memory,
+): Promise<string | object | undefined> {
+  const { limits, pageSize } = caller.workspace
+  const { target, cursor, filter, sort, format = 'shorthand' } = request
+  const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...limits, isNew: false })
+  if ((filter ?? sort) && !target && !cursor)
+    throw new StetError('INVALID_ARGUMENT', '"filter" and "sort" need a database as "target".', { argument: 'target' })
+  const isForRows = cursor
+    ? isRowsCursor(cursor)
+    : target &&
+      request.view !== 'outline' &&
+      ((filter ?? sort) || (format === 'shorthand' && isDatabase(findNamed(draft, target).node)))
+  if (!isForRows) return undefined
+  const rows = cursor ? rowsRequestIn(cursor) : { target: target!, filter, sort, format }
+  const writer =
+    rows.format === 'json'
+      ? undefined
+      : await textFormat(rows.format, { ...snapshot, source: undefined }, limits.maxDepth)
+  return readRows(draft, memory, snapshot.revision, rows, (request.limit ?? pageSize) - FRAME_BYTES, writer)
+}
+
 export function read(call: Call, request: ReadRequest): Promise<string | object> {
   const { caller } = call
   return caller.use(request.document, request, async (document) => {
@@ -185,7 +222,8 @@ export function read(call: Call, request: ReadRequest): Promise<string | object>
     const result =
       request.view === 'selection'
         ? readSelections(document, snapshot, memory, caller.user, paging.bytes)
-        : await new Reader(call, request, snapshot, memory).read()
+        : ((await readDatabase(call, request, snapshot, memory)) ??
+          (await new Reader(call, request, snapshot, memory).read()))
     caller.leave(document, snapshot)
     return result
   })

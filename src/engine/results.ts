@@ -5,7 +5,7 @@ import { changesBetween } from '../document/changes.ts'
 import { clip, type ErrorCode } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import { isContainer, keyOf, sameShell } from '../document/node.ts'
-import { isItem, isRow } from '../document/schema/roles.ts'
+import { isDatabaseRow, isItem, isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import type { Batch } from './batch.ts'
 
@@ -48,7 +48,14 @@ export function changedBlocks(before: Node, after: Node): Block[] {
     .map(({ b }) => b)
   for (const { b } of replaced) {
     const outer = new Set(blocksIn(b).map(({ node }) => node))
-    walk(b, (block) => void ((outer.has(block.node) || isItem(block.node) || isRow(block.node)) && blocks.push(block)))
+    walk(
+      b,
+      (block) =>
+        void (
+          (outer.has(block.node) || isItem(block.node) || isRow(block.node) || isDatabaseRow(block.node)) &&
+          blocks.push(block)
+        ),
+    )
   }
   const shown = new Map(blocks.map(shownBlock).map((block) => [keyOf(block.node), { block, path: pathOf(block) }]))
   return [...shown.values()].sort((x, y) => comparePaths(x.path, y.path)).map(({ block }) => block)

@@ -9,6 +9,7 @@ import type { CollabStore, Credentials } from '../stores/collab/collab-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
 import { expandHome, Folders } from '../stores/file/folders.ts'
 import { isLive, type Listed, type OpenRequest, type Place, type StoredDocument } from '../stores/store.ts'
+import type { Hooks } from './host.d.ts'
 
 export interface Limits {
   readonly maxBytes: number
@@ -64,6 +65,7 @@ export interface WorkspaceOptions extends Partial<Limits> {
   /** The live documents that a user is to see in a list. */
   readonly listLive?: ((user: string) => Promise<readonly Listed[]>) | undefined
   readonly uploader?: Uploader | undefined
+  readonly hooks?: Hooks | undefined
   readonly readOnly?: boolean
   /** Every edit by an agent becomes a suggestion. */
   readonly review?: boolean
@@ -105,6 +107,10 @@ export class Workspace {
     this.uploadsRoot = options.uploadsRoot === undefined ? undefined : new Folders([options.uploadsRoot])
     this.pageSize = options.pageSize ?? DEFAULT_PAGE_SIZE
     this.files = new FileStore(options.roots, (name) => ({ ...this.limits, declared: this.declaredFor(name) }))
+  }
+
+  get hooks(): Hooks {
+    return this.options.hooks ?? {}
   }
 
   private declaredFor(name: string): DeclaredSchema | undefined {
@@ -202,7 +208,7 @@ export class Workspace {
           '--collab-protocol',
           collab?.protocol ?? COLLAB_DEFAULTS.protocol,
         ]
-      : [this.files.pathOf(document), ...rest]
+      : [isLive(document) ? document : this.files.pathOf(document), ...rest]
     return ['stet', command, ...place, ...(field ? ['--field', field] : [])].map(shellWord).join(' ')
   }
 

@@ -2,8 +2,8 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Range } from '../document/blocks.ts'
 import { type JsonNode, toJson } from '../document/json.ts'
-import { isContainer, keyOf } from '../document/node.ts'
-import { isRow } from '../document/schema/roles.ts'
+import { isContainer, keyOf, typeOf } from '../document/node.ts'
+import { isDatabaseRow, isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { splitsPair } from '../document/words.ts'
 import { followsClosely, type Line, lineText } from './shorthand/write.ts'
@@ -58,7 +58,12 @@ export const linesFor = (block: Block, text: string): Line[] =>
   text.split('\n').map((line, i) => ({ prefix: '', text: line, block: i === 0 ? block : undefined }))
 
 export function plainLines(block: Block): Line[] {
-  const isDivided = isContainer(block.node) && block.node.childCount > 0 && !isRow(block.node)
+  const isDivided =
+    isContainer(block.node) &&
+    block.node.childCount > 0 &&
+    !isRow(block.node) &&
+    typeOf(block.node) !== 'databaseHeader' &&
+    !isDatabaseRow(block.node)
   return isDivided ? childrenOf(block).flatMap(plainLines) : linesFor(block, readerText(block.node))
 }
 

@@ -1,6 +1,8 @@
 /** A patch as a person or a model reads it: a line per hunk, with `[-removed-]` and `{+inserted+}` text. */
+import { valueText } from '../document/database/values.ts'
 import { clip } from '../document/errors.ts'
 import type { JsonMark, JsonNode } from '../document/json.ts'
+import { sameValue } from '../document/node.ts'
 import type { Anchor, Hunk, Patch, Place } from '../document/patch/patch.ts'
 
 const MAX_TEXT = 600
@@ -9,12 +11,19 @@ export const markupText = ({ type, attrs }: JsonMark): string =>
   attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type
 
 export function jsonText(node: JsonNode): string {
+  if (node.type.startsWith('database') && !node.content) return valueText(node.attrs?.value ?? node.attrs?.name)
   const separator = node.content?.some((child) => child.type === 'text') ? '' : ' / '
   return node.text ?? node.content?.map(jsonText).join(separator) ?? `<${markupText(node)}>`
 }
 
 function change(removed: string, inserted: string, length = MAX_TEXT): string {
   return `${removed && `[-${clip(removed, length)}-]`}${inserted && `{+${clip(inserted, length)}+}`}`
+}
+
+/** Only the attributes that differ, so that a long one which stays cannot hide them. */
+function differing({ type, attrs = {} }: JsonNode, other: JsonNode): string {
+  const own = Object.entries(attrs).filter(([name, value]) => !sameValue(value, other.attrs?.[name]))
+  return own.length > 0 ? type + JSON.stringify(Object.fromEntries(own)) : type
 }
 
 const nameOf = ({ id }: Anchor): string => `[#${id}]`
@@ -39,7 +48,7 @@ function hunkLines(hunk: Hunk, length: number): string[] {
     }
     case 'shell':
       return [
-        `${nameOf(hunk.a.block)} ${change(markupText(hunk.a.node), markupText(hunk.b.node))} ${hunk.a.block.opening}`,
+        `${nameOf(hunk.a.block)} ${change(differing(hunk.a.node, hunk.b.node), differing(hunk.b.node, hunk.a.node), length)} ${hunk.a.block.opening}`,
       ]
     case 'move':
       return [`${nameOf(hunk.a.block)} moves ${placeText(hunk.a.to)}: ${hunk.a.block.opening}`]

@@ -4,9 +4,9 @@ import * as z from 'zod'
 import { nodesIn } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { StetError } from '../document/errors.ts'
-import { isContainer } from '../document/node.ts'
+import { isContainer, typeOf } from '../document/node.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
-import { inlineText } from '../document/text.ts'
+import { inlineText, readerText } from '../document/text.ts'
 import type { Approval } from './records.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
@@ -14,13 +14,17 @@ const MAX_WAITING = 20
 const DESTRUCTIVE_CHARACTERS = 2000
 
 const lengthOf = (node: Node): number =>
-  isContainer(node) ? node.children.reduce((sum, child) => sum + lengthOf(child), 0) : inlineText(node).length
+  typeOf(node) === 'databaseValue'
+    ? readerText(node).length
+    : isContainer(node)
+      ? node.children.reduce((sum, child) => sum + lengthOf(child), 0)
+      : inlineText(node).length
 
 /** How many characters shorter the text gets. */
 export function charactersLost(before: Node, after: Node): number {
   const { edited, replaced } = changesBetween(before, after)
   const sum = (nodes: readonly Node[]): number => nodes.reduce((total, node) => total + lengthOf(node), 0)
-  const texts = edited.filter(({ a }) => a.node.isTextblock)
+  const texts = edited.filter(({ a }) => a.node.isTextblock || typeOf(a.node) === 'databaseValue')
   return (
     sum([...texts.map(({ a }) => a.node), ...replaced.flatMap(({ a }) => nodesIn(a))]) -
     sum([...texts.map(({ b }) => b.node), ...replaced.flatMap(({ b }) => nodesIn(b))])

@@ -52,8 +52,6 @@ export class ReviewDraft extends Draft {
   readonly concerns = new Set<string>()
   /** The change that the batch takes back, and whether the document is then exactly as it was before that one. */
   undoes: { changeId: string; result: Draft['doc']; isExact: boolean } | undefined
-  /** What the command has to say besides the usual result. */
-  report: object | undefined
 
   all<K extends Kind>(kind: K): RecordTypes[K][] {
     const ids = new Set([...this.stored[kind].keys(), ...Object.keys(this.delta[kind] ?? {})])
@@ -112,6 +110,8 @@ export class ReviewDraft extends Draft {
 export interface ReviewCommand<Shape extends z.ZodRawShape = z.ZodRawShape> extends Omit<Command<Shape>, 'run'> {
   /** It needs `history`, which is loaded only then. */
   readonly readsHistory?: true
+  /** It only writes comments, which stay out of undo and so need a batch of their own. */
+  readonly comments?: true
   /** It decides on suggestions, which cannot itself be a suggestion. */
   readonly decides?: true
   run(draft: ReviewDraft, args: z.output<z.ZodObject<Shape>>): void

@@ -3,10 +3,11 @@ import * as z from 'zod'
 import { find, invalid, scope, text } from '../commands/command.ts'
 import { findQuote, wholeText } from '../commands/quotes.ts'
 import { addMark, restyle } from '../commands/text.ts'
-import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
+import { type Block, closest, contentOf, rootOf, walk } from '../document/blocks.ts'
+import { storedId } from '../document/database/model.ts'
 import { StetError } from '../document/errors.ts'
 import { attrsOf, typeOf } from '../document/node.ts'
-import { isCodeBlock } from '../document/schema/roles.ts'
+import { isCodeBlock, isDatabaseRow } from '../document/schema/roles.ts'
 import { leavesOf, mapLeaves, type Span } from '../document/text.ts'
 import { anchorAt, findSpot, type Spot } from './anchors.ts'
 import { type Comment, newId, type Thread } from './records.ts'
@@ -37,10 +38,39 @@ export function markedSpots(doc: Node): Map<unknown, Spot[]> {
 /** Gives each thread's spot in this version, or undefined if it is detached. */
 export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) => Spot | undefined {
   const marked = hasMarks ? markedSpots(doc) : undefined
-  return ({ id, anchor }) => marked?.get(id)?.[0] ?? (anchor && findSpot(doc, anchor))
+  let rows: Map<unknown, Block> | undefined
+  const rowWith = (id: unknown): Spot | undefined => {
+    if (!rows) {
+      rows = new Map()
+      walk(
+        contentOf(rootOf(doc)),
+        (block) => void (isDatabaseRow(block.node) && rows!.set(storedId(block.node), block)),
+      )
+    }
+    return rows.has(id) ? { block: rows.get(id)! } : undefined
+  }
+  // A row's cells change too often for an anchor, and it has an id of its own.
+  return ({ id, anchor, data }) =>
+    marked?.get(id)?.[0] ??
+    (data?.databaseRow && anchor?.whole ? rowWith(data.databaseRow) : anchor && findSpot(doc, anchor))
+}
+
+/** The stored id of the database row that a thread is in, if any. */
+export function rowOfThread(thread: Thread, spotOf: (thread: Thread) => Spot | undefined): unknown {
+  const row = thread.data?.databaseRow ? undefined : closest(spotOf(thread)?.block, isDatabaseRow)
+  return row ? storedId(row.node) : thread.data?.databaseRow
+}
+
+const isOnRow = (draft: ReviewDraft, thread: Thread): boolean =>
+  rowOfThread(thread, threadLocator(draft.doc, true)) !== undefined
+
+function assertTakesWrites(draft: ReviewDraft, thread: Thread): void {
+  if (thread.resolvedAt && isOnRow(draft, thread))
+    throw new StetError('FORBIDDEN', 'That discussion of a row is resolved, which closes it for good. Begin another.')
 }
 
 export function addComment(draft: ReviewDraft, thread: Thread, content: string): string {
+  assertTakesWrites(draft, thread)
   const { now, signature } = draft
   const comment: Comment = {
     id: newId('m'),
@@ -102,12 +132,16 @@ function threadOperation<Shape extends z.ZodRawShape>(
 }
 
 function update(draft: ReviewDraft, thread: Thread, change: Partial<Thread>): { threadId: string } {
+  assertTakesWrites(draft, thread)
   draft.put('threads', thread.id, { ...thread, ...change, updatedAt: draft.now })
   return { threadId: thread.id }
 }
 
 function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } {
+  assertTakesWrites(draft, thread)
   if (thread.comments.some((comment) => comment.userId !== draft.signature.userId)) {
+    if (isOnRow(draft, thread))
+      throw new StetError('FORBIDDEN', "That discussion of a row has other people's comments. Resolve it instead.")
     draft.concerns.add("It removes a thread with other people's comments.")
   }
   draft.put('threads', thread.id, null)
@@ -136,13 +170,15 @@ export const threadOperations = [
     const spot = matches[0]
       ? { block: draft.refresh(matches[0].block)!, span: matches[0] }
       : { block: draft.place(args.target!) }
+    const row = closest(spot.block, isDatabaseRow)
+    const isRows = row && (matches[0] || row.node === spot.block.node)
     const thread = {
       id,
       anchor: anchorAt(draft.doc, spot),
       createdAt: draft.now,
       updatedAt: draft.now,
       resolvedAt: null,
-      data: draft.metadata.threadData,
+      data: isRows ? { ...draft.metadata.threadData, databaseRow: storedId(row.node) } : draft.metadata.threadData,
       comments: [],
     }
     return { threadId: id, commentId: addComment(draft, thread, args.content) }

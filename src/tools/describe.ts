@@ -4,6 +4,7 @@ import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import type { Caller } from '../engine/caller.ts'
 import { commands, fitsSchema } from '../engine/commands.ts'
+import { lacksHooks } from '../engine/hooks.ts'
 import { writingBar } from '../engine/policy.ts'
 import type { ReviewCommand } from '../review/review-draft.ts'
 import { jsonSchemaOf } from './arguments.ts'
@@ -21,6 +22,7 @@ const NOTATION = [
   'Other marks and inline nodes: :type[text]{attr=value}, such as :highlight[soon]{color=yellow}, :textStyle[red text]{color=red} or :mention[Ann]{id=u1}.',
   'Other blocks: a line :::type{attr=value}, the content, and a line ::: . A paragraph or heading can end in {textAlign=center}.',
   'Blocks nest, as in :::details\n:::detailsSummary\nTitle\n:::\n:::detailsContent\nText\n:::\n:::',
+  'A database is :::database{title=…} around a table whose headers end in {type=select options="A, B"}. Read a row as "target" for its page and comments.',
   'In a whole table, < continues the cell on its left and ^ the cell above.',
   SUGGESTIONS,
   'What a read hides (ids, widths, defaults) survives when you write the block back.',
@@ -55,7 +57,13 @@ function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<
 }
 
 function availability(caller: Caller, command: ReviewCommand, schema: DocumentSchema, document = ''): object {
-  if (writingBar(caller) || (command.uploads && !caller.workspace.canUploadTo(document)))
+  const { hooks, options } = caller.workspace
+  if (lacksHooks(hooks, command.hooks)) return { available: false, reason: 'runtime' }
+  if (
+    writingBar(caller, command.comments) ||
+    (command.comments && options.comments === false) ||
+    (command.uploads && !caller.workspace.canUploadTo(document))
+  )
     return { available: false, reason: 'host' }
   return fitsSchema(command, schema) ? { available: true } : { available: false, reason: 'schema' }
 }

@@ -20,6 +20,7 @@ section.replace/append(section,content) section.delete(section) section.move(sec
 table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.deleteRow(target) table.addColumn(target,cells,column?) table.deleteColumn(target,column)
 html.insert(content,target?) doc.create(content|from) doc.rename(to) image/video/audio/file.uploadFile(path|data+name,alt?,target?)
 suggestion.accept/reject(id|all) history.undo/redo(changeId?) history.restore(changeId)
+database.create(title,properties=[{name,type,options?}]|from=table id) database.addRow/updateRow(target,values by name); for other database.* and page.* see doc_describe
 Any command can carry a reason, and a threadId where that is posted as a reply.`,
   readOnly: false,
   args: {
@@ -34,13 +35,24 @@ Any command can carry a reason, and a threadId where that is posted as a reply.`
   listedAs: () => ({ commands: commandParser.listSchema() }),
   async run(call, { commands: given, ...request }) {
     const steps = commandParser.parse(call, given)
-    const command = steps.findIndex(({ args }) => args.threadId !== undefined)
+    const command = steps.findIndex(({ command: one, args }) => args.threadId !== undefined || one.comments)
     if (command >= 0 && call.caller.workspace.options.comments === false) {
-      throw new StetError('COMMAND_UNAVAILABLE', 'Stet was started with --no-comments, so leave out "threadId".', {
-        reason: 'host',
-        command,
-      })
+      throw new StetError(
+        'COMMAND_UNAVAILABLE',
+        'Stet was started with --no-comments, so leave out comments and "threadId".',
+        {
+          reason: 'host',
+          command,
+        },
+      )
     }
-    return executeAnywhere(call, { ...request, steps })
+    const isCommenting = steps.some((one) => one.command.comments)
+    if (isCommenting && (request.mode === 'suggest' || !steps.every((one) => one.command.comments)))
+      throw new StetError(
+        'INVALID_ARGUMENT',
+        'Comments stay out of undo and review, so they need a batch of their own, which is not a suggestion.',
+        { argument: 'commands' },
+      )
+    return executeAnywhere(call, { ...request, steps, isCommenting })
   },
 })

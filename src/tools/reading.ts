@@ -28,6 +28,8 @@ export const docRead = defineTool({
     format: z.enum(FORMATS).optional(),
     target: z.string().optional().describe('Only this block id'),
     section: z.string().optional().describe("Only this section: a heading's text or id"),
+    filter: z.array(z.string()).optional().describe('With a database as target: ["Status = Done", "Cost > 9"]'),
+    sort: z.array(z.string()).optional().describe('["-Cost"]'),
     cursor,
     limit: z.int().min(1).optional().describe('Bytes per page'),
   },

@@ -13,7 +13,7 @@ export class StepParser<Known extends Operation> {
   /** Every command also takes the `common` arguments. */
   constructor(commands: Iterable<Known>, common: z.ZodRawShape) {
     this.shapes = new Map(
-      [...commands].map((command) => [command.op, { command, shape: { ...command.args, ...common } }]),
+      [...commands].map((command) => [command.op, { command, shape: { ...command.args, ...common, ...command.args } }]),
     )
   }
 

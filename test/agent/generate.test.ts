@@ -90,7 +90,7 @@ describe("a host's provider", () => {
 describe('applying', () => {
   test.each([
     [undefined, 'Take the **new boat** at six.\n\nBring boots.\n'],
-    ['insert', 'Take the **old ferry**new boat at six.\n\nBring boots.\n'],
+    ['insert', 'Take the **old ferry** new boat at six.\n\nBring boots.\n'],
     ['append', `${TRIP}\nnew boat\n`],
   ])('in the mode %s writes once, and only when asked', async (mode, expected) => {
     const { doc, text } = await setUp()
@@ -99,6 +99,17 @@ describe('applying', () => {
     await generation.apply({ mode })
     await generation.apply({ mode })
     expect(text()).toBe(expected)
+  })
+
+  test.each([
+    ['Aa bb cc.', 'bb ', 'XX', 'Aa XX cc.'],
+    ['```js\nold()\n```', 'old()', '```js\nfresh()\n```', '```js\nfresh()\n```'],
+    ['- Both\n- Last', 'Both', '- One\n- Two', '- One\n- Two\n- Last'],
+    ['Call `a foo b`.', 'foo', '__init__', 'Call `a __init__ b`.'],
+  ])('in %j, for %j, fits the answer %j', async (content, find, reply, expected) => {
+    const { doc, text } = await setUp(reply, {}, `${content}\n`)
+    await (await doc.generate('x', { selection: { find } })).apply()
+    expect(text()).toBe(`${expected}\n`)
   })
 
   test("keeps a person's edit elsewhere, and does not overwrite one in the selection", async () => {
@@ -199,11 +210,21 @@ describe('a backend', () => {
     [{ status: 500, body: { message: 'Busy' } }, /not available.* Busy$/],
     [{ status: 400, body: 'Raw' }, /^Raw$/],
     [{ frames: sse('a'), finish: 'cut' }, /broke off/],
+    [{ frames: [...sse('a'), 'data: {"content":" wor'] }, /broke off/],
+    [{ frames: sse({ choices: [{ delta: { content: 'a' } }] }) }, /broke off/],
+    [{ frames: sse({ choices: [{ delta: {}, finish_reason: 'length' }] }, '[DONE]') }, /cut off/],
     [{ frames: sse('a'), finish: 'hang' }, /in time/],
     [{ frames: sse({ error: { message: 'Late' } }) }, /^Late$/],
   ])('that fails with %j says %s', async (answer, message) =>
     expect((await generate(answer, { stream: true, timeout: 0.3 })).generation.error.message).toMatch(message),
   )
+
+  test('streams lines that no empty line follows, until Stet is closed', async () => {
+    const { url, requests } = await modelServer('backend', { frames: ['data: {"content":"Hel"}\n'], finish: 'hang' })
+    const { doc, stet } = await library(TRIP, { ai: { aiEndpoint: url, stream: true } })
+    expect(await doc.generate('x', { onChunk: () => stet.close() })).toMatchObject({ status: 'stopped', text: 'Hel' })
+    await requests[0].closed
+  })
 
   test('gives way to a provider', async () =>
     expect(await generate({ body: 'a' }, { aiProvider: async () => 'b' })).toEqual({

@@ -177,6 +177,14 @@ describe('a host', () => {
     ])
   })
 
+  test('reviews the edits of an attached document', async () => {
+    const ydoc = new Y.Doc()
+    seed(ydoc.getXmlFragment('default'), TRIP)
+    expect(
+      (await turnOn(stetWith({ review: true }).attach('plan', ydoc)).run(swap('six', 'ten'))).suggestionIds,
+    ).toHaveLength(1)
+  })
+
   test('attaches inside its Hocuspocus server, whose clients see the edit and the caret', async () => {
     const server = new Server({ quiet: true, stopOnSignals: false })
     await once(server.httpServer.listen(0, '127.0.0.1'), 'listening')

@@ -1,4 +1,4 @@
-/** The examples in docs/library.md, type-checked and run against the built package. */
+/** The examples in the manual, type-checked and run against the built package. */
 import { execFile, spawnSync } from 'node:child_process'
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
@@ -8,9 +8,12 @@ import { expect, test } from 'vitest'
 import { edit, modelServer, swap } from '../support/models.ts'
 import { folderWith, PROJECT } from '../support/stet.ts'
 
-const examples = [...readFileSync(join(PROJECT, 'docs/library.md'), 'utf8').matchAll(/```ts\n(.*?)```/gs)].map(
-  ([, code]) => code,
-)
+const examples = [
+  ...['library', 'databases']
+    .map((page) => readFileSync(join(PROJECT, `docs/${page}.md`), 'utf8'))
+    .join('')
+    .matchAll(/```ts\n(.*?)```/gs),
+].map(([, code]) => code)
 
 function application(files) {
   const folder = folderWith({
@@ -35,7 +38,7 @@ test.each(examples.map((code, index) => [index + 1, code]))('example %i moves th
   })
   const env = { ...process.env, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'key' }
   const { stdout } = await promisify(execFile)(process.execPath, ['main.js'], { cwd: folder.root, env })
-  expect(code.includes('attach') ? stdout : folder.text('docs/plan.md')).toContain('The ferry leaves at ten.')
+  expect(/attach|adapter/.test(code) ? stdout : folder.text('docs/plan.md')).toContain('The ferry leaves at ten.')
 })
 
 test("the examples, and the tools in both formats, fit the providers' types", () => {

@@ -120,7 +120,9 @@ describe('discard', () => {
   })
 
   test('leaves what a person has written over, and says so', async () => {
-    const { doc, folder, text } = await withModel([[edit(swap('boots', 'hats')), edit(swap('six', 'ten'))]])
+    const { doc, folder, text } = await withModel([
+      [edit(swap('boots', 'hats')), edit(swap('Trip', 'Tour'), swap('six', 'ten'))],
+    ])
     const run = doc.agent.ask('x')
     await run.result
     folder.change('ten', 'noon', 'doc.md')
@@ -134,6 +136,18 @@ describe('discard', () => {
     const run = doc.agent.ask('x')
     await run.result
     expect([await run.discard(), text()]).toEqual([true, TRIP])
+  })
+
+  test('follows a rename there and back, and owns up to a comment that stays', async () => {
+    const comment = ['thread_edit', { operations: [{ op: 'createThread', find: 'boots', content: 'Why?' }] }]
+    const { doc, stet, folder } = await withModel([
+      [edit(swap('six', 'ten')), comment, edit({ op: 'doc.rename', to: 'moved.md' })],
+    ])
+    const run = doc.agent.ask('x')
+    expect([(await run.result).changed.length, (await stet.open('moved.md')) === doc]).toEqual([1, true])
+    expect([await run.discard(), doc.name]).toEqual([false, 'doc.md'])
+    folder.write('Other', 'moved.md')
+    expect((await stet.open('moved.md')).name).toBe('moved.md')
   })
 
   test('withdraws its suggestions', async () => {

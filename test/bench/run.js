@@ -1,5 +1,6 @@
 // Runs the benchmarks named on the command line, or all of them, and prints a Markdown table.
 import { cpus } from 'node:os'
+import { database } from './database.js'
 import { files, startUp } from './files.js'
 import { live } from './live.js'
 import { markdown } from './markdown.js'
@@ -7,7 +8,7 @@ import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
 import { tokens } from './tokens.js'
 
-const benchmarks = { start: startUp, files, markdown, live, service, fixes, checker, tokens }
+const benchmarks = { start: startUp, files, markdown, live, database, service, fixes, checker, tokens }
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)

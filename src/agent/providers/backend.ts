@@ -1,7 +1,7 @@
 /** A host's own endpoint: a small payload goes there, and several shapes of answer are understood. */
 import { createParser } from 'eventsource-parser'
 import type * as Api from '../api.d.ts'
-import { messageIn, Watchdog } from '../failures.ts'
+import { assertWhole, BROKE_OFF, messageIn, STOP_REASONS, Watchdog } from '../failures.ts'
 import { DEFAULT_INSTRUCTION } from '../request.ts'
 
 /** Text such as `12` or `null` is JSON too, but is meant as text. */
@@ -15,51 +15,59 @@ function parsed(text: string): unknown {
 }
 
 interface Chunk {
-  choices?: { delta?: Chunk }[]
+  choices?: { delta?: Chunk; finish_reason?: string | null }[]
   type?: unknown
   data?: unknown
   content?: unknown
   reasoning_content?: unknown
+  refusal?: string | null
   error?: unknown
 }
 
-function readChunk(data: string): { content?: unknown; reasoning_content?: unknown } {
+const CHUNK_LINE = /^data: ?(?:\{.*\}|\[DONE\])\s*$/
+
+function readChunk(data: string): Chunk & { reason?: string | null } {
   const chunk = parsed(data)
   if (typeof chunk === 'string') return { content: data }
   const { choices, type, data: text, error } = chunk as Chunk
   if (error || type === 'error') throw new Error(messageIn(error ?? text ?? chunk))
-  return (
-    choices?.[0]?.delta ??
-    (type === 'content' ? { content: text } : type === 'reasoning' ? { reasoning_content: text } : (chunk as Chunk))
-  )
+  if (choices?.[0]) return { ...choices[0].delta, reason: choices[0].finish_reason ?? null }
+  return type === 'content' ? { content: text } : type === 'reasoning' ? { reasoning_content: text } : (chunk as Chunk)
 }
 
 /** Gives the streamed text or, if the body turns out to have no events, the body. */
 async function readStream(response: Response, stream: Api.AiStream, watchdog: Watchdog): Promise<Api.AiReply> {
-  let [body, text, hasEvents, isDone] = ['', '', false, false]
-  const take = (data: string): void => {
-    isDone ||= data.trim() === '[DONE]'
-    const { content, reasoning_content: reasoning } = isDone ? {} : readChunk(data)
-    if (typeof reasoning === 'string' && reasoning) stream.onReasoning(reasoning)
-    if (typeof content === 'string' && content) stream.onChunk(content)
-    if (typeof content === 'string') text += content
-  }
+  let [body, line, text, refusal, hasEvents, isDone] = ['', '', '', '', false, false]
+  /** Null while chunks in OpenAI's shape have not said why they end. */
+  let reason: string | null | undefined
   const parser = createParser({
     onEvent({ data }) {
       hasEvents = true
-      // Some backends put no empty line between their chunks. Several lines of plain text are one chunk.
-      const lines = data.split('\n')
-      const areChunks = lines.at(-1) === '[DONE]' || lines.every((line) => typeof parsed(line) !== 'string')
-      for (const chunk of areChunks ? lines : [data]) take(chunk)
+      isDone ||= data.trim() === '[DONE]'
+      if (isDone) return
+      const chunk = readChunk(data)
+      if (typeof chunk.reasoning_content === 'string' && chunk.reasoning_content)
+        stream.onReasoning(chunk.reasoning_content)
+      if (typeof chunk.content === 'string' && chunk.content) stream.onChunk(chunk.content)
+      if (typeof chunk.content === 'string') text += chunk.content
+      refusal += chunk.refusal ?? ''
+      reason ??= chunk.reason
     },
   })
   for await (const piece of response.body!.pipeThrough(new TextDecoderStream())) {
     watchdog.heard()
     if (!hasEvents) body += piece
-    parser.feed(piece)
+    const lines = piece.split('\n')
+    lines[0] = line + lines[0]
+    line = lines.pop()!
+    // Some backends put no empty line between their chunks. Only plain text may take several lines.
+    for (const whole of lines) parser.feed(CHUNK_LINE.test(whole) ? `\n${whole}\n\n` : `${whole}\n`)
     if (isDone) break
   }
-  parser.feed('\n\n')
+  const isCut = !isDone && /^data: ?\{/.test(line) && typeof parsed(line.slice(5)) === 'string'
+  if (!isCut) parser.feed(`${CHUNK_LINE.test(line) ? '\n' : ''}${line}\n\n`)
+  if (isCut || (!isDone && reason === null)) throw new Error(BROKE_OFF)
+  assertWhole(refusal ? 'refusal' : STOP_REASONS[reason ?? ''], refusal)
   return hasEvents ? text : (parsed(body) as Api.AiReply)
 }
 

@@ -1,7 +1,7 @@
 /** Any server with OpenAI's Chat Completions API, such as Ollama, vLLM or LM Studio. */
 import type OpenAI from 'openai'
 import type * as Api from '../api.d.ts'
-import { assertWhole, BROKE_OFF, Watchdog } from '../failures.ts'
+import { assertWhole, BROKE_OFF, STOP_REASONS, Watchdog } from '../failures.ts'
 import { ReasoningSplitter } from '../request.ts'
 import { parsedInput } from '../turn.ts'
 
@@ -26,8 +26,6 @@ function chatMessages({ role, content }: Api.Message): ChatMessage[] {
   const text = content.map((block) => (block.type === 'text' ? block.text : '')).join('')
   return [{ role, content: text, ...(calls.length > 0 && { tool_calls: calls }) }]
 }
-
-const STOP_REASONS: Partial<Record<string, string>> = { length: 'max_tokens', content_filter: 'refusal' }
 
 export function openAICompatible(options: Api.ProviderOptions & { baseUrl: string }): Api.Provider {
   const { model, baseUrl, apiKey, headers, timeout, maxRetries = 2, maxTokens } = options

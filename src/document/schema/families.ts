@@ -32,9 +32,28 @@ const code = (defaults = {}): NodeSpec => ({ ...block('text*', defaults), marks:
 const cell = (content: string): NodeSpec => part(content, { colspan: 1, rowspan: 1, colwidth: null })
 const text: NodeSpec = { group: 'inline' }
 
+/** Stet's own nodes. docs/databases.md describes them. */
+export const databaseNodes: Record<string, NodeSpec> = {
+  database: block('databaseHeader databaseRow*', {
+    id: null,
+    title: null,
+    locked: false,
+    form: null,
+    calendarSync: null,
+  }),
+  databaseHeader: part('databaseProperty*'),
+  databaseProperty: part('', { id: null, name: null, type: null, options: null, steps: null, autofill: null }),
+  databaseRow: part('(databaseText | databaseValue)* databasePage', { id: null }),
+  databaseText: part('inline*', { row: null, property: null }),
+  databaseValue: part('', { row: null, property: null, value: null }),
+  databasePage: part('block*', { row: null }),
+  pageLink: block('', { document: null, label: null, icon: null }),
+  pageMention: atom({ document: null, label: null, icon: null }),
+}
+
 const tiptap: Family = {
   name: 'Tiptap',
-  optional: /^(?:task|table|details|image|mention|highlight|textStyle|su\w+script)|Math$/,
+  optional: /^(?:task|table|details|image|mention|highlight|textStyle|su\w+script|database|page)|Math$/,
   nodes: {
     doc: part('block+'),
     paragraph: block('inline*', { textAlign: null }),
@@ -60,6 +79,7 @@ const tiptap: Family = {
     mention: atom({ id: null, label: null, mentionSuggestionChar: '@' }),
     hardBreak: atom(),
     text,
+    ...databaseNodes,
   },
   marks: {
     link: mark({ href: null, title: null, target: '_blank', rel: 'noopener noreferrer nofollow', class: null }),

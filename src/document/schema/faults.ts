@@ -213,10 +213,13 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
     }
   }
 
-  const reshaped = replaced.length > 0 || edited.some(({ a, b }) => !sameShell(a.node, b.node))
+  // A container's faults depend on itself and on its children's shells, and a table's also on its cells'.
+  const concerned = new Set<Node | undefined>(replaced.map(({ b }) => b.parent.node))
+  for (const { a, b } of edited) if (!sameShell(a.node, b.node)) concerned.add(b.node).add(b.parent?.node)
+  const isReshaped = concerned.size > 0
   for (const { a, b } of edited) {
     if (isRun(b.node)) check(a.parent!.node, b.parent!)
-    else if (reshaped || b.node.isTextblock) check(a.node, b)
+    else if (b.node.isTextblock || (isTable(b.node) ? isReshaped : concerned.has(b.node))) check(a.node, b)
   }
   for (const { b } of replaced) walk(b, (block) => check(departed.get(keyOf(block.node)), block))
 }

@@ -170,7 +170,10 @@ export class DocumentSchema {
     )
     const schema = declared?.schema ?? schemaOf(this.family)
     const usable = <T>(specs: Record<string, T>, used: Survey['nodes']): Record<string, T> => {
-      const isSafe = ([type]: [string, T]): boolean => used.has(type) || !this.family.optional.test(type)
+      const isSafe = ([type]: [string, T]): boolean =>
+        used.has(type) ||
+        !this.family.optional.test(type) ||
+        (type.startsWith('database') && used.has('databaseHeader'))
       return hints.isShared && !declared ? Object.fromEntries(Object.entries(specs).filter(isSafe)) : specs
     }
     this.nodes = new Types(this, usable(schema.nodes, survey.nodes), survey.nodes, roleOfType)

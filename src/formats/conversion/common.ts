@@ -3,6 +3,7 @@
  * every image inline and no attribute at its default. What has no counterpart there stays as it is.
  */
 import type { Mark, Node } from 'prosemirror-model'
+import { cellOf, isPage, propertiesOf, rowTitle, textIn, titleOf } from '../../document/database/model.ts'
 import {
   type Attrs,
   attrsOf,
@@ -15,7 +16,17 @@ import {
   typeOf,
   withChildren,
 } from '../../document/node.ts'
-import { ATTR_NAMES, FLAT_ITEMS, isFlatItem, isItem, isList, roleOf, roleOfMark } from '../../document/schema/roles.ts'
+import {
+  ATTR_NAMES,
+  FLAT_ITEMS,
+  isDatabase,
+  isDatabaseRow,
+  isFlatItem,
+  isItem,
+  isList,
+  roleOf,
+  roleOfMark,
+} from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { inlineText } from '../../document/text.ts'
 import { WRAP } from '../markdown/read-inline.ts'
@@ -98,6 +109,8 @@ class Translator {
     const type = role && role !== 'sourceBlock' ? role : typeOf(node)
     const attrs = this.attrs(node, type)
     const inner = (): Node[] => this.blocks(node.children)
+    if (isDatabase(node)) return [this.database(node)]
+    if (type === 'pageLink') return [textblock('paragraph', [atom('pageMention', attrs)])]
     if (type === 'displayMath') return [container('blockMath', [], { latex: inlineText(node).slice(2, -2).trim() })]
     if (node.isTextblock) {
       const content = this.inline(node.children)
@@ -119,6 +132,36 @@ class Translator {
       return [container('details', [summary, container('detailsContent', inner())])]
     }
     return [container(type, isList(node) ? asItems(inner()) : inner(), attrs)]
+  }
+
+  /** Its title, its table, and then each page under its row's title. */
+  private database(node: Node): Node {
+    const [properties, rows] = [propertiesOf(node), node.children.filter(isDatabaseRow)]
+    const line = (type: string, cells: readonly Node[][]): Node =>
+      container(
+        'tableRow',
+        cells.map((content) => container(type, [textblock('paragraph', content)])),
+      )
+    const label = (text: string): Node[] => (text ? [textblock('paragraph', textNodes(text, [mark('bold')]))] : [])
+    const content = (cell: Node | undefined): Node[] =>
+      cell?.isTextblock ? this.inline(cell.children) : textNodes(textIn(cell))
+    const table = container('table', [
+      line(
+        'tableHeader',
+        properties.map(({ name }) => textNodes(name)),
+      ),
+      ...rows.map((row) =>
+        line(
+          'tableCell',
+          properties.map((property) => content(cellOf(row, property))),
+        ),
+      ),
+    ])
+    const pages = rows.flatMap((row) => {
+      const blocks = this.blocks(row.children.find(isPage)?.children ?? [])
+      return blocks.length > 0 ? [...label(rowTitle(row, properties)), ...blocks] : []
+    })
+    return container('database', [...label(titleOf(node)), table, ...pages])
   }
 
   private marks(node: Node): Mark[] {

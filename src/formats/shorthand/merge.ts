@@ -5,12 +5,33 @@
 import type { Node } from 'prosemirror-model'
 import { leadOf, rootOf } from '../../document/blocks.ts'
 import { matchBlocks } from '../../document/matching.ts'
-import { createNode, isContainer, keyOf, markupOf, typeOf, withChildren, withMarkup } from '../../document/node.ts'
+import {
+  attrsOf,
+  createNode,
+  isContainer,
+  keyOf,
+  markupOf,
+  typeOf,
+  withAttrs,
+  withChildren,
+  withMarkup,
+} from '../../document/node.ts'
 import { complete, joinRuns } from '../../document/schema/fit.ts'
-import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
+import {
+  isCell,
+  isDatabase,
+  isDatabaseRow,
+  isItem,
+  isList,
+  isParagraph,
+  isRow,
+  isTable,
+  roleOf,
+} from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { readerText } from '../../document/text.ts'
 import { signatureOf } from './attrs.ts'
+import { mergeDatabase, mergeRow } from './database.ts'
 import { mergeInline } from './merge-inline.ts'
 import { mergeMarkup } from './merge-markup.ts'
 import type { Written } from './read.ts'
@@ -23,6 +44,10 @@ const sortOf = (node: Node): string =>
   isCell(node) ? 'cell' : roleOf(node) === 'sourceBlock' ? typeOf(node) : (roleOf(node) ?? typeOf(node))
 const leadKey = (node: Node): number => keyOf(leadOf(rootOf(node)).node)
 const isBody = (node: Node): boolean => roleOf(node) === 'tableBody'
+
+/** A database is known by its title, and a row by its cells, since their pages are not shown. */
+const shownText = (node: Node): string =>
+  isDatabase(node) || isDatabaseRow(node) ? readerText(node, 1000).split('\n', 1)[0]! : readerText(node)
 
 function canContinue(a: Node, b: Node): boolean {
   if (sortOf(a) === sortOf(b)) return true
@@ -37,8 +62,18 @@ class Merger {
   ) {}
 
   blocks(originals: readonly Node[], nodes: readonly Node[]): Node[] {
+    return this.match(originals, nodes).map((i, j) =>
+      i < 0 ? complete(nodes[j]!, this.schema) : this.block(originals[i]!, nodes[j]!),
+    )
+  }
+
+  inline(originals: readonly Node[], written: readonly Node[]): readonly Node[] {
+    return mergeInline(originals, written, this.schema)
+  }
+
+  match(originals: readonly Node[], nodes: readonly Node[]): number[] {
     const indexByKey = new Map(originals.map((node, i) => [leadKey(node), i]))
-    const signature = (node: Node): string => `${sortOf(node)}:${readerText(node) || this.atomSignature(node)}`
+    const signature = (node: Node): string => `${sortOf(node)}:${shownText(node) || this.atomSignature(node)}`
     const signaturesA: (string | number)[] = originals.map(signature)
     const signaturesB = nodes.map((node) => {
       const key = this.namedKey(node)
@@ -48,21 +83,26 @@ class Merger {
       signaturesA[index] = key!
       return key!
     })
-    return matchBlocks(originals, nodes, { signaturesA, signaturesB, canContinue }).map((i, j) =>
-      i < 0 ? complete(nodes[j]!, this.schema) : this.block(originals[i]!, nodes[j]!),
-    )
+    return matchBlocks(originals, nodes, { signaturesA, signaturesB, canContinue })
   }
 
   block(original: Node, written: Node): Node {
+    if (isDatabaseRow(original) && isDatabaseRow(written)) return mergeRow(original, written, this)
     const isNamed = this.written.named.has(keyOf(written))
     const keepsType = sortOf(original) === sortOf(written) && !isNamed
     // Someone who pastes no id may never have seen the block's `{...}`, so leaving it out removes nothing.
     const isInformed = isNamed || this.written.ids.has(keyOf(written))
-    const markup = mergeMarkup(original, written, this.schema, {
-      type: typeOf(keepsType ? original : written),
-      resets: (name) => (isInformed || SYNTAX_ATTRS.has(name)) && !(name === 'rowspan' && this.written.loneRows),
-    })
+    const markup = mergeMarkup(
+      original,
+      isDatabase(written) ? withAttrs(written, { id: attrsOf(original).id }) : written,
+      this.schema,
+      {
+        type: typeOf(keepsType ? original : written),
+        resets: (name) => (isInformed || SYNTAX_ATTRS.has(name)) && !(name === 'rowspan' && this.written.loneRows),
+      },
+    )
     const shell = markup === markupOf(original) ? original : withMarkup(original, markup)
+    if (isDatabase(original) && isDatabase(written)) return withChildren(shell, mergeDatabase(original, written, this))
     if (original.isTextblock) {
       if (isContainer(written) && written.childCount > 0) return complete(withMarkup(written, markup), this.schema)
       return withChildren(shell, mergeInline(original.children, written.children, this.schema))

@@ -12,6 +12,8 @@ import { readAttrs } from './attrs.ts'
 import { metaOf, type Vocabulary } from './tokens.ts'
 
 export interface ReadOptions {
+  /** The database whose rows the content is. */
+  readonly database?: Node | undefined
   readonly schema: DocumentSchema
   readonly maxDepth: number
   /** The link definitions of a Markdown file. */

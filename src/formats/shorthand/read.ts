@@ -2,16 +2,27 @@
 import type { Token } from 'markdown-it'
 import type { Node } from 'prosemirror-model'
 import { rootOf } from '../../document/blocks.ts'
-import { limitExceeded } from '../../document/errors.ts'
+import { propertiesOf } from '../../document/database/model.ts'
+import { limitExceeded, StetError } from '../../document/errors.ts'
 import { rowsOf } from '../../document/grid.ts'
-import { type Attrs, attrsOf, createNode, createText, keyOf, withAttrs } from '../../document/node.ts'
+import {
+  type Attrs,
+  attrsOf,
+  createNode,
+  createText,
+  keyOf,
+  type Markup,
+  withAttrs,
+  withChildren,
+} from '../../document/node.ts'
 import { wrapUnits } from '../../document/schema/fit.ts'
 import { isAlwaysContainer, isParagraph, isTable, roleOfType } from '../../document/schema/roles.ts'
 import { alignmentOf, isLooseList, keptBlock } from '../markdown/read.ts'
 import { unescapeAll } from '../markdown/rules.ts'
 import { type Item, Shaper } from '../shaper.ts'
+import { databaseFrom, rowFrom, type WrittenCell } from './database.ts'
 import { type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
-import { blockTokens, cellCount, inlineTokens, metaOf, type Tokens } from './tokens.ts'
+import { ATTRS_AT_END, blockTokens, cellCount, inlineTokens, metaOf, type Tokens } from './tokens.ts'
 import { MERGED_LEFT, MERGED_UP } from './write.ts'
 
 /** Blocks as they were written, and by their keys what else the writing said. */
@@ -194,11 +205,72 @@ class BlockReader extends Shaper {
     return this.container(this.markup('table'), rowNodes)
   }
 
+  /** The lines of the table that begins at the next token. */
+  private tableCells(): { token: Token; cells: WrittenCell[] }[] {
+    const lines: { token: Token; cells: WrittenCell[] }[] = []
+    if (this.peek()?.type !== 'table_open')
+      throw new StetError('INVALID_ARGUMENT', 'A database, and each of its rows, is written as a table: | a | b |.', {
+        argument: 'content',
+      })
+    for (
+      let token = this.source.tokens[this.next++]!;
+      token.type !== 'table_close';
+      token = this.source.tokens[this.next++]!
+    ) {
+      if (token.type === 'tr_open') lines.push({ token, cells: [] })
+      if (token.type !== 'th_open' && token.type !== 'td_open') continue
+      const text = this.peek()!.content
+      const [content, suffix] = [this.inline(), token.type === 'th_open' ? ATTRS_AT_END.exec(text) : null]
+      lines
+        .at(-1)!
+        .cells.push(
+          suffix
+            ? { content: readInline(text.slice(0, suffix.index).trimEnd(), this.options), attrs: suffix[1] }
+            : { content, attrs: metaOf(token).attrs },
+        )
+    }
+    return lines
+  }
+
+  private database(markup: Markup): Node {
+    const [header, ...lines] = this.tableCells()
+    const database = databaseFrom(markup.attrs ?? {}, header!.cells)
+    const rows = lines.flatMap(({ token, cells }) =>
+      this.withId(token, () => [rowFrom(propertiesOf(database), undefined, cells)]),
+    )
+    if (this.blocks(true).length > 0)
+      throw new StetError('INVALID_ARGUMENT', 'A database holds one table and nothing else.', { argument: 'content' })
+    const node = withChildren(database, [...database.children, ...rows])
+    this.named.add(keyOf(node))
+    return node
+  }
+
+  /** Blocks after the table are the page of its last row. A page that names no row is one that was written. */
+  databaseRows(database: Node, hasHeader: boolean): Node[] {
+    const [header, ...lines] = this.tableCells()
+    const rows = lines.flatMap(({ token, cells }) =>
+      this.withId(token, () => [rowFrom(propertiesOf(database), hasHeader ? header!.cells : undefined, cells)]),
+    )
+    const [page, last] = [this.blocks(), rows.at(-1)]
+    if (page.length === 0 || !last) return rows
+    return rows.with(
+      -1,
+      withChildren(last, last.children.with(-1, createNode('container', { type: 'databasePage' }, page))),
+    )
+  }
+
   private directive(token: Token): Node {
     const { schema } = this.options
     const { type: name = '', attrs, label } = metaOf(token)
     const markup = this.markup(name, {}, attrs)
     const isOpen = token.type === 'directive_start'
+    if (
+      isOpen &&
+      markup.type === 'database' &&
+      schema.nodes.has('databaseHeader') &&
+      this.peek()?.type === 'table_open'
+    )
+      return this.database(markup)
     // A leaf needs no closing fence.
     const blocks =
       isOpen && (!schema.isLeaf(markup.type) || this.peek()?.type === 'directive_end') ? this.blocks(true) : []
@@ -234,9 +306,12 @@ export function readShorthand(text: string, parent: string, options: ReadOptions
     .split('\n')
   const firstRow = /^\s*(?:\[#\w+\] )?(\|.*)/.exec(lines[0]!)?.[1]
   const inTable = roleOfType(parent) === 'table' || roleOfType(parent) === 'tableBody'
-  const loneRows = inTable && firstRow !== undefined && !DELIMITER_ROW.test(lines[1] ?? '')
+  const { database } = options
+  const loneRows = (inTable || database !== undefined) && firstRow !== undefined && !DELIMITER_ROW.test(lines[1] ?? '')
   if (loneRows) lines.unshift(`|${' ^ |'.repeat(cellCount(firstRow))}`, `|${' - |'.repeat(cellCount(firstRow))}`)
   const reader = new BlockReader(blockTokens(lines, vocabularyOf(options), options.maxDepth), options)
+  if (database)
+    return { nodes: reader.databaseRows(database, !loneRows), ids: reader.ids, named: reader.named, loneRows }
   let nodes = reader.blocks()
   if (inTable) nodes = nodes.flatMap((node) => (isTable(node) ? rowsOf(rootOf(node)).map((row) => row.node) : node))
   if (loneRows) nodes.shift()

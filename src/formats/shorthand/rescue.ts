@@ -3,7 +3,9 @@
  * over and their like is written elsewhere. This gives those their hidden attributes back.
  */
 import type { Mark, Node } from 'prosemirror-model'
+import { titleOf } from '../../document/database/model.ts'
 import { isContainer, keyOf, typeOf, withChildren } from '../../document/node.ts'
+import { isDatabase } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { readerText } from '../../document/text.ts'
 import { signatureOf } from './attrs.ts'
@@ -93,9 +95,11 @@ function reuniteMarks(merged: readonly Node[], { originals, written, schema }: R
 export function rescue(merged: readonly Node[], context: Rescue): Node[] {
   const { schema } = context
   const innermostBlock = (node: Node): string | undefined =>
-    node.isInline || (isContainer(node) && node.childCount > 0)
-      ? undefined
-      : `${typeOf(node)}\0${node.isTextblock ? readerText(node) : signatureOf(node, schema)}`
+    isDatabase(node)
+      ? `database\0${titleOf(node)}`
+      : node.isInline || typeOf(node).startsWith('database') || (isContainer(node) && node.childCount > 0)
+        ? undefined
+        : `${typeOf(node)}\0${node.isTextblock ? readerText(node) : signatureOf(node, schema)}`
   const inlineNode = (node: Node): string | undefined =>
     node.isInline ? `${signatureOf(node, schema)}\0${node.textContent}` : undefined
   const withBlocks = reunite(merged, context, innermostBlock, context.mergeBlock, context.namedKey)

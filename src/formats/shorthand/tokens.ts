@@ -161,7 +161,7 @@ function blockMath(state: StateBlock, start: number, end: number, silent: boolea
   return true
 }
 
-const ATTRS_AT_END = new RegExp(`(?:^| )(${ATTRS})$`)
+export const ATTRS_AT_END = new RegExp(`(?:^| )(${ATTRS})$`)
 
 /** Takes a task's box from the start of a block's text, and attributes from its end. */
 function blockTrimmings(state: StateCore): void {

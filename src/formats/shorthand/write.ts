@@ -1,6 +1,7 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, closest, leadOf, siblingOf } from '../../document/blocks.ts'
+import { isPage, propertiesOf, rowsOf, titleOf } from '../../document/database/model.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import { type Grid, gridOf } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
@@ -8,6 +9,8 @@ import { nestsBeside } from '../../document/schema/fit.ts'
 import {
   FLAT_ITEMS,
   isCell,
+  isDatabase,
+  isDatabaseRow,
   isFlatItem,
   isItem,
   isList,
@@ -19,6 +22,7 @@ import {
 import { readerText } from '../../document/text.ts'
 import { FOOTNOTE_INDENT } from '../markdown/rules.ts'
 import { shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
+import { headerLines, rowLine } from './database.ts'
 import { escapeLine, escapeText, fenceFor, isVerbatim, linkTarget } from './escape.ts'
 import { type WriteOptions, writeImage, writeInline } from './write-inline.ts'
 
@@ -183,6 +187,8 @@ class BlockWriter {
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
     if (this.options.schema.isMarkdown && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
+    if (isDatabase(node)) return this.database(block, prefix)
+    if (isDatabaseRow(node) && isDatabase(block.parent!.node)) return this.databaseRow(block, prefix)
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
     const markers = this.markersOf(block)
@@ -235,7 +241,14 @@ class BlockWriter {
       for (const line of latex.split('\n')) this.push(prefix, line)
       return this.push(prefix, '$$')
     }
-    return plain && this.push(prefix, escapeLine(escapeText(String(attrs.url ?? attrs.src ?? ''), context)), block)
+    return (
+      plain &&
+      this.push(
+        prefix,
+        escapeLine(escapeText(String(attrs.url ?? attrs.src ?? (role === 'pageLink' ? attrs.label : '')), context)),
+        block,
+      )
+    )
   }
 
   private readonly markers = new Map<Node, ((item: Block) => string) | undefined>()
@@ -312,6 +325,31 @@ class BlockWriter {
         child.index === 0 || (followsLead && isList(child.node) && /^(?:[-*]|1\.) \S/.test(opening?.text ?? ''))
       if (!isTight) this.lines.splice(gap, 0, { prefix: inside, text: '' })
     }
+  }
+
+  private database(block: Block, prefix: string): true {
+    const { options } = this
+    const [properties, title] = [propertiesOf(block.node), titleOf(block.node)]
+    if (!options.plain) this.push(prefix, `:::database${writeAttrs(this.attrs(block.node))}`, block)
+    else if (title)
+      this.push(prefix, escapeLine(escapeText(title, { escapeDollars: true, inBrackets: false })), block) &&
+        this.push(prefix, '')
+    for (const line of headerLines(properties, options)) this.push(prefix, line)
+    for (const row of rowsOf(block)) this.push(prefix, rowLine(row.node, properties, options), row)
+    return options.plain || this.push(prefix, ':::')
+  }
+
+  /** By itself, a row is shown with its page. */
+  private databaseRow(row: Block, prefix: string): true {
+    const properties = propertiesOf(row.parent!.node)
+    for (const line of headerLines(properties, this.options)) this.push(prefix, line)
+    this.push(prefix, rowLine(row.node, properties, this.options), row)
+    const blocks = childrenOf(row)
+      .filter(({ node }) => isPage(node))
+      .flatMap(childrenOf)
+    if (blocks.length > 0) this.push(prefix, '')
+    this.blocks(blocks, prefix)
+    return true
   }
 
   /** The grid, if the table fits between pipes: regular, with one plain paragraph in each cell. */

@@ -6,7 +6,7 @@ import { type Block, blockAt, childOf } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import { hashOf } from '../../document/hash.ts'
 import type { ProjectOptions } from '../../document/json.ts'
-import { isContainer } from '../../document/node.ts'
+import { isContainer, withChildren } from '../../document/node.ts'
 import type { Patch } from '../../document/patch/patch.ts'
 import { readerText } from '../../document/text.ts'
 import { isEdit } from '../../review/history.ts'
@@ -82,6 +82,21 @@ export class LiveDocument implements StoredDocument {
       const [from, to] = [anchor, head].map((point) => positionOf(mirror, doc, point)).sort((a, b) => a - b)
       return { user, from: from!, to: to!, focused }
     })
+  }
+
+  /** A live document that is empty counts as absent. */
+  async remove(revision: string): Promise<boolean> {
+    const before = await this.read()
+    const { connection, mirror } = this.joined!
+    if (before.revision !== revision || before.records.threads.size + before.records.suggestions.size > 0) return false
+    const update = new Writer(mirror, {
+      before,
+      doc: withChildren(before.doc, []),
+      schema: before.schema,
+      moved: new Set(),
+    }).run()
+    if (update) await connection.confirm(update)
+    return true
   }
 
   check(change: Change): void {

@@ -1,0 +1,70 @@
+/** The database or the row that a command means: by a block id, or else by its stored id or its title. */
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { type Block, closest, contentOf, rootOf, walk } from '../../document/blocks.ts'
+import { propertiesOf, rowTitle, storedId, titleOf } from '../../document/database/model.ts'
+import { quote, StetError } from '../../document/errors.ts'
+import { typeOf } from '../../document/node.ts'
+import { isDatabase, isDatabaseRow } from '../../document/schema/roles.ts'
+import { type Command, invalid } from '../command.ts'
+import type { Draft } from '../draft.ts'
+
+export const databaseTarget = z.string().min(1).describe("The database's block id or title")
+export const rowTarget = z.string().min(1).describe("The row's block id or title")
+export const property = z.string().min(1).describe("A property's name")
+export const values = z
+  .record(z.string(), z.unknown())
+  .describe('By property name; null empties a cell. Text is shorthand.')
+
+export const defineDatabaseCommand = <Shape extends z.ZodRawShape>(command: Command<Shape>): Command => ({
+  needs: ['database'],
+  ...command,
+})
+
+const isRow = ({ node, parent }: Block): boolean => isDatabaseRow(node) && isDatabase(parent!.node)
+const nameOf = ({ node, parent }: Block): string =>
+  isDatabase(node) ? titleOf(node) : rowTitle(node, propertiesOf(parent!.node))
+
+/** `sorts` are tried in turn. */
+function find(draft: Draft, target: string, sorts: readonly ((block: Block) => boolean)[]): Block {
+  const named = draft.lookUp(target)?.block
+  if (named) return named
+  for (const isSort of sorts) {
+    const found: Block[] = []
+    walk(
+      contentOf(rootOf(draft.doc)),
+      (block) =>
+        void (isSort(block) && (storedId(block.node) === target || nameOf(block) === target) && found.push(block)),
+    )
+    if (found.length === 1) return found[0]!
+    const matches = found.slice(0, 10).map((block) => ({ id: draft.idOf(block), text: nameOf(block) }))
+    if (found.length > 1)
+      throw new StetError('AMBIGUOUS', `${found.length} are called ${quote(target)}. Give an id.`, { matches })
+  }
+  return draft.place(target)
+}
+
+function around(block: Block, isSort: (node: Node) => boolean, what: string): Block {
+  const found = closest(block, isSort)
+  if (!found) throw invalid('target', `That is a ${typeOf(block.node)}, and not ${what}.`)
+  return found
+}
+
+const isWhole = ({ node }: Block): boolean => isDatabase(node)
+export const findDatabase = (draft: Draft, target: string): Block =>
+  around(find(draft, target, [isWhole]), isDatabase, 'a database')
+export const findEither = (draft: Draft, target: string): Block =>
+  around(
+    find(draft, target, [isWhole, isRow]),
+    (node) => isDatabase(node) || isDatabaseRow(node),
+    'a database or a row',
+  )
+
+export function findRow(draft: Draft, target: string): Block {
+  const row = around(find(draft, target, [isRow]), isDatabaseRow, 'a row of a database')
+  if (!isRow(row)) throw invalid('target', 'That row stands outside any database.')
+  return row
+}
+
+/** Any block by its id, or else a database or a row by its name. */
+export const findNamed = (draft: Draft, target: string): Block => find(draft, target, [isWhole, isRow])

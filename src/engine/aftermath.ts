@@ -1,0 +1,106 @@
+/** What follows a change once its document is free again, so that a hook may itself call Stet. */
+import { findRow } from '../commands/database/finding.ts'
+import { entriesFor, withEntries } from '../commands/database/rows.ts'
+import type { Effect } from '../commands/draft.ts'
+import { bodyOf, childOf } from '../document/blocks.ts'
+import { cellOf, propertiesOf, textIn } from '../document/database/model.ts'
+import { StetError } from '../document/errors.ts'
+import { attrsOf, createText, withChildren } from '../document/node.ts'
+import { isHeading } from '../document/schema/roles.ts'
+import { inlineText } from '../document/text.ts'
+import type { Operation } from '../review/review-draft.ts'
+import type { Change, Place } from '../stores/store.ts'
+import { Herald, hookFor, pageChanges, type RowChange, rowChanges } from './hooks.ts'
+import type { Hooks } from './host.d.ts'
+
+export interface Landed {
+  readonly place: Place
+  readonly change: Change
+  readonly effects: readonly Effect[]
+  /** It is an undo, or autofill's own. */
+  readonly skipsAutofill: boolean
+}
+
+/** Makes a change that follows from the one that landed. */
+export type FollowUp = (place: Place, reason: string, run: Operation['run']) => Promise<unknown>
+
+/** A cell that was just given a value, or that someone writes in while the host works, is left alone. */
+async function autofill(hooks: Hooks, herald: Herald, { kind, block, event }: RowChange): Promise<Operation['run'][]> {
+  const fills: Operation['run'][] = []
+  for (const property of propertiesOf(block.parent!.node)) {
+    const [prompt, old] = [attrsOf(property.node).autofill, textIn(cellOf(block.node, property))]
+    if (typeof prompt !== 'string' || (kind === 'createRow' ? old !== '' : event.changed.includes(property.name)))
+      continue
+    const value = await herald.tell('autofill', hooks.autofill, { ...event, property: property.name, prompt })
+    if (value === undefined) continue
+    fills.push((draft) => {
+      const row = findRow(draft, event.row)
+      if (textIn(cellOf(row.node, property)) === old)
+        draft.update([
+          [row, withEntries(draft, row.node, entriesFor(draft, [property], { [property.id]: value }, true))],
+        ])
+    })
+  }
+  return fills
+}
+
+const renameHeading =
+  (from: unknown, to: string): Operation['run'] =>
+  (draft) => {
+    const first = bodyOf(draft.doc).node.childCount > 0 ? childOf(bodyOf(draft.doc), 0) : undefined
+    if (first && isHeading(first.node) && inlineText(first.node) === from)
+      draft.update([[first, withChildren(first.node, [createText(to)])]])
+  }
+
+/** Gives warnings. Nothing here can undo the change. */
+export async function aftermath(
+  hooks: Hooks,
+  { place, change, effects, skipsAutofill }: Landed,
+  followUp: FollowUp,
+): Promise<string[]> {
+  const herald = new Herald()
+  const { adapter, automations, pages } = hooks
+  const who = { document: place.document, user: change.authorship.user, agent: change.authorship.agent || undefined }
+  const follow = (...args: Parameters<FollowUp>): Promise<unknown> =>
+    followUp(...args).catch((error) => {
+      if (!(error instanceof StetError)) throw error
+      herald.warnings.add(`The change stands, but ${args[1].toLowerCase()} failed: ${error.message}`)
+    })
+  const rows = adapter || automations || hooks.autofill ? rowChanges(change, place.document) : []
+  for (const { kind, event } of rows) {
+    await herald.tell(kind, adapter?.[kind]?.bind(adapter), event)
+    const trigger =
+      kind === 'createRow' ? 'rowAdded' : kind === 'updateRow' && event.changed.length > 0 && 'propertyEdited'
+    if (trigger) await herald.tell('onTrigger', automations?.onTrigger, { ...event, trigger })
+  }
+  for (const effect of effects) {
+    if (effect.kind === 'page')
+      await herald.tell('create', pages?.create, {
+        ...who,
+        page: effect.document,
+        title: effect.title,
+        icon: effect.icon ?? null,
+      })
+    else
+      await herald.tell(
+        effect.kind,
+        hookFor(hooks, effect.kind),
+        (effect.kind === 'submit' ? { ...who, ...effect.fields } : effect.fields) as never,
+      )
+  }
+  for (const { page, was, is } of pageChanges(change)) {
+    const event = { ...who, page, title: String(is.label ?? ''), icon: (is.icon ?? null) as string | null }
+    if (was.label !== is.label && event.title)
+      await follow({ document: page }, 'Renaming the page', renameHeading(was.label, event.title))
+    if (was.label !== is.label) await herald.tell('rename', pages?.rename, event)
+    if ((was.icon ?? null) !== event.icon) await herald.tell('setIcon', pages?.setIcon, event)
+  }
+  const fills: Operation['run'][] = []
+  for (const row of skipsAutofill ? [] : rows)
+    if (row.kind === 'createRow' || row.kind === 'updateRow') fills.push(...(await autofill(hooks, herald, row)))
+  if (fills.length > 0)
+    await follow(place, 'Autofill', (draft, args) => {
+      for (const fill of fills) fill(draft, args)
+    })
+  return [...herald.warnings]
+}
