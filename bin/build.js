@@ -1,4 +1,4 @@
-// Builds dist/: the program, and the library with its types.
+// Builds dist/: the program, the library, the page and the editor's plugins.
 import { cpSync, rmSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -14,6 +14,7 @@ const common = {
   target: 'node20.19',
   logLevel: 'warning',
 }
+const browser = { ...common, splitting: false, platform: 'browser', target: 'es2023' }
 
 rmSync(local('dist'), { recursive: true, force: true })
 await Promise.all([
@@ -21,7 +22,7 @@ await Promise.all([
   build({
     ...common,
     entryPoints: { main: 'src/cli/main.ts', checker },
-    external: ['harper.js'],
+    external: ['harper.js', 'open'],
     outdir: 'dist',
     mainFields: ['module', 'main'],
     minifyWhitespace: true,
@@ -39,5 +40,14 @@ await Promise.all([
     packages: 'external',
     outdir: 'dist/library',
   }),
+  build({ ...browser, entryPoints: ['src/page/main.ts'], minify: true, legalComments: 'linked', outdir: 'dist/page' }),
+  build({
+    ...browser,
+    entryPoints: { index: 'src/editor/index.ts', editor: 'src/editor/editor.css' },
+    packages: 'external',
+    outdir: 'dist/editor',
+  }),
 ])
-for (const name of ['agent/api.d.ts', 'engine/host.d.ts']) cpSync(local(`src/${name}`), local(`dist/types/${name}`))
+cpSync(local('src/page/index.html'), local('dist/page/index.html'))
+for (const name of ['agent/api.d.ts', 'engine/host.d.ts', 'editor/api.d.ts'])
+  cpSync(local(`src/${name}`), local(`dist/types/${name}`))

@@ -15,6 +15,9 @@ const ROOMS = [
   'agent',
   'mcp',
   'rest',
+  'editor',
+  'page',
+  'web',
   'http',
   'cli',
 ]

@@ -27,6 +27,7 @@ test('the reference is up to date', async () => {
     ...[
       'mcp',
       'serve',
+      'open',
       'call',
       'read',
       'convert',

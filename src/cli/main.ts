@@ -15,6 +15,7 @@ import { approve, review, undo } from './deciding.ts'
 import {
   createCaller,
   type FileOptions,
+  portNumber,
   rootsOrCurrent,
   type SharedOptions,
   wholeNumber,
@@ -122,9 +123,13 @@ function createProgram(): Command {
   const paths = new Argument('[path...]', 'folders or files to serve (default: the current folder)')
 
   command('mcp', 'serve MCP over stdio').addArgument(paths).action(mcp)
-  withServeOptions(command('serve', 'serve MCP and the REST API over HTTP'))
+  withModelOptions(withServeOptions(command('serve', 'serve MCP, the REST API and the page over HTTP')))
     .addArgument(paths)
     .action(async (roots, options) => (await import('./serve.ts')).serve(roots, options))
+  withModelOptions(fileCommand('open', 'show a document, or a folder of them, in the browser'))
+    .option('--port <port>', 'the port (default: 7839, or the next that is free)', portNumber)
+    .option('--no-browser', 'only print the link')
+    .action(async (file, options) => (await import('./serve.ts')).open(file, options))
   command('call', 'make one tool call, and print what an MCP client would get')
     .addArgument(new Argument('<tool>').choices(tools.map((tool) => tool.name)))
     .argument('[json]', 'the arguments, or - to read them from stdin', '{}')

@@ -43,6 +43,8 @@ export function wholeNumber(max = Number.MAX_SAFE_INTEGER): (text: string) => nu
   }
 }
 
+export const portNumber = (text: string): number => (text === '0' ? 0 : wholeNumber(65_535)(text))
+
 function socketUrl(text: string): string {
   if (URL.canParse(text) && /^(?:ws|http)s?:$/.test(new URL(text).protocol))
     return text.replace(/^http/i, 'ws').replace(/#.*/, '')
@@ -160,12 +162,7 @@ function namedServer(text: string, servers = new Map<string, string>()): Map<str
 export function withServeOptions(command: Command): Command {
   const origins = (text: string, known: string[] = []): string[] => [...known, new URL(webUrl(text)).origin]
   return command
-    .option(
-      '--port <port>',
-      'the port; 0 picks a free one',
-      (text) => (text === '0' ? 0 : wholeNumber(65_535)(text)),
-      7838,
-    )
+    .option('--port <port>', 'the port; 0 picks a free one', portNumber, 7838)
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--no-auth', 'ask for no token; only on loopback')
     .option('--public-url <url>', 'the address at which clients reach it through a proxy', webUrl)

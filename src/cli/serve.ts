@@ -1,17 +1,31 @@
 import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
 import { Callers } from '../engine/principal.ts'
 import { isLoopback } from '../http/guards.ts'
 import { Service } from '../http/service.ts'
-import { createCaller, rootsOrCurrent, type ServeOptions } from './options.ts'
+import {
+  createCaller,
+  type FileOptions,
+  type ModelOptions,
+  rootsOrCurrent,
+  type ServeOptions,
+  withFile,
+} from './options.ts'
+import { providerFor } from './provider.ts'
+import { hasTerminal, print } from './terminal.ts'
 
 const log = (entry: Record<string, unknown>): void =>
   void process.stderr.write(`${JSON.stringify({ time: new Date().toISOString(), level: 'info', ...entry })}\n`)
 
 const secret = (name: string): string | undefined => process.env[name] || undefined
 
-export async function serve(paths: string[], options: ServeOptions): Promise<void> {
+const madeToken = (): string => randomBytes(24).toString('base64url')
+
+const stopSignal = (): Promise<unknown> => Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)))
+
+export async function serve(paths: string[], options: ServeOptions & ModelOptions): Promise<void> {
   const { auth, host, jwksUrl, issuer, publicUrl, collab, documentServer } = options
   const invalid = (message: string): StetError => new StetError('INVALID_ARGUMENT', message)
   if (!auth && (!isLoopback(host) || publicUrl))
@@ -20,8 +34,7 @@ export async function serve(paths: string[], options: ServeOptions): Promise<voi
   if (jwksUrl && !(issuer && audience))
     throw invalid('--jwks-url needs --issuer, and --public-url or --audience, or tokens for other services would pass.')
   const jwtSecret = secret('STET_JWT_SECRET')
-  const made =
-    auth && !secret('STET_TOKEN') && !jwtSecret && !jwksUrl ? randomBytes(24).toString('base64url') : undefined
+  const made = auth && !secret('STET_TOKEN') && !jwtSecret && !jwksUrl ? madeToken() : undefined
 
   // A service for live documents does not also serve whatever folder it was started in.
   const roots = paths.length === 0 && (collab || documentServer) ? [] : rootsOrCurrent(paths, options)
@@ -39,15 +52,67 @@ export async function serve(paths: string[], options: ServeOptions): Promise<voi
     documentServers: documentServer,
     hasServer: collab !== undefined,
     hasCollabToken: secret('STET_COLLAB_TOKEN') !== undefined,
+    provider: providerFor(options),
     log,
   })
   await service.listen()
   log({ message: 'listening', url: service.url })
   // The token is for the person who started Stet, so it is output and not a line of the log.
-  process.stdout.write(`Stet is listening on ${service.url}\n${made ? `Token: ${made}\n` : ''}`)
-  const stop = (): void => {
-    log({ message: 'stopping' })
-    service.close().then(() => log({ message: 'stopped' }))
-  }
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop)
+  process.stdout.write(
+    `Stet is listening on ${service.url}\n${made ? `Token: ${made}\nPage: ${service.url}/?token=${made}\n` : ''}`,
+  )
+  await stopSignal()
+  log({ message: 'stopping' })
+  await service.close()
+  log({ message: 'stopped' })
 }
+
+export interface OpenOptions extends FileOptions, ModelOptions {
+  readonly port?: number
+  readonly browser: boolean
+}
+
+/** The same port as last time lets a page that is still open find its way back. */
+const PORTS = [7839, 7840, 7841, 7842, 7843, 0]
+
+/** Serves the document's folder on loopback, until it is stopped. */
+export const open = (file: string, options: OpenOptions): Promise<void> =>
+  withFile(file, options, async (caller, name) => {
+    const isFolder = (await caller.expand(name)) !== undefined
+    const place = isFolder
+      ? undefined
+      : await caller.use(name, { field: options.field }, async (stored) => ({
+          document: stored.name,
+          field: stored.field || undefined,
+        }))
+    const token = secret('STET_TOKEN') ?? madeToken()
+    const settings = {
+      ...options,
+      version: manifest.version,
+      namesAgent: true,
+      host: '127.0.0.1',
+      needsToken: true,
+      token,
+      maxBody: 2 ** 27,
+      rateLimit: 200_000,
+      hasServer: options.collab !== undefined,
+      hasCollabToken: true,
+      provider: providerFor(options),
+      log: (entry: Record<string, unknown>) => entry.level === 'error' && log(entry),
+    }
+    const listenOn = async ([port, ...others]: number[]): Promise<Service> => {
+      const service = new Service(new Callers(caller.workspace, caller), { ...settings, port: port! })
+      return service.listen().then(
+        () => service,
+        (error) => (others.length > 0 ? listenOn(others) : Promise.reject(error)),
+      )
+    }
+    const service = await listenOn(options.port === undefined ? PORTS : [options.port])
+    if (place) await service.page.prepare(place).catch((error) => service.close().then(() => Promise.reject(error)))
+    const url = `${service.url}/?${new URLSearchParams({ token, ...(place && { document: place.document }), ...(place?.field && { field: place.field }) })}`
+    process.stdout.write(`${url}\n`)
+    print(process.stderr, 'Ctrl-C stops it.')
+    if (options.browser && hasTerminal()) await (await import('open')).default(url).catch(() => {})
+    await stopSignal()
+    await service.close()
+  })

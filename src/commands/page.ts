@@ -77,6 +77,14 @@ function setOnLinks(draft: Draft, page: string, attrs: Attrs): void {
     throw new StetError('NOT_FOUND', `No page ${quote(page)} is linked here.`, {
       nearest: links.slice(0, 10).map((link) => attrsOf(link).label),
     })
+  for (const [index, effect] of draft.effects.entries())
+    if (effect.kind === 'page' && effect.document === documents[0])
+      draft.effects[index] = {
+        ...effect,
+        ...('label' in attrs
+          ? { title: attrs.label as string }
+          : { icon: (attrs.icon ?? undefined) as string | undefined }),
+      }
   const edit = (node: Node): Node =>
     isPageLink(node) && attrsOf(node).document === documents[0] ? withAttrs(node, attrs) : node
   draft.update(

@@ -5,7 +5,7 @@ import { type Block, type Range, walk } from './blocks.ts'
 import { attrsOf, markupOf, typeOf } from './node.ts'
 import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
 import { walkCandidates } from './sieve.ts'
-import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
+import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, readerText, type Span } from './text.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
 
 export const ZONES = ['prose', 'code', 'urls'] as const
@@ -184,6 +184,7 @@ export function attrsMatching(node: Node, matches: (text: string) => unknown): s
     : [node]
   return holders.flatMap((holder) => {
     const { type, attrs } = markupOf(holder)
+    if (type === 'databaseValue') return matches(readerText(holder)) ? ['a cell that database.updateRow sets, in'] : []
     return attrs
       ? WORDY_ATTRS.filter((name) => typeof attrs[name] === 'string' && matches(attrs[name])).map(
           (name) => `${name} of ${type}`,

@@ -87,6 +87,12 @@ export function leavesOf(textblock: Node): Leaf[] {
   return leaves
 }
 
+/** An offset in a block's text, counted with one unit for each inline node. */
+export function unitOffset(textblock: Node, offset: number): number {
+  const atoms = leavesOf(textblock).filter((leaf) => !leaf.node.isText && leaf.to <= offset)
+  return atoms.reduce((units, { from, to }) => units + 1 - (to - from), offset)
+}
+
 /** The offsets at which an inline node with text of its own begins or ends. A word does not run across them. */
 export function inlineEdges(textblock: Node): number[] {
   let offset = 0

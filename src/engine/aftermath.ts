@@ -21,8 +21,12 @@ export interface Landed {
   readonly skipsAutofill: boolean
 }
 
-/** Makes a change that follows from the one that landed. */
-export type FollowUp = (place: Place, reason: string, run: Operation['run']) => Promise<unknown>
+/** Makes a change that follows from the one that landed. Each part stands alone; gives those that failed. */
+export type FollowUp = (
+  place: Place,
+  reason: string,
+  runs: readonly Operation['run'][],
+) => Promise<Record<number, { message: string }>>
 
 /** A cell that was just given a value, or that someone writes in while the host works, is left alone. */
 async function autofill(hooks: Hooks, herald: Herald, { kind, block, event }: RowChange): Promise<Operation['run'][]> {
@@ -61,11 +65,13 @@ export async function aftermath(
   const herald = new Herald()
   const { adapter, automations, pages } = hooks
   const who = { document: place.document, user: change.authorship.user, agent: change.authorship.agent || undefined }
-  const follow = (...args: Parameters<FollowUp>): Promise<unknown> =>
-    followUp(...args).catch((error) => {
-      if (!(error instanceof StetError)) throw error
-      herald.warnings.add(`The change stands, but ${args[1].toLowerCase()} failed: ${error.message}`)
-    })
+  const follow = async (...args: Parameters<FollowUp>): Promise<void> => {
+    const failures = await followUp(...args).catch((error) =>
+      error instanceof StetError ? [error] : Promise.reject(error),
+    )
+    for (const { message } of Object.values(failures))
+      herald.warnings.add(`The change stands, but ${args[1].toLowerCase()} failed: ${message}`)
+  }
   const rows = adapter || automations || hooks.autofill ? rowChanges(change, place.document) : []
   for (const { kind, event } of rows) {
     await herald.tell(kind, adapter?.[kind]?.bind(adapter), event)
@@ -91,16 +97,13 @@ export async function aftermath(
   for (const { page, was, is } of pageChanges(change)) {
     const event = { ...who, page, title: String(is.label ?? ''), icon: (is.icon ?? null) as string | null }
     if (was.label !== is.label && event.title)
-      await follow({ document: page }, 'Renaming the page', renameHeading(was.label, event.title))
+      await follow({ document: page }, 'Renaming the page', [renameHeading(was.label, event.title)])
     if (was.label !== is.label) await herald.tell('rename', pages?.rename, event)
     if ((was.icon ?? null) !== event.icon) await herald.tell('setIcon', pages?.setIcon, event)
   }
   const fills: Operation['run'][] = []
   for (const row of skipsAutofill ? [] : rows)
     if (row.kind === 'createRow' || row.kind === 'updateRow') fills.push(...(await autofill(hooks, herald, row)))
-  if (fills.length > 0)
-    await follow(place, 'Autofill', (draft, args) => {
-      for (const fill of fills) fill(draft, args)
-    })
+  if (fills.length > 0) await follow(place, 'Autofill', fills)
   return [...herald.warnings]
 }

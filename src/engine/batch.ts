@@ -76,6 +76,9 @@ export class AlreadyDone {
   constructor(readonly change: PastChange) {}
 }
 
+/** Presses that only called the host, which no history keeps. This process knows their keys. */
+export const unrecorded = new WeakMap<StoredDocument, PastChange[]>()
+
 /** Commands whose changes are a reader's separate corrections, and not one act. */
 const DIVISIBLE = /^(?:block|section)\.replace$/
 
@@ -100,6 +103,7 @@ export class Batch {
   readonly misses = new Map<number, StetError>()
   private readonly changeId: string
   private runs = 0
+  private readonly guarded = new Set<string>()
 
   constructor(
     private readonly call: Call,
@@ -121,6 +125,7 @@ export class Batch {
     const { call, request } = this
     const draft = this.start(before)
     this.misses.clear()
+    this.guarded.clear()
     const isFirstRun = this.runs++ === 0
     for (const [index, step] of request.steps.entries()) {
       if (isFirstRun) await call.step(index, request.steps.length)
@@ -144,7 +149,9 @@ export class Batch {
     const done =
       request.idempotencyKey === undefined
         ? undefined
-        : history.find((change) => change.idempotencyKey === request.idempotencyKey)
+        : [...history, ...(unrecorded.get(document) ?? [])].find(
+            (change) => change.idempotencyKey === request.idempotencyKey,
+          )
     if (done) throw new AlreadyDone(done)
 
     const memory = caller.recall(document, before)
@@ -176,7 +183,8 @@ export class Batch {
     const { standsAlone, shared } = this.request
     const rollBack = standsAlone ? draft.checkpoint() : undefined
     try {
-      if (lacksHooks(this.call.caller.workspace.hooks, command.hooks)) throw noHost(command.op)
+      if (!this.call.caller.isPerson && lacksHooks(this.call.caller.workspace.hooks, command.hooks))
+        throw noHost(command.op)
       if (!fitsSchema(command, draft.schema)) {
         throw new StetError(
           'COMMAND_UNAVAILABLE',
@@ -192,7 +200,8 @@ export class Batch {
       // Going back to exactly what was there may bring back a fault that was there.
       if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
         assertSound(this.call.caller.workspace, doc, draft.doc, draft.schema)
-      this.guard(doc, draft.doc, [command])
+      // Each command counts, or a batch could lift a lock or open a form, use that, and put it back.
+      for (const concern of this.guard(doc, draft.doc, [command])) this.guarded.add(concern)
       if (this.suggests && causes.length === known) {
         const isDivisible = DIVISIBLE.test(command.op) || !!all
         causes.push({
@@ -329,14 +338,21 @@ export class Batch {
       draft.doc,
       request.steps.map(({ command }) => command),
     )
-    const unheard = draft.effects.find(({ kind }) => kind !== 'page' && !hookFor(caller.workspace.hooks, kind))
+    const unheard = draft.effects.find(
+      ({ kind }) => (kind === 'action' || kind === 'notify') && !hookFor(caller.workspace.hooks, kind),
+    )
     if (unheard) throw noHost(`A button's step "${unheard.kind}"`)
     if (this.suggests) {
       this.assertSuggestable(draft)
       this.suggestionIds = suggest(draft, this.edits, request.reason)
       return { ...edited, doc: before.doc, patch: [], isExactUndo: undefined }
     }
-    if (!request.isSettled) this.judge(draft, edited, caller.isPerson ? [] : guarded)
+    if (!request.isSettled)
+      this.judge(
+        draft,
+        edited,
+        caller.isPerson ? [] : document.isNew || this.guarded.size === 0 ? guarded : [...this.guarded],
+      )
     if (this.edits.length > 0) followEdit(draft)
     const broken = brokenLinks(before.doc, edited.doc)
     if (broken) draft.warn(broken)

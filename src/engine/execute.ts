@@ -11,9 +11,9 @@ import type { Approval } from '../review/records.ts'
 import type { Operation } from '../review/review-draft.ts'
 import type { Upload } from '../stores/assets.ts'
 import { isMarkdownFile, isSameFormat } from '../stores/file/file-store.ts'
-import { changesNothing, isLive, type Place } from '../stores/store.ts'
+import { changesNothing, isLive, type Place, pastChangeOf } from '../stores/store.ts'
 import { aftermath, type FollowUp, type Landed } from './aftermath.ts'
-import { AlreadyDone, Batch, type ExecuteRequest, NeedsApproval, type Step } from './batch.ts'
+import { AlreadyDone, Batch, type ExecuteRequest, NeedsApproval, type Step, unrecorded } from './batch.ts'
 import { Call } from './caller.ts'
 import { step } from './commands.ts'
 import { assertMayComment } from './hooks.ts'
@@ -77,15 +77,21 @@ async function withUploads(call: Call, request: Prepared): Promise<Prepared> {
 /** One run of the path. Throws `NeedsApproval` and `AlreadyDone`. */
 export async function attempt(call: Call, request: Prepared): Promise<ExecuteResult> {
   const { landed, ...result } = await land(call, request)
-  const followUp: FollowUp = (place, reason, run) =>
-    attempt(new Call(call.caller), {
-      ...place,
-      reason,
-      isSettled: true,
-      isFollowUp: true,
-      mode: 'apply',
-      steps: [{ command: { op: 'follow', args: {}, decides: true, run }, args: {} }],
-    })
+  const followUp: FollowUp = async (place, reason, runs) => {
+    const steps = runs.map((run) => ({ command: { op: 'follow', args: {}, decides: true as const, run }, args: {} }))
+    return (
+      (
+        await attempt(new Call(call.caller), {
+          ...place,
+          reason,
+          steps,
+          isSettled: true,
+          isFollowUp: true,
+          standsAlone: true,
+        })
+      ).failures ?? {}
+    )
+  }
   const warnings = landed ? await aftermath(call.caller.workspace.hooks, landed, followUp) : []
   return warnings.length > 0 ? { ...result, warnings: [...(result.warnings ?? []), ...warnings] } : result
 }
@@ -129,6 +135,11 @@ function land(call: Call, request: Prepared): Promise<ExecuteResult & { landed?:
       await Promise.allSettled(removals.map((remove) => remove()))
       throw error
     }
+    if (batch.draft.effects.length > 0 && changesNothing(batch.change))
+      unrecorded.set(document, [
+        ...(unrecorded.get(document) ?? []).slice(-100),
+        pastChangeOf(batch.change, false, after.revision),
+      ])
     if (request.tally) request.tally.lost += charactersLost(batch.change.before.doc, batch.change.doc)
     const place = { document: document.name, field: document.field || undefined }
     const formerName = name === document.name ? undefined : name
@@ -192,6 +203,8 @@ async function seekApproval(
       'Creating this document needs approval, and nobody gave it. A person can create it with stet call.',
     )
   }
+  // The form may have been closed, or the row removed, while the person decided.
+  if (answer && own) await attempt(call, { ...request, mode: 'preview' })
   const settled = { ...request, isSettled: true, revision: undefined, reason: approval.reason }
   const run: Operation['run'] = (draft, args) => {
     applyApproved.run(draft, args)

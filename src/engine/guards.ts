@@ -1,7 +1,7 @@
 /** Locks, the sharing of forms, and calendar sync. They are judged by what changes, so no command can get around them. */
 import type { Node } from 'prosemirror-model'
 import { versionsOf } from '../document/database/changes.ts'
-import { titleOf } from '../document/database/model.ts'
+import { cellOf, propertiesOf, textIn, titleOf } from '../document/database/model.ts'
 import { type Form, UNSHARED } from '../document/database/settings.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { type Attrs, attrsOf, sameNode, sameValue } from '../document/node.ts'
@@ -52,7 +52,7 @@ export function guardDatabases(before: Node, after: Node, allowances: Allowances
     )
       throw new StetError(
         'FORBIDDEN',
-        `The structure of ${name} is locked. Rows can change; for more, first send database.unlock, which a person must approve.`,
+        `The structure of ${name} is locked. Rows can change; for more, first send database.unlock in a call of its own, which a person must approve.`,
       )
     const changesSync = !sameValue(was.calendarSync ?? null, is.calendarSync ?? null)
     if (changesSync && b && (a || !allowances.isRestoring))
@@ -63,5 +63,23 @@ export function guardDatabases(before: Node, after: Node, allowances: Allowances
       ...(changesSync ? [`It ${b ? 'adds' : 'removes'} ${name}, which syncs with a calendar.`] : []),
       ...(sharing.length > 0 ? [`In the form of ${name}, it changes ${sharing.join('; ')}.`] : []),
     ]
+  })
+}
+
+/** With fewer values, removing a property is an edit like any other. */
+const MANY_VALUES = 20
+
+/** One short command can remove much that a read does not show. */
+export function databaseLosses(before: Node, after: Node): string[] {
+  return versionsOf(before, after, isDatabase).flatMap(({ a, b }) => {
+    if (!a || a.node.firstChild === b?.node.firstChild) return []
+    const [name, rows] = [quote(titleOf(a.node)), a.node.children.slice(1)]
+    if (!b)
+      return rows.length > MANY_VALUES || rows.some((row) => row.lastChild?.childCount)
+        ? [`It removes the database ${name}, with ${rows.length} rows and their pages.`]
+        : []
+    const gone = propertiesOf(a.node).filter(({ id }) => !propertiesOf(b.node).some((kept) => kept.id === id))
+    const count = gone.reduce((sum, property) => sum + rows.filter((row) => textIn(cellOf(row, property))).length, 0)
+    return count > MANY_VALUES ? [`It removes ${count} values from the database ${name}.`] : []
   })
 }

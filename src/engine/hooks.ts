@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Node } from 'prosemirror-model'
 import type { Effect } from '../commands/draft.ts'
 import { pageLinksIn } from '../commands/page.ts'
-import { type Block, nodesIn, siblingOf, walkNodes } from '../document/blocks.ts'
+import { type Block, findByKey, nodesIn, siblingOf, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { versionsOf } from '../document/database/changes.ts'
 import { cellOf, isPage, propertiesOf, storedId, valuesOf } from '../document/database/model.ts'
@@ -42,43 +42,52 @@ export interface RowChange {
   readonly event: RowEvent
 }
 
-export function rowChanges({ before, doc, authorship: { user, agent } }: Change, document: string): RowChange[] {
+export function rowChanges({ before, doc, authorship: { user, agent }, moved }: Change, document: string): RowChange[] {
   const inDatabase = (row: Block | undefined): Block | undefined =>
     row && isDatabase(row.parent!.node) ? row : undefined
   const differ = (a: Node | undefined, b: Node | undefined): boolean => !!a && !!b && !sameNode(a, b)
   const previous = (row: Block): string | null => (row.index > 1 ? storedId(siblingOf(row, -1)!.node) : null)
-  return versionsOf(before.doc, doc, isDatabaseRow).flatMap((versions) => {
-    const [a, b] = [inDatabase(versions.a), inDatabase(versions.b)]
-    const block = b ?? a
-    if (!block) return []
-    const properties = propertiesOf(block.parent!.node)
-    const values = valuesOf(block.node, properties)
-    const old = a && b && valuesOf(a.node, properties)
-    const changed = properties
-      .filter(
-        (one) =>
-          old && (differ(cellOf(a.node, one), cellOf(b.node, one)) || `${old[one.name]}` !== `${values[one.name]}`),
-      )
-      .map(({ name }) => name)
-    const kinds =
-      !a || !b
-        ? [b ? 'createRow' : 'deleteRow']
-        : [
-            (changed.length > 0 || differ(a.node.children.find(isPage), b.node.children.find(isPage))) && 'updateRow',
-            versions.isMoved && previous(a) !== previous(b) && 'moveRow',
-          ]
-    const event = {
-      document,
-      user,
-      agent: agent || undefined,
-      database: storedId(block.parent!.node),
-      row: storedId(block.node),
-      values,
-      changed,
-      after: previous(block),
-    }
-    return kinds.filter(Boolean).map((kind) => ({ kind: kind as RowChange['kind'], block, event }))
-  })
+  // Of two rows that swap places, only the command knows which one moved.
+  const named = [...moved]
+    .map((key) => ({ a: findByKey(before.doc, key), b: findByKey(doc, key), isMoved: true }))
+    .filter(({ a, b }) => a && b && isDatabaseRow(b.node))
+  const others = versionsOf(before.doc, doc, isDatabaseRow).filter(
+    ({ b }) => !named.some((one) => one.b!.node === b?.node),
+  )
+  return [...named, ...others.map((one) => (named.length > 0 ? { ...one, isMoved: false } : one))].flatMap(
+    (versions) => {
+      const [a, b] = [inDatabase(versions.a), inDatabase(versions.b)]
+      const block = b ?? a
+      if (!block) return []
+      const properties = propertiesOf(block.parent!.node)
+      const values = valuesOf(block.node, properties)
+      const old = a && b && valuesOf(a.node, properties)
+      const changed = properties
+        .filter(
+          (one) =>
+            old && (differ(cellOf(a.node, one), cellOf(b.node, one)) || `${old[one.name]}` !== `${values[one.name]}`),
+        )
+        .map(({ name }) => name)
+      const kinds =
+        !a || !b
+          ? [b ? 'createRow' : 'deleteRow']
+          : [
+              (changed.length > 0 || differ(a.node.children.find(isPage), b.node.children.find(isPage))) && 'updateRow',
+              versions.isMoved && previous(a) !== previous(b) && 'moveRow',
+            ]
+      const event = {
+        document,
+        user,
+        agent: agent || undefined,
+        database: storedId(block.parent!.node),
+        row: storedId(block.node),
+        values,
+        changed,
+        after: previous(block),
+      }
+      return kinds.filter(Boolean).map((kind) => ({ kind: kind as RowChange['kind'], block, event }))
+    },
+  )
 }
 
 /** The pages whose links had one title or icon, and now have another. */

@@ -15,6 +15,7 @@ import { type Approval, newId } from '../review/records.ts'
 import type { ReviewDraft } from '../review/review-draft.ts'
 import type { Change } from '../stores/store.ts'
 import type { Caller } from './caller.ts'
+import { databaseLosses } from './guards.ts'
 import type { Workspace } from './workspace.ts'
 
 const heightOf = (node: Node): number =>
@@ -41,7 +42,13 @@ export function concernsOf(caller: Caller, draft: ReviewDraft, change: Change, l
     (change.patch.length > 0 && !change.isCommenting) || change.renameTo !== undefined || draft.options.isNew
   const concerns = [
     caller.isReviewed && isEdit && 'Under --review only a person can apply a change.',
-    ...(approve === 'none' ? [] : [destruction(change.before.doc, change.doc, lostEarlier), ...draft.concerns]),
+    ...(approve === 'none'
+      ? []
+      : [
+          destruction(change.before.doc, change.doc, lostEarlier),
+          ...databaseLosses(change.before.doc, change.doc),
+          ...draft.concerns,
+        ]),
     approve === 'all' && isEdit && 'Under --approve all every edit is asked about.',
   ]
   return caller.isPerson ? [] : concerns.filter((concern) => typeof concern === 'string')

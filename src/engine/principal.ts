@@ -7,6 +7,8 @@ export interface Principal {
   /** Undefined for an application that acts for many, and says for whom in each request. */
   readonly user: string | undefined
   readonly scope: Scope
+  /** It may use the page, where people decide. */
+  readonly isPerson?: boolean
   /** Why it cannot reach live documents, if that is known. */
   readonly lacksCredentials?: string | undefined
 }

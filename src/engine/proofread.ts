@@ -1,13 +1,12 @@
 /** Spelling and grammar findings, a page at a time. Nothing is changed. */
 
-import type { Node } from 'prosemirror-model'
 import { Draft } from '../commands/draft.ts'
 import { type Block, comparePaths, contentOf, findByKey, pathOf, rangeOf, rootOf, walk } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { findText } from '../document/find.ts'
 import type { SourceText } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
-import { inlineText, leavesOf } from '../document/text.ts'
+import { inlineText, unitOffset } from '../document/text.ts'
 import { byteLength } from '../formats/pages.ts'
 import { type Flag, isWorthRaising, proseOf, wordCounts } from '../review/checker/prose.ts'
 import type { Place } from '../stores/store.ts'
@@ -47,12 +46,6 @@ const fullBudget = ({ caller }: Call): Budget => ({
   bytes: caller.workspace.pageSize - 400,
   deadline: performance.now() + PAGE_MS,
 })
-
-/** An offset in a block's text, counted with one unit for each inline node. */
-function unitOffset(node: Node, offset: number): number {
-  const atoms = leavesOf(node).filter((leaf) => !leaf.node.isText && leaf.to <= offset)
-  return atoms.reduce((units, { from, to }) => units + 1 - (to - from), offset)
-}
 
 /** Counted as `proofread_apply` counts, so that the finding can be passed on as it is. */
 function findingFor(block: Block, target: string, flag: Flag, source: SourceText | undefined): Finding | undefined {

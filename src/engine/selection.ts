@@ -46,13 +46,15 @@ export function readSelections(
   user: string,
   bytes: number,
 ): object {
-  if (!document.selections)
-    throw new StetError('COMMAND_UNAVAILABLE', 'Only a live document (collab:NAME) has selections.', { reason: 'host' })
+  const all = document.selections?.()
+  if (!all)
+    throw new StetError(
+      'COMMAND_UNAVAILABLE',
+      'Only a live document, or a file that someone is in with stet open, has selections.',
+      { reason: 'host' },
+    )
   const isOwn = (selection: Selection): number => Number(selection.user.id === user)
-  const selections = document
-    .selections()
-    .sort((a, b) => isOwn(b) - isOwn(a))
-    .slice(0, MAX_PEOPLE)
+  const selections = all.sort((a, b) => isOwn(b) - isOwn(a)).slice(0, MAX_PEOPLE)
   const characters = Math.max(CONTEXT, bytes / 3 / Math.max(1, selections.filter(({ from, to }) => from < to).length))
   return { revision, selections: selections.map((selection) => describe(doc, selection, memory, characters)) }
 }

@@ -1,4 +1,6 @@
 /** What every request passes before it reaches a route. */
+import type { IncomingMessage } from 'node:http'
+import { parse as parseCookie } from 'cookie'
 import type { NextFunction, Request, RequestHandler, Response } from 'express'
 import { rateLimit } from 'express-rate-limit'
 import { identityOf, type Principal } from '../engine/principal.ts'
@@ -17,19 +19,26 @@ export interface SiteOptions {
 
 /**
  * A web page elsewhere must not reach a server on the user's machine, by its own origin or by pointing its name here.
- * On other addresses the name is a proxy's business, unless a public URL says what it is.
+ * On other addresses the name is a proxy's business, unless a public URL says what it is. Throws for those, and
+ * gives true for another origin that is allowed.
  */
-export function checkSite({ host, publicUrl, allowOrigin = [] }: SiteOptions): RequestHandler {
+export function isForeign({ headers }: IncomingMessage, { host, publicUrl, allowOrigin = [] }: SiteOptions): boolean {
   const site = publicUrl === undefined ? undefined : new URL(publicUrl)
+  const { origin, host: named = '' } = headers
+  const name = named.replace(/:\d+$/, '').toLowerCase()
+  const isKnownHost = isLoopback(name) || name === site?.hostname || (!site && !isLoopback(host))
+  if (!isKnownHost) throw new HttpError(403, 'forbidden_host', 'This host name is not served. See --public-url.')
+  if (origin === undefined || origin === site?.origin || (isLoopback(name) && origin === `http://${named}`))
+    return false
+  if (!allowOrigin.includes(origin))
+    throw new HttpError(403, 'forbidden_origin', 'This origin may not call. See --allow-origin.')
+  return true
+}
+
+export function checkSite(options: SiteOptions): RequestHandler {
   return (request, response, next) => {
-    const { origin, host: named = '' } = request.headers
-    const name = named.replace(/:\d+$/, '').toLowerCase()
-    const isKnownHost = isLoopback(name) || name === site?.hostname || (!site && !isLoopback(host))
-    if (!isKnownHost) throw new HttpError(403, 'forbidden_host', 'This host name is not served. See --public-url.')
-    if (origin === undefined || origin === site?.origin || (isLoopback(name) && origin === `http://${named}`))
-      return next()
-    if (!allowOrigin.includes(origin))
-      throw new HttpError(403, 'forbidden_origin', 'This origin may not call. See --allow-origin.')
+    if (!isForeign(request, options)) return next()
+    const { origin } = request.headers
     response.set({
       vary: 'Origin',
       'access-control-allow-origin': origin,
@@ -42,10 +51,23 @@ export function checkSite({ host, publicUrl, allowOrigin = [] }: SiteOptions): R
   }
 }
 
+export const isForPage = ({ url = '' }: IncomingMessage): boolean => /^\/(?:$|\?|page\/)/.test(url)
+
+/** Browsers send a host's cookies to all its ports. */
+export const cookieName = ({ socket }: IncomingMessage): string => `stet-${socket.localPort}`
+
+/** A browser shows its token once in the address of the page, and then in a cookie that serves the page alone. */
+export function tokenIn(request: IncomingMessage): string | undefined {
+  const bearer = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1]
+  if (bearer || !isForPage(request)) return bearer
+  const shown = request.url!.startsWith('/?') && new URLSearchParams(request.url!.slice(2)).get('token')
+  return shown || parseCookie(request.headers.cookie ?? '')[cookieName(request)]
+}
+
 /** Notes the principal, or why there is none. `requireToken` acts on that, once the attempt has been counted. */
 export function identify(tokens: Tokens, needsToken: boolean): RequestHandler {
   return async (request, response, next) => {
-    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1]
+    const token = tokenIn(request)
     try {
       if (needsToken && !token) throw new HttpError(401, 'unauthorized', 'Give the header Authorization: Bearer TOKEN.')
       response.locals.principal = needsToken ? await tokens.verify(token!) : tokens.owner

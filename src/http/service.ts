@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import express, { type Express, type NextFunction, type Request, type Response } from 'express'
+import type { Provider } from '../agent/api.d.ts'
 import { StetError } from '../document/errors.ts'
 import type { Callers } from '../engine/principal.ts'
 import { McpEndpoint } from '../mcp/http.ts'
@@ -12,6 +13,7 @@ import { asHttpError, HttpError } from '../rest/errors.ts'
 import { openApi } from '../rest/openapi.ts'
 import { RestApi } from '../rest/router.ts'
 import { checkSite, identify, limitRate, principalOf, requireToken, type SiteOptions } from './guards.ts'
+import { PageDoor } from './page.ts'
 import { type AccessOptions, isSameSecret, SCOPES, Tokens } from './tokens.ts'
 
 export interface ServiceOptions extends ServerOptions, AccessOptions, SiteOptions {
@@ -21,6 +23,8 @@ export interface ServiceOptions extends ServerOptions, AccessOptions, SiteOption
   readonly stateSecret?: string | undefined
   readonly maxBody: number
   readonly rateLimit: number
+  /** The assistant of the page. */
+  readonly provider?: Provider | undefined
   readonly log: (entry: Record<string, unknown>) => void
 }
 
@@ -43,6 +47,8 @@ export class Service {
   private readonly ending = new AbortController()
   private readonly mcp: McpEndpoint
   private readonly http: Server
+  private readonly tokens: Tokens
+  readonly page: PageDoor
   /** One for each request that may be writing. */
   private readonly running = new Set<Promise<unknown>>()
 
@@ -57,7 +63,9 @@ export class Service {
       createHmac('sha256', secret).update('stet request state').digest(),
       this.ending.signal,
     )
-    this.http = createServer(this.routes())
+    this.tokens = new Tokens(options)
+    this.page = new PageDoor(callers, this.tokens, options)
+    this.http = createServer(this.routes()).on('upgrade', this.page.upgrade)
     // Longer than load balancers keep an idle connection, so that they never use one that is closing.
     this.http.keepAliveTimeout = 75_000
   }
@@ -78,6 +86,7 @@ export class Service {
   async close(): Promise<void> {
     this.ending.abort()
     const closed = once(this.http.close(), 'close')
+    await this.page.close()
     await this.callers.workspace.cancelOpening()
     await Promise.race([Promise.all(this.running), once(AbortSignal.timeout(PATIENCE_MS), 'abort')])
     await this.mcp.close()
@@ -104,7 +113,7 @@ export class Service {
           bearer_methods_supported: ['header'],
         })
       })
-    app.use(identify(new Tokens(options), options.needsToken), limitRate(options.rateLimit), requireToken)
+    app.use(identify(this.tokens, options.needsToken), limitRate(options.rateLimit), this.page.welcome, requireToken)
     app.use(['/v3', '/v4'], this.checkAppId)
     app.use(express.json({ limit: options.maxBody }))
     app.all('/mcp', (request, response) => {
@@ -113,7 +122,7 @@ export class Service {
       return mcp.handle(request, response, request.body, principalOf(response))
     })
     app.get('/openapi.json', (_, response) => void response.json(openApi(options.version)))
-    app.use(rest.router(principalOf))
+    app.use(rest.router(principalOf), this.page.route)
     app.use((request) => {
       throw new HttpError(404, 'not_found', `There is no route ${request.method} ${request.path}.`)
     })
@@ -134,6 +143,7 @@ export class Service {
       const named = (value: unknown): string | undefined =>
         typeof value === 'string' ? value.slice(0, 100) : undefined
       const { code, status } = failure ? asHttpError(failure) : { code: undefined, status: 0 }
+      if (path === '/page/actions/review' && !failure) return
       this.options.log({
         level: status === 500 ? 'error' : 'info',
         method,

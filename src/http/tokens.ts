@@ -59,7 +59,7 @@ export class Tokens {
   constructor(private readonly options: AccessOptions) {
     this.keys = options.jwksUrl === undefined ? undefined : createRemoteJWKSet(new URL(options.jwksUrl))
     const lacksCredentials = options.hasServer ? undefined : 'Stet was started without --collab.'
-    this.owner = { user: undefined, scope: { isRemote: true }, lacksCredentials }
+    this.owner = { user: undefined, scope: { isRemote: true }, isPerson: true, lacksCredentials }
   }
 
   async verify(token: string): Promise<Principal> {
@@ -125,6 +125,11 @@ export class Tokens {
           : 'The token lacks the claim experimental_document_server_management_api_secret.'
     // The workspace's own token is for its own server, and goes to no other.
     const credentials = url ? { url, token: token ?? '' } : token ? { token } : undefined
-    return { user: claims.sub, scope: { isRemote: true, level, documents, credentials }, lacksCredentials }
+    return {
+      user: claims.sub,
+      scope: { isRemote: true, level, documents, credentials },
+      isPerson: scopes.includes('stet:person'),
+      lacksCredentials,
+    }
   }
 }

@@ -111,7 +111,7 @@ export const readUserSelection = (job: Job, user: string | undefined): Promise<z
     describeSelection(
       job,
       view,
-      document.selections!().find((selection) => user === undefined || selection.user.id === user),
+      document.selections!()!.find((selection) => user === undefined || selection.user.id === user),
     ),
   )
 

@@ -66,7 +66,7 @@ export interface StoredDocument {
   /** The changes that are kept, oldest first. */
   history(): readonly PastChange[]
   /** The most recent first. Only where people have the document open. */
-  selections?(): Selection[]
+  selections?(): Selection[] | undefined
   /** Removes the document with its history, unless it has moved on from this revision or has review data. */
   remove?(revision: string): Promise<boolean>
   /** Throws FORBIDDEN if it is known that no commit would be taken. */

@@ -24,7 +24,7 @@ export const docRead = defineTool({
   args: {
     document,
     field,
-    view: z.enum(VIEWS).optional().describe('selection: what people have selected in a live document'),
+    view: z.enum(VIEWS).optional().describe('selection: what people have selected, in a live or open document'),
     format: z.enum(FORMATS).optional(),
     target: z.string().optional().describe('Only this block id'),
     section: z.string().optional().describe("Only this section: a heading's text or id"),

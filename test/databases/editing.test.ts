@@ -111,6 +111,17 @@ describe.each(STORES)('in a %s', (store) => {
     expect(await agent.shown({ target: 'Bus' })).toMatch(/\| Bus \|.*\n\n# Notes\n\nFrom the quay\.$/)
   })
 
+  test('a row comes back though a property has gone since, and losing pages needs approval', async () => {
+    const { agent, rows } = await tasksIn(store, [on('updateRow', { target: 'Hut', content: 'Notes' })])
+    const { changeId } = await agent.run(on('deleteRow', { target: 'Hut' }))
+    await agent.run(on('removeProperty', { property: 'Status' }))
+    await agent.run({ op: 'history.undo', changeId })
+    const content = await agent.read({ format: 'markdown' })
+    expect([await rows(), content]).toEqual([['Ferry/12', 'Bus/3', 'Hut/'], expect.stringMatching(/Hut\n\nNotes$/)])
+    expect((await agent.refused({ op: 'block.replace', target: 'doc', content })).code).toBe('APPROVAL_REQUIRED')
+    expect((await agent.refused(on('addRow', { target: 'Task list' }))).nearest).toContain('Tasks')
+  })
+
   test('rows and whole databases can be written as shorthand', async () => {
     const { agent, rows } = await tasksIn(store)
     await agent.run({ op: 'block.insert', target: await agent.id('Hut'), content: '| Taxi | Done | 40 |' })

@@ -108,6 +108,31 @@ describe.each(STORES)('in a %s', (store) => {
     ])
   })
 
+  test('a batch cannot open a form, answer it and close it again unasked, nor answer one that closes meanwhile', async () => {
+    const { heard, hooks: forms } = listening('onSubmit')
+    const { agent, host } = await tasksIn(store, [on('setForm', { form: FORM })], { forms, approve: 'none' })
+    const [open, close] = [true, false].map((isOpen) => on('setForm', { form: { open: isOpen } }))
+    const submit = on('submitForm', { values: { Name: 'x' } })
+    const owner = await host({ approver: () => true })
+    const slow = await host({
+      forms,
+      approve: 'all',
+      approver: () => owner.run(close).then(() => new Promise((resolve) => setTimeout(resolve, 100, true))),
+    })
+    expect([(await slow.refused(submit)).code, (await agent.refused([open, submit, close])).code, heard]).toEqual([
+      'FORBIDDEN',
+      'APPROVAL_REQUIRED',
+      [],
+    ])
+  })
+
+  test('a repeated key does not run an action again', async () => {
+    const { heard, hooks: buttons } = listening('onAction')
+    const { agent } = await tasksIn(store, [{ ...BUTTON, steps: [STEPS[5]] }], { buttons, approver: () => true })
+    for (const _ of [1, 2]) await agent.run(PRESS, { idempotencyKey: 'k' })
+    expect(heard).toHaveLength(1)
+  })
+
   test('row edits reach the adapter and the automations, whichever command made them', async () => {
     const { heard, hooks } = listening('createRow', 'updateRow', 'moveRow', 'deleteRow', 'onTrigger')
     const { agent } = await tasksIn(store, [], { adapter: hooks, automations: hooks })
@@ -115,7 +140,7 @@ describe.each(STORES)('in a %s', (store) => {
     for (const command of [
       on('addRow', { values: { Name: 'Taxi' } }),
       { op: 'suggestion.accept', all: true },
-      on('moveRow', { target: 'Hut', position: 'start' }),
+      on('moveRow', { target: 'Ferry', to: 'Train' }),
       on('deleteRow', { target: 'Taxi' }),
       { op: 'history.undo' },
       on('updateRow', { target: 'Hut', content: 'Page' }),
@@ -129,13 +154,13 @@ describe.each(STORES)('in a %s', (store) => {
       'rowAdded Taxi',
       'updateRow Train Name',
       'propertyEdited Train Name',
-      'moveRow Hut',
+      'moveRow Ferry',
       'deleteRow Taxi',
       'createRow Taxi',
       'rowAdded Taxi',
       'updateRow Hut',
     ])
-    expect([heard[4][1].after, heard[6][1].row]).toEqual([null, heard[0][1].row])
+    expect([heard[4][1].after, heard[6][1].row]).toEqual([heard[2][1].row, heard[0][1].row])
   })
 
   test('autofill writes its value, and hooks that throw or give nonsense leave the write whole', async () => {
@@ -155,8 +180,10 @@ describe.each(STORES)('in a %s', (store) => {
       expect.stringMatching(/offline$/),
       expect.stringMatching(/autofill failed.*nonsense/),
     ])
-    await add({ Name: 'Own', Cost: 1 })
-    expect((await rows()).slice(3)).toEqual(['Taxi//40', 'Map//', 'Own//1'])
+    await agent.run(
+      [{ Name: 'Own', Cost: 1 }, { Name: 'Bad' }, { Name: 'Taxi' }].map((values) => on('addRow', { values })),
+    )
+    expect((await rows()).slice(3)).toEqual(['Taxi//40', 'Map//', 'Own//1', 'Bad//', 'Taxi//40'])
   })
 
   test('row comments are shown apart, belong to their authors, and close for good', async () => {

@@ -82,6 +82,8 @@ export function placeForRow(block: Block, where?: Position): Range {
 const content = text.optional().describe("The row's page, as shorthand")
 
 function withContent(draft: Draft, row: Node, page: string | undefined): Node {
+  if (/^(?:<!-- stet .*\n)*\|.*\{type=title\}/.test(page ?? ''))
+    throw invalid('content', '"content" is only the page, without the table of the row. Give cells in "values".')
   return page === undefined
     ? row
     : withPage(row, (old) => readContent(draft, { content: page }, 'databasePage').replacing(old))

@@ -14,6 +14,7 @@ import {
   rowsOf,
   storedId,
   textIn,
+  titleOf,
   withCell,
 } from '../../document/database/model.ts'
 import type { Form } from '../../document/database/settings.ts'
@@ -172,9 +173,12 @@ const addProperty = defineDatabaseCommand({
 })
 
 /** Buttons name properties as they were written, so a renamed one is renamed there too. */
-function renamedIn(node: Node, from: string, to: string): Node {
+function renamedIn(node: Node, database: Node, from: string, to: string): Node {
   const { steps } = attrsOf(node)
-  const uses = (step: Attrs): boolean => !step.database && isObject(step.values) && Object.hasOwn(step.values, from)
+  const uses = (step: Attrs): boolean =>
+    [undefined, storedId(database), titleOf(database)].includes(step.database as string) &&
+    isObject(step.values) &&
+    Object.hasOwn(step.values, from)
   if (from === to || !Array.isArray(steps) || !steps.some(uses)) return node
   const rename = (step: Attrs): Attrs => ({
     ...step,
@@ -213,8 +217,10 @@ const updateProperty = defineDatabaseCommand({
     const updated = withMarkup(old.node, {
       attrs: draft.schema.nodes.merge('databaseProperty', attrsOf(old.node), changes),
     })
+    const demoted = (node: Node): Node =>
+      given.type === 'title' && attrsOf(node).type === 'title' ? withAttrs(node, { type: 'text' }) : node
     const nodes = properties.map(({ node }) =>
-      renamedIn(node === old.node ? updated : node, old.name, args.name ?? old.name),
+      renamedIn(node === old.node ? updated : demoted(node), database.node, old.name, args.name ?? old.name),
     )
     reshape(draft, database, nodes, (row, now) => {
       const [cell, retyped] = [cellOf(row, old), now[properties.indexOf(old)]!]

@@ -47,15 +47,15 @@ function rowFaults(row: Node, properties: readonly Property[]): Fault[] {
     const property = properties.find(({ id }) => id === attrsOf(cell).property)
     const value = valueIn(cell)
     const allowed = property && !cell.isTextblock && allowedInstead(property, value)
+    // A row that is restored, or added by a peer, may have a cell of a property that has gone. Nothing shows that.
+    if (!property && row.children.some((other) => properties.some(({ id }) => id === attrsOf(other).property))) continue
     if (!property || seen.has(property) || holdsText(property.type) !== cell.isTextblock)
-      faults.push({ message: `The cell ${attrsOf(cell).property} fits no property of this database` })
-    else if (allowed) {
-      const hint = allowed.length === 0 ? ' It has no options yet; database.updateProperty sets them' : ''
       faults.push({
-        message: `${quote(property.name)} cannot be ${clip(JSON.stringify(value), 80)}${hint && `.${hint}`}`,
-        allowed,
-        row: rowTitle(row, properties),
+        message: `The cell ${attrsOf(cell).property} fits no property of this database, whose properties may have changed since`,
       })
+    else if (allowed) {
+      const message = `${quote(property.name)}${allowed.length === 0 ? ', which has no "options",' : ''} cannot be ${clip(JSON.stringify(value), 80)}`
+      faults.push({ message, allowed, row: rowTitle(row, properties) })
     }
     if (property) seen.add(property)
   }

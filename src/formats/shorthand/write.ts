@@ -1,7 +1,7 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, closest, leadOf, siblingOf } from '../../document/blocks.ts'
-import { isPage, propertiesOf, rowsOf, titleOf } from '../../document/database/model.ts'
+import { isPage, propertiesOf, rowsOf, rowTitle, titleOf } from '../../document/database/model.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import { type Grid, gridOf } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
@@ -50,6 +50,8 @@ const DELIMITERS = new Map<unknown, string>([
   ['center', ':-:'],
   ['right', '--:'],
 ])
+
+const plainLine = (text: string): string => escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
 
 class BlockWriter {
   readonly lines: Line[] = []
@@ -331,12 +333,15 @@ class BlockWriter {
     const { options } = this
     const [properties, title] = [propertiesOf(block.node), titleOf(block.node)]
     if (!options.plain) this.push(prefix, `:::database${writeAttrs(this.attrs(block.node))}`, block)
-    else if (title)
-      this.push(prefix, escapeLine(escapeText(title, { escapeDollars: true, inBrackets: false })), block) &&
-        this.push(prefix, '')
+    else if (title) this.push(prefix, plainLine(title), block) && this.push(prefix, '')
     for (const line of headerLines(properties, options)) this.push(prefix, line)
     for (const row of rowsOf(block)) this.push(prefix, rowLine(row.node, properties, options), row)
-    return options.plain || this.push(prefix, ':::')
+    if (!options.plain) return this.push(prefix, ':::')
+    for (const row of rowsOf(block).filter(({ node }) => node.lastChild?.childCount && isPage(node.lastChild))) {
+      for (const text of ['', plainLine(rowTitle(row.node, properties)), '']) this.push(prefix, text)
+      this.blocks(childrenOf(childOf(row, row.node.childCount - 1)), prefix)
+    }
+    return true
   }
 
   /** By itself, a row is shown with its page. */

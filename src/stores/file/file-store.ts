@@ -14,6 +14,7 @@ import type { FileFormat } from './format.ts'
 import { jsonFormat } from './json-format.ts'
 import { alreadyExists, type FileOptions, OpenFile } from './open-file.ts'
 import { REVIEW_ENDING } from './review-files.ts'
+import { SharedSelections } from './selections.ts'
 
 /** A format's code is loaded when the first file of it is opened. */
 const FORMATS = new Map<string, () => Promise<FileFormat>>([
@@ -191,6 +192,7 @@ export class FileStore {
         if (file.snapshot(field).revision !== revision) return false
         return file.remove()
       },
+      selections: () => new SharedSelections(file.path, field).read(file.snapshot(field).doc),
       assertWritable: () => file.assertWritable(),
       settle: (doc) => file.contents.settle?.(doc),
       check: (change) => {

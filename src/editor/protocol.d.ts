@@ -1,0 +1,127 @@
+/** What the browser and `stet serve` say to each other. It is internal: both sides come from one release. */
+
+/** A place in the block at a path of child indexes. In text, an inline node counts as one character. */
+export interface Point {
+  path: number[]
+  offset: number
+}
+
+/** Text, with what stands around it so that it can be found in a document that has moved on. */
+export interface TextSpot extends Point {
+  quote: string
+  prefix: string
+  suffix: string
+}
+
+export interface BlockSpot {
+  path: number[]
+  opening: string
+}
+
+export type Spot = TextSpot | BlockSpot
+
+/** One visible part of a change. */
+export interface Edit {
+  spot: Spot
+  /** What becomes of what is there. */
+  fate: 'removed' | 'changed' | 'kept'
+  inserted?: string
+  /** For a block: the side on which the text goes. */
+  side?: 'before' | 'after'
+}
+
+export interface SuggestionView {
+  id: string
+  author: string
+  reason?: string | undefined
+  before: string
+  after: string
+  isStale: boolean
+  edits: Edit[]
+}
+
+export interface ThreadView {
+  id: string
+  quote: string
+  spot?: Spot | undefined
+  comments: { author: string; content: string; createdAt: string }[]
+}
+
+export interface ChangeView {
+  changeId: string
+  time: string
+  user: string
+  agent?: string | undefined
+  reason?: string | undefined
+  diff: string
+  /** `undo` if it takes another back. */
+  kind: 'typing' | 'undo' | 'edit'
+  canUndo: boolean
+}
+
+export interface ReviewState {
+  /** Differs whenever the rest does. */
+  tag: string
+  revision: string
+  user: string
+  may: 'read' | 'comment' | 'write'
+  hasComments: boolean
+  /** Why the review data cannot be used. */
+  problem?: string | undefined
+  /** Undefined without a model. */
+  assistant?: { name: string } | undefined
+  suggestions: SuggestionView[]
+  threads: ThreadView[]
+  approvals: { id: string; question: string }[]
+  /** The latest first. */
+  history: ChangeView[]
+  /** What the latest change wrote, if an agent has just made it. */
+  agent?: { name: string; changeId: string; spots: Spot[] } | undefined
+}
+
+export interface FindingView {
+  spot: TextSpot
+  kind: string
+  message: string
+  replacements: readonly string[]
+}
+
+/** A line of an action's answer. The last is `result` or `error`. */
+export type ActionEvent =
+  | { type: 'result'; result: unknown }
+  | { type: 'error'; code: string; message: string }
+  | { type: 'question'; id: string; question: string }
+  | { type: 'started'; id: string }
+  | { type: 'text' | 'thinking' | 'progress'; text: string }
+  | { type: 'preview'; edits: Edit[] }
+
+/** A type of the page's schema. Its name is safe in a content expression; `type` is the document's own. */
+export interface PageType {
+  type: string
+  role?: string | undefined
+  attrs: string[]
+  content?: string | undefined
+  group?: string | undefined
+  inline?: boolean | undefined
+  marks?: string | undefined
+  excludes?: string | undefined
+  code?: boolean | undefined
+}
+
+export interface PageSpec {
+  nodes: Record<string, PageType>
+  marks: Record<string, PageType>
+}
+
+export interface Opened {
+  room: string
+  document: string
+  user: string
+  may: ReviewState['may']
+}
+
+/** The answer to a page's count of its edits. */
+export interface SaveReport {
+  saved?: number
+  error?: string
+}

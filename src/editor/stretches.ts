@@ -1,0 +1,76 @@
+/** Changes that came through Stet take their turn in the editor's own undo order, an agent's stretch of work as one. */
+import type { EditorState } from 'prosemirror-state'
+import type { Client } from './client.ts'
+
+interface Stretch {
+  readonly agent: string | undefined
+  readonly changeIds: string[]
+  /** How many of the editor's own steps could be undone, or redone, when it got here. */
+  depth: number
+  /** When it last grew; 0 once it is closed. */
+  time: number
+}
+
+interface UndoManager {
+  undoStack: unknown[]
+  redoStack: unknown[]
+  stopCapturing(): void
+}
+
+/** An agent that has been silent for this long has begun something else. */
+const PAUSE_MS = 60_000
+
+/** Tiptap has its own copy of y-prosemirror, so the plugin is found by its name. */
+const managerIn = (state: EditorState): UndoManager | undefined =>
+  state.plugins.find((plugin) => (plugin as { key?: string }).key?.startsWith('y-undo$'))?.getState(state)?.undoManager
+
+export class Stretches {
+  private readonly stacks = { undo: [] as Stretch[], redo: [] as Stretch[] }
+  private seen: Set<string> | undefined
+  private queue: Promise<unknown> = Promise.resolve()
+
+  constructor(private readonly client: Client) {}
+
+  /** To be called whenever the client's state changes. */
+  note(state: EditorState): void {
+    const { history, user: me } = this.client.state!
+    const manager = managerIn(state)
+    const depth = manager?.undoStack.length ?? 0
+    for (const { changeId, kind, agent, user } of this.seen ? history.toReversed() : []) {
+      if (this.seen!.has(changeId) || kind !== 'edit' || user !== me) continue
+      const last = this.stacks.undo.at(-1)
+      const continues = agent && last?.agent === agent && last.depth === depth && Date.now() - last.time < PAUSE_MS
+      if (continues) Object.assign(last, { time: Date.now() }).changeIds.push(changeId)
+      else this.stacks.undo.push({ agent, changeIds: [changeId], depth, time: Date.now() })
+      this.stacks.redo.length = 0
+      manager?.stopCapturing()
+    }
+    this.seen = new Set(history.map(({ changeId }) => changeId))
+  }
+
+  close(): void {
+    for (const stretch of this.stacks.undo) stretch.time = 0
+  }
+
+  /** Undefined if it is the editor's own turn. */
+  take(verb: 'undo' | 'redo', state: EditorState): Promise<unknown> | undefined {
+    const [stack, other, manager] = [
+      this.stacks[verb],
+      verb === 'undo' ? ('redo' as const) : ('undo' as const),
+      managerIn(state),
+    ]
+    const isDue = (id: string): boolean =>
+      verb === 'redo' || this.client.state!.history.some(({ changeId, canUndo }) => changeId === id && canUndo)
+    while (stack.length > 0 && !stack.at(-1)!.changeIds.some(isDue)) stack.pop()
+    if (stack.length === 0 || stack.at(-1)!.depth < (manager?.[`${verb}Stack`].length ?? 0)) return undefined
+    const stretch = stack.pop()!
+    const changeIds = stretch.changeIds.filter(isDue)
+    this.stacks[other].push({ ...stretch, changeIds, time: 0, depth: manager?.[`${other}Stack`].length ?? 0 })
+    const done = this.queue.then(async () => {
+      for (const changeId of verb === 'undo' ? changeIds.toReversed() : changeIds)
+        await this.client.act('edit', () => ({ commands: [{ op: `history.${verb}`, changeId }] }))
+    })
+    this.queue = done.catch(() => {})
+    return done
+  }
+}
