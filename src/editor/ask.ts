@@ -40,19 +40,29 @@ function isInEmptyBlock({ selection: { empty, $from } }: EditorState): boolean {
 class AskView implements PluginView {
   private bar: Bar | undefined
   private readonly stretches: Stretches
-  private readonly unsubscribe: () => void
-  private readonly ended = new AbortController()
+  private view!: EditorView
+  private attached: AbortController | undefined
 
   constructor(
-    private readonly view: EditorView,
     private readonly client: Client,
     private readonly options: AskOptions,
   ) {
-    views.set(view, this)
     this.stretches = new Stretches(client)
-    this.unsubscribe = client.subscribe(() => this.stretches.note(view.state))
+  }
+
+  /** An editor makes its plugins' views anew whenever its plugins change, and a conversation must outlast that. */
+  attach(view: EditorView): this {
+    this.view = view
+    views.set(view, this)
+    this.attached = new AbortController()
+    const { signal } = this.attached
+    signal.addEventListener(
+      'abort',
+      this.client.subscribe(() => this.stretches.note(view.state)),
+    )
     for (const event of ['scroll', 'resize'])
-      addEventListener(event, this.place, { capture: true, passive: true, signal: this.ended.signal })
+      addEventListener(event, this.place, { capture: true, passive: true, signal })
+    return this
   }
 
   private get mayOpen(): boolean {
@@ -62,11 +72,10 @@ class AskView implements PluginView {
   async open(prompt?: string, isBySpace = false): Promise<void> {
     if (!this.client.state) await this.client.refresh()
     if (!this.mayOpen) return
-    const { view } = this
     const show = (): void =>
-      void (this.bar && view.dispatch(view.state.tr.setMeta(key, { conversation: this.bar.conversation })))
+      void (this.bar && this.view.dispatch(this.view.state.tr.setMeta(key, { conversation: this.bar.conversation })))
     const host = {
-      selection: () => selectionIn(view.state),
+      selection: () => selectionIn(this.view.state),
       update: show,
       begin: () => this.stretches.close(),
       close: (typed?: string) => this.close(typed),
@@ -146,15 +155,18 @@ class AskView implements PluginView {
   }
 
   destroy(): void {
-    this.ended.abort()
-    this.unsubscribe()
-    if (this.bar?.conversation.phase === 'working') this.bar.conversation.stop()
-    this.bar?.element.remove()
-    this.bar = undefined
+    this.attached!.abort()
+    queueMicrotask(() => {
+      if (!this.attached!.signal.aborted) return
+      if (this.bar?.conversation.phase === 'working') this.bar.conversation.stop()
+      this.bar?.element.remove()
+      this.bar = undefined
+    })
   }
 }
 
 export function askPlugin(client: StetClient, options: AskOptions = {}): Plugin {
+  const own = new AskView(client as Client, options)
   return new Plugin({
     key,
     state: {
@@ -165,14 +177,14 @@ export function askPlugin(client: StetClient, options: AskOptions = {}): Plugin 
       decorations: (state) => (key.getState(state) ? decorate(state, key.getState(state)!.conversation) : null),
       // This comes before every keymap, wherever the plugin stands among them.
       handleDOMEvents: {
-        keydown(view, event) {
-          if (!views.get(view)!.onKey(event)) return false
+        keydown(_, event) {
+          if (!own.onKey(event)) return false
           event.preventDefault()
           return true
         },
       },
     },
-    view: (view) => new AskView(view, client as Client, options),
+    view: (view) => own.attach(view),
   })
 }
 

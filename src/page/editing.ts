@@ -3,8 +3,8 @@ import { baseKeymap, chainCommands, exitCode, lift, setBlockType, toggleMark, wr
 import { InputRule, inputRules, textblockTypeInputRule, undoInputRule, wrappingInputRule } from 'prosemirror-inputrules'
 import { keymap } from 'prosemirror-keymap'
 import type { Attrs, MarkType, Node, NodeType, ResolvedPos, Schema } from 'prosemirror-model'
-import { liftListItem, sinkListItem, splitListItem, wrapInList } from 'prosemirror-schema-list'
-import { type Command, type EditorState, type Plugin, TextSelection } from 'prosemirror-state'
+import { liftListItem, sinkListItem, splitListItem, wrapInList, wrapRangeInList } from 'prosemirror-schema-list'
+import { type Command, type EditorState, type Plugin, TextSelection, type Transaction } from 'prosemirror-state'
 import type { PageType } from '../editor/protocol.d.ts'
 import { sortOf, specOf } from './look.ts'
 
@@ -70,13 +70,26 @@ export const toggleWrap =
     const [type, { $from }] = [nodeFor(state.schema, sort), state.selection]
     if (!type) return setText(sortOf(specOf($from.parent)) === FLAT[sort] ? 'paragraph' : FLAT[sort]!)(state, dispatch)
     const depth = depthOf($from, sort === 'blockquote' ? /^blockquote$/ : /List$/)
-    if (depth === 0) return (sort === 'blockquote' ? wrapIn(type) : wrapInList(type))(state, dispatch)
-    const list = $from.node(depth)
-    if (list.type === type || !type.validContent(list.content))
-      return (sort === 'blockquote' ? lift : onItem(liftListItem))(state, dispatch)
-    dispatch?.(state.tr.setNodeMarkup($from.before(depth), type))
+    if (sort === 'blockquote') return (depth > 0 ? lift : wrapIn(type))(state, dispatch)
+    if (depth === 0) return wrapInList(type)(state, dispatch && ((transaction) => dispatch(asList(transaction, type))))
+    if ($from.node(depth).type === type) return onItem(liftListItem)(state, dispatch)
+    dispatch?.(asList(state.tr, type))
     return true
   }
+
+/** Makes the list at the selection one of this type, with the items that it has: tasks, or plain ones. */
+function asList(transaction: Transaction, type: NodeType): Transaction {
+  const { $from, anchor, head } = transaction.selection
+  const depth = depthOf($from, /List$/)
+  const [list, itemType] = [
+    $from.node(depth),
+    nodeFor(type.schema, sortOf(type.spec as unknown as PageType) === 'taskList' ? 'taskItem' : 'listItem')!,
+  ]
+  if (!list.children.every(({ content }) => itemType.validContent(content))) return transaction
+  const items = list.children.map((item) => (item.type === itemType ? item : itemType.create(null, item.content)))
+  transaction.replaceWith($from.before(depth), $from.after(depth), type.create(list.attrs, items))
+  return transaction.setSelection(TextSelection.between(transaction.doc.resolve(anchor), transaction.doc.resolve(head)))
+}
 
 export const checkedAttrs = (node: Node, isChecked: boolean): Attrs =>
   'state' in node.attrs
@@ -173,7 +186,13 @@ function typedShortcuts(schema: Schema): InputRule[] {
   const [heading, code] = [nodeFor(schema, 'heading'), nodeFor(schema, 'codeBlock')]
   const wrapping = (pattern: RegExp, sort: string): InputRule | undefined => {
     const [type, flat] = [nodeFor(schema, sort), nodeFor(schema, FLAT[sort]!)]
-    return type ? wrappingInputRule(pattern, type) : flat && textblockTypeInputRule(pattern, flat)
+    if (!type || sort !== 'taskList')
+      return type ? wrappingInputRule(pattern, type) : flat && textblockTypeInputRule(pattern, flat)
+    return new InputRule(pattern, (state, _, from, to) => {
+      const transaction = state.tr.delete(from, to)
+      const [range, isInList] = [transaction.selection.$from.blockRange()!, depthOf(state.selection.$from, /List$/) > 0]
+      return isInList || wrapRangeInList(transaction, range, type) ? asList(transaction, type) : null
+    })
   }
   const marking = (pattern: RegExp, sort: string): InputRule | undefined => {
     const type = markFor(schema, sort)

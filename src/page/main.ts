@@ -35,6 +35,7 @@ async function load(): Promise<{ opened: Opened; ydoc: Y.Doc }> {
 class Page {
   private readonly desk: Desk
   private readonly toolbar: Toolbar
+  private readonly plugins: Plugin[]
   private connection!: Connection
   private outlineTimer: ReturnType<typeof setTimeout> | undefined
 
@@ -46,23 +47,16 @@ class Page {
     this.desk = new Desk(new Client({ document: opened.document, field }), opened)
     this.desk.client.settled = () => this.connection.settled()
     this.toolbar = new Toolbar(this.desk)
+    const [{ client }, limit] = [this.desk, Number(query.get('limit')) || undefined]
+    const watcher = new Plugin({ view: () => ({ update: () => this.refresh() }) })
+    this.plugins = [reviewPlugin(client, { margin: part('margin') }), askPlugin(client, { limit }), watcher]
     part('top').append(this.toolbar.element)
     part('name').textContent = opened.document
     document.title = `${opened.document} · Stet`
     addEventListener('beforeunload', (event) => this.connection.hasUnsaved && event.preventDefault())
     this.connect(ydoc)
-    this.desk.view = createEditor(part('paper'), this.desk, this.connection, this.plugins())
+    this.desk.view = createEditor(part('paper'), this.desk, this.connection, this.plugins)
     this.refresh()
-  }
-
-  private plugins(): Plugin[] {
-    const { client } = this.desk
-    const limit = Number(query.get('limit')) || undefined
-    return [
-      reviewPlugin(client, { margin: part('margin') }),
-      askPlugin(client, { limit }),
-      new Plugin({ view: () => ({ update: () => this.refresh() }) }),
-    ]
   }
 
   private refresh(): void {
@@ -95,12 +89,12 @@ class Page {
     })
   }
 
-  /** Puts a new document and schema into the view that is there, so that the focus and an open conversation stay. */
+  /** A new editor for a new schema or Y.Doc, with the old one's selection and focus. */
   private rebuild(selection?: { anchor: Y.RelativePosition; head: Y.RelativePosition }): void {
     const { desk, connection } = this
     const [old, hadFocus, top] = [desk.view.state.selection, desk.view.hasFocus(), scrollY]
     desk.view.destroy()
-    desk.view = createEditor(part('paper'), desk, connection, this.plugins())
+    desk.view = createEditor(part('paper'), desk, connection, this.plugins)
     const { state } = desk.view
     const { binding, type } = ySyncPluginKey.getState(state)
     const [anchor, head] = (['anchor', 'head'] as const).map((end) => {

@@ -9,7 +9,7 @@ import { Units } from '../document/patch/inline.ts'
 import type { Hunk, Patch } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import { complete, fitBlocks } from '../document/schema/fit.ts'
-import { isCodeBlock, isParagraph, roleOf } from '../document/schema/roles.ts'
+import { isCodeBlock, isItem, isList, isParagraph, roleOf } from '../document/schema/roles.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { inlineText } from '../document/text.ts'
 import { splitPatch } from '../review/split.ts'
@@ -85,19 +85,22 @@ export function carry(base: Node, mine: Node, onto: Node, schema: DocumentSchema
   return doc
 }
 
-/** Without what Markdown cannot keep and a person passes through all the time: empty paragraphs, and space at a block's ends. */
+const isBlank = (node: Node): boolean =>
+  isParagraph(node) ? node.childCount === 0 : (isItem(node) || isList(node)) && node.children.every(isBlank)
+
+/** Without what Markdown cannot keep and a person passes through all the time: empty paragraphs and items, and space at a block's ends. */
 export function withoutBlanks(node: Node, stored: ReadonlySet<Node>): Node {
   if (stored.has(node) || isCodeBlock(node)) return node
   if (isContainer(node)) {
     const children = node.children.map((child) => withoutBlanks(child, stored))
-    const kept = children.filter((child) => !isParagraph(child) || child.childCount > 0)
+    const kept = children.filter((child) => stored.has(child) || !isBlank(child))
     return withChildren(node, kept.length > 0 || typeOf(node) === 'doc' ? kept : children.slice(0, 1))
   }
   const units = new Units(node.children)
-  const isBlank = (at: number): boolean =>
+  const isSpace = (at: number): boolean =>
     /[ \u00a0]/.test(units.text[at]!) || roleOf(units.at(at)!.node) === 'hardBreak'
   let [from, to] = [0, units.text.length]
-  while (from < to && isBlank(from)) from++
-  while (to > from && isBlank(to - 1)) to--
+  while (from < to && isSpace(from)) from++
+  while (to > from && isSpace(to - 1)) to--
   return withChildren(node, units.slice(from, to))
 }

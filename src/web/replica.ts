@@ -4,8 +4,7 @@
  */
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
-import { reconcile } from '../document/matching.ts'
-import { keyOf, withChildren } from '../document/node.ts'
+import { withChildren } from '../document/node.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import type { PageSpec } from '../editor/protocol.d.ts'
@@ -13,7 +12,7 @@ import { Mirror } from '../stores/yjs/mirror.ts'
 import { pointOf, positionOf } from '../stores/yjs/positions.ts'
 import { Writer } from '../stores/yjs/writer.ts'
 import { PageTypes } from './page-types.ts'
-import { fromPage, toPage, withTyping } from './translate.ts'
+import { fromPage, keyedLike, toPage, withTyping } from './translate.ts'
 
 export class Replica {
   readonly ydoc = new Y.Doc()
@@ -36,7 +35,6 @@ export class Replica {
     this.types = types
     this.mirror = new Mirror(this.ydoc.getXmlFragment('default'), options, {})
     this.shown = withChildren(doc, fromPage(this.mirror.current().doc).children)
-    if (state) this.shown = reconcile(doc, this.shown, false)
   }
 
   get epoch(): string {
@@ -52,8 +50,7 @@ export class Replica {
   /** Makes the Y.Doc show `doc`, under a new epoch. Gives the update. */
   show(doc: Node): Uint8Array {
     const [before, seen] = [this.mirror.current(), [] as Node[]]
-    const was = keyOf(doc) === keyOf(this.shown) ? this.shown : reconcile(doc, this.shown, false)
-    const page = toPage(was, before.doc, doc, seen)
+    const page = toPage(keyedLike(doc, this.shown), before.doc, doc, seen)
     this.types.admit(seen)
     this.shown = doc
     const spec = JSON.stringify(this.types.spec)

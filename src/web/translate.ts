@@ -3,6 +3,7 @@
  * root's attributes, marks on nodes other than text, and unknown keys, so only differences are carried from it.
  */
 import type { Mark, Node } from 'prosemirror-model'
+import { reconcileBlocks } from '../document/matching.ts'
 import {
   type Attrs,
   attrsOf,
@@ -18,6 +19,7 @@ import {
   sameValue,
   typeOf,
   withChildren,
+  withKeyOf,
   withMarkup,
 } from '../document/node.ts'
 import { inlineChanges, Units } from '../document/patch/inline.ts'
@@ -50,6 +52,24 @@ function follow(
       : make(child, is.children[at - 1])
   })
   return withChildren(updated, children)
+}
+
+/**
+ * `was`, where each block that `is` has only rebuilt, as applying a patch does, has its successor's key. Otherwise its
+ * element would be replaced, under a person's cursor.
+ */
+export function keyedLike(is: Node, was: Node): Node {
+  if (was === is || !isContainer(was) || !isContainer(is)) return was === is ? was : withKeyOf(is, was)
+  const [kept, old] = [new Map(is.children.map((child) => [keyOf(child), child])), new Set(was.children.map(keyOf))]
+  const rebuilt = reconcileBlocks(
+    is.children.filter((child) => !old.has(keyOf(child))),
+    was.children.filter((child) => !kept.has(keyOf(child))),
+    false,
+  ).values()
+  const children = was.children.map((child) =>
+    kept.has(keyOf(child)) ? keyedLike(kept.get(keyOf(child))!, child) : rebuilt.next().value!,
+  )
+  return withKeyOf(is, withChildren(was, children))
 }
 
 /** The page's next version. `seen` gets each of the document's nodes that is new or changed, the root first. */

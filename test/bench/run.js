@@ -4,11 +4,12 @@ import { database } from './database.js'
 import { files, startUp } from './files.js'
 import { live } from './live.js'
 import { markdown } from './markdown.js'
+import { page } from './page.js'
 import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
 import { tokens } from './tokens.js'
 
-const benchmarks = { start: startUp, files, markdown, live, database, service, fixes, checker, tokens }
+const benchmarks = { start: startUp, files, markdown, live, database, page, service, fixes, checker, tokens }
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)

@@ -225,7 +225,7 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
     await page.goto(`${page.url()}&limit=25`)
     await select('north quay')
     await click('Ask AI')
-    await page.getByLabel('Task').selectOption('write')
+    await page.getByLabel('Task', { exact: true }).selectOption('write')
     await page.getByRole('switch').check()
     await page.getByLabel('Reasoning level').selectOption('high')
     await click('Make it shorter')

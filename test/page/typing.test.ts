@@ -65,7 +65,7 @@ describe.skipIf(lacksChromium)('the page', () => {
     await typeAfter('boots', '\nhats')
     await until(() => status('Saved'))
     await saved(
-      'Title\n=====\n\nThe __ferry__ leaves\nat six. Or ten.\n\nGear\n----\n\n__Warm__ things\n\n* boots\n* hats\n',
+      'Title\n=====\n\nThe __ferry__ leaves\nat six. Or ten.\n\n## Gear\n\n__Warm__ things\n\n* boots\n* hats\n',
     )
   })
 
@@ -132,7 +132,7 @@ describe.skipIf(lacksChromium)('the page', () => {
     await keyboard.type('Pack\n\nSee ')
     await keyboard.press('Control+k')
     await keyboard.type('https://example.com\n')
-    await saved('# Plan\n\n- [x] Book\n- [ ] **Pack**\n\nSee [https://example.com](https://example.com)\n')
+    await saved('# Plan\n\n- [x] Book\n- [ ] **Pack**\n\nSee <https://example.com>\n')
     await status('Saved')
     await page.getByRole('button', { name: 'Documents and outline' }).focus()
     for (const key of ['ArrowLeft', 'Enter']) await keyboard.press(key)
