@@ -1,53 +1,62 @@
-// Builds dist/: the program, the library, the page and the editor's plugins.
-import { cpSync, rmSync } from 'node:fs'
+// Builds dist/: the program, the library, the page and the editor's plugins. The packages in devDependencies that they
+// use are bundled in, so that users install only what they run.
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
 const local = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
+const { dependencies } = JSON.parse(readFileSync(local('package.json'), 'utf8'))
 const checker = 'src/review/checker/worker.ts'
 const common = {
   absWorkingDir: local(''),
   bundle: true,
-  splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
+  metafile: true,
+  legalComments: 'none',
   logLevel: 'warning',
 }
-const browser = { ...common, splitting: false, platform: 'browser', target: 'es2023' }
+const browser = { ...common, platform: 'browser', target: 'es2023' }
+const node = {
+  ...common,
+  splitting: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // Bundled CommonJS packages still require Node's own modules.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+}
+// A host's Y.Doc and editor must be of the same yjs and ProseMirror as Stet's.
+const shared = ['harper.js', ...Object.keys(dependencies)]
 
 rmSync(local('dist'), { recursive: true, force: true })
-await Promise.all([
+const results = await Promise.all([
   // One file per lazily loaded part starts much faster than hundreds of modules.
-  build({
-    ...common,
-    entryPoints: { main: 'src/cli/main.ts', checker },
-    external: ['harper.js', 'open'],
-    outdir: 'dist',
-    mainFields: ['module', 'main'],
-    minifyWhitespace: true,
-    minifySyntax: true,
-    legalComments: 'linked',
-    // Bundled CommonJS packages still require Node's own modules.
-    banner: {
-      js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-    },
-  }),
-  // The library shares its dependencies with its host, whose Y.Doc must be of the same yjs.
-  build({
-    ...common,
-    entryPoints: { index: 'src/agent/index.ts', checker },
-    packages: 'external',
-    outdir: 'dist/library',
-  }),
-  build({ ...browser, entryPoints: ['src/page/main.ts'], minify: true, legalComments: 'linked', outdir: 'dist/page' }),
+  build({ ...node, entryPoints: { main: 'src/cli/main.ts', checker }, external: ['harper.js'], outdir: 'dist' }),
+  build({ ...node, entryPoints: { index: 'src/agent/index.ts', checker }, external: shared, outdir: 'dist/library' }),
+  build({ ...browser, entryPoints: ['src/page/main.ts'], minify: true, outdir: 'dist/page' }),
   build({
     ...browser,
     entryPoints: { index: 'src/editor/index.ts', editor: 'src/editor/editor.css' },
-    packages: 'external',
+    external: shared,
     outdir: 'dist/editor',
   }),
 ])
 cpSync(local('src/page/index.html'), local('dist/page/index.html'))
 for (const name of ['agent/api.d.ts', 'engine/host.d.ts', 'editor/api.d.ts'])
   cpSync(local(`src/${name}`), local(`dist/types/${name}`))
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))
+const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []))
+const notices = [...bundled].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(local(`${folder}/package.json`), 'utf8'))
+  const texts = readdirSync(local(folder)).filter((file) => /^(?:licen[cs]e|notice|copying)/i.test(file))
+  return [
+    `# ${name} ${version} (${license})`,
+    ...texts.map((file) => readFileSync(local(`${folder}/${file}`), 'utf8')),
+  ].join('\n\n')
+})
+writeFileSync(local('dist/THIRD-PARTY-NOTICES.txt'), notices.join('\n\n'))

@@ -94,7 +94,7 @@ function fitted(doc: Node, { from, to }: PositionRange, answer: string): { range
   return { range: range.from < range.to ? range : { from, to }, content: text }
 }
 
-export class Generation implements Api.Generation {
+class Generation implements Api.Generation {
   status: Api.Generation['status'] = 'done'
   text = ''
   reasoning = ''

@@ -13,7 +13,7 @@ import { rangeOfSelection, textBetween } from './selection.ts'
 import { takeBack } from './take-back.ts'
 import type { Turn } from './turn.ts'
 
-export const THINKING_LEVELS: readonly Api.ThinkingLevel[] = ['off', 'low', 'medium', 'high', 'xhigh', 'max']
+const THINKING_LEVELS: readonly Api.ThinkingLevel[] = ['off', 'low', 'medium', 'high', 'xhigh', 'max']
 const MAX_STEPS = 25
 
 /** Throws a TypeError for a level that is unknown or not offered. */

@@ -148,7 +148,7 @@ export interface ServeOptions extends SharedOptions {
   readonly rateLimit: number
 }
 
-export function webUrl(text: string): string {
+function webUrl(text: string): string {
   if (URL.canParse(text) && /^https?:$/.test(new URL(text).protocol)) return text
   throw new InvalidArgumentError('Give a URL that begins with http:// or https://.')
 }

@@ -101,7 +101,7 @@ export function splitList(draft: Draft, { parent, from, to }: Range, nodes: read
 }
 
 /** Blocks as items of `list`, if they are lists, items or paragraphs. */
-export function asItems(draft: Draft, list: Node, nodes: readonly Node[]): Node[] | undefined {
+function asItems(draft: Draft, list: Node, nodes: readonly Node[]): Node[] | undefined {
   if (!nodes.every((node) => isList(node) || isItem(node) || isParagraph(node))) return undefined
   const { schema } = draft
   const itemOf = (node: Node): Node => shapeContainer({ type: schema.nodes.require('listItem') }, [node], schema)

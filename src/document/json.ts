@@ -54,7 +54,7 @@ export function projectDocument(json: unknown, options: ProjectOptions): Project
 }
 
 /** ProseMirror has no text node without text, so the projection leaves it out and the store leaves it alone. */
-export const isHidden = (json: JsonNode): boolean => json.type === 'text' && !json.text
+const isHidden = (json: JsonNode): boolean => json.type === 'text' && !json.text
 
 const childrenOf = (json: JsonNode): JsonNode[] => (Array.isArray(json.content) ? json.content : [])
 
@@ -154,7 +154,7 @@ export function storedChildren(node: Node): readonly Node[] {
   return node.children.flatMap((child) => (isRun(child) ? child.children : child))
 }
 
-export function markToJson(item: Node | Mark): JsonMark {
+function markToJson(item: Node | Mark): JsonMark {
   const { type, attrs, extra } = markupOf(item)
   return { type, ...extra, ...(attrs && Object.keys(attrs).length > 0 && { attrs }) }
 }

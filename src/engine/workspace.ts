@@ -49,7 +49,11 @@ export const COLLAB_DEFAULTS = { protocol: 'hocuspocus', timeoutSeconds: 10, idl
 export const APPROVE_MODES = ['destructive', 'all', 'none'] as const
 
 const shellWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`
+  /^[\w@%+=:,./-]+$/.test(word)
+    ? word
+    : process.platform === 'win32'
+      ? `"${word.replaceAll('"', '""')}"`
+      : `'${word.replaceAll("'", `'\\''`)}'`
 
 export interface WorkspaceOptions extends Partial<Limits> {
   /** The folders and files to serve. */

@@ -42,8 +42,7 @@ const PASTED: Record<string, string[]> = {
 
 export const sortOf = ({ role, type }: PageType): string => role ?? type
 export const specOf = (item: Node | Mark): PageType => item.type.spec as unknown as PageType
-export const isSafeLink = (href: unknown): href is string =>
-  typeof href === 'string' && /^(?:https?:|mailto:|#)/i.test(href)
+const isSafeLink = (href: unknown): href is string => typeof href === 'string' && /^(?:https?:|mailto:|#)/i.test(href)
 export const pageUrl = (document: string, field?: string): string =>
   `/?${new URLSearchParams({ document, ...(field && { field }) })}`
 

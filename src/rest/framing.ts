@@ -6,7 +6,7 @@ import { HttpError } from './errors.ts'
 const malformed = (code: string, message: string): HttpError => new HttpError(400, code, message)
 
 /** Enough for any editor context, or for a model's whole answer in one piece. */
-export const MAX_LINE_BYTES = 4 * 2 ** 20
+const MAX_LINE_BYTES = 4 * 2 ** 20
 
 async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer> {
   let [parts, size, total]: [Buffer[], number, number] = [[], 0, 0]

@@ -4,7 +4,7 @@ import * as z from 'zod'
 const record = z.record(z.string(), z.unknown())
 
 export const Format = z.enum(['json', 'shorthand'])
-export const EditorContext = z
+const EditorContext = z
   .looseObject({ serializedSchema: z.looseObject({ nodes: record }) })
   .describe('From getEditorContext')
 export const DocumentJson = z.looseObject({ type: z.string() })
@@ -24,7 +24,7 @@ export const DocumentOptions = z.object({
   field: z.string().nullish(),
 })
 
-export const context = {
+const context = {
   editorContext: EditorContext.optional(),
   schemaAwarenessData: EditorContext.optional().describe('The older name of editorContext'),
 }

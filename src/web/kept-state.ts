@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import * as z from 'zod'
 import { Stamp, writeDurably } from '../stores/file/disk.ts'
 import { isStateFolder, stateFolderOf, stateFolderPath } from '../stores/file/journal.ts'
+import { despiteSharing } from '../stores/file/windows.ts'
 
 const Kept = z.object({
   version: z.literal(1),
@@ -44,7 +45,7 @@ export class KeptState {
     const pending = `${file}.${process.pid}`
     rmSync(pending, { force: true })
     await writeDurably(pending, [Buffer.from(JSON.stringify({ version: 1, ...kept }))], Stamp.of(this.path))
-    renameSync(pending, file)
+    await despiteSharing(() => renameSync(pending, file))
   }
 
   forget(): void {

@@ -1,14 +1,14 @@
 /** Random schemas, documents and batches. Each is built from a seeded stream of choices that fast-check supplies. */
 import fc from 'fast-check'
 
-export const RUNS = Number(process.env.STET_RUNS ?? 1)
+const RUNS = Number(process.env.STET_RUNS ?? 1)
 export const seeded = (numRuns) => ({
   seed: Number(process.env.STET_SEED ?? 20_261_225),
   numRuns: numRuns * RUNS,
   endOnFailure: RUNS > 1,
 })
 
-export class Dice {
+class Dice {
   constructor(private readonly generate) {}
   [fc.toStringMethod] = () => fc.stringify(this.generate)
   int = (min, max) => this.generate(fc.integer, { min, max })
@@ -63,7 +63,7 @@ const AWKWARD = [
   ],
 ]
 
-export function textFrom(d, awkward) {
+function textFrom(d, awkward) {
   if (!awkward) return d.many(1, 4, () => d.pick(WORDS)).join(' ')
   return d.many(1, 5, () => (d.chance(65) ? d.pick(AWKWARD) : d.pick(WORDS))).join('')
 }

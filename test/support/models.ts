@@ -11,7 +11,7 @@ const data = (value) => `data: ${JSON.stringify(value)}\n\n`
 let lastId = 0
 
 /** An answer is `{thinking, text, calls: [[name, input]], end: 'refusal' | 'length'}`. */
-export const WIRES = {
+const WIRES = {
   openai({ thinking, text, calls = [], end }) {
     const chunk = (delta, reason = null) =>
       data({ id: 'chatcmpl-1', object: 'chat.completion.chunk', choices: [{ index: 0, delta, finish_reason: reason }] })

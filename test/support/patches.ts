@@ -3,7 +3,7 @@ import { projectDocument, toJson } from '../../src/document/json.ts'
 import { invert } from '../../src/document/patch/patch.ts'
 import { rebase } from '../../src/document/patch/rebase.ts'
 
-export const project = (json, declared) => projectDocument(structuredClone(json), { maxDepth: 100, declared })
+const project = (json, declared) => projectDocument(structuredClone(json), { maxDepth: 100, declared })
 
 /** A tree without the differences that mean nothing: how text is cut, the order of marks, and empty members. */
 export function canonical({ content, marks, attrs, ...node }) {

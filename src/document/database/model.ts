@@ -29,7 +29,7 @@ export interface Property {
   readonly node: Node
 }
 
-export const freshId = (letter: string): string => letter + crypto.randomUUID().replaceAll('-', '').slice(0, 12)
+const freshId = (letter: string): string => letter + crypto.randomUUID().replaceAll('-', '').slice(0, 12)
 /** The id that a database, a property or a row keeps for life. */
 export const storedId = (node: Node): string => String(attrsOf(node).id)
 export const titleOf = (database: Node): string => String(attrsOf(database).title ?? '')
@@ -111,7 +111,7 @@ export function createCell(row: string, { id: property, type }: Property, entry:
   )
 }
 
-export const createPage = (row: string, blocks: readonly Node[] = []): Node =>
+const createPage = (row: string, blocks: readonly Node[] = []): Node =>
   createNode('container', { type: 'databasePage', attrs: { row } }, blocks)
 
 export function createRow(

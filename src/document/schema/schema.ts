@@ -27,7 +27,7 @@ function typesAfter(match: ContentMatch): Set<string> {
 }
 
 /** The types of one sort (nodes or marks) that a document may use, and their attributes. */
-export class Types<T extends NodeType | MarkType, R extends string> {
+class Types<T extends NodeType | MarkType, R extends string> {
   private readonly known: Map<string, T>
 
   constructor(

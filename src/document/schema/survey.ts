@@ -31,7 +31,7 @@ export function tooDeep(
 }
 
 /** How a document uses one type. */
-export class Usage {
+class Usage {
   /** A value of each attribute, other than null if there is one. */
   readonly attrs = new Map<string, unknown>()
   readonly children = new Set<string>()

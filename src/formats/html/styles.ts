@@ -21,8 +21,7 @@ export function styleOf({ properties }: Element): Map<string, string> {
   )
 }
 
-export const hasClass = ({ properties }: Element, pattern: RegExp): boolean =>
-  pattern.test(String(properties.className ?? ''))
+const hasClass = ({ properties }: Element, pattern: RegExp): boolean => pattern.test(String(properties.className ?? ''))
 
 const INLINE = new Set('span font a b strong i em u s del sub sup code mark'.split(' '))
 

@@ -27,7 +27,7 @@ export interface Parsed {
 
 const parser = fileParser()
 
-export const normalized = (text: string): string => text.replace(/\r\n?/g, '\n').replaceAll('\0', '\ufffd')
+const normalized = (text: string): string => text.replace(/\r\n?/g, '\n').replaceAll('\0', '\ufffd')
 
 export function blockTokens(text: string, options: ParseOptions): Token[] {
   const tokens: Token[] = []

@@ -172,7 +172,7 @@ export function simpleRule(
   }
 }
 
-export const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
+const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
 export const INLINE_MATH = /(?<!(?<!\\)\$)\$(?!\s)([^$`\n]*[^$`\s\\])\$(?![\d$])/y
 
 /** Wiki links, formulas on display, template tags, and the kind of a callout that has a title. */

@@ -291,7 +291,7 @@ export function readInline(text: string, options: ReadOptions): Node[] {
 }
 
 /** The comment lines with which a read begins. */
-export const HEADER = /^\s*(?:<!-- stet .*-->\s*?(?:\n|$))+/
+const HEADER = /^\s*(?:<!-- stet .*-->\s*?(?:\n|$))+/
 
 const DELIMITER_ROW = /^\s*\|?\s*:?-+:?\s*(?:\|\s*:?-+:?\s*)*\|?\s*$/
 

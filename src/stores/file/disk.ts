@@ -89,7 +89,7 @@ export function writeRest(fd: number, parts: readonly Uint8Array[], written = 0)
   }
 }
 
-export const flush = promisify(fsync)
+const flush = promisify(fsync)
 
 /**
  * Writes a new file and flushes it, with the owner and mode of the file that it is to replace. The file exists as

@@ -5,6 +5,7 @@ import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { quote, StetError } from '../../document/errors.ts'
 import { errorCode } from './disk.ts'
+import { windowsProblem } from './windows.ts'
 
 export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir())
 
@@ -52,6 +53,11 @@ export class Folders {
         argument: 'document',
       })
     }
+    const bases = this.roots.map(({ base }) => base)
+    const problem =
+      process.platform === 'win32' && bases[0] && windowsProblem(resolve(bases[0], expandHome(name)), bases)
+    if (problem)
+      throw new StetError('INVALID_ARGUMENT', `${quote(name)} cannot be used: ${problem}.`, { argument: 'document' })
     const allowed = this.roots
       .map(({ base }) => realPath(resolve(base, expandHome(name))))
       .filter((path) => this.allows(path))

@@ -8,7 +8,6 @@ import {
   existsSync,
   fdatasync,
   fstatSync,
-  ftruncateSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -17,6 +16,7 @@ import {
   readSync,
   renameSync,
   rmSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
@@ -212,7 +212,8 @@ export class Journal {
 
   /** Takes back an announcement whose change did not land. */
   retract(): void {
-    ftruncateSync(this.fd, this.size)
+    // Windows cannot shorten a file through a descriptor that appends.
+    truncateSync(join(this.folder, CURRENT), this.size)
   }
 
   close(): void {

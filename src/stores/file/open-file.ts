@@ -23,6 +23,7 @@ import {
 } from './journal.ts'
 import { withLock } from './lock.ts'
 import { REVIEW_ENDING, ReviewFiles } from './review-files.ts'
+import { despiteSharing } from './windows.ts'
 
 export interface FileOptions extends ProjectOptions {
   readonly maxBytes: number
@@ -245,9 +246,14 @@ export class OpenFile {
     for (const outcome of await Promise.allSettled([writing, announcing]))
       if (outcome.status === 'rejected') throw outcome.reason
 
-    const [written, current] = [Stamp.of(pending)!, Stamp.of(this.path)]
-    if (!isHeld() || (this.stamp ? !this.stamp.equals(current) : current)) return undefined
-    replaceFile(pending, this.path)
+    const written = Stamp.of(pending)!
+    const isReplaced = await despiteSharing(() => {
+      const current = Stamp.of(this.path)
+      const isFree = isHeld() && (this.stamp ? this.stamp.equals(current) : !current)
+      if (isFree) replaceFile(pending, this.path)
+      return isFree
+    })
+    if (!isReplaced) return undefined
     return async () => {
       // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
       const stamp = Stamp.of(this.path)

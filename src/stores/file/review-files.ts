@@ -14,6 +14,7 @@ import {
 import { isRecordOf } from '../../review/validate.ts'
 import { flushFolder, Stamp, writeDurably } from './disk.ts'
 import { isStateFolder, stateFolderPath, unfinishedEntry } from './journal.ts'
+import { despiteSharing } from './windows.ts'
 
 export const REVIEW_ENDING = '.stet.json'
 
@@ -52,7 +53,7 @@ class RecordFile {
     }
     const bytes = Buffer.from(`${JSON.stringify(stored, null, 1)}\n`)
     await writeDurably(pending, [bytes], this.stamp ?? like)
-    renameSync(pending, this.path)
+    await despiteSharing(() => renameSync(pending, this.path))
     ;[this.stored, this.bytes, this.stamp] = [stored, bytes, Stamp.of(this.path)]
     await flushFolder(dirname(this.path))
   }
