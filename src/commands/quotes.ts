@@ -143,7 +143,9 @@ export function findQuote(draft: Draft, args: QuoteArgs, replacement?: string): 
     throw new StetError('NOT_FOUND', `${occurs}, so there is no occurrence ${args.occurrence}.`, { ...places() })
   if (!args.all && total > 1 && !(args.occurrence && matches.length > 0)) {
     const choices =
-      matches.length > 0 ? '"target" (an id), "occurrence" or "all"' : '"target" or "all"; link.set changes one address'
+      matches.length > 0
+        ? '"target" (an id), "occurrence" or, in text.* and link.set, "all"'
+        : '"target" or "all"; link.set changes one address'
     throw new StetError('AMBIGUOUS', `${occurs}. Quote more, or add ${choices}.`, { ...places() })
   }
   if (args.all) {

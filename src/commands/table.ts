@@ -14,7 +14,7 @@ import {
   shapeContainer,
   withFreshId,
 } from '../document/schema/fit.ts'
-import { isCell, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { isCell, isDatabase, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { mergeInline } from '../formats/shorthand/merge-inline.ts'
 import { readInline } from '../formats/shorthand/read.ts'
@@ -41,7 +41,8 @@ interface Spot {
 
 function spotOf(block: Block): Spot {
   const table = closest(block, isTable)
-  if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.`)
+  const hint = closest(block, isDatabase) ? ' For a database, use database.updateRow, addRow and addProperty.' : ''
+  if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.${hint}`)
   const grid = gridOf(table)
   const parts = table.node.children.flatMap((child) => (roleOf(child) === 'tableBody' ? child.children : child))
   const isRowLike = (node: Node): boolean => node.children.some(isCell) || isRow(node)
@@ -111,7 +112,9 @@ function ambiguous(column: string, columns: readonly number[]): StetError {
 /** The cell with new content. One line is inline content, as between pipes, so "-" or "1." is just text. */
 function withContent(draft: Draft, cell: Node, args: ContentArgs): Node {
   const { schema } = draft
-  if (args.nodes === undefined && args.content !== undefined && !args.content.trim().includes('\n')) {
+  // One line is text whatever it begins with, as in a pipe table. Only a task can mean nothing else.
+  const isTask = !schema.isMarkdown && /^- \[[ x]\] /.test(args.content ?? '')
+  if (args.nodes === undefined && args.content !== undefined && !args.content.trim().includes('\n') && !isTask) {
     if (/^[<^]$/.test(args.content))
       draft.warn(`${args.content} was stored as text. To merge cells, write the whole table with block.replace.`)
     const inline = readInline(args.content.trim(), readOptions(draft))

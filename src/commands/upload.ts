@@ -41,7 +41,7 @@ const EXAMPLES = { image: 'pics/map.png', video: 'tour.mp4', audio: 'interview.m
 export const uploadCommands: Command[] = KINDS.map((kind) =>
   defineCommand({
     op: `${kind}.uploadFile`,
-    help: `Store a file, and add it after the target or at the end as ${kind === 'image' ? 'an image' : `a ${kind} node or else a link`}.`,
+    help: `Store a file, and add it after the target or at the end as ${kind === 'image' ? 'an image' : `a node of the type ${kind} or else a link`}.`,
     args,
     example: { path: EXAMPLES[kind] },
     uploads: kind,

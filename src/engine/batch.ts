@@ -21,7 +21,7 @@ import type { Call } from './caller.ts'
 import { fitsSchema } from './commands.ts'
 import { guardDatabases } from './guards.ts'
 import { hookFor, lacksHooks, noHost } from './hooks.ts'
-import { approvalFor, assertSound, brokenLinks, concernsOf } from './policy.ts'
+import { approvalFor, assertSound, brokenLinks, brokenPair, concernsOf } from './policy.ts'
 import { storedResult } from './results.ts'
 
 export interface Step {
@@ -354,8 +354,8 @@ export class Batch {
         caller.isPerson ? [] : document.isNew || this.guarded.size === 0 ? guarded : [...this.guarded],
       )
     if (this.edits.length > 0) followEdit(draft)
-    const broken = brokenLinks(before.doc, edited.doc)
-    if (broken) draft.warn(broken)
+    for (const broken of [brokenLinks(before.doc, edited.doc), brokenPair(before.doc, edited.doc)])
+      if (broken) draft.warn(broken)
     return edited
   }
 }

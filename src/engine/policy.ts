@@ -5,10 +5,12 @@ import { changesBetween } from '../document/changes.ts'
 import { assertValidDatabases } from '../document/database/validity.ts'
 import { clip, limitExceeded, StetError } from '../document/errors.ts'
 import { addressesIn } from '../document/find.ts'
+import { typeOf } from '../document/node.ts'
 import { assertNoNewFaults } from '../document/schema/faults.ts'
 import { isHeading } from '../document/schema/roles.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { fragmentsOf, headingsOf } from '../document/sections.ts'
+import { inlineText } from '../document/text.ts'
 import { patchText } from '../formats/patch-text.ts'
 import { destruction } from '../review/approvals.ts'
 import { type Approval, newId } from '../review/records.ts'
@@ -124,4 +126,26 @@ export function brokenLinks(before: Node, after: Node): string | undefined {
   return broken.size > 0
     ? `Links to ${[...broken].slice(0, 10).join(', ')} no longer lead to a heading. link.set with "from" redirects them.`
     : undefined
+}
+
+/** The tags around a stretch of a Markdown file's blocks that lack their other half, or come before it. */
+function unpairedTags(doc: Node): string[] {
+  const [open, stray]: [string[], string[]] = [[], []]
+  for (const block of doc.children.filter((child) => typeOf(child) === 'htmlBlock'))
+    for (const [, slash, name] of inlineText(block).matchAll(/<(\/?)(details|div|section|table|center|figure)\b/g)) {
+      if (!slash) open.push(name!)
+      else if (open.includes(name!)) open.splice(open.lastIndexOf(name!), 1)
+      else stray.push(name!)
+    }
+  return [...open, ...stray]
+}
+
+/** A warning for a change that parts such a pair, as moving a section out from between them does. */
+export function brokenPair(before: Node, after: Node): string | undefined {
+  const hasHtml = changesBetween(before, after).replaced.some(({ a, b }) =>
+    [...nodesIn(a), ...nodesIn(b)].some((node) => typeOf(node) === 'htmlBlock'),
+  )
+  const unpaired = hasHtml ? unpairedTags(after) : []
+  if (unpaired.length === 0 || unpaired.length <= unpairedTags(before).length) return undefined
+  return `The raw HTML <${unpaired[0]}> and its end tag no longer pair up. doc_search finds them, and block.move puts one back.`
 }

@@ -1,9 +1,21 @@
 /** Spelling and grammar findings, a page at a time. Nothing is changed. */
 
 import { Draft } from '../commands/draft.ts'
-import { type Block, comparePaths, contentOf, findByKey, pathOf, rangeOf, rootOf, walk } from '../document/blocks.ts'
+import { findSection } from '../commands/section.ts'
+import {
+  type Block,
+  childOf,
+  comparePaths,
+  contentOf,
+  findByKey,
+  leadOf,
+  pathOf,
+  rangeOf,
+  rootOf,
+  walk,
+} from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
-import { findText } from '../document/find.ts'
+import { excerpt, findText } from '../document/find.ts'
 import type { SourceText } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
 import { inlineText, unitOffset } from '../document/text.ts'
@@ -22,6 +34,8 @@ export interface Finding {
   readonly kind: string
   readonly message: string
   readonly rule: string
+  /** The words around it, to judge it by. */
+  readonly context: string
   /** In a Markdown file, from 1. */
   readonly line?: number
 }
@@ -30,11 +44,14 @@ export interface CheckRequest {
   readonly document: string
   readonly field?: string | undefined
   readonly target?: string | undefined
+  readonly section?: string | undefined
   readonly cursor?: string | undefined
 }
 
 /** Clients give up on a call after a minute, so a page ends after this long whatever it holds. */
 const PAGE_MS = 30_000
+
+const CONTEXT = 30
 
 /** What is left of a page. */
 interface Budget {
@@ -71,6 +88,7 @@ function findingFor(block: Block, target: string, flag: Flag, source: SourceText
           : 'grammar',
     message,
     rule,
+    context: excerpt(inlineText(block.node), flag, CONTEXT),
     ...(source && { line: source.lineOf(block, unitOffset(block.node, flag.from)) }),
   }
 }
@@ -82,8 +100,9 @@ export async function proofread(
 ): Promise<{ findings: Finding[]; next?: string }> {
   const { caller } = call
   const { harper, words, limits } = caller.workspace
-  const target =
-    request.target ?? (request.cursor === undefined ? undefined : cursorContext(request.cursor).slice(1) || undefined)
+  const resumed = request.cursor === undefined ? '' : cursorContext(request.cursor)
+  const target = request.target ?? (resumed[0] === 'p' ? resumed.slice(1) || undefined : undefined)
+  let section = request.section ?? (resumed[0] === 's' ? resumed.slice(1) : undefined)
   // The document is held only while its blocks are listed and their ids taken, not while the checker works.
   const { doc, blocks } = await caller.use(request.document, request, async (document) => {
     const snapshot = await document.read()
@@ -92,7 +111,13 @@ export async function proofread(
     const start = request.cursor === undefined ? undefined : readCursor(memory, request.cursor)
     const from = start ? pathOf(start.block) : []
     const found: Block[] = []
-    walk(target === undefined ? contentOf(rootOf(snapshot.doc)) : rangeOf(draft.place(target)), (block) => {
+    const range = section
+      ? findSection(draft, section, 'place')
+      : target
+        ? rangeOf(draft.place(target))
+        : contentOf(rootOf(snapshot.doc))
+    section &&= memory.idOf(leadOf(childOf(range.parent, range.from)))
+    walk(range, (block) => {
       if (start !== null && block.node.isTextblock && comparePaths(pathOf(block), from) >= 0) found.push(block)
     })
     return { doc: snapshot.doc, blocks: found }
@@ -107,7 +132,7 @@ export async function proofread(
       ? (await harper.lint(prose.text)).filter((flag) => isWorthRaising(flag, prose, wordCounts(doc), words))
       : []
     budget.bytes -= flags.reduce(
-      (sum, flag) => sum + byteLength(JSON.stringify(flag)) + 2 * (flag.to - flag.from) + 70,
+      (sum, flag) => sum + byteLength(JSON.stringify(flag)) + 3 * (flag.to - flag.from) + 2 * CONTEXT + 90,
       0,
     )
     if ((budget.bytes < 0 && flagged.length > 0) || (performance.now() > budget.deadline && index > 0)) {
@@ -129,7 +154,12 @@ export async function proofread(
     const resume =
       next &&
       blocks.slice(blocks.indexOf(next)).reduce<Block | undefined>((found, block) => found ?? now(block), undefined)
-    return { findings, ...(resume && { next: writeCursor(memory, `p${target ?? ''}`, { block: resume, offset: 0 }) }) }
+    return {
+      findings,
+      ...(resume && {
+        next: writeCursor(memory, section ? `s${section}` : `p${target ?? ''}`, { block: resume, offset: 0 }),
+      }),
+    }
   })
 }
 
@@ -138,7 +168,8 @@ export async function proofreadAnywhere(call: Call, request: CheckRequest): Prom
   const { workspace } = call.caller
   const names = await call.caller.expand(request.document)
   if (!names) return proofread(call, request)
-  if (request.target) throw new StetError('INVALID_ARGUMENT', '"target" needs one document.', { argument: 'target' })
+  if (request.target || request.section)
+    throw new StetError('INVALID_ARGUMENT', '"target" and "section" need one document.', { argument: 'target' })
   const resumed = request.cursor === undefined ? ['', '', ''] : unpackName(request.cursor.slice(1)).split('\0')
   if (resumed.length !== 3) throw badCursor(request.cursor!)
   const [findings, documents, budget]: [object[], Place[], Budget] = [[], [], fullBudget(call)]

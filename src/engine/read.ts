@@ -1,6 +1,6 @@
 /** Reading a document: a page of its content, or its outline. */
 
-import { findNamed } from '../commands/database/finding.ts'
+import { findNamed, onlyDatabase } from '../commands/database/finding.ts'
 import { Draft } from '../commands/draft.ts'
 import { findSection } from '../commands/section.ts'
 import {
@@ -192,10 +192,9 @@ async function readDatabase(
   memory: Memory,
 ): Promise<string | object | undefined> {
   const { limits, pageSize } = caller.workspace
-  const { target, cursor, filter, sort, format = 'shorthand' } = request
+  const { cursor, filter, sort, format = 'shorthand' } = request
+  const target = request.target ?? ((filter ?? sort) && !cursor ? onlyDatabase(snapshot.doc) : undefined)
   const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...limits, isNew: false })
-  if ((filter ?? sort) && !target && !cursor)
-    throw new StetError('INVALID_ARGUMENT', '"filter" and "sort" need a database as "target".', { argument: 'target' })
   const isForRows = cursor
     ? isRowsCursor(cursor)
     : target &&

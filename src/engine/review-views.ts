@@ -55,8 +55,12 @@ export function readSuggestions({ doc, schema, records }: Snapshot, paging: Pagi
     ({ id }) => id,
     paging,
     (suggestion) => {
-      const { patch: _, ...shown } = suggestion
-      return { ...shown, status: statusOf(suggestion, doc, schema) }
+      const { patch, ...shown } = suggestion
+      return {
+        ...shown,
+        status: statusOf(suggestion, doc, schema),
+        ...(patch.length > 0 && { diff: patchText(patch, 300, 100) }),
+      }
     },
   )
 }

@@ -108,7 +108,7 @@ export class Connection {
   }
 
   private tell(): void {
-    if (!this.hasUnsaved || !this.provider.isSynced || this.provider.hasUnsyncedChanges) return
+    if (!this.provider.isSynced || this.provider.hasUnsyncedChanges) return
     this.told.set(this.edits, this.host.doc())
     this.provider.sendStateless(String(this.edits))
   }

@@ -3,7 +3,7 @@ import { baseKeymap, chainCommands, exitCode, lift, setBlockType, toggleMark, wr
 import { InputRule, inputRules, textblockTypeInputRule, undoInputRule, wrappingInputRule } from 'prosemirror-inputrules'
 import { keymap } from 'prosemirror-keymap'
 import type { Attrs, MarkType, Node, NodeType, ResolvedPos, Schema } from 'prosemirror-model'
-import { liftListItem, sinkListItem, splitListItem, wrapInList, wrapRangeInList } from 'prosemirror-schema-list'
+import { liftListItem, sinkListItem, splitListItem, wrapRangeInList } from 'prosemirror-schema-list'
 import { type Command, type EditorState, type Plugin, TextSelection, type Transaction } from 'prosemirror-state'
 import type { PageType } from '../editor/protocol.d.ts'
 import { sortOf, specOf } from './look.ts'
@@ -71,11 +71,65 @@ export const toggleWrap =
     if (!type) return setText(sortOf(specOf($from.parent)) === FLAT[sort] ? 'paragraph' : FLAT[sort]!)(state, dispatch)
     const depth = depthOf($from, sort === 'blockquote' ? /^blockquote$/ : /List$/)
     if (sort === 'blockquote') return (depth > 0 ? lift : wrapIn(type))(state, dispatch)
-    if (depth === 0) return wrapInList(type)(state, dispatch && ((transaction) => dispatch(asList(transaction, type))))
+    if (depth === 0) {
+      const wrapped = wrapList(state.tr, type)
+      if (wrapped) dispatch?.(wrapped)
+      return !!wrapped
+    }
     if ($from.node(depth).type === type) return onItem(liftListItem)(state, dispatch)
     dispatch?.(asList(state.tr, type))
     return true
   }
+
+/** In some families an item holds its text directly, in a run and not in a paragraph. */
+function wrapList(transaction: Transaction, type: NodeType): Transaction | null {
+  const { $from, $to } = transaction.selection
+  const [range, item] = [$from.blockRange($to), type.contentMatch.defaultType]
+  if (range && wrapRangeInList(transaction, range, type)) return asList(transaction, type)
+  const run = item?.contentMatch.defaultType
+  if (
+    !run ||
+    !isRun(run) ||
+    !$from.parent.isTextblock ||
+    !$from.node(-1).canReplaceWith($from.index(-1), $from.indexAfter(-1), type)
+  )
+    return null
+  transaction.replaceWith(
+    $from.before(),
+    $from.after(),
+    type.create(null, item!.create(null, run.create(null, $from.parent.content))),
+  )
+  return transaction.setSelection(TextSelection.create(transaction.doc, $from.pos + 2))
+}
+
+const isRun = ({ spec }: NodeType): boolean => spec.type === '#run'
+
+/** An empty last item of that kind becomes a paragraph after its list. */
+const leaveRunList: Command = (state, dispatch) => {
+  const { $from } = state.selection
+  const paragraph = nodeFor(state.schema, 'paragraph')!
+  const isLast =
+    isRun($from.parent.type) &&
+    $from.depth > 2 &&
+    $from.parent.childCount === 0 &&
+    $from.indexAfter(-2) === $from.node(-2).childCount
+  if (
+    !isLast ||
+    depthOf($from, /List$/) !== $from.depth - 2 ||
+    !$from.node(-3).canReplaceWith($from.indexAfter(-3), $from.indexAfter(-3), paragraph)
+  )
+    return false
+  const depth = $from.node(-2).childCount > 1 ? -1 : -2
+  const transaction = state.tr
+    .insert($from.after(-2), paragraph.create())
+    .delete($from.before(depth), $from.after(depth))
+  dispatch?.(
+    transaction.setSelection(
+      TextSelection.near(transaction.doc.resolve(transaction.mapping.map($from.after(-2), -1) + 1)),
+    ),
+  )
+  return true
+}
 
 /** Makes the list at the selection one of this type, with the items that it has: tasks, or plain ones. */
 function asList(transaction: Transaction, type: NodeType): Transaction {
@@ -153,6 +207,29 @@ const joinUnit: Command = (state, dispatch) => {
   return true
 }
 
+const joinNextUnit: Command = (state, dispatch) => {
+  const { $from, empty } = state.selection
+  if (
+    !empty ||
+    $from.parentOffset < $from.parent.content.size ||
+    $from.depth < 2 ||
+    depthOf($from, /^blockContainer$/) !== $from.depth - 1
+  )
+    return false
+  const next = $from.node(-1).childCount === 1 ? state.doc.nodeAt($from.after(-1)) : undefined
+  if (
+    next?.childCount === 1 &&
+    next.firstChild!.isTextblock &&
+    $from.parent.type.validContent(next.firstChild!.content)
+  ) {
+    const transaction = state.tr
+      .delete($from.after(-1), $from.after(-1) + next.nodeSize)
+      .insert($from.pos, next.firstChild!.content)
+    dispatch?.(transaction.setSelection(TextSelection.create(transaction.doc, $from.pos)))
+  }
+  return true
+}
+
 const lineBreak: Command = (state, dispatch) => {
   const type = nodeFor(state.schema, 'hardBreak')
   if (type) dispatch?.(state.tr.replaceSelectionWith(type.create()).scrollIntoView())
@@ -190,8 +267,7 @@ function typedShortcuts(schema: Schema): InputRule[] {
       return type ? wrappingInputRule(pattern, type) : flat && textblockTypeInputRule(pattern, flat)
     return new InputRule(pattern, (state, _, from, to) => {
       const transaction = state.tr.delete(from, to)
-      const [range, isInList] = [transaction.selection.$from.blockRange()!, depthOf(state.selection.$from, /List$/) > 0]
-      return isInList || wrapRangeInList(transaction, range, type) ? asList(transaction, type) : null
+      return depthOf(state.selection.$from, /List$/) > 0 ? asList(transaction, type) : wrapList(transaction, type)
     })
   }
   const marking = (pattern: RegExp, sort: string): InputRule | undefined => {
@@ -220,7 +296,17 @@ function typedShortcuts(schema: Schema): InputRule[] {
   ].filter((rule) => rule !== undefined)
 }
 
-export function editingPlugins(schema: Schema, more: Record<string, Command>): Plugin[] {
+/** `run` has Stet carry out a command at the selection, for lists that are not built as ProseMirror's commands expect. */
+export function editingPlugins(schema: Schema, run: (op: string) => unknown, more: Record<string, Command>): Plugin[] {
+  const byStet =
+    (op: string, applies: ($from: ResolvedPos) => boolean = () => true): Command =>
+    ({ selection: { $from, empty } }) => {
+      const isOther =
+        /ListItem$/.test(specOf($from.parent).type) || (isRun($from.parent.type) && depthOf($from, /^taskItem$/) > 0)
+      if (isOther && empty && applies($from)) run(op)
+      return isOther && empty && applies($from)
+    }
+  const isAtNestedStart = ($from: ResolvedPos): boolean => $from.parentOffset === 0 && $from.depth > 3
   const keys: Record<string, Command> = {
     ...more,
     'Mod-b': toggle('bold'),
@@ -233,13 +319,13 @@ export function editingPlugins(schema: Schema, more: Record<string, Command>): P
     'Mod-Shift-7': toggleWrap('orderedList'),
     'Mod-Shift-8': toggleWrap('bulletList'),
     'Mod-Shift-9': toggleWrap('taskList'),
-    Enter: chainCommands(inOneLine, splitItem, splitUnit),
+    Enter: chainCommands(inOneLine, leaveRunList, splitItem, splitUnit),
     'Shift-Enter': chainCommands(exitCode, lineBreak),
     'Mod-Enter': toggleTask,
-    Backspace: chainCommands(undoInputRule, atCellEdge(-1), joinUnit),
-    Delete: atCellEdge(1),
-    Tab: chainCommands(onItem(sinkListItem), nextCell(1)),
-    'Shift-Tab': chainCommands(nextCell(-1), onItem(liftListItem)),
+    Backspace: chainCommands(undoInputRule, atCellEdge(-1), byStet('list.outdent', isAtNestedStart), joinUnit),
+    Delete: chainCommands(atCellEdge(1), joinNextUnit),
+    Tab: chainCommands(byStet('list.indent'), onItem(sinkListItem), nextCell(1)),
+    'Shift-Tab': chainCommands(byStet('list.outdent'), nextCell(-1), onItem(liftListItem)),
   }
   return [inputRules({ rules: typedShortcuts(schema) }), keymap(keys), keymap(baseKeymap)]
 }

@@ -5,6 +5,8 @@ import { EditorView } from 'prosemirror-view'
 import { initProseMirrorDoc, redo, undo, yCursorPlugin, ySyncPlugin, yUndoPlugin } from 'y-prosemirror'
 import { h } from '../editor/dom.ts'
 import { schemaFrom } from '../editor/page-schema.ts'
+import { followWords } from './caret.ts'
+import { keepCells } from './cells.ts'
 import type { Connection } from './connection.ts'
 import { databaseViews } from './databases.ts'
 import type { Desk } from './desk.ts'
@@ -50,7 +52,14 @@ export function createEditor(home: HTMLElement, desk: Desk, connection: Connecti
       yCursorPlugin(provider.awareness!, cursors),
       yUndoPlugin(),
       ...plugins,
-      ...editingPlugins(schema, { 'Mod-z': undo, 'Mod-y': redo, 'Mod-Shift-z': redo, 'Mod-k': editLink }),
+      keepCells,
+      followWords,
+      ...editingPlugins(schema, (op) => desk.run({ op }, null), {
+        'Mod-z': undo,
+        'Mod-y': redo,
+        'Mod-Shift-z': redo,
+        'Mod-k': editLink,
+      }),
       gapCursor(),
     ],
   })

@@ -12,6 +12,7 @@ import { Client } from '../editor/client.ts'
 import { fill, h } from '../editor/dom.ts'
 import type { Opened } from '../editor/protocol.d.ts'
 import { reviewPlugin, setReview } from '../editor/review.ts'
+import { caretIn } from './caret.ts'
 import { Connection } from './connection.ts'
 import { Desk } from './desk.ts'
 import { toast } from './dialogs.ts'
@@ -92,7 +93,7 @@ class Page {
   /** A new editor for a new schema or Y.Doc, with the old one's selection and focus. */
   private rebuild(selection?: { anchor: Y.RelativePosition; head: Y.RelativePosition }): void {
     const { desk, connection } = this
-    const [old, hadFocus, top] = [desk.view.state.selection, desk.view.hasFocus(), scrollY]
+    const [old, hadFocus, top] = [desk.view.state, desk.view.hasFocus(), scrollY]
     desk.view.destroy()
     desk.view = createEditor(part('paper'), desk, connection, this.plugins)
     const { state } = desk.view
@@ -100,9 +101,11 @@ class Page {
     const [anchor, head] = (['anchor', 'head'] as const).map((end) => {
       const position =
         selection && relativePositionToAbsolutePosition(connection.ydoc, type, selection[end], binding.mapping)
-      return state.doc.resolve(Math.min(position ?? old[end], state.doc.content.size))
+      return state.doc.resolve(Math.min(position ?? old.selection[end], state.doc.content.size))
     })
-    desk.view.dispatch(state.tr.setSelection(TextSelection.between(anchor!, head!)))
+    desk.view.dispatch(
+      state.tr.setSelection((selection ? undefined : caretIn(state.doc, old)) ?? TextSelection.between(anchor!, head!)),
+    )
     setReview(desk.view, this.toolbar.settings)
     if (hadFocus) desk.view.focus()
     scrollTo(0, top)

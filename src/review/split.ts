@@ -13,6 +13,8 @@ import type { Cause } from './review-draft.ts'
 export interface Part {
   readonly patch: Patch
   readonly cause: Cause | undefined
+  /** The index of its first cause. */
+  readonly order: number
   readonly before: string
   readonly after: string
 }
@@ -134,6 +136,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     if (sources.length * 2 > words.length) for (const source of sources) join(i, source)
   })
 
+  const orders = new Map(causes.map((cause, index) => [cause, index]))
   const members = new Map<number, number[]>()
   for (const i of patch.keys()) if (!members.get(groupOf(i))?.push(i)) members.set(groupOf(i), [i])
   return [...members.values()].map((indexes) => {
@@ -142,6 +145,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     return {
       patch: part,
       cause: own.findLast((cause) => cause.reason || cause.threadId),
+      order: own.reduce((first, cause) => Math.min(first, orders.get(cause)!), causes.length),
       before: describe(part, 'a'),
       after: describe(part, 'b'),
     }

@@ -19,6 +19,7 @@ export const proofreadCheck = defineTool({
     document: z.string().min(1).describe('A document, folder or glob'),
     field,
     target: z.string().optional().describe('Only this block id'),
+    section: z.string().optional().describe('Only this section'),
     cursor,
   },
   run: proofreadAnywhere,
@@ -31,7 +32,7 @@ function parseFix(
   owner: string,
   { document: named, message, ...finding }: Record<string, unknown>,
 ): Fix | StetError {
-  const given = without(finding, 'replacements', 'kind', 'rule', 'line', 'field')
+  const given = without(finding, 'replacements', 'kind', 'rule', 'context', 'line', 'field')
   try {
     const { files } = call.caller.workspace
     if (typeof named === 'string' && named !== owner && files.pathOf(named) !== files.pathOf(owner))

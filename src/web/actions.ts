@@ -16,6 +16,7 @@ import { proofread } from '../engine/proofread.ts'
 import { applyApproved, stopWaiting } from '../review/approvals.ts'
 import { docExecute } from '../tools/execute.ts'
 import { threadEdit } from '../tools/threads.ts'
+import { storable } from './merge.ts'
 import { reviewState, tagOf } from './review-state.ts'
 import { saveTyping } from './room.ts'
 import { blockFor, textSpot } from './spots.ts'
@@ -129,7 +130,9 @@ export const actions: Record<string, Action> = {
         declared: declareSchema(JSON.parse(JSON.stringify(schemaFrom(spec).spec))),
       }
       const [was, is] = [base, current].map((json) => fromPage(projectDocument(json, options).doc))
-      await saveTyping(visit.caller, visit.place, was!, reconcile(was!, is!, false))
+      const schema = await visit.read((view) => view.schema)
+      const before = storable(was!, is!, schema)
+      await saveTyping(visit.caller, visit.place, before, reconcile(before, storable(is!, before, schema), false))
     },
   ),
 }

@@ -86,14 +86,18 @@ export function carry(base: Node, mine: Node, onto: Node, schema: DocumentSchema
 }
 
 const isBlank = (node: Node): boolean =>
-  isParagraph(node) ? node.childCount === 0 : (isItem(node) || isList(node)) && node.children.every(isBlank)
+  isParagraph(node)
+    ? node.childCount === 0
+    : (isItem(node) || isList(node) || roleOf(node) === 'blockquote') && node.children.every(isBlank)
 
 /** Without what Markdown cannot keep and a person passes through all the time: empty paragraphs and items, and space at a block's ends. */
-export function withoutBlanks(node: Node, stored: ReadonlySet<Node>): Node {
+function withoutBlanks(node: Node, stored: ReadonlySet<Node>): Node {
   if (stored.has(node) || isCodeBlock(node)) return node
   if (isContainer(node)) {
     const children = node.children.map((child) => withoutBlanks(child, stored))
-    const kept = children.filter((child) => stored.has(child) || !isBlank(child))
+    const kept = children.filter(
+      (child, index) => stored.has(child) || !isBlank(child) || (index === 0 && roleOf(node) === 'taskItem'),
+    )
     return withChildren(node, kept.length > 0 || typeOf(node) === 'doc' ? kept : children.slice(0, 1))
   }
   const units = new Units(node.children)
@@ -103,4 +107,21 @@ export function withoutBlanks(node: Node, stored: ReadonlySet<Node>): Node {
   while (from < to && isSpace(from)) from++
   while (to > from && isSpace(to - 1)) to--
   return withChildren(node, units.slice(from, to))
+}
+
+/** What of the page's document is to be saved over `stored`. */
+export function storable(shown: Node, stored: Node, schema: DocumentSchema): Node {
+  if (!schema.isMarkdown) return shown
+  const known = new Set<Node>()
+  walkNodes(stored, (node) => known.add(node))
+  return withoutBlanks(shown, known)
+}
+
+const MAX_PARTS = 20
+
+/** `base` with each part of the change that can stand alone. */
+export function partsOf(base: Node, mine: Node, schema: DocumentSchema): Node[] {
+  return splitPatch(diff(base, mine), base, mine, [])
+    .slice(0, MAX_PARTS)
+    .flatMap(({ patch }) => attempt(patch, base, schema, base) ?? [])
 }

@@ -12,6 +12,8 @@ import type { PageSpec, PageType } from '../editor/protocol.d.ts'
 export const pageName = (kind: Kind | 'mark', type: string): string =>
   `${kind[0]}_${type.replace(/[^A-Za-z\d]/g, (character) => `_${character.charCodeAt(0).toString(16)}_`)}`
 
+const RUN_NAME = pageName('textblock', RUN)
+
 export const storedType = (name: string): string =>
   name.slice(2).replace(/_([\da-f]+)_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
 
@@ -44,11 +46,7 @@ function specFor({ nodes, marks }: DocumentSchema, root: string): PageSpec {
   const groups = new Set(known.flatMap((type) => type.spec.group?.split(' ') ?? []))
   const contentOf = (type: NodeType): string => {
     if (type.inlineContent)
-      return kindOf(type) === 'container'
-        ? pageName('textblock', RUN)
-        : type.spec.content === 'text*'
-          ? 'text*'
-          : 'inline*'
+      return kindOf(type) === 'container' ? RUN_NAME : type.spec.content === 'text*' ? 'text*' : 'inline*'
     const words = (type.spec.content ?? '').match(/[A-Za-z_]\w*/g) ?? []
     const isWhole = words.every((word) => names.has(word) || groups.has(word))
     return isWhole ? (type.spec.content ?? '').replace(/[A-Za-z_]\w*/g, (word) => names.get(word) ?? word) : 'any+'
@@ -69,16 +67,19 @@ function specFor({ nodes, marks }: DocumentSchema, root: string): PageSpec {
   }
   const top = spec.nodes[pageName('container', root)]
   spec.nodes.doc = { type: root, attrs: [], content: top?.content?.replace(/\*$/, '+') || 'any+' }
-  spec.nodes[pageName('textblock', RUN)] = { type: RUN, attrs: [], content: 'inline*', group: 'any' }
+  spec.nodes[RUN_NAME] = { type: RUN, attrs: [], content: 'inline*', group: 'any' }
   spec.nodes.text = { type: 'text', attrs: [], group: 'inline' }
   for (const type of marks.names()) {
     const { excludes } = marks.spec(type)?.spec ?? {}
-    const isKept = excludes === '' || excludes === '_'
+    const others = excludes
+      ?.split(' ')
+      .filter((other) => marks.has(other))
+      .map((other) => pageName('mark', other))
     spec.marks[pageName('mark', type)] = {
       type,
       role: roleOfMarkType(type),
       attrs: marks.attrNames(type),
-      excludes: isKept ? excludes : undefined,
+      excludes: excludes === '_' ? excludes : others?.join(' '),
     }
   }
   return spec
@@ -110,7 +111,15 @@ export class PageTypes {
         type.contentMatch,
       )
       if (!end?.validEnd && (index > 0 || node.childCount > 0))
-        this.change(this.spec.nodes[name]!, { content: !isContainer(node) ? 'inline*' : index === 0 ? 'any+' : 'any*' })
+        this.change(this.spec.nodes[name]!, {
+          content: !isContainer(node)
+            ? 'inline*'
+            : index === 0
+              ? 'any+'
+              : node.firstChild && typeOf(node.firstChild) === RUN && this.spec.nodes[name]!.content === RUN_NAME
+                ? `${RUN_NAME} any*`
+                : 'any*',
+        })
       if (type.spec.marks === '' && node.children.some((child) => marksOf(child).length > 0))
         this.change(this.spec.nodes[name]!, { marks: undefined })
     }

@@ -4,6 +4,7 @@
  */
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
+import type { Projected } from '../document/json.ts'
 import { withChildren } from '../document/node.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
@@ -11,6 +12,7 @@ import type { PageSpec } from '../editor/protocol.d.ts'
 import { Mirror } from '../stores/yjs/mirror.ts'
 import { pointOf, positionOf } from '../stores/yjs/positions.ts'
 import { Writer } from '../stores/yjs/writer.ts'
+import { Departed } from './departed.ts'
 import { PageTypes } from './page-types.ts'
 import { fromPage, keyedLike, toPage, withTyping } from './translate.ts'
 
@@ -19,6 +21,7 @@ export class Replica {
   private readonly meta = this.ydoc.getMap<string>('meta')
   private readonly types: PageTypes
   private readonly mirror: Mirror
+  private readonly departed = new Departed()
   /** Has the blocks of the Y.Doc, and all that the page lacks. */
   shown: Node
 
@@ -41,10 +44,12 @@ export class Replica {
     return this.meta.get('epoch') ?? ''
   }
 
-  takeIn(updates: readonly Uint8Array[], schema: DocumentSchema): void {
+  takeIn(updates: readonly Uint8Array[], stored: Projected): void {
     const before = this.mirror.current().doc
     for (const update of updates) Y.applyUpdate(this.ydoc, update)
-    this.shown = withTyping(before, this.shown, this.mirror.current().doc, schema)
+    const { doc: after } = this.mirror.current()
+    this.departed.note(before, after, this.shown, stored)
+    this.shown = withTyping(before, this.shown, after, stored.schema, this.departed)
   }
 
   /** Makes the Y.Doc show `doc`, under a new epoch. Gives the update. */

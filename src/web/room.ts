@@ -1,7 +1,6 @@
 /** A document that pages have open: their typing is saved through the engine, and other changes come to them. */
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
-import { walkNodes } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { sameNode } from '../document/node.ts'
 import type { SaveReport } from '../editor/protocol.d.ts'
@@ -12,7 +11,7 @@ import { diskError } from '../stores/file/disk.ts'
 import { SharedSelections } from '../stores/file/selections.ts'
 import { isLive, type Place, type Snapshot } from '../stores/store.ts'
 import { type Kept, KeptState } from './kept-state.ts'
-import { carry, withoutBlanks } from './merge.ts'
+import { carry, partsOf, storable } from './merge.ts'
 import { Replica } from './replica.ts'
 
 /** The reason that the history has for a person's typing. */
@@ -47,6 +46,7 @@ export class Room {
   private typedAt = { first: 0, last: 0 }
   /** Each page's count of its edits, until they are saved. */
   private readonly counts = new Map<Visitor, number>()
+  private readonly visitors = new Set<Visitor>()
   private failure: { message: string; at: number } | undefined
   private queue: Promise<unknown> = Promise.resolve()
   private timer: NodeJS.Timeout | undefined
@@ -109,13 +109,19 @@ export class Room {
   detach(): void {
     clearTimeout(this.timer)
     this.live = undefined
-    this.counts.clear()
     this.selections?.share([], this.replica.shown)
   }
 
   /** The page is to be told when its edits up to this count are saved. */
   expect(visitor: Visitor, count: number): void {
     this.counts.set(visitor, count)
+    this.visitors.add(visitor)
+    if (this.failure) visitor.report({ error: this.failure.message })
+  }
+
+  leave(visitor: Visitor): void {
+    this.counts.delete(visitor)
+    this.visitors.delete(visitor)
   }
 
   /** Never rejects. Unless it is `urgent`, typing that is still going on waits. */
@@ -128,7 +134,7 @@ export class Room {
     const known = diskError(error, this.place.document)
     if (!(known instanceof StetError)) console.error(error)
     this.failure = { message: (known as Error).message, at: Date.now() }
-    for (const visitor of this.counts.keys()) visitor.report({ error: this.failure.message })
+    for (const visitor of this.visitors) visitor.report({ error: this.failure.message })
   }
 
   private read(): Promise<Snapshot> {
@@ -142,7 +148,8 @@ export class Room {
 
   private async step(urgent: boolean): Promise<void> {
     const { replica, stored } = this
-    const { doc: current, schema } = await this.read()
+    const snapshot = await this.read()
+    const { doc: current, schema } = snapshot
     const now = Date.now()
     const isDue =
       this.typed.length > 0
@@ -154,13 +161,12 @@ export class Room {
     const [typed, counts] = [this.typed.splice(0), [...this.counts]]
     if (this.file && typed.length > 0 && !this.failure)
       this.kept ??= { epochs: this.epochs, state: base64(Y.encodeStateAsUpdate(replica.ydoc)) }
-    replica.takeIn(typed, schema)
-    const known = new Set<Node>()
-    if (schema.isMarkdown) walkNodes(stored, (node) => known.add(node))
-    const [mine, fit] = [replica.shown, schema.isMarkdown ? withoutBlanks(replica.shown, known) : replica.shown]
+    replica.takeIn(typed, snapshot)
+    const [mine, fit] = [replica.shown, storable(replica.shown, stored, schema)]
     const error = sameNode(stored, fit)
       ? undefined
       : await this.save(fit).catch((thrown) => thrown ?? new Error('It failed.'))
+    if (error?.code === 'SCHEMA_VIOLATION' && typed.length > 0) await this.saveParts(partsOf(stored, fit, schema))
     const { doc } = await this.read()
     const update =
       error && doc === stored ? undefined : replica.show(carry(error ? stored : fit, mine, doc, schema, !!error))
@@ -172,12 +178,23 @@ export class Room {
       if (this.isKeeping) await (error ? this.file?.forget() : this.keep().catch(() => this.file!.forget()))
     }
     if (error) this.fail(error)
-    else this.failure = undefined
+    else if (this.failure) {
+      this.failure = undefined
+      for (const visitor of this.visitors) visitor.report({})
+    }
     for (const [visitor, count] of error ? [] : counts) {
       visitor.report({ saved: count })
       if (this.counts.get(visitor) === count) this.counts.delete(visitor)
     }
     if (update && this.live) Y.applyUpdate(this.live, update, this)
+  }
+
+  /** One block that the document cannot hold must not keep the others from being saved. */
+  private async saveParts(parts: readonly Node[]): Promise<void> {
+    if (parts.length < 2) return
+    this.file?.forget()
+    this.kept = undefined
+    for (const part of parts) await saveTyping(this.caller, this.place, this.stored, part).catch(() => {})
   }
 
   /** The typing is kept first, so that after a crash the history tells whether the file has it. */

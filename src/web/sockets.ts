@@ -45,6 +45,7 @@ export class Rooms {
       return { room, visitor: { caller: context.caller, report() {} } }
     },
     onLoadDocument: async ({ context, document }) => this.attach(context.room, document),
+    onDisconnect: async ({ context }) => context.room.leave(context.visitor),
     onStateless: async ({ connection, payload }) => {
       const { room, visitor } = connection.context as { room: Room; visitor: Visitor }
       visitor.report = (report) => connection.sendStateless(JSON.stringify(report))

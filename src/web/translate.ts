@@ -3,6 +3,7 @@
  * root's attributes, marks on nodes other than text, and unknown keys, so only differences are carried from it.
  */
 import type { Mark, Node } from 'prosemirror-model'
+import { walkNodes } from '../document/blocks.ts'
 import { reconcileBlocks } from '../document/matching.ts'
 import {
   type Attrs,
@@ -23,8 +24,9 @@ import {
   withMarkup,
 } from '../document/node.ts'
 import { inlineChanges, Units } from '../document/patch/inline.ts'
-import { complete } from '../document/schema/fit.ts'
+import { withFreshId } from '../document/schema/fit.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import type { Departed } from './departed.ts'
 import { nameOfNode, pageName, storedType } from './page-types.ts'
 
 const filled = (item: Node | Mark): Attrs | undefined => {
@@ -129,7 +131,7 @@ function mergeText(was: Node, stored: Node, is: Node): Node[] {
 const OWN_ID = /^(?:_hash|id|uu?id|\w+Id)$/
 
 /** The document with the person's changes, from one state of the page to the next. */
-export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSchema): Node {
+export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSchema, departed: Departed): Node {
   const update = (old: Node, twin: Node, node: Node): Node => {
     const names = Object.keys({ ...attrsOf(old), ...attrsOf(node) }).filter(
       (name) => !sameValue(attrsOf(old)[name] ?? null, attrsOf(node)[name] ?? null),
@@ -137,19 +139,34 @@ export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSc
     const changes = Object.fromEntries(names.map((name) => [name, attrsOf(node)[name] ?? null]))
     const shell =
       names.length > 0 ? withMarkup(twin, { attrs: schema.nodes.merge(typeOf(twin), attrsOf(twin), changes) }) : twin
-    return isContainer(node) ? shell : withChildren(shell, mergeText(old, twin, node))
+    const named = names.length > 0 ? withFreshId(shell, schema) : shell
+    return isContainer(node) ? named : withChildren(named, mergeText(old, twin, node))
   }
-  // Splitting a block copies its attributes to the second half.
+  let counts: Map<unknown, number> | undefined
+  const idNameOf = (node: Node): string | undefined =>
+    /^database(?:Row)?$/.test(storedType(typeOf(node))) ? 'id' : schema.family.idAttr
+  const isRepeated = (id: unknown): boolean => {
+    if (!counts) {
+      counts = new Map()
+      walkNodes(is, (node) =>
+        [attrsOf(node)[idNameOf(node) ?? '']].map((value) => counts!.set(value, (counts!.get(value) ?? 0) + 1)),
+      )
+    }
+    return id != null && counts.get(id)! > 1
+  }
+  // Splitting a block copies its attributes to the second half, and pasting copies them all.
   const make = (node: Node, previous?: Node): Node => {
+    const [whole, idName] = [departed.take(node), idNameOf(node)]
+    if (whole) return whole
     const isCopied = ([name, value]: [string, unknown]): boolean =>
-      !!previous && OWN_ID.test(name) && attrsOf(previous)[name] === value
-    const block = fromPage(node)
-    return complete(
-      withMarkup(block, {
-        attrs: Object.fromEntries(Object.entries(attrsOf(block)).filter((entry) => !isCopied(entry))),
-      }),
-      schema,
-    )
+      !!previous && name !== idName && OWN_ID.test(name) && attrsOf(previous)[name] === value
+    const block = fromPage(isContainer(node) ? withChildren(node, []) : node)
+    const attrs = Object.fromEntries(Object.entries(attrsOf(block)).filter((entry) => !isCopied(entry)))
+    if (idName && isRepeated(attrs[idName])) attrs[idName] = crypto.randomUUID()
+    const children = isContainer(node)
+      ? node.children.map((child, i) => make(child, node.children[i - 1]))
+      : block.children
+    return withFreshId(withChildren(withMarkup(block, { attrs }), children), schema)
   }
   return follow(was, stored, is, update, make)
 }

@@ -27,7 +27,6 @@ const MARKDOWN = [
     'é',
     '🌊',
     '\u00a0',
-    '\0',
     '\\',
     '&amp;',
     '&#0;',
@@ -90,6 +89,7 @@ const SHORTHAND = [
     ':mention[',
     ':highlight[',
     ':constructor[',
+    '\0',
   ],
   ...[
     '{',
@@ -214,9 +214,9 @@ test('a stream reads the same wherever it is cut, whatever is in it', async () =
     return { operations: cuts(text, size).flatMap((piece) => reader.push(piece)), frames, parts }
   }
   await fc.assert(
-    fc.asyncProperty(soup(pieces, 12), fc.integer({ min: 1, max: 9 }), async (text, size) =>
-      expect(await outcome(text, size)).toEqual(await outcome(text, 9999)),
-    ),
+    fc.asyncProperty(soup(pieces, 12), fc.integer({ min: 1, max: 9 }), async (text, size) => {
+      expect(await outcome(text, size)).toEqual(await outcome(text, 9999))
+    }),
     seeded(1500),
   )
 })

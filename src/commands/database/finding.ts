@@ -77,3 +77,13 @@ export function findRow(draft: Draft, target: string): Block {
 
 /** Any block by its id, or else a database or a row by its name. */
 export const findNamed = (draft: Draft, target: string): Block => find(draft, target, ['database', 'row'])
+
+/** The stored id of the document's one database. */
+export function onlyDatabase(doc: Node): string {
+  const databases = databasesIn(rootOf(doc))
+  if (databases.length === 1) return storedId(databases[0]!.node)
+  throw invalid(
+    'target',
+    `Give a database as "target". The document has: ${databases.map((block) => quote(nameOf(block))).join(', ') || 'none'}.`,
+  )
+}

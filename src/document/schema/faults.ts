@@ -95,7 +95,7 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
         ? ruleFrom(values[name]!)
         : pattern
           ? matching(pattern)
-          : role && ROLE_RULES[role]?.[name]
+          : role && Object.hasOwn(ROLE_RULES[role] ?? {}, name) && ROLE_RULES[role]![name]
     if (typeof rule === 'object' && !rule.test(value)) {
       const message = `${name} of ${type} cannot be ${clip(JSON.stringify(value), 40)}`
       faults.push({ message, allowed: () => rule.allowed })
@@ -185,6 +185,11 @@ export function faultWarning(doc: Node, schema: DocumentSchema): string | undefi
     : undefined
 }
 
+const excusedNodes = new WeakSet<Node>()
+
+/** For a block that its document has held, and that a person puts back as it was. */
+export const excuseFaults = (node: Node): void => void excusedNodes.add(node)
+
 /** Throws SCHEMA_VIOLATION if `after` has a fault that `before` has not. */
 export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSchema): void {
   const { edited, replaced } = changesBetween(before, after)
@@ -203,7 +208,7 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
     return orphaned
   }
   const check = (original: Node | undefined, { node }: Block): void => {
-    if (original === node) return
+    if (original === node || excusedNodes.has(node)) return
     const faults = faultsOf(node, schema)
     const excused = faults.length === 0 ? [] : original ? namesOf(original) : orphanedFaults()
     for (const fault of faults) {

@@ -270,7 +270,11 @@ export class MarkdownSource {
         ? new MarkdownSource(parts, revised, starts, references, this.habits, this.options)
         : MarkdownSource.parse(Buffer.concat(parts), this.options, revised)
     const warnings =
-      writer.separated.size > 0 ? ['An empty comment was added to keep apart two blocks that Markdown would join.'] : []
+      writer.separated.size > 0
+        ? [
+            'An empty comment was added to keep apart two blocks that Markdown would join. For one list instead, block.move the items of the second, and then delete the comment.',
+          ]
+        : []
     return { source, splices, warnings }
   }
 }

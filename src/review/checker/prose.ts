@@ -104,6 +104,8 @@ function isLikelyTypo(word: string, flag: Flag, before: string, counts: Readonly
     (guess) => guess !== lower && sortedLetters(guess) === sortedLetters(lower) && distance(guess, lower) <= 2,
   )
   const isName = word !== lower && !/(?:^|[.!?:]\s+|\n)["“(]?$/.test(before)
+  // A long unknown word that ends in a short one, as "implementor" does, is a term more often than two words.
+  if (word.length > 7 && /^\S+ \S\S?$/.test(guesses[0] ?? '')) return false
   if (isName || guesses.includes(lower) || (word.length < 4 && !isSwap)) return false
   if ((counts.get(lower) ?? 0) >= OWN_TERM && !isSwap) return false
   return isSwap || guesses.some((guess) => distance(guess, lower) <= (word.length > 7 ? 2 : 1))
