@@ -65,7 +65,8 @@ const CASES = [
     EDIT,
   ],
   ['one paragraph of 10 MB', () => ({ 'a.json': json(paragraph(`${'word '.repeat(2e6)}edit0`)) }), EDIT],
-  ['one paragraph of 10 MB, Markdown', () => ({ 'a.md': `${'word word\n'.repeat(1e6)}edit0\n` }), EDIT],
+  ['a Markdown block of 500,000 lines', () => ({ 'a.md': `${'word word\n'.repeat(499_999)}edit0` }), EDIT],
+  ['a Markdown block of 500,001 lines', () => ({ 'a.md': `${'word word\n'.repeat(500_000)}edit0` }), EDIT, TOO_MUCH],
   ['a list of 100,000 items', () => ({ 'a.md': `${times(1e5, (i) => `- item ${i}`).join('\n')}\n- edit0\n` }), EDIT],
   [
     'a table of 50,000 rows',

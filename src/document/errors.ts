@@ -33,6 +33,16 @@ export function limitExceeded(what: string, limit: number, found: number): StetE
   return new StetError('LIMIT_EXCEEDED', `${what}: the limit is ${limit}, found ${found}.`, { limit, found })
 }
 
+/** The result of some work, or its refusal. A bug still throws. */
+export function orRefusal<T>(work: () => T): T | StetError {
+  try {
+    return work()
+  } catch (error) {
+    if (error instanceof StetError) return error
+    throw error
+  }
+}
+
 /** Shortens text for a message or a result, never through a surrogate pair. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`

@@ -4,7 +4,7 @@ import * as z from 'zod'
 import type { Draft } from '../commands/draft.ts'
 import { findQuote } from '../commands/quotes.ts'
 import { replaceEach } from '../commands/replacing.ts'
-import { quote, StetError } from '../document/errors.ts'
+import { orRefusal, quote, StetError } from '../document/errors.ts'
 import type { Match, Zone } from '../document/find.ts'
 import { keyOf } from '../document/node.ts'
 import { isCodeBlock, isCodeMark } from '../document/schema/roles.ts'
@@ -23,26 +23,21 @@ const codeIn = (node: Node): string =>
 
 /** A fix stays out of code and addresses. Its quote may run across inline code that it leaves as it is. */
 function matchFor(draft: Draft, fix: Fix): Match {
-  const matchIn = (zone: Zone): Match => findQuote(draft, { ...fix, in: [zone] }, fix.replace).byBlock[0]![0]!
-  try {
-    return matchIn('prose')
-  } catch (error) {
-    if (!(error instanceof StetError) || !error.message.includes('to "in"')) throw error
-    const match = error.message.includes('"code"') ? matchIn('code') : undefined
-    const { node } = match?.block ?? {}
-    if (
-      match &&
-      !isCodeBlock(node!) &&
-      codeIn(node!) &&
-      codeIn(node!) === codeIn(replaceEach(draft, [{ match, ...fix }]))
-    )
-      return match
-    throw new StetError(
-      'NOT_FOUND',
-      `${quote(fix.find)} is only in code or an address, which a fix never changes. text.replace can.`,
-      error.details,
-    )
-  }
+  const matchIn = (zones: Zone[]): Match | StetError =>
+    orRefusal(() => findQuote(draft, { ...fix, in: zones }, fix.replace).byBlock[0]![0]!)
+  const inProse = matchIn(['prose'])
+  if (!(inProse instanceof StetError)) return inProse
+  if (inProse.code !== 'NOT_FOUND') throw inProse
+  const match = matchIn(['code', 'urls'])
+  if (match instanceof StetError && match.code === 'NOT_FOUND') throw inProse
+  const keepsCode = ({ block: { node }, zone }: Match, fixed: Node): boolean =>
+    zone === 'code' && !isCodeBlock(node) && codeIn(node) !== '' && codeIn(node) === codeIn(fixed)
+  if (!(match instanceof StetError) && keepsCode(match, replaceEach(draft, [{ match, ...fix }]))) return match
+  throw new StetError(
+    'NOT_FOUND',
+    `${quote(fix.find)} is only in code or an address, which a fix never changes. text.replace can.`,
+    inProse.details,
+  )
 }
 
 export const applyFixes = defineOperation({
@@ -50,7 +45,7 @@ export const applyFixes = defineOperation({
   args: { fixes: z.custom<(Fix | StetError)[]>() },
   run(draft, { fixes }) {
     const byBlock = new Map<Node, { match: Match; find: string; replace: string }[]>()
-    const place = (fix: Fix | StetError): void => {
+    const place = (fix: Fix | StetError): undefined => {
       if (fix instanceof StetError) throw fix
       const match = matchFor(draft, fix)
       const neighbours = byBlock.get(match.block.node) ?? []
@@ -68,13 +63,10 @@ export const applyFixes = defineOperation({
       })
     }
     const results = fixes.map((fix) => {
-      try {
-        place(fix)
-        return { success: true }
-      } catch (error) {
-        if (!(error instanceof StetError)) throw error
-        return { success: false, error: { code: error.code, message: error.message, ...error.details } }
-      }
+      const error = orRefusal(() => place(fix))
+      return error
+        ? { success: false, error: { code: error.code, message: error.message, ...error.details } }
+        : { success: true }
     })
     draft.update(
       [...byBlock.values()].map((list) => [

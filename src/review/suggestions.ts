@@ -1,7 +1,7 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { invalid } from '../commands/command.ts'
-import { limitExceeded, StetError } from '../document/errors.ts'
+import { limitExceeded, orRefusal, StetError } from '../document/errors.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import { applyPatch, conflictOf } from '../document/patch/rebase.ts'
 import { assertNoNewFaults } from '../document/schema/faults.ts'
@@ -25,14 +25,11 @@ function attempt(
   schema: DocumentSchema,
   earlier?: Node,
 ): ReturnType<typeof applyPatch> | StetError {
-  try {
+  return orRefusal(() => {
     const applied = applyPatch(patch, doc, schema, earlier)
     assertNoNewFaults(doc, applied.doc, schema)
     return applied
-  } catch (error) {
-    if (error instanceof StetError) return error
-    throw error
-  }
+  })
 }
 
 export function statusOf(suggestion: Suggestion, doc: Node, schema: DocumentSchema): Suggestion['status'] | 'stale' {

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { find, scope, text } from '../commands/command.ts'
-import { limitExceeded, StetError } from '../document/errors.ts'
+import { limitExceeded, orRefusal, StetError } from '../document/errors.ts'
 import type { Call } from '../engine/caller.ts'
 import { execute } from '../engine/execute.ts'
 import { proofreadAnywhere } from '../engine/proofread.ts'
@@ -33,15 +33,12 @@ function parseFix(
   { document: named, message, ...finding }: Record<string, unknown>,
 ): Fix | StetError {
   const given = without(finding, 'replacements', 'kind', 'rule', 'context', 'line', 'field')
-  try {
+  return orRefusal(() => {
     const { files } = call.caller.workspace
     if (typeof named === 'string' && named !== owner && files.pathOf(named) !== files.pathOf(owner))
       throw new StetError('INVALID_ARGUMENT', `This finding is in ${named}. Send it in a call for that document.`)
     return parseArguments('A fix', fix, { reason: message, ...given })
-  } catch (error) {
-    if (error instanceof StetError) return error
-    throw error
-  }
+  })
 }
 
 export const proofreadApply = defineTool({

@@ -213,8 +213,9 @@ describe('clients', () => {
       expect(tool.description.length).toBeLessThanOrEqual(2048)
     }
     const execute = tools[4]
+    const described = `${execute.description}${JSON.stringify(await agent.call('doc_describe'))}`
     for (const op of execute.inputSchema.properties.commands.items.properties.op.enum)
-      expect(execute.description).toContain(op.split('.')[1])
+      expect(/^(?:database|page)\./.test(op) ? described : execute.description).toContain(op.split('.')[1])
     expect(agent.client.getInstructions().length).toBeLessThanOrEqual(2048)
   })
 

@@ -61,7 +61,7 @@ test.skipIf(lacksChromium || lacksCorpus)(
       if (field) folder.write(before, document)
       typed++
     }
-    expect(documents).toHaveLength(44)
+    expect(new Set(documents.map(({ document }) => document)).size).toBe(42)
     expect(typed).toBeGreaterThan(30)
   },
 )

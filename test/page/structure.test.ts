@@ -12,7 +12,7 @@ const unit = (id, block) => node('blockContainer', { id }, block)
 const shows = (folder, expected) => until(async () => expect(await agentIn(folder).shown()).toBe(expected))
 
 describe.skipIf(lacksChromium)('structure in the page', () => {
-  const centred = { ...p('Middle'), marks: [{ type: 'alignment', attrs: { align: 'center' } }] }
+  const centred = { type: 'paragraph', marks: [{ type: 'alignment', attrs: { align: 'center' } }], ...p('Middle') }
   const columns = node(
     'layoutSection',
     undefined,
@@ -53,13 +53,11 @@ describe.skipIf(lacksChromium)('structure in the page', () => {
   })
 
   test('what cannot be saved is said in every tab, and holds nothing else back', async () => {
-    const { page, typeAfter, status, saved } = await opened('# Title here\n\ntwo\n\nlast\n')
-    await typeAfter('two', '\n> ')
-    await typeAfter('Title', '')
-    await press(page, 'Control+Alt+3', 'Shift+Enter')
+    const { page, typeAfter, status, saved } = await opened('<div>\nraw\n</div>\n\ntwo\n\nlast\n')
+    await typeAfter('raw', '<script>')
     await status('Not saved')
     await typeAfter('last', ' word')
-    await saved('# Title here\n\ntwo\n\nlast word\n')
+    await saved('<div>\nraw\n</div>\n\ntwo\n\nlast word\n')
     await page.reload()
     await status('Not saved')
   })

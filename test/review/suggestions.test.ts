@@ -138,7 +138,7 @@ describe.each(STORES)('in a %s document', (store) => {
       'NOT_FOUND',
       'INVALID_ARGUMENT',
     ])
-    expect((await agent().suggestions()).map(({ reason }) => reason)).toEqual(['First', 'Second'])
+    expect((await agent().suggestions()).map(({ reason }) => reason)).toEqual(['Second', 'First'])
     expect(await agent().fix(fixes)).toMatchObject({ changed: true, changeId: expect.any(String) })
     expect(await agent().shown({ format: 'text' })).toBe('The cat and the teh\n\nrecieve')
   })

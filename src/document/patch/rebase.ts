@@ -1,6 +1,6 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, findByKey, pathOf } from '../blocks.ts'
-import { clip, StetError } from '../errors.ts'
+import { clip, orRefusal, StetError } from '../errors.ts'
 import { hashOf } from '../hash.ts'
 import { Projector } from '../json.ts'
 import {
@@ -273,12 +273,5 @@ export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?
 
 /** Whether an anchor of the patch no longer fits. Nothing is rebuilt. */
 export function conflictOf(patch: Patch, doc: Node, schema: DocumentSchema): StetError | undefined {
-  const rebaser = new Rebaser(doc, schema)
-  try {
-    rebaser.addAll(patch)
-    return undefined
-  } catch (error) {
-    if (error instanceof StetError) return error
-    throw error
-  }
+  return orRefusal(() => void new Rebaser(doc, schema).addAll(patch))
 }

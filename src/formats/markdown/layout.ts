@@ -1,10 +1,14 @@
 /** Where each block of a stretch of Markdown stands in its text. markdown-it gives only the lines. */
 import type { Node } from 'prosemirror-model'
+import { limitExceeded } from '../../document/errors.ts'
 import { isContainer, typeOf } from '../../document/node.ts'
 import { isItem, isRow } from '../../document/schema/roles.ts'
 import { continuation, lineStartsOf, skipPrefix, widthOf } from './lines.ts'
 import { type ParseOptions, parseMarkdown, type Trace } from './read.ts'
 import { FOOTNOTE_INDENT, TASK_BOX } from './rules.ts'
+
+/** Laying out and rewriting a line takes about two kilobytes. */
+const MAX_LINES = 500_000
 
 export class Passage {
   readonly starts: number[]
@@ -18,6 +22,8 @@ export class Passage {
     options: ParseOptions,
   ) {
     this.starts = lineStartsOf(text)
+    if (this.starts.length > MAX_LINES)
+      throw limitExceeded('The Markdown blocks concerned have too many lines', MAX_LINES, this.starts.length)
     const { nodes } = parseMarkdown(text, options, this.traces)
     this.blocks = nodes.map((node, index) => this.lay(node, originals[index]!, undefined, index))
   }

@@ -39,6 +39,21 @@ export const continuation = (lead: string): string =>
     .replace(/[^>\t]/g, ' ')
     .replace(/(?<=^|\t) {1,3}\t/g, '\t')
 
+const isLazy = (line: string, at: number, prefix: string): boolean =>
+  widthOf(line.slice(0, at)) < widthOf(prefix.replace(/> $/, '>'))
+
+export const hasLazyLine = (text: string, prefix: string): boolean =>
+  text.split(LINE_END).some((line, i) => i > 0 && isLazy(line, skipPrefix(line, 0, prefix), prefix))
+
+/** A paragraph's text as a list item of its own after `marker`. Its lazy lines stay lazy, so it reads as it did. */
+export function asItem(text: string, prefix: string, marker: string): string {
+  const indented = text.replace(/(?<=\r\n|\r(?!\n)|\n)[^\r\n]*/g, (line) => {
+    const at = skipPrefix(line, 0, prefix)
+    return (isLazy(line, at, prefix) ? '' : '  ') + line.slice(at)
+  })
+  return marker + indented.replace(/^ {1,3}/, '')
+}
+
 /** A block's text, whose first line has no prefix, under another prefix. */
 export function reprefix(text: string, from: string, to: string): string {
   if (from === to) return text
@@ -48,9 +63,9 @@ export function reprefix(text: string, from: string, to: string): string {
     /(\r\n?|\n)([^\r\n]*)/g,
     (_, end: string, line: string) => {
       const at = skipPrefix(line, 0, from)
-      // Only because its prefix is missing is such a line no underline.
-      const isLazy = widthOf(line.slice(0, at)) < widthOf(from.replace(/> $/, '>'))
-      if (isLazy && /^ *=+\s*$/.test(line.slice(at))) return end + prefixed(to, `    ${line.slice(at)}`)
+      // Only because its prefix is missing is such a line no underline, nor the rule under a table's header.
+      if (isLazy(line, at, from) && /^ *(?:=+\s*|[|:-][|:\s-]*)$/.test(line.slice(at)))
+        return end + prefixed(to, `    ${line.slice(at)}`)
       const [indent] = /^[ \t]*/.exec(line.slice(at))!
       if (!indent.includes('\t') || keepsStops) return end + prefixed(to, line.slice(at))
       const columns = Math.max(0, widthOf(line.slice(0, at) + indent) - widthOf(from))

@@ -18,6 +18,8 @@ export interface Piece {
   /** How many units of the content it is: characters, or 1 for a node. */
   readonly size: number
   readonly source: string
+  /** Where it begins in the block's content. */
+  readonly start: number
   /** The source is the text itself, so it can be cut anywhere. */
   readonly isPlain: boolean
   /** A line that is wrapped. */
@@ -54,7 +56,8 @@ export function piecesOf(content: string, sourceOf: (from: number, to: number) =
   let around: readonly Delimited[] = []
   const add = (text: string, from: number, to: number, more?: Partial<Piece>): void => {
     const source = sourceOf(from, to)
-    if (text) pieces.push({ size: text.length, source, isPlain: source === text, isWrap: false, around, ...more })
+    if (text)
+      pieces.push({ size: text.length, source, start: from, isPlain: source === text, isWrap: false, around, ...more })
   }
   /** Text that is written as it is. A line ending or a pipe in it has other source, and is a piece of its own. */
   const addLiteral = (text: string, from: number): void => {

@@ -144,6 +144,7 @@ class Reader {
     const inline = this.tokens[this.next]!.type === 'paragraph_open' ? this.tokens[this.next + 1] : undefined
     const box = inline && TASK_BOX.exec(inline.content)
     if (box) inline.content = inline.content.slice(box[0].length)
+    if (box?.[0].includes('\n')) this.tokens[this.next]!.map![0]++
     const blocks = this.blocks()
     const markup = box ? { type: 'taskItem', attrs: { checked: box[1] !== ' ' } } : { type: 'listItem' }
     return createNode('container', markup, blocks.length > 0 ? blocks : [literal('paragraph', '')])

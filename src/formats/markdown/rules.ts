@@ -113,11 +113,10 @@ function footnoteDefinition(state: StateBlock, line: number, end: number, silent
   token.meta = { label: marker[1] }
   const outer = [state.tShift[line]!, state.sCount[line]!, state.blkIndent] as const
   state.blkIndent += FOOTNOTE_INDENT
-  state.tShift[line]! += marker[0].length
   state.sCount[line] = state.blkIndent
   // Counting the marker as indentation of this width keeps it out of the content.
   const lineStart = state.bMarks[line]!
-  state.bMarks[line]! += state.tShift[line]!
+  state.bMarks[line] = state.skipSpaces(lineStart + state.tShift[line]! + marker[0].length)
   state.tShift[line] = 0
   state.md.block.tokenize(state, line, end)
   state.bMarks[line] = lineStart
@@ -137,7 +136,7 @@ function linkDefinition(state: StateBlock, line: number, end: number): boolean {
   if (firstCharacter(state, line) !== '[') return false
   const { env } = state
   const found: Definitions = {}
-  state.env = { references: found }
+  state.env = { ...env, references: found }
   const isDefinition = readDefinition(state, line, end, false)
   state.env = env
   if (!isDefinition) return false
@@ -191,7 +190,9 @@ export function addFileRules(parser: Parser): Parser {
   parser.set({ html: true })
   block.ruler.before('table', 'front_matter', frontMatter)
   block.ruler.before('table', 'alert', alert)
-  block.ruler.before('reference', 'footnote_definition', footnoteDefinition, { alt: ['paragraph', 'reference'] })
+  block.ruler.before('reference', 'footnote_definition', footnoteDefinition, {
+    alt: ['paragraph', 'reference', 'blockquote'],
+  })
   block.ruler.at('reference', linkDefinition)
   block.ruler.before('html_block', 'raw_block', rawBlock, { alt: ['paragraph', 'reference', 'blockquote', 'list'] })
   block.ruler.before('html_block', 'display_math', displayMath)
@@ -221,7 +222,7 @@ export function fileParser(): Parser {
   return parser
 }
 
-export const TASK_BOX = /^\[([ xX])\](?:[ \t]+|$)/
+export const TASK_BOX = /^\[([ xX])\](?:[ \t\n]+|$)/
 
 /** The words of an image's description. */
 export const plainText = (tokens: readonly Token[]): string =>

@@ -28,6 +28,8 @@ export interface Run {
 export interface Original {
   readonly node: Node
   readonly pieces: readonly Piece[]
+  /** The source from one `start` to another, or to the end. */
+  sourceOf(from: number, to?: number): string
 }
 
 export const isBreak = (run: Run | undefined): boolean => !!run && roleOf(run.node) === 'hardBreak'
@@ -94,15 +96,43 @@ function dropStraySpaces(runs: readonly Run[]): Run[] {
   return kept
 }
 
-export function runsOf(content: readonly Node[], original: Original | undefined): Run[] {
-  if (!original) return dropStraySpaces(newRuns(content, []))
+interface Comparison {
+  readonly a: Units
+  readonly b: Units
+  readonly pieces: readonly (Piece & Span)[]
+  readonly gaps: ReturnType<typeof wordDifferences>
+}
+
+function compare(content: readonly Node[], original: Original): Comparison {
   const [a, b] = [new Units(original.node.children), new Units(content)]
   let offset = 0
   const pieces = original.pieces.map((piece): Piece & Span => {
     offset += piece.size
     return { ...piece, from: offset - piece.size, to: offset }
   })
-  const gaps = wordDifferences(a.words(shellOf), b.words(shellOf))
+  return { a, b, pieces, gaps: wordDifferences(a.words(shellOf), b.words(shellOf)) }
+}
+
+const WORDS = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N} ]*[\p{L}\p{M}\p{N}])?$/u
+
+/** The source with words in place of words, if the text differs in nothing else. No other byte is written again. */
+export function splicedWords(content: readonly Node[], original: Original): string | undefined {
+  const { a, b, pieces, gaps } = compare(content, original)
+  let [text, done] = ['', 0]
+  for (const { fromA, toA, fromB, toB } of gaps) {
+    const words = b.text.slice(fromB, toB)
+    if (!WORDS.test(words) || !WORDS.test(a.text.slice(fromA, toA)) || words.includes('www')) return undefined
+    const [piece, next] = overlapping(pieces, { from: fromA, to: toA })
+    if (next || !piece?.isPlain) return undefined
+    text += original.sourceOf(done, piece.start + fromA - piece.from) + words
+    done = piece.start + toA - piece.from
+  }
+  return gaps.length > 0 ? text + original.sourceOf(done) : undefined
+}
+
+export function runsOf(content: readonly Node[], original: Original | undefined): Run[] {
+  if (!original) return dropStraySpaces(newRuns(content, []))
+  const { a, b, pieces, gaps } = compare(content, original)
   const runs: Run[] = []
   let [fromA, fromB] = [0, 0]
   for (const gap of [...gaps, undefined]) {

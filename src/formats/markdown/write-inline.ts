@@ -84,6 +84,10 @@ class Rendering {
 
   write(items: readonly Inline[]): string {
     this.items(items, 0, false)
+    // Some readers drop a wide or non-breaking space at the edge of a line, but one that was there is left alone.
+    const hasNewSpace = this.runs.some(({ node, source }) => source === undefined && /[^\S \t]/.test(node.text ?? ''))
+    const protect = (space: string): string =>
+      hasNewSpace || this.style.escapes !== 'none' || space <= ' ' ? entity(space) : space
     const { outputs, style } = this
     outputs.forEach((output, i) => {
       const [previous, next] = [outputs[i - 1], outputs[i + 1]]
@@ -96,8 +100,8 @@ class Rendering {
         output.text = `  ${output.text.slice(1)}`
       if (output.kind !== 'text') return
       const [beginsLine, endsLine] = [previous, next].map((other) => !other || other.kind === 'break')
-      if (beginsLine) output.text = output.text.replace(/^(?!\v|\ufeff)\s/, entity)
-      if (endsLine && !next?.text.startsWith('\\')) output.text = output.text.replace(/(?!\v|\ufeff)\s$/, entity)
+      if (beginsLine) output.text = output.text.replace(/^(?!\v|\ufeff)\s/, protect)
+      if (endsLine && !next?.text.startsWith('\\')) output.text = output.text.replace(/(?!\v|\ufeff)\s$/, protect)
       if (style.escapes === 'all' || (style.escapes === 'new' && output.isTouched)) {
         // A letter stands in for the rest of the line.
         if (beginsLine && !this.context.isCell)

@@ -22,8 +22,8 @@ function cellsOf(line: string): Cells {
 }
 
 /** Without outer pipes, an empty cell at an end would be lost and the first could begin another block. */
-function rowText({ open, cells, close }: Cells, wasPlain: boolean): string {
-  const needsPipe = (cell: string): boolean => cells.length === 1 || cell.trim() === ''
+function rowText({ open, cells, close }: Cells, wasPlain: boolean, isInBody = false): string {
+  const needsPipe = (cell: string): boolean => (cells.length === 1 && !isInBody) || cell.trim() === ''
   const start = !open.endsWith('|') && (needsPipe(cells[0]!) || !wasPlain) ? `${open}| ` : open
   return start + cells.join('|') + (!close.startsWith('|') && needsPipe(cells.at(-1)!) ? ` |${close}` : close)
 }
@@ -106,6 +106,7 @@ export class TableWriter {
     const hidden = becomesHeader ? [] : (source?.cells.slice(old!.node.childCount) ?? [])
     while (!becomesHeader && cells.length > 1 && cells.at(-1) === undefined) cells.pop()
     const all = [...cells.map((cell) => cell ?? '  '), ...hidden].map((cell) => cell.replace(/\\$/, '\\ '))
-    return rowText({ ...(source ?? NEW_ROW), cells: all }, all[0] === source?.cells[0] || /^\p{L}/u.test(all[0]!))
+    const isPlain = all[0]!.slice(0, 2) === source?.cells[0]?.slice(0, 2) || this.text.continuesTable(all.join('|'))
+    return rowText({ ...(source ?? NEW_ROW), cells: all }, isPlain, !becomesHeader && old?.index !== 0)
   }
 }

@@ -6,13 +6,13 @@ import { differences } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
 import type { Habits } from './habits.ts'
 import { type Layout, sourceOf } from './layout.ts'
-import { reprefix } from './lines.ts'
+import { asItem, hasLazyLine, reprefix } from './lines.ts'
 import { cannotHold, meaningOf, shellOf } from './meaning.ts'
-import { contentMap, type Piece, piecesOf } from './pieces.ts'
+import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { WRAP } from './read-inline.ts'
-import { runsOf } from './runs.ts'
-import { candidatesFor, type InlineContext } from './write-inline.ts'
+import { type Original, runsOf, splicedWords } from './runs.ts'
+import { type Candidate, candidatesFor, type InlineContext } from './write-inline.ts'
 
 export interface WriteOptions extends ParseOptions {
   readonly habits: Habits
@@ -48,7 +48,7 @@ export class TextWriter {
     const { habits } = this.options
     const at = old && contentMap(old)
     const text = old?.passage.text ?? ''
-    const pieces = old && this.pieces(old.inline!.content, (from, to) => text.slice(at!(from), at!(to)))
+    const original = old && this.original(old.node, old.inline!.content, (from, to) => text.slice(at!(from), at!(to)))
     const level = typeOf(node) === 'heading' ? Number(attrsOf(node).level ?? 1) : 0
     const oldLevel = old && typeOf(old.node) === 'heading' ? Number(attrsOf(old.node).level) : 0
     const wantsUnderline = oldLevel
@@ -74,42 +74,58 @@ export class TextWriter {
       if (!keepsFrame) return `${hashes} ${content}`.trimEnd()
       return head.replace(/#+/, hashes) + content + (level === oldLevel ? tail : tail.replace(/#+/, hashes))
     }
+    const followsBox = leadsContainer && old?.index === 0 && !!old.parent && typeOf(old.parent.node) === 'taskItem'
     const readBack = (block: string): Node | undefined => {
-      const found = this.soleBlock(block, prefix)
+      const inItem = (): Node | undefined => {
+        const list = this.soleBlock(asItem(block, prefix, followsBox ? '- [ ] ' : '- '))
+        return list?.childCount === 1 && list.child(0).childCount === 1 ? list.child(0).child(0) : undefined
+      }
+      const found =
+        followsBox || (prefix && level === 0 && hasLazyLine(block, prefix)) ? inItem() : this.soleBlock(block, prefix)
       return found && shellOf(found) === shellOf(node) ? found : undefined
     }
     const frame = { wrap, readBack, isCell: false, newLine: level === 0 || underlines ? newLine : undefined }
-    return this.inline(node, old?.node, pieces, frame)
+    return this.inline(node, original, frame)
   }
 
   /** A table cell's paragraph. */
   cell(node: Node, old: { node: Node; source: string } | undefined): string {
     const content = old?.source.replaceAll('\\|', '|') ?? ''
-    const pieces = old && this.pieces(content, (from, to) => content.slice(from, to).replaceAll('|', '\\|'))
+    const original =
+      old && this.original(old.node, content, (from, to) => content.slice(from, to).replaceAll('|', '\\|'))
     const readBack = (text: string): Node | undefined =>
       this.soleBlock(`| ${text} |\n| - |`)?.firstChild?.firstChild?.firstChild ?? undefined
-    return this.inline(node, old?.node, pieces, { wrap: (text) => text, readBack, isCell: true, newLine: undefined })
+    return this.inline(node, original, { wrap: (text) => text, readBack, isCell: true, newLine: undefined })
   }
 
-  private pieces(content: string, source: (from: number, to: number) => string): Piece[] {
-    return piecesOf(content, source, { ...this.options, references: this.options.oldReferences })
+  /** Whether this line, which has no pipe before it, is read as a row. */
+  continuesTable(line: string): boolean {
+    return this.soleBlock(`| a |\n| - |\n${line}`)?.childCount === 2
   }
 
-  private inline(node: Node, old: Node | undefined, pieces: Piece[] | undefined, frame: Frame): string {
+  private original(node: Node, content: string, source: (from: number, to: number) => string): Original {
+    const pieces = piecesOf(content, source, { ...this.options, references: this.options.oldReferences })
+    return { node, pieces, sourceOf: (from, to = content.length) => source(from, to) }
+  }
+
+  private inline(node: Node, original: Original | undefined, frame: Frame): string {
     const { habits, keepsLayout = false } = this.options
-    const runs = runsOf(node.children, old && pieces && { node: old, pieces })
+    const readsBack = ({ text, meant }: Candidate, isExact: boolean): boolean => {
+      const found = frame.readBack(frame.wrap(text))
+      if (!found || meaningOf(found.children, isExact) !== meaningOf(meant, isExact)) return false
+      this.tidied.set(node, meant)
+      return true
+    }
+    const spliced = original && splicedWords(node.children, original)
+    if (spliced && readsBack({ text: spliced, meant: node.children }, true)) return frame.wrap(spliced)
+    const runs = runsOf(node.children, original)
     if (runs.length === 0) {
       this.tidied.set(node, [])
       return frame.wrap('')
     }
     for (const isExact of keepsLayout ? [true, false] : [false]) {
-      for (const { text, meant } of candidatesFor(runs, { ...frame, habits, dialect: this.options })) {
-        const block = frame.wrap(text)
-        const found = frame.readBack(block)
-        if (!found || meaningOf(found.children, isExact) !== meaningOf(meant, isExact)) continue
-        this.tidied.set(node, meant)
-        return block
-      }
+      for (const candidate of candidatesFor(runs, { ...frame, habits, dialect: this.options }))
+        if (readsBack(candidate, isExact)) return frame.wrap(candidate.text)
     }
     const text = readerText(node)
     const cause = text.includes('\0') ? 'the character U+0000' : 'this text with this formatting'
@@ -125,7 +141,8 @@ export class TextWriter {
     // A tab may be partly the container's, so indented code cannot be read back by itself. Its words cannot end it.
     const isIndented = old?.token.type === 'code_block' && shellOf(old.node) === shellOf(node)
     if (isIndented && outline(text) === outline(readerText(old.node))) return revised!
-    const found = revised === undefined ? undefined : this.soleBlock(revised, prefix, typeOf(node) === 'frontMatter')
+    const found =
+      revised === undefined ? undefined : this.soleBlock(`${revised}\n`, prefix, typeOf(node) === 'frontMatter')
     if (found && shellOf(found) === shellOf(node) && readerText(found) === text) return revised!
     const { habits } = this.options
     const join = (lines: string[]): string =>

@@ -97,7 +97,11 @@ class InlineWriter {
         parts.push(escapeText(textOf(items.slice(from, to)), context))
       } else {
         const isInterior = from > 0 && to < items.length && roleOf(items[from - 1]!.node) !== 'hardBreak'
-        parts.push(this.node(node, { ...context, multiline: context.multiline && isInterior }))
+        // What a Markdown file keeps as written could begin a block, if it began a line.
+        const next = items[to]
+        const precedesSource =
+          next && (fileAtom(next.node) || [...next.marks.values()].some((mark) => roleOfMark(mark) === 'source'))
+        parts.push(this.node(node, { ...context, multiline: context.multiline && isInterior && !precedesSource }))
       }
       from = to
     }

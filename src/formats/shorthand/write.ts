@@ -158,9 +158,9 @@ class BlockWriter {
 
   private footnote(block: Block, prefix: string): boolean {
     const start = this.lines.length
-    if (!isParagraph(block.node.child(0))) return false
+    if (!isParagraph(block.node.child(0))) this.lines.push({ prefix, block, text: '' })
     this.blocks(childrenOf(block), prefix + ' '.repeat(FOOTNOTE_INDENT))
-    this.lines[start] = { prefix, block, text: `[^${attrsOf(block.node).label}]: ${this.lines[start]!.text}` }
+    this.lines[start] = { prefix, block, text: `[^${attrsOf(block.node).label}]: ${this.lines[start]!.text}`.trimEnd() }
     return true
   }
 
