@@ -75,7 +75,7 @@ export class Client {
       lines[0] = rest + lines[0]
       rest = lines.pop()!
       for (const event of lines.map((line): ActionEvent => JSON.parse(line))) {
-        if (event.type === 'error') throw new Error(event.message)
+        if (event.type === 'error') throw new Error(event.message, { cause: event.code })
         if (event.type === 'result') return event.result as T
         onEvent?.(event)
       }

@@ -52,7 +52,7 @@ export class Desk {
       else if (prompt) openAssistant(this.view, { prompt })
       return true
     } catch (error) {
-      if (!/said no/.test((error as Error).message)) toast((error as Error).message)
+      if ((error as Error).cause !== 'APPROVAL_DENIED') toast((error as Error).message)
       return false
     }
   }

@@ -45,13 +45,14 @@ const isLazy = (line: string, at: number, prefix: string): boolean =>
 export const hasLazyLine = (text: string, prefix: string): boolean =>
   text.split(LINE_END).some((line, i) => i > 0 && isLazy(line, skipPrefix(line, 0, prefix), prefix))
 
-/** A paragraph's text as a list item of its own after `marker`. Its lazy lines stay lazy, so it reads as it did. */
-export function asItem(text: string, prefix: string, marker: string): string {
-  const indented = text.replace(/(?<=\r\n|\r(?!\n)|\n)[^\r\n]*/g, (line) => {
+/** A paragraph's text as a quoted item of its own, after `box`. Its lazy lines stay lazy, so it reads as it did. */
+export function asQuotedItem(text: string, prefix: string, box: string): string {
+  const lines = text.split(LINE_END).map((line, i) => {
+    if (i === 0) return `> - ${box}${line.replace(/^ {1,3}/, '')}`
     const at = skipPrefix(line, 0, prefix)
-    return (isLazy(line, at, prefix) ? '' : '  ') + line.slice(at)
+    return isLazy(line, at, prefix) ? line.slice(line.slice(0, at).lastIndexOf('>') + 1) : `>   ${line.slice(at)}`
   })
-  return marker + indented.replace(/^ {1,3}/, '')
+  return lines.join('\n')
 }
 
 /** A block's text, whose first line has no prefix, under another prefix. */

@@ -6,7 +6,7 @@ import { differences } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
 import type { Habits } from './habits.ts'
 import { type Layout, sourceOf } from './layout.ts'
-import { asItem, hasLazyLine, reprefix } from './lines.ts'
+import { asQuotedItem, hasLazyLine, reprefix } from './lines.ts'
 import { cannotHold, meaningOf, shellOf } from './meaning.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
@@ -29,6 +29,7 @@ interface Frame extends Pick<InlineContext, 'newLine' | 'isCell'> {
 /** A task's box, or an alert's kind. */
 const LEAD_SYNTAX = /^\[(?:[ xX]\](?:\s|$)|!\w+\][ \t]*(?:[\r\n]|$))/
 
+const onlyChild = (node: Node | undefined): Node | undefined => (node?.childCount === 1 ? node.child(0) : undefined)
 const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.markup)
 
 export class TextWriter {
@@ -77,8 +78,8 @@ export class TextWriter {
     const followsBox = leadsContainer && old?.index === 0 && !!old.parent && typeOf(old.parent.node) === 'taskItem'
     const readBack = (block: string): Node | undefined => {
       const inItem = (): Node | undefined => {
-        const list = this.soleBlock(asItem(block, prefix, followsBox ? '- [ ] ' : '- '))
-        return list?.childCount === 1 && list.child(0).childCount === 1 ? list.child(0).child(0) : undefined
+        const quote = this.soleBlock(asQuotedItem(block, prefix, followsBox ? '[ ] ' : ''))
+        return onlyChild(onlyChild(onlyChild(quote)))
       }
       const found =
         followsBox || (prefix && level === 0 && hasLazyLine(block, prefix)) ? inItem() : this.soleBlock(block, prefix)
