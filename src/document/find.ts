@@ -47,12 +47,32 @@ function characterPattern(character: string): string {
   return spellings.length > 1 ? `(?:${spellings.map(escapePattern).join('|')})` : escapePattern(character)
 }
 
-/** Compiles a query into a function that gives its occurrences in a text, in order. Words also end at `edges`. */
-export function matcherFor({
-  find,
-  ignoreCase,
-  wholeWord,
-}: Query): (text: string, edges?: readonly number[]) => Span[] | undefined {
+/** Gives the occurrences in a text, in order. Words also end at `edges`. */
+type Matcher = (text: string, edges?: readonly number[]) => Span[] | undefined
+
+/** Only these let a quote in ASCII match anything but itself, or keep it from matching itself. */
+const VARIANT = new RegExp(`[${[...TYPOGRAPHIC.values()].join('')}\u0300-\u036f]`)
+
+/** Compiling a pattern costs more than searching a few blocks, so a plain quote in plain text goes without. */
+export function matcherFor(query: Query): Matcher {
+  const { find, ignoreCase, wholeWord } = query
+  if (ignoreCase || wholeWord || !/^[ -~]+$/.test(find)) return patternMatcher(query)
+  let compiled: Matcher | undefined
+  return (text) => {
+    if (VARIANT.test(text)) {
+      compiled ??= patternMatcher(query)
+      return compiled(text)
+    }
+    let spans: Span[] | undefined
+    for (let from = text.indexOf(find); from >= 0; from = text.indexOf(find, from + find.length)) {
+      spans ??= []
+      spans.push({ from, to: from + find.length })
+    }
+    return spans
+  }
+}
+
+function patternMatcher({ find, ignoreCase, wholeWord }: Query): Matcher {
   const parts = (find.match(/\P{M}\p{M}*|\p{M}+/gu) ?? []).map(characterPattern)
   const flags = ignoreCase ? 'iu' : 'u'
   const head = new RegExp(parts.splice(0, PATTERN_LENGTH).join(''), `g${flags}`)

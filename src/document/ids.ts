@@ -36,7 +36,9 @@ export const contentId = (node: Node): string => spell(contentCode(node))
 
 function tally(counts: Map<number, number>, node: Node, step: number): void {
   const code = contentCode(node)
-  counts.set(code, (counts.get(code) ?? 0) + step)
+  const count = (counts.get(code) ?? 0) + step
+  if (count === 0) counts.delete(code)
+  else counts.set(code, count)
 }
 
 const indexes = new WeakMap<Node, BlockIds>()

@@ -120,19 +120,18 @@ export async function service() {
       commands: [{ op: 'text.replace', find: `edit${rounds[index]}`, replace: `edit${++rounds[index]}` }],
     })
   const bare = (call) => call('echo', { text: 'Hello' })
-  const rateOf = async (clients, call) => {
-    await throughput(clients, 3, call)
-    return throughput(clients, 8, call)
-  }
-  const echoes = await rateOf(theirs, bare)
-  report('Reads of 20 blocks over HTTP, against a bare echo tool', await rateOf(ours, read), echoes, '/s', '>= 0.333')
-  report(
-    'Acknowledged live edits over HTTP, against a bare echo tool',
-    await rateOf(ours, edit),
-    echoes,
-    '/s',
-    '>= 0.2',
-  )
+  // The three take turns, so that each meets the same load on the machine. The first two rounds warm up.
+  const loads = [
+    [theirs, bare],
+    [ours, read],
+    [ours, edit],
+  ]
+  const rates = loads.map(() => [])
+  for (let round = 0; round < 9; round++)
+    for (const [index, [clients, call]] of loads.entries()) rates[index].push(await throughput(clients, 2, call))
+  const [echoes, reads, edits] = rates.map((each) => median(each.slice(2)))
+  report('Reads of 20 blocks over HTTP, against a bare echo tool', reads, echoes, '/s', '>= 0.333')
+  report('Acknowledged live edits over HTTP, against a bare echo tool', edits, echoes, '/s', '>= 0.2')
 
   const sizes = []
   const timer = setInterval(

@@ -35,14 +35,19 @@ export class Units {
 
   /** Words run across changes of formatting. An inline node is one word, compared by `tokenOf`. */
   words(tokenOf: (node: Node) => string): Word[] {
-    const stretches: Word[][] = []
+    const words: Word[] = []
+    const addText = (from: number, to?: number): void => {
+      for (const word of sizedWords(this.text.slice(from, to))) words.push(word)
+    }
     let offset = 0
     for (const { node, from, to } of this.children) {
       if (node.isText) continue
-      stretches.push(sizedWords(this.text.slice(offset, from)), [{ token: `\ufffc${tokenOf(node)}`, size: 1 }])
+      addText(offset, from)
+      words.push({ token: `\ufffc${tokenOf(node)}`, size: 1 })
       offset = to
     }
-    return [...stretches, sizedWords(this.text.slice(offset))].flat()
+    addText(offset)
+    return words
   }
 }
 
