@@ -214,8 +214,9 @@ describe('clients', () => {
     }
     const execute = tools[4]
     const described = `${execute.description}${JSON.stringify(await agent.call('doc_describe'))}`
-    for (const op of execute.inputSchema.properties.commands.items.properties.op.enum)
-      expect(/^(?:database|page)\./.test(op) ? described : execute.description).toContain(op.split('.')[1])
+    for (const op of execute.inputSchema.properties.commands.items.properties.op.enum) expect(described).toContain(op)
+    for (const op of ['text.replace', 'block.insert', 'section.move', 'table.setCell', 'history.undo'])
+      expect(execute.description).toContain(op)
     expect(agent.client.getInstructions().length).toBeLessThanOrEqual(2048)
   })
 
