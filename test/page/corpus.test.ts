@@ -44,6 +44,7 @@ test.skipIf(lacksChromium || lacksCorpus)(
         const isFound =
           walker.currentNode.data !== undefined && offset() > 0 && walker.currentNode.parentElement.isContentEditable
         if (isFound) getSelection().collapse(walker.currentNode, offset() + 1)
+        window.document.dispatchEvent(new Event('selectionchange'))
         return new Promise((resolve) => setTimeout(resolve, 50, isFound))
       })
       await status('Saved')

@@ -36,8 +36,10 @@ describe.skipIf(lacksChromium)('structure in the page', () => {
     const source = '| ab | cd |\n| - | - |\n| ef | gh |\n\nthree four\n\nfive\n'
     const { page, editor, select, saved, agent } = await opened(source)
     await select('a', true)
-    await editor.evaluate((element) => getSelection().extend(element.querySelectorAll('td p')[1].firstChild, 1))
-    await page.waitForTimeout(100)
+    await editor.evaluate((element) => {
+      getSelection().extend(element.querySelectorAll('td p')[1].firstChild, 1)
+      document.dispatchEvent(new Event('selectionchange'))
+    })
     await press(page, 'Backspace')
     await editor.evaluate((element) => {
       const clipboardData = new DataTransfer()

@@ -58,6 +58,8 @@ export function personAt(page) {
         while (walker.nextNode() && !walker.currentNode.data.includes(wanted));
         const [node, from] = [walker.currentNode, walker.currentNode.data.indexOf(wanted)]
         getSelection().setBaseAndExtent(node, isCaret ? from + wanted.length : from, node, from + wanted.length)
+        // The browser's own event comes later, and until then the editor may put its old selection back.
+        document.dispatchEvent(new Event('selectionchange'))
         return new Promise((resolve) => setTimeout(resolve, 60))
       },
       [words, collapses],
