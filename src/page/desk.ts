@@ -28,11 +28,9 @@ export class Desk {
   /** Runs a command of Stet's on the block at `at`, or at the selection if that is null. Gives whether it worked. */
   async run(command: object, at?: (() => Point) | null): Promise<boolean> {
     const onEvent = async (event: ActionEvent): Promise<void> => {
-      if (event.type === 'question')
-        this.client.send('answer', {
-          id: event.id,
-          approve: await confirmDialog('Please confirm', 'Continue', h('p', {}, event.question)),
-        })
+      if (event.type !== 'question') return
+      const approve = await confirmDialog('Please confirm', 'Continue', h('p', {}, event.question))
+      await this.client.send('answer', { id: event.id, approve }).catch((error: Error) => toast(error.message))
     }
     const range = (): object | undefined =>
       at ? { from: at(), to: at() } : at === null ? selectionIn(this.view.state) : undefined

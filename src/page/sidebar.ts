@@ -3,6 +3,11 @@ import type { EditorView } from 'prosemirror-view'
 import { fill, h } from '../editor/dom.ts'
 import { pageUrl, sortOf, specOf } from './look.ts'
 
+interface Listing {
+  readonly documents: { document: string; field?: string; title: string }[]
+  readonly next?: string
+}
+
 export class Sidebar {
   private readonly outline = h('ol', { class: 'outline' })
   private readonly documents = h('ul')
@@ -23,12 +28,13 @@ export class Sidebar {
 
   async list(): Promise<void> {
     const query = this.search.value
-    const response = await fetch(`/page/documents?${new URLSearchParams({ query })}`)
-    const { documents = [], next } = (await response.json()) as {
-      documents?: { document: string; field?: string; title: string }[]
-      next?: string
-    }
+    const listing: Listing | undefined = await fetch(`/page/documents?${new URLSearchParams({ query })}`)
+      .then((response) => (response.ok ? response.json() : undefined))
+      .catch(() => undefined)
     if (query !== this.search.value) return
+    if (!listing)
+      return fill(this.documents, h('li', { class: 'hint' }, 'The list could not be loaded. Search to try again.'))
+    const { documents, next } = listing
     const links = documents.map(({ document, field, title }) =>
       h(
         'li',

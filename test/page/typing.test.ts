@@ -110,6 +110,16 @@ describe.skipIf(lacksChromium)('the page', () => {
     )
   })
 
+  test('the list of documents says when it cannot be loaded, and comes back', async () => {
+    const { page, server, restart } = await opened(TRIP)
+    await server.stop()
+    await page.getByPlaceholder('Find a document').fill('do')
+    await page.getByText('The list could not be loaded').waitFor()
+    await restart()
+    await page.getByPlaceholder('Find a document').fill('doc')
+    await page.getByRole('link', { name: /doc\.json/ }).waitFor()
+  })
+
   test('a live document is edited through Stet', async () => {
     const server = await startServer('hocuspocus')
     const peer = await seeded(server, doc(p('The ferry'), node('widget', { a: 1 })))
