@@ -7,21 +7,14 @@ import { AgentToolsStrictError, AgentToolsTooLargeError } from './tool-formats.t
 import { AgentTurnOpenError } from './turn.ts'
 
 export { StetError } from '../document/errors.ts'
-export {
-  AgentToolsStrictError,
-  AgentToolsTooLargeError,
-  AgentTurnOpenError,
-  anthropic,
-  createStet,
-  openAICompatible,
+export { AgentToolsStrictError, AgentToolsTooLargeError, AgentTurnOpenError, anthropic, createStet, openAICompatible }
 
-  // Fails to compile if the declarations promise something else.
-}
-;({
+// Fails to compile if the declarations promise something else.
+void ({
   AgentToolsStrictError,
   AgentToolsTooLargeError,
   AgentTurnOpenError,
   anthropic,
   createStet,
   openAICompatible,
-}) satisfies Omit<typeof Api, 'StetError'>
+} satisfies Omit<typeof Api, 'StetError'>)

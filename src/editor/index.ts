@@ -7,15 +7,7 @@ import { addComment, reviewPlugin, setReview } from './review.ts'
 
 const stetClient = (options: Api.ClientOptions): Api.StetClient => new Client(options)
 
-export {
-  addComment,
-  askPlugin,
-  databaseNodes,
-  openAssistant,
-  reviewPlugin,
-  setReview,
-  stetClient,
+export { addComment, askPlugin, databaseNodes, openAssistant, reviewPlugin, setReview, stetClient }
 
-  // Fails to compile if the declarations promise something else.
-}
-;({ addComment, askPlugin, databaseNodes, openAssistant, reviewPlugin, setReview, stetClient }) satisfies typeof Api
+// Fails to compile if the declarations promise something else.
+void ({ addComment, askPlugin, databaseNodes, openAssistant, reviewPlugin, setReview, stetClient } satisfies typeof Api)

@@ -9,7 +9,7 @@ import { byteLength } from '../formats/pages.ts'
 import { patchText } from '../formats/patch-text.ts'
 import { textAt } from '../review/anchors.ts'
 import { Timeline } from '../review/history.ts'
-import type { Comment, Records, Thread } from '../review/records.ts'
+import type { Comment, PastChange, Records, Thread } from '../review/records.ts'
 import { statusOf } from '../review/suggestions.ts'
 import { threadLocator } from '../review/threads.ts'
 import type { Snapshot, StoredDocument } from '../stores/store.ts'
@@ -65,6 +65,24 @@ export function readSuggestions({ doc, schema, records }: Snapshot, paging: Pagi
   )
 }
 
+type ShownChange = Pick<PastChange, 'changeId' | 'time' | 'user' | 'reason'> & {
+  agent: string | undefined
+  diff: string
+}
+
+/** What every list of the history says of a change. */
+export function shownChange(change: PastChange, diffOf: (patch: PastChange['patch']) => string): ShownChange {
+  const { changeId, time, user, agent, reason, irreversible, patch } = change
+  return {
+    changeId,
+    time,
+    user,
+    agent: agent || undefined,
+    reason,
+    diff: irreversible ? `(${irreversible})` : diffOf(patch),
+  }
+}
+
 /** The latest first. */
 export function readHistory(document: StoredDocument, paging: Paging): object {
   const timeline = new Timeline(document.history())
@@ -73,19 +91,11 @@ export function readHistory(document: StoredDocument, paging: Paging): object {
     timeline.changes.toReversed(),
     ({ changeId }) => changeId,
     paging,
-    (change) => {
-      const { changeId, time, user, agent, reason, undoes, irreversible, patch } = change
-      return {
-        changeId,
-        time,
-        user,
-        agent: agent || undefined,
-        reason,
-        undoes,
-        undone: timeline.isUndone(change) || undefined,
-        diff: irreversible ? `(${irreversible})` : patchText(patch.slice(0, 20), 400),
-      }
-    },
+    (change) => ({
+      ...shownChange(change, (patch) => patchText(patch.slice(0, 20), 400)),
+      undoes: change.undoes,
+      undone: timeline.isUndone(change) || undefined,
+    }),
   )
 }
 

@@ -3,7 +3,7 @@ import type { Node } from 'prosemirror-model'
 import type { ChangeView, ReviewState, Spot } from '../editor/protocol.d.ts'
 import type { Caller } from '../engine/caller.ts'
 import { writingBar } from '../engine/policy.ts'
-import { contentText } from '../engine/review-views.ts'
+import { contentText, shownChange } from '../engine/review-views.ts'
 import { patchText } from '../formats/patch-text.ts'
 import { textAt } from '../review/anchors.ts'
 import { Timeline } from '../review/history.ts'
@@ -54,23 +54,11 @@ export function reviewState(
   const { doc, schema, records, revision } = snapshot
   const [timeline, spotOf] = [new Timeline(history), threadLocator(doc, schema.marks.isFamiliar('inlineThread'))]
   const hasComments = caller.workspace.options.comments !== false
-  const show = (change: PastChange): ChangeView => {
-    const { changeId, time, user, agent, reason, patch, irreversible, undoes } = change
-    const kind = undoes ? 'undo' : reason === TYPING && !agent ? 'typing' : 'edit'
-    const diff = irreversible
-      ? `(${irreversible})`
-      : patchText(patch.slice(0, 10), 400, 120).replace(/\[#[a-z]+\] ?/g, '')
-    return {
-      changeId,
-      time,
-      user,
-      agent: agent || undefined,
-      reason,
-      kind,
-      diff,
-      canUndo: !irreversible && !timeline.isUndone(change),
-    }
-  }
+  const show = (change: PastChange): ChangeView => ({
+    ...shownChange(change, (patch) => patchText(patch.slice(0, 10), 400, 120).replace(/\[#[a-z]+\] ?/g, '')),
+    kind: change.undoes ? 'undo' : change.reason === TYPING && !change.agent ? 'typing' : 'edit',
+    canUndo: !change.irreversible && !timeline.isUndone(change),
+  })
   return {
     tag: tagOf(snapshot),
     revision,

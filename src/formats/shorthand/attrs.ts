@@ -155,3 +155,7 @@ export function readAttrs(source: string, isText: (name: string) => boolean): At
 export function without(attrs: Attrs, ...names: string[]): Attrs {
   return Object.fromEntries(Object.entries(attrs).filter(([name]) => !names.includes(name)))
 }
+
+/** The value of an attribute that families name differently, unless it is the default. */
+export const commonAttr = (node: Node, name: string, schema: DocumentSchema): unknown =>
+  shownAttrs(node, schema)[schema.nodes.attrName(typeOf(node), name)]

@@ -21,12 +21,12 @@ import { type Attrs, attrsOf, createNode, createText, withAttrs, withChildren } 
 import { inlineText } from '../../document/text.ts'
 import { readAttrs, writeAttrs } from './attrs.ts'
 import { type WriteOptions, writeInline } from './write-inline.ts'
+import { piped } from './write-table.ts'
 
 const plainCell = (text: string): Node =>
   createNode('textblock', { type: 'databaseText' }, text ? [createText(text)] : [])
 const cellText = (cell: Node, options: WriteOptions): string =>
   writeInline(cell, options, false)[0]!.replaceAll('|', '\\|')
-const piped = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`
 
 export function headerLines(properties: readonly Property[], options: WriteOptions): string[] {
   const heading = ({ name, type, options: choices }: Property): string => {

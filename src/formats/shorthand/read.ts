@@ -23,7 +23,7 @@ import { type Item, Shaper } from '../shaper.ts'
 import { databaseFrom, rowFrom, type WrittenCell } from './database.ts'
 import { type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
 import { ATTRS_AT_END, blockTokens, cellCount, inlineTokens, metaOf, type Tokens } from './tokens.ts'
-import { MERGED_LEFT, MERGED_UP } from './write.ts'
+import { MERGED_LEFT, MERGED_UP } from './write-table.ts'
 
 /** Blocks as they were written, and by their keys what else the writing said. */
 export interface Written {

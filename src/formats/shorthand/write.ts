@@ -1,14 +1,12 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, childrenOf, closest, leadOf, siblingOf } from '../../document/blocks.ts'
+import { type Block, childOf, childrenOf, closest, leadOf } from '../../document/blocks.ts'
 import { isPage, propertiesOf, rowsOf, rowTitle, titleOf } from '../../document/database/model.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
-import { type Grid, gridOf } from '../../document/grid.ts'
+import type { Grid } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
-import { nestsBeside } from '../../document/schema/fit.ts'
 import {
   FLAT_ITEMS,
-  isCell,
   isDatabase,
   isDatabaseRow,
   isFlatItem,
@@ -21,10 +19,12 @@ import {
 } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import { FOOTNOTE_INDENT } from '../markdown/rules.ts'
-import { shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
+import { commonAttr, shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
 import { headerLines, rowLine } from './database.ts'
 import { escapeLine, escapeText, fenceFor, isVerbatim, linkTarget } from './escape.ts'
+import { ListMarkers, taskBox } from './list-markers.ts'
 import { type WriteOptions, writeImage, writeInline } from './write-inline.ts'
+import { gridLine, pipeGrid, ruleLine } from './write-table.ts'
 
 export interface Line {
   /** The indentation and quote marks of the blocks around it. */
@@ -34,36 +34,22 @@ export interface Line {
   readonly text: string
 }
 
-/** In a pipe table, the slots that a merged cell covers point back to it. */
-export const MERGED_LEFT = '<'
-export const MERGED_UP = '^'
-
-const TASK_STATES = new Map<unknown, string>([
-  [undefined, '[ ] '],
-  ['TODO', '[ ] '],
-  [true, '[x] '],
-  ['DONE', '[x] '],
-])
-
-const DELIMITERS = new Map<unknown, string>([
-  ['left', ':--'],
-  ['center', ':-:'],
-  ['right', '--:'],
-])
-
 const plainLine = (text: string): string => escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
 
 class BlockWriter {
   readonly lines: Line[] = []
+  private readonly markers: ListMarkers
 
-  constructor(private readonly options: WriteOptions) {}
+  constructor(private readonly options: WriteOptions) {
+    this.markers = new ListMarkers(options.schema)
+  }
 
   block(block: Block, prefix: string): void {
     const { node, parent } = block
     const role = roleOf(node)
     if (this.flatItem(block, prefix)) return
     if (role === 'blockContainer' && node.childCount > 0) this.blocks(childrenOf(block), prefix)
-    else if (isItem(node) && parent && this.markersOf(parent)) this.item(block, prefix, this.markersOf(parent)!)
+    else if (isItem(node) && parent && this.markers.of(parent)) this.item(block, prefix, this.markers.of(parent)!)
     else if (!(node.isTextblock ? this.textblock(block, prefix) : this.container(block, prefix))) {
       this.directive(block, prefix)
     }
@@ -83,11 +69,6 @@ class BlockWriter {
 
   private attrs(node: Node): Attrs {
     return shownAttrs(node, this.options.schema)
-  }
-
-  /** The value of an attribute that families name differently, unless it is the default. */
-  private common(node: Node, name: string): unknown {
-    return this.attrs(node)[this.options.schema.nodes.attrName(typeOf(node), name)]
   }
 
   private directive(block: Block, prefix: string): void {
@@ -143,11 +124,7 @@ class BlockWriter {
     const inside = prefix + ' '.repeat(marker.length)
     const lines = writeInline(lead.node, this.options, true)
     if (suffix) lines[lines.length - 1] += ` ${suffix}`
-    this.push(
-      prefix,
-      marker + (list === 'taskList' ? TASK_STATES.get(checked ? true : undefined) : '') + lines[0],
-      lead,
-    )
+    this.push(prefix, marker + (list === 'taskList' ? taskBox(checked ? true : undefined) : '') + lines[0], lead)
     for (const line of lines.slice(1)) this.push(inside, line)
     if (!group) return true
     const gap = this.lines.length
@@ -166,7 +143,7 @@ class BlockWriter {
 
   private codeBlock(block: Block, prefix: string): boolean {
     const { node } = block
-    const language = this.common(node, 'language') ?? ''
+    const language = commonAttr(node, 'language', this.options.schema) ?? ''
     const isPlainText = node.children.every(
       (child) => child.isText && shownMarks(child, this.options.schema).length === 0,
     )
@@ -193,7 +170,7 @@ class BlockWriter {
     if (isDatabaseRow(node) && isDatabase(block.parent!.node)) return this.databaseRow(block, prefix)
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
-    const markers = this.markersOf(block)
+    const markers = this.markers.of(block)
     if (role !== 'blockquote' && !markers) return false
     // A list inside an item is reached through its own items.
     if (!this.options.plain && !(markers && (isItem(block.parent!.node) || isList(block.parent!.node))))
@@ -227,7 +204,9 @@ class BlockWriter {
     const image =
       isImage &&
       writeImage(
-        plain ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: this.common(node, 'alt') } : attrs,
+        plain
+          ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: commonAttr(node, 'alt', this.options.schema) }
+          : attrs,
         plain,
         context,
       )
@@ -245,64 +224,8 @@ class BlockWriter {
     }
     return (
       plain &&
-      this.push(
-        prefix,
-        escapeLine(escapeText(String(attrs.url ?? attrs.src ?? (role === 'pageLink' ? attrs.label : '')), context)),
-        block,
-      )
+      this.push(prefix, plainLine(String(attrs.url ?? attrs.src ?? (role === 'pageLink' ? attrs.label : ''))), block)
     )
-  }
-
-  private readonly markers = new Map<Node, ((item: Block) => string) | undefined>()
-
-  /** Gives each item's marker, if the block is a list that Markdown can hold. */
-  private markersOf(list: Block): ((item: Block) => string) | undefined {
-    const { node } = list
-    if (!isList(node)) return undefined
-    if (this.markers.has(node)) return this.markers.get(node)
-    const role = roleOf(node)
-    const start = this.common(node, 'start') ?? 1
-    const isTask = (item: Node): boolean =>
-      this.options.schema.isMarkdown ? roleOf(item) === 'taskItem' : role === 'taskList'
-    const box = (item: Node): string | undefined =>
-      isTask(item)
-        ? TASK_STATES.get(this.common(item, 'checked'))
-        : this.common(item, 'checked') === undefined
-          ? ''
-          : undefined
-    const isRegular = (item: Node): boolean =>
-      isContainer(item) &&
-      item.childCount > 0 &&
-      roleOf(item) === (isTask(item) ? 'taskItem' : 'listItem') &&
-      box(item) !== undefined &&
-      (!isTask(item) ||
-        (isParagraph(item.child(0)) &&
-          (item.child(0).childCount > 0 || Object.keys(this.attrs(item.child(0))).length === 0)))
-    const isNested = (index: number): boolean =>
-      index > 0 &&
-      nestsBeside(typeOf(node), this.options.schema) &&
-      isItem(node.child(index - 1)) &&
-      typeOf(node.child(index)) === typeOf(node) &&
-      this.markersOf(childOf(list, index)) !== undefined
-    const fits =
-      Number.isInteger(start) &&
-      (start as number) >= 0 &&
-      (start as number) < 1e8 &&
-      node.children.every((child, i) => isRegular(child) || isNested(i))
-    // Neighbouring lists take turns with the marker, or Markdown would join them.
-    const hasNeighbour = [-1, 1].some((step) => {
-      const sibling = siblingOf(list, step)
-      return (
-        sibling !== undefined &&
-        isList(sibling.node) &&
-        (roleOf(sibling.node) === 'orderedList') === (role === 'orderedList')
-      )
-    })
-    const turn = hasNeighbour ? list.index : 0
-    const bullet = (item: Block): string =>
-      role === 'orderedList' ? `${(start as number) + item.index}${'.)'[turn % 2]} ` : `${'-*'[turn % 2]} `
-    this.markers.set(node, fits ? (item) => bullet(item) + box(item.node) : undefined)
-    return this.markers.get(node)
   }
 
   private item(item: Block, prefix: string, markerOf: (item: Block) => string): void {
@@ -357,33 +280,13 @@ class BlockWriter {
     return true
   }
 
-  /** The grid, if the table fits between pipes: regular, with one plain paragraph in each cell. */
-  private pipeGrid(table: Block): Grid | undefined {
-    const grid = gridOf(table)
-    if (grid.width === 0) return undefined
-    const isSimple = (cell: Node): boolean => isCell(cell) && cell.childCount === 1 && isParagraph(cell.child(0))
-    const rowCount = table.node.children.reduce(
-      (n, child) => n + (roleOf(child) === 'tableBody' ? child.childCount || NaN : 1),
-      0,
-    )
-    const fits =
-      grid.isRegular && rowCount === grid.rows.length && grid.rows.every((row) => row.node.children.every(isSimple))
-    return fits || this.options.plain ? grid : undefined
-  }
-
   private table(block: Block, prefix: string): boolean {
-    const grid = this.pipeGrid(block)
+    const grid = pipeGrid(block, this.options)
     if (!grid) return false
     if (!this.options.plain) this.push(prefix, '', block)
     for (let row = 0; row < grid.rows.length; row++) {
       this.row(grid, row, prefix)
-      if (row > 0) continue
-      const alignOf = (column: number): unknown =>
-        this.options.schema.isMarkdown && attrsOf(grid.slots[0]![column]!.block.node).align
-      this.push(
-        prefix,
-        `|${Array.from({ length: grid.width }, (_, column) => ` ${DELIMITERS.get(alignOf(column)) ?? '---'} |`).join('')}`,
-      )
+      if (row === 0) this.push(prefix, ruleLine(grid, this.options))
     }
     return true
   }
@@ -392,7 +295,7 @@ class BlockWriter {
 
   private loneRow(block: Block, prefix: string): boolean {
     const table = closest(block, isTable)
-    if (table && !this.grids.has(table.node)) this.grids.set(table.node, this.pipeGrid(table))
+    if (table && !this.grids.has(table.node)) this.grids.set(table.node, pipeGrid(table, this.options))
     const grid = table && this.grids.get(table.node)
     return (
       !!grid &&
@@ -405,25 +308,7 @@ class BlockWriter {
   }
 
   private row(grid: Grid, row: number, prefix: string): true {
-    const { plain } = this.options
-    const cells = Array.from({ length: grid.width }, (_, column) => {
-      const cell = grid.slots[row]![column]
-      if (!cell || cell.row < row || cell.column < column) return plain ? '' : cell!.row < row ? MERGED_UP : MERGED_LEFT
-      const texts: string[] = []
-      cell.block.node.descendants((node) => {
-        if (node.isTextblock) texts.push(this.cellText(node))
-        return !node.isTextblock
-      })
-      return texts.join('<br>')
-    })
-    return this.push(prefix, `| ${cells.join(' | ')} |`, grid.rows[row])
-  }
-
-  private cellText(paragraph: Node): string {
-    const text = writeInline(paragraph, this.options, false)[0]!
-    const suffix = this.options.plain ? '' : writeAttrs(this.attrs(paragraph))
-    const protectedText = text === MERGED_UP ? `\\${text}` : text.replaceAll('|', '\\|')
-    return suffix ? `${protectedText} ${suffix}` : protectedText
+    return this.push(prefix, gridLine(grid, row, this.options), grid.rows[row])
   }
 }
 
