@@ -28,6 +28,8 @@ export class Stretches {
   private readonly stacks = { undo: [] as Stretch[], redo: [] as Stretch[] }
   private seen: Set<string> | undefined
   private queue: Promise<unknown> = Promise.resolve()
+  /** Still being undone or redone, which the client's state does not show yet. */
+  private readonly moving = new Set<Stretch>()
 
   constructor(private readonly client: Client) {}
 
@@ -59,18 +61,22 @@ export class Stretches {
       verb === 'undo' ? ('redo' as const) : ('undo' as const),
       managerIn(state),
     ]
-    const isDue = (id: string): boolean =>
-      verb === 'redo' || this.client.state!.history.some(({ changeId, canUndo }) => changeId === id && canUndo)
-    while (stack.length > 0 && !stack.at(-1)!.changeIds.some(isDue)) stack.pop()
+    const canUndo = (id: string): boolean =>
+      this.client.state!.history.some((change) => change.changeId === id && change.canUndo)
+    const dueIn = (stretch: Stretch): string[] =>
+      verb === 'redo' || this.moving.has(stretch) ? stretch.changeIds : stretch.changeIds.filter(canUndo)
+    while (stack.length > 0 && dueIn(stack.at(-1)!).length === 0) stack.pop()
     if (stack.length === 0 || stack.at(-1)!.depth < (manager?.[`${verb}Stack`].length ?? 0)) return undefined
     const stretch = stack.pop()!
-    const changeIds = stretch.changeIds.filter(isDue)
-    this.stacks[other].push({ ...stretch, changeIds, time: 0, depth: manager?.[`${other}Stack`].length ?? 0 })
+    const changeIds = dueIn(stretch)
+    const moved = { ...stretch, changeIds, time: 0, depth: manager?.[`${other}Stack`].length ?? 0 }
+    this.stacks[other].push(moved)
+    this.moving.add(moved)
     const done = this.queue.then(async () => {
       for (const changeId of verb === 'undo' ? changeIds.toReversed() : changeIds)
         await this.client.act('edit', () => ({ commands: [{ op: `history.${verb}`, changeId }] }))
     })
-    this.queue = done.catch(() => {})
+    this.queue = done.catch(() => {}).then(() => this.moving.delete(moved))
     return done
   }
 }

@@ -4,6 +4,7 @@ import { paragraphs } from '../support/build.ts'
 import { on, TASKS } from '../support/database.ts'
 import { edit, modelServer, swap } from '../support/models.ts'
 import { until } from '../support/servers.ts'
+import { journalOf } from '../support/stet.ts'
 
 const TRIP = `# A weekend on the island
 
@@ -190,7 +191,7 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
       { text: 'Moved <i>it</i>.' },
       { status: 429, body: { error: { message: 'Slow down' } } },
     ]
-    const { page, typeAfter, click, saved, check } = await withModel(script, TRIP, ['--approve', 'all'])
+    const { page, folder, typeAfter, click, saved, check } = await withModel(script, TRIP, ['--approve', 'all'])
     await typeAfter('summer.', ' Mine.\n')
     await page.keyboard.type(' ')
     await click('Make it shorter')
@@ -205,16 +206,17 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
     await page.getByText(/too many requests.*Slow down/).waitFor()
     await click('Keep')
     const mine = TRIP.replace('summer.', 'summer. Mine.')
-    for (const [key, expected] of [
-      ['Control+z', mine],
-      ['Control+Shift+z', mine.replace('six', 'ten').replace('four', 'five')],
-      ['Control+z', mine],
-      ['Control+z', TRIP],
-    ]) {
-      await page.keyboard.press(key)
+    const press = async (keys, expected) => {
+      for (const key of keys) await page.keyboard.press(key)
       await saved(expected)
-      await page.waitForTimeout(300)
     }
+    const [undo, redo, edited] = ['Control+z', 'Control+Shift+z', mine.replace('six', 'ten').replace('four', 'five')]
+    await press([undo], mine)
+    await press([redo], edited)
+    // Keys come faster than the server answers.
+    await press([undo, redo, undo], mine)
+    await until(() => expect(journalOf(folder, 'doc.md').filter((line) => line.undoes)).toHaveLength(10))
+    await press([undo], TRIP)
   })
 
   test('writes one text, with reasoning and a limit', async () => {
