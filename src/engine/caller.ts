@@ -196,8 +196,8 @@ export class Call {
   /** Reports progress, and throws CANCELLED if the caller has given up. */
   async step(done: number, total: number): Promise<void> {
     const isDue = performance.now() - this.lastBreath > BREATH_MS
-    // The first step is reported at once, so that a client knows the size of the job.
-    if (total > 1 && (isDue || done === 1)) this.onProgress?.(done, total)
+    // The start is always reported, so that a client knows the size of the job.
+    if (total > 1 && (isDue || done === 0)) this.onProgress?.(done, total)
     if (isDue) await this.pause()
     this.assertActive()
   }

@@ -215,9 +215,10 @@ describe('a backend', () => {
     [{ frames: sse({ choices: [{ delta: {}, finish_reason: 'length' }] }, '[DONE]') }, /cut off/],
     [{ frames: sse('a'), finish: 'hang' }, /in time/],
     [{ frames: sse({ error: { message: 'Late' } }) }, /^Late$/],
-  ])('that fails with %j says %s', async (answer, message) =>
-    expect((await generate(answer, { stream: true, timeout: 0.3 })).generation.error.message).toMatch(message),
-  )
+  ])('that fails with %j says %s', async (answer, message) => {
+    const { generation } = await generate(answer, { stream: true, ...(answer.finish === 'hang' && { timeout: 0.3 }) })
+    expect(generation.error.message).toMatch(message)
+  })
 
   test('streams lines that no empty line follows, until Stet is closed', async () => {
     const { url, requests } = await modelServer('backend', { frames: ['data: {"content":"Hel"}\n'], finish: 'hang' })

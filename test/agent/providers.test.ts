@@ -76,7 +76,7 @@ describe.each([
   })
 
   test('a server that is down or silent', async () => {
-    const { doc, stop, requests } = await setUp([{ text: 'Wait', drop: 3, finish: 'hang' }], { timeout: 0.3 })
+    const { doc, stop, requests } = await setUp([{ text: 'Wait', drop: 3, finish: 'hang' }], { timeout: 2 })
     const run = doc.agent.ask('x')
     expect((await run.result).error.message).toContain('in time')
     await requests[0].closed

@@ -37,7 +37,9 @@ test('after SIGKILL the file is whole, has every reported edit, and is not locke
     await agent.run({ op: 'block.insert', content })
     reported.push(content)
   }
-  for (const delay of fc.sample(fc.integer({ min: 0, max: 60 }), seeded(14))) {
+  for (const [round, delay] of fc.sample(fc.integer({ min: 0, max: 60 }), seeded(60)).entries()) {
+    // Whether a kill meets a held lock is chance, so kills go on until one has.
+    if (round >= 14 && ticketsLeft > 0) break
     const agent = await connect([folder.root])
     await edit(agent)
     const editing = (async () => {

@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { describe, expect, test } from 'vitest'
 import { doc, link, marked, node, p, paragraphs, table, td, tr } from '../support/build.ts'
-import { atTerminal, connect, lacksTerminal, runCli, serve } from '../support/client.ts'
+import { atTerminal, connect, lacksTerminal, runCli, serve, withProgress } from '../support/client.ts'
 import { folderWith } from '../support/stet.ts'
 
 const replace = (find, text) => ({ op: 'text.replace', find, replace: text })
@@ -182,13 +182,8 @@ describe('proofreading', () => {
 
   test('findings skip markup, and can be applied as they are', async () => {
     const { agent } = await serve(doc(...clean, p('🙂 We recieve a apple, and we recieve the the rest.')))
-    const reports = []
-    const { content } = await agent.client.callTool(
-      { name: 'proofread_check', arguments: { document: 'doc.json' } },
-      undefined,
-      { onprogress: (report) => reports.push(report) },
-    )
-    const { findings } = JSON.parse(content[0].text)
+    const { result, reports } = await withProgress(agent.client, 'proofread_check', { document: 'doc.json' })
+    const { findings } = result
     expect(findings.map(({ find, kind }) => `${find}: ${kind}`)).toEqual([
       'recieve: spelling',
       'a: grammar',

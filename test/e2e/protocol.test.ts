@@ -2,7 +2,7 @@ import { Client as Client2 } from '@modelcontextprotocol/client'
 import { StdioClientTransport as Stdio2 } from '@modelcontextprotocol/client/stdio'
 import { expect, onTestFinished, test } from 'vitest'
 import { doc, h, p, paragraphs } from '../support/build.ts'
-import { connect, STET, serve } from '../support/client.ts'
+import { connect, STET, serve, withProgress } from '../support/client.ts'
 import { folderWith, journalOf, withoutIds } from '../support/stet.ts'
 
 test.each([
@@ -41,11 +41,8 @@ test('a search of many files reports rising progress', async () => {
     Object.fromEntries(Array.from({ length: 300 }, (_, i) => [`${i}.json`, paragraphs(`text ${i}`)])),
   )
   const { client } = await connect([folder.root])
-  const reports = []
-  await client.callTool({ name: 'doc_search', arguments: { query: 'text 299' } }, undefined, {
-    onprogress: (report) => reports.push(report),
-  })
-  expect(reports[0]).toEqual({ progress: 1, total: 300 })
+  const { reports } = await withProgress(client, 'doc_search', { query: 'text 299' })
+  expect(reports[0]).toEqual({ progress: 0, total: 300 })
   expect(reports.map((report) => report.progress)).toEqual(
     [...new Set(reports.map((report) => report.progress))].sort((a, b) => a - b),
   )

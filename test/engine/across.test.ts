@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, test } from 'vitest'
 import { paragraphs } from '../support/build.ts'
-import { atTerminal, connect, lacksTerminal, runCli } from '../support/client.ts'
+import { atTerminal, connect, lacksTerminal, runCli, withProgress } from '../support/client.ts'
 import { agentIn, folderWith } from '../support/stet.ts'
 
 const rename = { op: 'text.replace', find: 'Ferry', replace: 'Boat', all: true }
@@ -191,9 +191,6 @@ test('a search of many files reports progress', async () => {
   for (let i = 0; i < 300; i++)
     writeFileSync(folder.path(`many/${i}.md`), `# Page ${i}\n\n${i === 299 ? 'needle' : 'hay'}\n`)
   const { client } = await connect([folder.root])
-  const seen = []
-  const { content } = await client.callTool({ name: 'doc_search', arguments: { query: 'needle' } }, undefined, {
-    onprogress: (step) => seen.push(step),
-  })
-  expect([JSON.parse(content[0].text).matches.length, seen[0]]).toEqual([1, { progress: 1, total: 300 }])
+  const { result, reports } = await withProgress(client, 'doc_search', { query: 'needle' })
+  expect([result.matches.length, reports[0]]).toEqual([1, { progress: 0, total: 300 }])
 })

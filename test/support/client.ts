@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { ProgressNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, onTestFinished } from 'vitest'
 import { agentOn, folderWith, PROJECT } from './stet.ts'
 
@@ -26,6 +27,16 @@ export async function connect(
     return { text: result.content[0].text, isError: result.isError === true }
   }, document)
   return { ...agent, client, pid: transport.pid }
+}
+
+/** A call's result and its progress. The client's own `onprogress` drops a report that it reads together with the result. */
+export async function withProgress(client, name, toolArguments) {
+  const reports = []
+  client.setNotificationHandler(ProgressNotificationSchema, ({ params: { progressToken, ...report } }) => {
+    if (progressToken === 'watched') reports.push(report)
+  })
+  const { content } = await client.callTool({ name, arguments: toolArguments, _meta: { progressToken: 'watched' } })
+  return { result: JSON.parse(content[0].text), reports }
 }
 
 /** A folder with `doc.json`, and a client on it. */
