@@ -119,6 +119,32 @@ describe('kept exactly', () => {
     ['the numbers of other items', '1. a\n2. b\n3. c\n', at('b', { op: 'block.delete' }), '1. a\n3. c\n'],
   ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
 
+  test.each([
+    '>\tword\nlazy',
+    '> \tword\n> next',
+    '- >\tword',
+    '- word\n \t<div>',
+    '- word\n \t- b',
+    '- [x]\n\n  word',
+    '- [x] \n\n\tword\nlazy',
+    '**<br>\\word |**',
+    'word**1. <br>**',
+    '\\word\t\nnext',
+    '*  - `\n    `word',
+    '> a <!--word\n\t-->',
+    '[^1]<!--\n--> word',
+    '[!NOTE]$[$ word',
+    '| a | b |\n|-|-|\nword \\',
+    '|word\n---',
+    'a|\n---\nword',
+    '~~~\rword\r\r',
+  ])('%j is written back as it is, and takes a word', async (before) => {
+    const { agent, text } = markdownFile(before)
+    expect((await agent.run({ op: 'block.replace', target: 'doc', content: await agent.read() })).changed).toBe(false)
+    await agent.run(replace('word', 'term'))
+    expect(text()).toBe(before.replace('word', 'term'))
+  })
+
   test('format "markdown" shows the source', async () => {
     const source = 'Title\n=====\n\n+ _a_\n  b\n\n[r]: /u'
     expect(await markdownFile(source).agent.shown({ format: 'markdown' })).toBe(source)

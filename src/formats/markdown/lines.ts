@@ -48,7 +48,7 @@ export const hasLazyLine = (text: string, prefix: string): boolean =>
 /** A paragraph's text as a quoted item of its own, after `box`. Its lazy lines stay lazy, so it reads as it did. */
 export function asQuotedItem(text: string, prefix: string, box: string): string {
   const lines = text.split(LINE_END).map((line, i) => {
-    if (i === 0) return `> - ${box}${line.replace(/^ {1,3}/, '')}`
+    if (i === 0) return `> - ${box}${line}`
     const at = skipPrefix(line, 0, prefix)
     return isLazy(line, at, prefix) ? line.slice(line.slice(0, at).lastIndexOf('>') + 1) : `>   ${line.slice(at)}`
   })

@@ -119,13 +119,18 @@ const WORDS = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N} ]*[\p{L}\p{M}\p{N}])?$/u
 export function splicedWords(content: readonly Node[], original: Original): string | undefined {
   const { a, b, pieces, gaps } = compare(content, original)
   let [text, done] = ['', 0]
-  for (const { fromA, toA, fromB, toB } of gaps) {
+  for (let { fromA, toA, fromB, toB } of gaps) {
     const words = b.text.slice(fromB, toB)
     if (!WORDS.test(words) || !WORDS.test(a.text.slice(fromA, toA)) || words.includes('www')) return undefined
-    const [piece, next] = overlapping(pieces, { from: fromA, to: toA })
-    if (next || !piece?.isPlain) return undefined
-    text += original.sourceOf(done, piece.start + fromA - piece.from) + words
-    done = piece.start + toA - piece.from
+    // Markup can stand inside a word, so the letters that stay at its ends are left alone.
+    const canNarrow = (): boolean => toA - fromA > 1 && toB - fromB > 1
+    while (canNarrow() && a.text[fromA] === b.text[fromB]) [fromA, fromB] = [fromA + 1, fromB + 1]
+    while (canNarrow() && a.text[toA - 1] === b.text[toB - 1]) [toA, toB] = [toA - 1, toB - 1]
+    const replaced = overlapping(pieces, { from: fromA, to: toA })
+    const shift = replaced[0]!.start - replaced[0]!.from
+    if (!replaced.every((piece) => piece.isPlain && piece.start - piece.from === shift)) return undefined
+    text += original.sourceOf(done, fromA + shift) + b.text.slice(fromB, toB)
+    done = toA + shift
   }
   return gaps.length > 0 ? text + original.sourceOf(done) : undefined
 }

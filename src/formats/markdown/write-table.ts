@@ -22,10 +22,14 @@ function cellsOf(line: string): Cells {
 }
 
 /** Without outer pipes, an empty cell at an end would be lost and the first could begin another block. */
-function rowText({ open, cells, close }: Cells, wasPlain: boolean, isInBody = false): string {
-  const needsPipe = (cell: string): boolean => (cells.length === 1 && !isInBody) || cell.trim() === ''
+function rowText({ open, cells, close }: Cells, wasPlain: boolean, mayLackPipes: boolean): string {
+  const lacksPipe = cells.length === 1 && !mayLackPipes && !(open + close).includes('|')
+  const needsPipe = (cell: string): boolean => lacksPipe || cell.trim() === ''
   const start = !open.endsWith('|') && (needsPipe(cells[0]!) || !wasPlain) ? `${open}| ` : open
-  return start + cells.join('|') + (!close.startsWith('|') && needsPipe(cells.at(-1)!) ? ` |${close}` : close)
+  const end = !close.startsWith('|') && needsPipe(cells.at(-1)!) ? ` |${close}` : close
+  // A backslash at the end of a cell would escape the pipe after it.
+  const guarded = cells.map((cell, i) => (i < cells.length - 1 || end[0] === '|' ? cell.replace(/\\$/, '\\ ') : cell))
+  return start + guarded.join('|') + end
 }
 
 /** In the columns of a terminal or a code editor. */
@@ -85,7 +89,9 @@ export class TableWriter {
       const origin = this.originOf(row)
       return { text: this.row(row, origin, widths, origin?.index !== 0 && row === header), old: origin }
     })
-    return [first!, { text: rowText({ ...(oldRule ?? NEW_ROW), cells: rule }, rule[0] === oldRule?.cells[0]) }, ...rows]
+    const keepsRule = rule.join('|') === oldRule?.cells.join('|')
+    const text = rowText({ ...(oldRule ?? NEW_ROW), cells: rule }, rule[0] === oldRule?.cells[0], keepsRule)
+    return [first!, { text }, ...rows]
   }
 
   private row(row: Node, old: Layout | undefined, widths: readonly number[], becomesHeader: boolean): string {
@@ -105,7 +111,7 @@ export class TableWriter {
     // A short row stays short, and a long one keeps the cells that Markdown does not show.
     const hidden = becomesHeader ? [] : (source?.cells.slice(old!.node.childCount) ?? [])
     while (!becomesHeader && cells.length > 1 && cells.at(-1) === undefined) cells.pop()
-    const all = [...cells.map((cell) => cell ?? '  '), ...hidden].map((cell) => cell.replace(/\\$/, '\\ '))
+    const all = [...cells.map((cell) => cell ?? '  '), ...hidden]
     const isPlain = all[0]!.slice(0, 2) === source?.cells[0]?.slice(0, 2) || this.text.continuesTable(all.join('|'))
     return rowText({ ...(source ?? NEW_ROW), cells: all }, isPlain, !becomesHeader && old?.index !== 0)
   }

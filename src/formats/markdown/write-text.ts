@@ -6,7 +6,7 @@ import { differences } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
 import type { Habits } from './habits.ts'
 import { type Layout, sourceOf } from './layout.ts'
-import { asQuotedItem, hasLazyLine, reprefix } from './lines.ts'
+import { asQuotedItem, hasLazyLine, LINE_END, reprefix } from './lines.ts'
 import { cannotHold, meaningOf, shellOf } from './meaning.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
@@ -76,7 +76,9 @@ export class TextWriter {
       return head.replace(/#+/, hashes) + content + (level === oldLevel ? tail : tail.replace(/#+/, hashes))
     }
     const followsBox = leadsContainer && old?.index === 0 && !!old.parent && typeOf(old.parent.node) === 'taskItem'
-    const readBack = (block: string): Node | undefined => {
+    const readBack = (indented: string): Node | undefined => {
+      // A tab may be partly the container's, so the indentation that is kept cannot be read by itself.
+      const block = indented.slice(/^[ \t]*/.exec(head)![0].length)
       const inItem = (): Node | undefined => {
         const quote = this.soleBlock(asQuotedItem(block, prefix, followsBox ? '[ ] ' : ''))
         return onlyChild(onlyChild(onlyChild(quote)))
@@ -119,6 +121,9 @@ export class TextWriter {
     }
     const spliced = original && splicedWords(node.children, original)
     if (spliced && readsBack({ text: spliced, meant: node.children }, true)) return frame.wrap(spliced)
+    // Source that reads right only in its place is left to the check of the whole passage.
+    if (spliced && !readsBack({ text: original.sourceOf(0), meant: original.node.children }, true))
+      return frame.wrap(spliced)
     const runs = runsOf(node.children, original)
     if (runs.length === 0) {
       this.tidied.set(node, [])
@@ -142,8 +147,8 @@ export class TextWriter {
     // A tab may be partly the container's, so indented code cannot be read back by itself. Its words cannot end it.
     const isIndented = old?.token.type === 'code_block' && shellOf(old.node) === shellOf(node)
     if (isIndented && outline(text) === outline(readerText(old.node))) return revised!
-    const found =
-      revised === undefined ? undefined : this.soleBlock(`${revised}\n`, prefix, typeOf(node) === 'frontMatter')
+    const lines = revised?.replace(LINE_END, '\n')
+    const found = lines === undefined ? undefined : this.soleBlock(`${lines}\n`, prefix, typeOf(node) === 'frontMatter')
     if (found && shellOf(found) === shellOf(node) && readerText(found) === text) return revised!
     const { habits } = this.options
     const join = (lines: string[]): string =>

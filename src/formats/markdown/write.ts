@@ -67,8 +67,10 @@ export class Writer implements Intent {
     return (isLoose ? lineEnd + prefix.trimEnd() : '') + lineEnd + prefix
   }
 
-  /** `gap` and then `text`, which may begin with a tab. */
-  private joined(gap: string, text: string): string {
+  /** `gap` and then the `text` of `node`, which may begin with a tab. */
+  private joined(gap: string, text: string, node: Node): string {
+    const origin = this.originOf(node)
+    if (origin && origin.passage.text[origin.from] === text[0] && gapBefore(origin) === gap) return gap + text
     const start = lineStartsOf(gap).at(-1)!
     return gap.slice(0, start) + prefixed(gap.slice(start), text)
   }
@@ -77,7 +79,7 @@ export class Writer implements Intent {
     let [written, previous] = ['', '']
     nodes.forEach((node, i) => {
       const text = this.block(node, place, i, nodes, previous)
-      written += i === 0 ? text : this.joined(this.gap(nodes[i - 1]!, previous, node, text, place), text)
+      written += i === 0 ? text : this.joined(this.gap(nodes[i - 1]!, previous, node, text, place), text, node)
       previous = text
     })
     return written
@@ -193,8 +195,9 @@ export class Writer implements Intent {
     const content = this.blocks(node.children, place)
     if (!old || !first || !last) return content ? head + content : head.trimEnd()
     const { text } = old.passage
-    const keepsHead =
-      sameShell(old.node, node) && content !== '' && first.node.childCount + Number(!first.node.isTextblock) > 0
+    // A head before an empty paragraph may lack the space that text needs.
+    const mayLackSpace = first.node.isTextblock && first.node.childCount === 0 && first.node !== node.firstChild
+    const keepsHead = sameShell(old.node, node) && content !== '' && !mayLackSpace
     return (
       (keepsHead ? text.slice(old.from, first.from) + content : content ? head + content : head.trimEnd()) +
       text.slice(last.to, old.to)
@@ -250,7 +253,7 @@ export class Writer implements Intent {
       previous = marker
       const text = this.item(item, origin, marker, { prefix, isTight: !isLoose && !old?.isLoose })
       const gap = origin && origin.parent === old && origin.prefix === prefix ? gapBefore(origin) : undefined
-      return i === 0 ? text : this.joined(gap ?? this.newLine(prefix, isLoose), text)
+      return i === 0 ? text : this.joined(gap ?? this.newLine(prefix, isLoose), text, item)
     })
     return items.join('')
   }

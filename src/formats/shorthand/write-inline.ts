@@ -31,6 +31,8 @@ interface Context extends TextContext {
   /** The marks around this content. */
   readonly open: readonly Mark[]
   readonly multiline: boolean
+  /** What a Markdown file keeps as written is shown that way, not as a directive. */
+  readonly showsSource: boolean
 }
 
 /** A finished piece, or emphasis whose delimiters depend on the characters that end up beside it. */
@@ -140,7 +142,7 @@ class InlineWriter {
       const padding = /^`|`$|^ .* $/.test(text) && !/^ +$/.test(text) ? ' ' : ''
       if (text.trim() !== '' && fence.length < 3) return `${fence}${padding}${text}${padding}${fence}`
     }
-    if (role === 'source' && context.isMarkdown && isVerbatim(textOf(items)) && !textOf(items).includes('[#'))
+    if (role === 'source' && context.showsSource && isVerbatim(textOf(items)) && !textOf(items).includes('[#'))
       return textOf(items)
     const holdsBold = items.some((item) => [...item.marks.values()].some((other) => roleOfMark(other) === 'bold'))
     const inner = this.items(items, { ...context, open: [...context.open, mark], inBrackets: true, multiline: false })
@@ -181,7 +183,7 @@ class InlineWriter {
         ? `[${inner}](${linkTarget(attrs.href as string, undefined)})`
         : this.directive(typeOf(node), inner, attrs)
     }
-    const written = context.isMarkdown && fileAtom(node)
+    const written = context.showsSource && fileAtom(node)
     if (written) return written
     if (role === 'hardBreak') return context.multiline ? '\\\n' : '<br>'
     const image = role === 'image' && writeImage(attrs, this.options.plain, context)
@@ -206,14 +208,19 @@ const textOf = (items: readonly Item[]): string => items.map((item) => item.node
 /** The lines of a textblock's content. There is one, unless `multiline` lets hard breaks end lines. */
 export function writeInline(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
   const writer = new InlineWriter(options)
-  const write = (escapeDollars: boolean): string =>
+  const { isMarkdown } = options.schema
+  const write = (escapeDollars: boolean, showsSource: boolean): string =>
     writer.content(textblock.children, {
       open: [],
       inBrackets: false,
       multiline,
       escapeDollars,
-      isMarkdown: options.schema.isMarkdown,
+      isMarkdown,
+      showsSource,
     })
-  const unescaped = write(false)
-  return (/\$(?!\d)/.test(unescaped) ? write(true) : unescaped).split('\n').map(escapeLine)
+  const text = write(false, isMarkdown)
+  const hasDollar = /\$(?!\d)/.test(text)
+  const readsAsDefinition = isMarkdown && !options.plain && /^\[[^\]]*\]:/.test(text)
+  const safe = hasDollar || readsAsDefinition ? write(hasDollar, isMarkdown && !readsAsDefinition) : text
+  return safe.split('\n').map(escapeLine)
 }
