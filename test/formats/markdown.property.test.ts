@@ -156,7 +156,7 @@ test.skipIf(lacksCorpus)(
         expect(outcome.code, outcome.message).not.toBe('STORE_FAILED')
         if (outcome.changed) {
           expect(await agent.nodes()).toEqual(await agentIn(folder, {}, 'doc.md').nodes())
-          if (crlf) expect(text()).not.toMatch(/(?<!\r)\n/)
+          if (source.includes('\r')) expect(text()).not.toMatch(/(?<!\r)\n/)
           await agent.run({ op: 'history.undo' })
         }
         expect(text()).toBe(source)

@@ -71,6 +71,7 @@ describe('kept exactly', () => {
       replace('north gate', 'south door'),
       '> the south\n> door is shut',
     ],
+    ['a line that would underline an alert', '> [!TIP]\n> a', replace('a', '=='), '> [!TIP]\n> \\=='],
     ['a quote across formatting', 'The __north__ gate', replace('north gate', 'north door'), 'The __north__ door'],
     [
       'an address',
@@ -136,6 +137,7 @@ describe('kept exactly', () => {
     '[!NOTE]$[$ word',
     '| a | b |\n|-|-|\nword \\',
     '|word\n---',
+    '| a |\r\n| - |\n| word |\r\n',
     'a|\n---\nword',
     '~~~\rword\r\r',
   ])('%j is written back as it is, and takes a word', async (before) => {

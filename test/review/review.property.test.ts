@@ -6,6 +6,10 @@ import { commandFrom, dice, documentFrom, schemaFrom, seeded, sourceFrom } from 
 import { canonical } from '../support/patches.ts'
 import { agentIn, folderWith } from '../support/stet.ts'
 
+/** New nodes get random ids in some families. */
+const meaningOf = (folder) =>
+  canonical(JSON.parse(JSON.stringify(folder.json()).replace(/"localId":"[\da-f-]{36}"/g, '"localId":"new"')))
+
 test('suggest and accept equals apply, suggest and reject changes nothing, and undo restores every byte', async () => {
   const folder = folderWith()
   let checked = 0
@@ -30,7 +34,7 @@ test('suggest and accept equals apply, suggest and reject changes nothing, and u
       }
       context.log(`${page}\n${JSON.stringify(commands)}`)
       if (commands.length === 0 || !(await agent().run(commands)).changed) return
-      const applied = canonical(folder.json())
+      const applied = meaningOf(folder)
       await agent().run({ op: 'history.undo' })
       expect(folder.text()).toBe(source)
 
@@ -43,7 +47,7 @@ test('suggest and accept equals apply, suggest and reject changes nothing, and u
       const order = d.chance(50) ? suggestionIds : suggestionIds.toReversed()
       for (const choice of d.chance(50) ? [{ all: true }] : order.map((id) => ({ id })))
         await agent().run({ op: 'suggestion.accept', ...choice })
-      expect(canonical(folder.json())).toEqual(applied)
+      expect(meaningOf(folder)).toEqual(applied)
       checked++
     }),
     seeded(150),

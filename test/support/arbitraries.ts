@@ -227,7 +227,8 @@ export const idsIn = (page, before = '') =>
 
 /** A command on blocks of this shorthand. Many will be refused, which is as much under test. */
 export function commandFrom(d, page) {
-  const ids = idsIn(page)
+  const shown = idsIn(page)
+  const ids = shown.length > 0 ? shown : ['doc']
   const [target, other] = [d.pick(ids), d.pick(ids)]
   const [section, item, row] = ['#', '[-*1]', '[|]'].map((before) => d.pick([...idsIn(page, before), other]))
   const position = d.pick(['before', 'after', 'after', 'start', 'end'])

@@ -29,6 +29,12 @@ interface Frame extends Pick<InlineContext, 'newLine' | 'isCell'> {
 /** A task's box, or an alert's kind. */
 const LEAD_SYNTAX = /^\[(?:[ xX]\](?:\s|$)|!\w+\][ \t]*(?:[\r\n]|$))/
 
+/** A line that makes a heading or a table of the line before it. */
+const UNDERLINE = /^(?:=+|[|:-][|: \t-]*)[ \t]*(?:[\r\n]|$)/
+
+/** What a container has before its first block: an item's or a quote's marker, or a line with an alert's kind. */
+export type Lead = 'marker' | 'alert'
+
 const onlyChild = (node: Node | undefined): Node | undefined => (node?.childCount === 1 ? node.child(0) : undefined)
 const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.markup)
 
@@ -44,8 +50,8 @@ export class TextWriter {
     return nodes.length === 1 ? nodes[0] : undefined
   }
 
-  /** A paragraph or a heading. `leadsContainer` if it follows the marker of an item or a quote. */
-  prose(node: Node, old: Layout | undefined, prefix: string, leadsContainer: boolean): string {
+  /** A paragraph or a heading. */
+  prose(node: Node, old: Layout | undefined, prefix: string, follows: Lead | undefined): string {
     const { habits } = this.options
     const at = old && contentMap(old)
     const text = old?.passage.text ?? ''
@@ -62,7 +68,8 @@ export class TextWriter {
       ? [text.slice(old.from, at!(0)), text.slice(at!(old.inline!.content.length), old.to)]
       : ['', '']
     const wrap = (content: string): string => {
-      const needsGuard = leadsContainer && LEAD_SYNTAX.test(content) && !LEAD_SYNTAX.test(old?.inline?.content ?? '')
+      const syntax = follows === 'alert' ? UNDERLINE : LEAD_SYNTAX
+      const needsGuard = follows && syntax.test(content) && !syntax.test(old?.inline?.content ?? '')
       if (level === 0) return head + (needsGuard ? '\\' : '') + content + tail
       const line = level === 1 ? '=' : '-'
       if (underlines)
@@ -75,7 +82,8 @@ export class TextWriter {
       if (!keepsFrame) return `${hashes} ${content}`.trimEnd()
       return head.replace(/#+/, hashes) + content + (level === oldLevel ? tail : tail.replace(/#+/, hashes))
     }
-    const followsBox = leadsContainer && old?.index === 0 && !!old.parent && typeOf(old.parent.node) === 'taskItem'
+    const followsBox =
+      follows === 'marker' && old?.index === 0 && !!old.parent && typeOf(old.parent.node) === 'taskItem'
     const readBack = (indented: string): Node | undefined => {
       // A tab may be partly the container's, so the indentation that is kept cannot be read by itself.
       const block = indented.slice(/^[ \t]*/.exec(head)![0].length)

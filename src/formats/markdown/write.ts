@@ -14,15 +14,14 @@ import { blockTokens } from './read.ts'
 import { FOOTNOTE_INDENT } from './rules.ts'
 import { withAddress } from './write-inline.ts'
 import { TableWriter } from './write-table.ts'
-import { isOpenFence, TextWriter, type WriteOptions } from './write-text.ts'
+import { isOpenFence, type Lead, TextWriter, type WriteOptions } from './write-text.ts'
 
 /** Where a series of blocks stands. */
 interface Place {
   readonly prefix: string
   /** In an item of a tight list, where blocks follow each other without an empty line if they can. */
   readonly isTight?: boolean
-  /** The first line also holds the container's marker. */
-  readonly isMarked?: boolean
+  readonly lead?: Lead
   /** The width of the item's marker, in an item. */
   readonly itemWidth?: number
 }
@@ -119,7 +118,7 @@ export class Writer implements Intent {
     const staysFirst = origin?.index === 0 && origin.prefix === place.prefix
     // A block's own indentation would count as part of the marker before it.
     const isTooIndented =
-      index === 0 && place.isMarked && !staysFirst && origin && /^ {1,3}(?! )/.test(sourceOf(origin))
+      index === 0 && place.lead === 'marker' && !staysFirst && origin && /^ {1,3}(?! )/.test(sourceOf(origin))
     const old = isTooIndented ? undefined : origin
     const { prefix } = place
     const isFollowed = index < siblings.length - 1
@@ -137,7 +136,7 @@ export class Writer implements Intent {
       const own = kept?.prefix ?? prefix
       const text = isCodeBlock(node)
         ? this.text.literal(node, kept, own, isFollowed)
-        : this.text.prose(node, kept, own, index === 0 && place.isMarked === true)
+        : this.text.prose(node, kept, own, index === 0 ? place.lead : undefined)
       return reprefix(text, own, prefix)
     }
     const kept = old && typeOf(old.node) === typeOf(node) ? old : undefined
@@ -168,23 +167,23 @@ export class Writer implements Intent {
         return new TableWriter(this.text, this.originOf)
           .lines(node, old)
           .map(({ text, old: row }, i) => {
-            const isKept = row && row.index > 1 && row.prefix === prefix
-            const kept =
-              i === 1 && old
-                ? old.passage.text.slice(old.children[0]!.to, old.passage.starts[old.line + 1]) + prefix
-                : undefined
-            return i === 0 ? text : (kept ?? (isKept ? gapBefore(row) : this.newLine(prefix))) + text
+            if (i === 0) return text
+            if (row && row.index > 1 && row.prefix === prefix) return gapBefore(row) + text
+            // The header and the rule keep their line endings.
+            if (!old || i > 2 || old.line + i > old.last) return this.newLine(prefix) + text
+            const { passage, line } = old
+            return passage.text.slice(passage.endOf(line + i - 1), passage.starts[line + i]) + prefix + text
           })
           .join('')
       case 'footnoteDefinition':
         return this.enclose(node, old, `[^${label}]: `, {
           prefix: prefix + ' '.repeat(FOOTNOTE_INDENT),
-          isMarked: true,
+          lead: 'marker',
         })
       default: {
         const inner = old?.inner ?? `${prefix}> `
         const head = alert ? `> [!${alert}]${node.childCount > 0 ? this.newLine(inner) : ''}` : '> '
-        return this.enclose(node, old, head, { prefix: inner, isMarked: !alert })
+        return this.enclose(node, old, head, { prefix: inner, lead: alert ? 'alert' : 'marker' })
       }
     }
   }
@@ -265,10 +264,10 @@ export class Writer implements Intent {
     if (kept?.node === node) return sourceOf(kept)
     const inner = kept?.inner ?? continuation(prefixed(prefix, head))
     const box = typeOf(node) === 'taskItem' ? `[${attrsOf(node).checked ? 'x' : ' '}] ` : ''
-    const place = {
+    const place: Place = {
       prefix: inner,
       isTight: isTight ?? false,
-      isMarked: true,
+      lead: 'marker',
       itemWidth: widthOf(inner) - widthOf(prefix),
     }
     return this.enclose(node, kept, head + box, place)
