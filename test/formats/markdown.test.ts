@@ -147,6 +147,22 @@ describe('kept exactly', () => {
     expect(text()).toBe(before.replace('word', 'term'))
   })
 
+  test.each([
+    '1. word <img\n\t\tsrc="a.png"\n\t\talt="b"> x',
+    '> word <img\n>\tsrc="a.png"> x',
+    '- word <!-- a\n\tb -->',
+    '- word <!-- a\n \t b -->',
+    '- [ ] word <!-- a\n\t\tb -->',
+    '- a\n\t- word <a\n\t\thref="/b">c</a>',
+  ])('the tabs in the tag of %j stay when its paragraph is written again', async (before) => {
+    const { after } = await edited(before, { op: 'text.format', find: 'word', mark: 'bold' })
+    expect(after).toBe(before.replace('word', '**word**'))
+    const { agent, text } = markdownFile(before)
+    const content = (await agent.read()).replace('word', 'term')
+    await agent.run({ op: 'block.replace', target: 'doc', content })
+    expect(text()).toBe(before.replace('word', 'term'))
+  })
+
   test('format "markdown" shows the source', async () => {
     const source = 'Title\n=====\n\n+ _a_\n  b\n\n[r]: /u'
     expect(await markdownFile(source).agent.shown({ format: 'markdown' })).toBe(source)

@@ -32,11 +32,11 @@ export function shellOf(item: Node | Mark): string {
 export const isEmphasis = (mark: Mark): boolean => ['bold', 'italic', 'strike'].includes(typeOf(mark))
 
 /**
- * The same for inline content that means the same. Spaces look no different in bold, and text that is kept verbatim is
- * text to other readers. `isExact` also compares how marks nest.
+ * The same for inline content that means the same. Spaces look no different in bold, text that is kept verbatim is
+ * text to other readers, and a line's indentation is no part of a tag. `isExact` also compares how marks nest.
  */
 export function meaningOf(nodes: readonly Node[], isExact = false): string {
-  let [meaning, current] = ['', '']
+  let [meaning, current, beginsLine] = ['', '', false]
   const add = (text: string, marks: readonly Mark[]): void => {
     const shells = marks.map(shellOf)
     const style = (isExact ? shells : [...new Set(shells)].sort()).join()
@@ -47,7 +47,10 @@ export function meaningOf(nodes: readonly Node[], isExact = false): string {
     const marks = marksOf(node).filter((mark) => typeOf(mark) !== 'verbatim')
     const isBreak = roleOf(node) === 'hardBreak'
     const forSpace = marks.filter((mark) => !isEmphasis(mark) && !(isBreak && typeOf(mark) !== 'link'))
-    const text = node.text ?? (isBreak ? '\n' : `\0\ufffc${shellOf(node).replace(/\s/g, encodeURIComponent)}\0`)
+    let text = node.text ?? (isBreak ? '\n' : `\0\ufffc${shellOf(node).replace(/\s/g, encodeURIComponent)}\0`)
+    const isHtml = marks.some((mark) => typeOf(mark) === 'html')
+    if (isHtml) text = text.replace(beginsLine ? /(?<=^|\n)[ \t]+/g : /(?<=\n)[ \t]+/g, '')
+    beginsLine = isHtml && (text === '' || text.endsWith('\n'))
     if (forSpace.length === marks.length) add(text, marks)
     else for (const [part, space] of text.matchAll(/(\s+)|\S+/g)) add(part, space ? forSpace : marks)
   }
