@@ -80,7 +80,7 @@ test('a stale id never lands on another block, in a process that saw the change'
       const save = () => folder.write(doc(...blocks.map(({ text }) => p(text))))
       save()
       const agent = agentIn(folder)
-      const known = idsIn(await agent.read()).map((id, i) => ({ id, block: blocks[i] }))
+      const known = idsIn(await agent.read()).map((id, i) => ({ id, block: blocks[i], named: blocks[i].text }))
 
       for (let step = d.int(1, 3); step > 0 && blocks.length > 1; step--) {
         const index = d.int(0, blocks.length - 1)
@@ -102,16 +102,17 @@ test('a stale id never lands on another block, in a process that saw the change'
         await agent.read(d.chance(50) ? {} : { view: 'outline' })
       }
 
-      const { id, block } = d.pick(known)
+      const { id, block, named } = d.pick(known)
       const result = await attempt(agent, { op: 'block.set', target: id, attrs: { textAlign: 'right' } })
       outcomes[result.refused ? 'refused' : 'landed']++
       if (result.refused) expect(result.refused).toBe('CONFLICT')
       else {
         const hit = blocks[folder.json().content.findIndex((stored) => stored.attrs)]
-        // Removing a block and later adding its only equal is how a move or an undo looks. Steps count down.
+        // Removing a block and later adding its only equal, as read or as last edited, is how a move or an undo looks.
+        // Steps count down.
         const isRestored =
           hit.came < block.left &&
-          hit.text === block.text &&
+          [named, block.text].includes(hit.text) &&
           blocks.filter(({ text }) => text === hit.text).length === 1
         if (!isRestored) expect(hit).toBe(block)
       }
