@@ -1,6 +1,7 @@
 /** The REST API on Express: requests in, answers and streams out. */
 import { type Request, type Response, Router } from 'express'
 import { type Callers, identityOf, type Principal } from '../engine/principal.ts'
+import { encodeAnswer } from './answer.ts'
 import { asHttpError, HttpError } from './errors.ts'
 import { readFrames } from './framing.ts'
 import type { Origin } from './job.ts'
@@ -32,7 +33,8 @@ export class RestApi {
         this.handle(request, response, principalOf(response), async (origin) => {
           if (request.body === undefined && request.is('*/*') !== null && request.get('content-length') !== '0')
             throw new HttpError(400, 'invalid_body', 'Send JSON, with Content-Type: application/json.')
-          response.json(await run(origin, parsed(body, request.body ?? {})))
+          const answer = await encodeAnswer(await run(origin, parsed(body, request.body ?? {})))
+          response.type('json').send(answer)
         }),
       )
     for (const version of [3, 4] as const)

@@ -537,3 +537,14 @@ describe('on a collaborative document', () => {
     expect(await read('u2')).toEqual({ isEmpty: true })
   })
 })
+
+test.each([200, 201, 6000])('an answer with %i blocks arrives whole', async (count) => {
+  const texts = Array.from({ length: count }, (_, i) => `"Färja" ${i} ${'⛴️🧭'.repeat(20)}`)
+  const content = doc(...texts.map((text) => p(text)))
+  const { send } = await setUp('inline', content)
+  const response = await send('execute-tool', { editorContext, document: content, toolName: 'readDocument', input: {} })
+  expect(response.headers.get('content-type')).toBe('application/json; charset=utf-8')
+  const { output, ...rest } = await response.json()
+  expect(rest).toEqual({ toolResult: output, docChanged: false, document: content })
+  expect(output.content.map((block) => block.content[0].text)).toEqual(texts)
+})
