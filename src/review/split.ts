@@ -80,13 +80,15 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     ...anchorsOf(hunk.a).map(({ path }) => blockAt(before, path)!),
     ...anchorsOf(hunk.b).map(({ path }) => blockAt(after, path)!),
   ]
-  const involved = patch.map((hunk) => {
+  const involved = patch.map((hunk, i) => {
     // A block that is removed or inserted whole may hold one that another command moved.
     const nodes: Node[] = []
     for (const { node } of blocksOf(hunk)) {
       if (hunk.kind === 'blocks') walkNodes(node, (inner) => nodes.push(inner))
       else nodes.push(node)
     }
+    // A block that leaves one place and arrives in another would be lost or doubled by half of that.
+    if (hunk.kind === 'blocks' || hunk.kind === 'move') for (const node of nodes) tie(i, `block ${keyOf(node)}`)
     const all = [...new Set(nodes.flatMap((node) => causesByKey.get(keyOf(node)) ?? []))]
     const explains = ({ find, replace }: Cause): boolean =>
       !!find?.includes(textOf(hunk.a)) && (replace ?? find).includes(textOf(hunk.b))

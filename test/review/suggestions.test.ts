@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { declareSchema } from '../../src/document/schema/declared.ts'
-import { doc, node, p, paragraphs, table, td, tr } from '../support/build.ts'
+import { doc, li, node, p, paragraphs, table, td, tr, ul } from '../support/build.ts'
 import { documentIn, STORES } from './stores.ts'
 
 const replace = (find, text, more) => ({ op: 'text.replace', find, replace: text, ...more })
@@ -56,6 +56,16 @@ describe.each(STORES)('in a %s document', (store) => {
     ]
     await one.run(commands, suggest)
     expect((await one.suggestions()).map(({ reason }) => reason).sort()).toEqual(['Wider', undefined])
+  })
+
+  test('items that go to a new list leave and arrive in one suggestion', async () => {
+    const { agent } = await documentIn(store, doc(ul(li('one'), li('two'), li('three'))))
+    const one = agent()
+    const command = { op: 'block.replace', target: await one.id('two'), content: '## Many other words here' }
+    const { suggestionIds } = await one.run(command, suggest)
+    expect(suggestionIds).toHaveLength(1)
+    await one.run({ op: 'suggestion.accept', id: suggestionIds[0] })
+    expect(await one.shown()).toBe('- one\n\n## Many other words here\n\n- three')
   })
 
   test('a read shows them in place, and can still be written back', async () => {
