@@ -203,6 +203,8 @@ describe('normalised', () => {
   test.each([
     ['text that looks like a list', 'x', replace('x', '1984. A cold year'), '1984\\. A cold year'],
     ['text that looks like a heading', 'x', replace('x', '# of guests'), '\\# of guests'],
+    ["text that looks like a table's rule", 'x', replace('x', 'a\n-:'), 'a\\\n\\-:'],
+    ['the same with pipes', 'a\nx', replace('x', '|-|'), 'a\n\\|-|'],
     ['text that needs no escape', 'Fee: TBD', replace('TBD', '$$5 or $& a_b * 2'), 'Fee: $$5 or $& a_b * 2'],
     [
       'a space at the edge of emphasis',

@@ -62,6 +62,8 @@ const escapeAll = (text: string): string =>
 
 /** Text that Stet would read back right, and other readers would not. */
 const MISLEADING = /\$\$.+\$\$|(?::\/\/|www\.)[^\s~]{0,2000}~[^\s~]*~/i
+/** GFM makes a table of the line before this one, even if that has no pipe. */
+const ONE_COLUMN_RULE = /^\|?[ \t]*:?-+:?[ \t]*\|?$/
 const ADDRESS_AT_END = /(?::(?=\/\/)|(?<=www)\.)(?=\S{0,2000}$)/gi
 
 const isWordy = (character: string | undefined): boolean => /[^\s\p{P}\p{S}]/u.test(character ?? ' ')
@@ -102,7 +104,8 @@ class Rendering {
       const [beginsLine, endsLine] = [previous, next].map((other) => !other || other.kind === 'break')
       if (beginsLine) output.text = output.text.replace(/^(?!\v|\ufeff)\s/, protect)
       if (endsLine && !next?.text.startsWith('\\')) output.text = output.text.replace(/(?!\v|\ufeff)\s$/, protect)
-      if (style.escapes === 'all' || (style.escapes === 'new' && output.isTouched)) {
+      const looksLikeRule = previous && beginsLine && endsLine && ONE_COLUMN_RULE.test(output.text)
+      if (style.escapes === 'all' || (output.isTouched && (style.escapes === 'new' || looksLikeRule))) {
         // A letter stands in for the rest of the line.
         if (beginsLine && !this.context.isCell)
           output.text = endsLine ? escapeLine(output.text) : escapeLine(`${output.text}x`).slice(0, -1)
