@@ -6,8 +6,8 @@ import type { JsonNode } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
 import type { Anchor, Hunk, Patch } from '../document/patch/patch.ts'
 import { isTable } from '../document/schema/roles.ts'
-import { wordsOf } from '../document/words.ts'
 import { jsonText, markupText } from '../formats/patch-text.ts'
+import { movesBetween, type Phrase } from './moved-text.ts'
 import type { Cause } from './review-draft.ts'
 
 export interface Part {
@@ -54,9 +54,6 @@ function describe(patch: Patch, side: 'a' | 'b'): string {
   return clip(parts.join(''), 1000).toWellFormed()
 }
 
-/** Words long enough that finding them both removed and inserted means that text has moved. */
-const keyWords = (text: string): string[] => wordsOf(text.slice(0, 2000)).filter((word) => word.length > 2)
-
 export function splitPatch(patch: Patch, before: Node, after: Node, causes: readonly Cause[]): Part[] {
   const groups = patch.map((_, i) => i)
   const groupOf = (i: number): number => {
@@ -101,15 +98,20 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
       hunk.kind === 'shell' && hunk.a.node.type !== hunk.b.node.type ? `${hunk.a.block.path}` : [],
     ),
   )
-  const removedWords = new Map<Cause | undefined, Map<string, number>>()
+  const phrasesByCause = new Map<Cause | undefined, Phrase[]>()
+  let phrase: Phrase = []
   patch.forEach((hunk, i) => {
     const cause = involved[i]!.at(-1)
     // Changed words with only spaces and punctuation between them are one phrase.
-    if (
+    const continuesPhrase =
       !/[\p{L}\p{N}]/u.test(between(patch[i - 1], hunk) ?? 'far') &&
       (cause === involved[i - 1]!.at(-1) || between(patch[i - 1], hunk) === '')
-    )
-      join(i, i - 1)
+    if (continuesPhrase) join(i, i - 1)
+    else {
+      phrase = []
+      if (!phrasesByCause.get(cause)?.push(phrase)) phrasesByCause.set(cause, [phrase])
+    }
+    phrase.push(hunk)
     for (const one of involved[i]!) if (!one.isDivisible) tie(i, one)
     if ('to' in hunk.a || 'place' in hunk.a) {
       const { parent, after: previous } = 'to' in hunk.a ? hunk.a.to : hunk.a.place
@@ -127,16 +129,10 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
       !(hunk.kind === 'blocks' && blocksOf(hunk)[0]!.parent === table && !JSON.stringify(hunk).includes('rowspan'))
     )
       tie(i, keyOf(table.node))
-    if (!removedWords.has(cause)) removedWords.set(cause, new Map())
-    if (hunk.kind !== 'marks') for (const word of keyWords(textOf(hunk.a))) removedWords.get(cause)!.set(word, i)
   })
-  patch.forEach((hunk, i) => {
-    const words = hunk.kind === 'marks' ? [] : keyWords(textOf(hunk.b))
-    const sources = words
-      .flatMap((word) => removedWords.get(involved[i]!.at(-1))!.get(word) ?? [])
-      .filter((source) => source !== i)
-    if (sources.length * 2 > words.length) for (const source of sources) join(i, source)
-  })
+  const positions = new Map(patch.map((hunk, i) => [hunk, i]))
+  for (const phrases of phrasesByCause.values())
+    for (const [from, to] of movesBetween(phrases)) join(positions.get(from)!, positions.get(to)!)
 
   const orders = new Map(causes.map((cause, index) => [cause, index]))
   const members = new Map<number, number[]>()

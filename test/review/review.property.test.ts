@@ -2,9 +2,10 @@ import { rmSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { declareSchema } from '../../src/document/schema/declared.ts'
-import { commandFrom, dice, documentFrom, schemaFrom, seeded, sourceFrom } from '../support/arbitraries.ts'
+import { commandFrom, dice, documentFrom, idsIn, schemaFrom, seeded, sourceFrom } from '../support/arbitraries.ts'
+import { doc, li, node, p, ul } from '../support/build.ts'
 import { canonical } from '../support/patches.ts'
-import { agentIn, folderWith } from '../support/stet.ts'
+import { agentIn, folderWith, withoutIds } from '../support/stet.ts'
 
 /** New nodes get random ids in some families. */
 const meaningOf = (folder) =>
@@ -53,4 +54,42 @@ test('suggest and accept equals apply, suggest and reject changes nothing, and u
     seeded(150),
   )
   expect(checked).toBeGreaterThan(100)
+})
+
+test('one suggestion of a rewrite, accepted alone, neither loses nor doubles text that the rewrite keeps', async () => {
+  const folder = folderWith()
+  const NEW = ['## Many other words come here', 'Many other words come here', '> Many other words come here']
+  let checked = 0
+  await fc.assert(
+    fc.asyncProperty(dice, fc.context(), async (d, context) => {
+      const tags = []
+      const tag = (n = tags.length) => tags[tags.push(`one${n} two${n} three${n}.`) - 1]
+      const list = () => ul(...d.many(1, 4, () => li(tag())))
+      const quote = () => node('blockquote', undefined, ...d.many(1, 3, () => p(tag())))
+      for (const name of ['.stet', 'doc.json.stet.json']) rmSync(folder.path(name), { recursive: true, force: true })
+      folder.write(doc(...d.many(3, 6, () => d.pick([list, list, quote, () => p(tag())])())))
+      const agent = agentIn(folder)
+      const page = await agent.read()
+      const lines = withoutIds(page).split('\n')
+      const somewhere = () => d.int(0, lines.length - 1)
+      d.many(1, 2, () => lines.splice(somewhere(), 0, ...lines.splice(somewhere(), 1)))
+      d.many(1, 2, () => lines.splice(somewhere(), 0, '', d.pick(NEW), ''))
+      const command = d.chance(30)
+        ? { op: 'block.replace', target: d.pick(idsIn(page)), content: d.pick(NEW) }
+        : { op: 'block.replace', target: 'doc', content: lines.join('\n') }
+      context.log(`${page}\n${command.target}\n${command.content}`)
+      // Some of these leave a quote with nothing in it.
+      fc.pre((await agent.run(command).catch(() => ({}))).changed === true)
+      const isOnce = (one) => folder.text().split(one).length === 2
+      const kept = tags.filter(isOnce)
+      await agent.run({ op: 'history.undo' })
+
+      const { suggestionIds } = await agentIn(folder).run(command, { mode: 'suggest' })
+      await agent.run({ op: 'suggestion.accept', id: d.pick(suggestionIds) })
+      expect(kept.filter((one) => !isOnce(one))).toEqual([])
+      if (suggestionIds.length > 1) checked++
+    }),
+    seeded(150),
+  )
+  expect(checked).toBeGreaterThan(30)
 })
