@@ -205,6 +205,8 @@ describe('normalised', () => {
     ['text that looks like a heading', 'x', replace('x', '# of guests'), '\\# of guests'],
     ["text that looks like a table's rule", 'x', replace('x', 'a\n-:'), 'a\\\n\\-:'],
     ['the same with pipes', 'a\nx', replace('x', '|-|'), 'a\n\\|-|'],
+    ['a delimiter after an emoji', '__a x__', replace('x', "'😀_.b"), "__a '😀\\_.b__"],
+    ['a delimiter before one', '*x*', replace('x', "'**😀1"), "*'\\*\\*😀1*"],
     ['text that needs no escape', 'Fee: TBD', replace('TBD', '$$5 or $& a_b * 2'), 'Fee: $$5 or $& a_b * 2'],
     [
       'a space at the edge of emphasis',
