@@ -121,6 +121,9 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     const { path } = 'place' in hunk.a ? hunk.a.place.parent : hunk.a.block
     for (const holder of isInline(hunk) || 'place' in hunk.a ? [path] : [path, path.slice(0, -1)])
       if (retyped.has(`${holder}`)) tie(i, `type ${holder}`)
+    // A first child is often bound to one type, so its new type goes with the block that becomes first instead.
+    const displaced = 'place' in hunk.a && !hunk.a.place.after && hunk.a.place.before
+    if (displaced && retyped.has(`${displaced.path}`)) tie(i, `type ${displaced.path}`)
     // A table's rows and columns only fit together, and a moved block takes its edits along.
     const table = !isInline(hunk) && closest(blocksOf(hunk)[0]?.parent, isTable)
     if (

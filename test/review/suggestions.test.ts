@@ -251,3 +251,11 @@ test('the history of a live document is bounded', async () => {
   expect(server.ydoc('doc').getMap('stet').size).toBe(100)
   expect((await one.read({ view: 'history' })).changes[0].diff).toContain('n110')
 })
+
+test("an item's first block changes its type together with the paragraph that must then precede it", async () => {
+  const item = node('list_item', undefined, node('caption', undefined, 'Sea'))
+  const one = (await documentIn('file', doc(node('bullet_list', undefined, item)))).agent()
+  const target = /\[#(\w+)\] :::caption/.exec(await one.read())[1]
+  await one.run({ op: 'block.replace', target, content: '```\ncode\n```' }, suggest)
+  expect((await one.suggestions()).map(({ status }) => status)).toEqual(['pending'])
+})
