@@ -81,15 +81,13 @@ export function personAt(page) {
       if (process.env.SHOTS)
         await page.screenshot({ path: join(process.env.SHOTS, `${name}.png`), animations: 'disabled' })
       await page.evaluate(readFileSync(join(PROJECT, 'node_modules/axe-core/axe.min.js'), 'utf8'))
-      await page.evaluate(() =>
-        Promise.all(
-          document
-            .getAnimations()
-            .filter(({ animationName }) => animationName === 'stet-appear')
-            .map(({ finished }) => finished.catch(() => {})),
-        ),
-      )
-      const { violations } = await page.evaluate(() => axe.run({ preload: false }))
+      // Contrast is that of the settled colours. Waiting for fades to end would miss one that starts during the scan.
+      const { violations } = await page.evaluate(() => {
+        const still = new CSSStyleSheet()
+        still.replaceSync('* { animation: none !important }')
+        document.adoptedStyleSheets.push(still)
+        return axe.run({ preload: false }).finally(() => still.replaceSync(''))
+      })
       expect(
         violations
           .filter(({ impact }) => /serious|critical/.test(impact))
