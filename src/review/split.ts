@@ -1,4 +1,5 @@
 /** Splits a patch into suggestions that can be decided one by one. */
+import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, closest, walkNodes } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
@@ -71,7 +72,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
   }
   const causesByKey = new Map<number, Cause[]>()
   for (const cause of causes)
-    for (const key of cause.keys) if (!causesByKey.get(key)?.push(cause)) causesByKey.set(key, [cause])
+    for (const key of cause.keys) setIfUndefined(causesByKey, key, (): Cause[] => []).push(cause)
 
   const blocksOf = (hunk: Hunk): Block[] => [
     ...anchorsOf(hunk.a).map(({ path }) => blockAt(before, path)!),
@@ -109,7 +110,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     if (continuesPhrase) join(i, i - 1)
     else {
       phrase = []
-      if (!phrasesByCause.get(cause)?.push(phrase)) phrasesByCause.set(cause, [phrase])
+      setIfUndefined(phrasesByCause, cause, (): Phrase[] => []).push(phrase)
     }
     phrase.push(hunk)
     for (const one of involved[i]!) if (!one.isDivisible) tie(i, one)
@@ -139,7 +140,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
 
   const orders = new Map(causes.map((cause, index) => [cause, index]))
   const members = new Map<number, number[]>()
-  for (const i of patch.keys()) if (!members.get(groupOf(i))?.push(i)) members.set(groupOf(i), [i])
+  for (const i of patch.keys()) setIfUndefined(members, groupOf(i), (): number[] => []).push(i)
   return [...members.values()].map((indexes) => {
     const part = indexes.map((i) => patch[i]!)
     const own = indexes.flatMap((i) => involved[i]!)

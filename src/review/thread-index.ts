@@ -1,3 +1,4 @@
+import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { type Block, walk } from '../document/blocks.ts'
 import { type Changes, changesBetween } from '../document/changes.ts'
@@ -27,7 +28,7 @@ export class ThreadIndex {
     for (const thread of threads.values()) {
       const block = thread.anchor?.block
       if (!block) continue
-      if (!this.byId.get(block.id)?.push(thread)) this.byId.set(block.id, [thread])
+      setIfUndefined(this.byId, block.id, (): Thread[] => []).push(thread)
       if (block.twin !== undefined || !ids.hasContent(block.id)) this.loose.add(thread)
     }
   }

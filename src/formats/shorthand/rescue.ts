@@ -2,6 +2,7 @@
  * Merging pairs what stays in its place. When a rewrite splits, joins, wraps or reorders text, some originals are left
  * over and their like is written elsewhere. This gives those their hidden attributes back.
  */
+import { setIfUndefined } from 'lib0/map'
 import type { Mark, Node } from 'prosemirror-model'
 import { titleOf } from '../../document/database/model.ts'
 import { isContainer, keyOf, typeOf, withChildren } from '../../document/node.ts'
@@ -49,7 +50,7 @@ function reunite(
     const name = node.isText || present.has(keyOf(node)) ? undefined : signature(node)
     if (name === undefined) continue
     leftovers.set(keyOf(node), node)
-    if (!queues.get(name)?.push(node)) queues.set(name, [node])
+    setIfUndefined(queues, name, (): Node[] => []).push(node)
   }
   const take = (node: Node, name: string): Node | undefined => {
     const named = leftovers.get(namedKey?.(node) ?? -1)
