@@ -36,17 +36,17 @@ rmSync(local('dist'), { recursive: true, force: true })
 const results = await Promise.all([
   // One file per lazily loaded part starts much faster than hundreds of modules.
   build({ ...node, entryPoints: { main: 'src/cli/main.ts', checker }, external: ['harper.js'], outdir: 'dist' }),
-  build({ ...node, entryPoints: { index: 'src/agent/index.ts', checker }, external: shared, outdir: 'dist/library' }),
-  build({ ...browser, entryPoints: ['src/page/main.ts'], minify: true, outdir: 'dist/page' }),
+  build({ ...node, entryPoints: { index: 'src/library/index.ts', checker }, external: shared, outdir: 'dist/library' }),
+  build({ ...browser, entryPoints: ['src/browser/app/main.ts'], minify: true, outdir: 'dist/page' }),
   build({
     ...browser,
-    entryPoints: { index: 'src/editor/index.ts', editor: 'src/editor/editor.css' },
+    entryPoints: { index: 'src/browser/plugins/index.ts', editor: 'src/browser/plugins/editor.css' },
     external: shared,
     outdir: 'dist/editor',
   }),
 ])
-cpSync(local('src/page/index.html'), local('dist/page/index.html'))
-for (const name of ['agent/api.d.ts', 'engine/host.d.ts', 'editor/api.d.ts'])
+cpSync(local('src/browser/app/index.html'), local('dist/page/index.html'))
+for (const name of ['library/api.d.ts', 'engine/hooks/host.d.ts', 'browser/plugins/api.d.ts'])
   cpSync(local(`src/${name}`), local(`dist/types/${name}`))
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))

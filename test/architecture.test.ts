@@ -1,50 +1,76 @@
 import { readdirSync, readFileSync } from 'node:fs'
-import { dirname, join, sep } from 'node:path'
+import { posix } from 'node:path'
 import { expect, test } from 'vitest'
 import { PROJECT } from './support/stet.ts'
 
-/** Each room may import from itself and from those before it. */
-const ROOMS = [
+/** Each folder may import from itself and from those before it. */
+const FOLDERS = [
   'document',
   'formats',
+  'links',
   'commands',
+  'databases',
   'review',
   'stores',
   'engine',
   'tools',
-  'agent',
-  'mcp',
-  'rest',
-  'editor',
-  'page',
-  'web',
-  'http',
+  'library',
+  'server',
+  'browser',
   'cli',
 ]
-const WITHOUT_IO = ['document', 'formats', 'commands']
+const WITHOUT_IO = FOLDERS.slice(0, 5)
 
-function breaches(file, source) {
-  const room = file.split(sep)[0]
-  const specifiers = [...source.matchAll(/(?:from|import)\s*\(?'([^']+)'/g)].map((match) => match[1])
+const specifiersIn = (source) => [...source.matchAll(/(?:from|import)\s*\(?'([^']+)'/g)].map((match) => match[1])
+const targetOf = (file, specifier) => posix.join(posix.dirname(file), specifier)
+const rankOf = (file) => FOLDERS.indexOf(file.split('/')[0])
+
+function breaches([file, source]) {
   const isBreach = (specifier) => {
-    if (specifier.startsWith('@modelcontextprotocol/')) return room !== 'mcp'
-    if (specifier.startsWith('node:')) return WITHOUT_IO.includes(room) && specifier !== 'node:buffer'
-    return (
-      specifier.startsWith('.') && ROOMS.indexOf(join(dirname(file), specifier).split(sep)[0]) > ROOMS.indexOf(room)
-    )
+    if (specifier.startsWith('@modelcontextprotocol/')) return !file.startsWith('server/mcp/')
+    if (specifier.startsWith('node:'))
+      return WITHOUT_IO.includes(file.split('/')[0]) && !['node:buffer', 'node:zlib'].includes(specifier)
+    return specifier.startsWith('.') && rankOf(targetOf(file, specifier)) > rankOf(file)
   }
-  return specifiers.filter(isBreach).map((specifier) => `${file} imports ${specifier}`)
+  return specifiersIn(source)
+    .filter(isBreach)
+    .map((specifier) => `${file} imports ${specifier}`)
 }
 
-test('imports point one way, the core does no I/O, and only mcp/ knows the SDK', () => {
-  const src = join(PROJECT, 'src')
-  expect(readdirSync(src).sort()).toEqual(ROOMS.toSorted())
-  const files = readdirSync(src, { recursive: true }).filter((file) => file.endsWith('.ts'))
-  expect(files.flatMap((file) => breaches(file, readFileSync(join(src, file), 'utf8')))).toEqual([])
+/** Imports of types and lazy imports count too: a reader has to follow them all the same. */
+function circles(sources) {
+  const [found, visited] = [[], new Set()]
+  const visit = (file, trail) => {
+    if (trail.includes(file)) found.push([...trail.slice(trail.indexOf(file)), file].join(' > '))
+    if (visited.has(file) || !sources.has(file)) return
+    visited.add(file)
+    for (const specifier of specifiersIn(sources.get(file))) visit(targetOf(file, specifier), [...trail, file])
+  }
+  for (const file of sources.keys()) visit(file, [])
+  return found
+}
+
+const sources = new Map(
+  readdirSync(`${PROJECT}/src`, { recursive: true })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => [file.replaceAll('\\', '/'), readFileSync(`${PROJECT}/src/${file}`, 'utf8')]),
+)
+
+test('imports point one way, the core does no I/O, and only server/mcp knows the SDK', () => {
+  expect(readdirSync(`${PROJECT}/src`).sort()).toEqual(FOLDERS.toSorted())
+  expect([...sources].flatMap(breaches)).toEqual([])
 })
 
-test('the check catches each kind of breach', () => {
+test('no file imports itself, through others or directly', () => expect(circles(sources)).toEqual([]))
+
+test('the checks catch each kind of fault', () => {
   const source =
     "import a from '../engine/a.ts'\nimport 'node:fs'\nawait import('@modelcontextprotocol/sdk')\nimport b from '../document/b.ts'"
-  expect(breaches(join('formats', 'x.ts'), source)).toHaveLength(3)
+  expect(breaches(['formats/x.ts', source])).toHaveLength(3)
+  const circle = {
+    'a.ts': "import './b/b.ts'",
+    'b/b.ts': "import type { C } from '../c.ts'",
+    'c.ts': "import('./a.ts')",
+  }
+  expect(circles(new Map(Object.entries(circle)))).toEqual(['a.ts > b/b.ts > c.ts > a.ts'])
 })

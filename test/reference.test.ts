@@ -1,8 +1,8 @@
 /** Generates docs/reference.md from the declarations. After changing one, run `npx vitest run reference -u`. */
 import { expect, test } from 'vitest'
 import manifest from '../package.json' with { type: 'json' }
-import { commands } from '../src/engine/commands.ts'
-import { openApi } from '../src/rest/openapi.ts'
+import { commands } from '../src/engine/edit/commands.ts'
+import { openApi } from '../src/server/tiptap-api/openapi.ts'
 import { jsonSchemaOf } from '../src/tools/arguments.ts'
 import { tools } from '../src/tools/index.ts'
 import { runCli } from './support/client.ts'

@@ -8,19 +8,25 @@ import { describe, expect, test } from 'vitest'
 import * as Y from 'yjs'
 import manifest from '../package.json' with { type: 'json' }
 import listing from '../server.json' with { type: 'json' }
-import { Caller } from '../src/engine/caller.ts'
-import { commands } from '../src/engine/commands.ts'
+import { commands } from '../src/engine/edit/commands.ts'
+import { Caller } from '../src/engine/session/caller.ts'
 import { Workspace } from '../src/engine/workspace.ts'
-import { openApi } from '../src/rest/openapi.ts'
 import { threadOperations } from '../src/review/threads.ts'
+import { Room } from '../src/server/editor-backend/room.ts'
+import { openApi } from '../src/server/tiptap-api/openapi.ts'
 import { jsonSchemaOf } from '../src/tools/arguments.ts'
 import { tools } from '../src/tools/index.ts'
-import { Room } from '../src/web/room.ts'
 import { runCli } from './support/client.ts'
 import { stetWith, turnOn } from './support/library.ts'
 import { agentIn, folderWith, PROJECT } from './support/stet.ts'
 
 const RELEASED = join(PROJECT, 'fixtures/released')
+/** By the name that the released surface has for each. */
+const DECLARATIONS = {
+  'agent/api': 'src/library/api.d.ts',
+  'engine/host': 'src/engine/hooks/host.d.ts',
+  'editor/api': 'src/browser/plugins/api.d.ts',
+}
 const source = (path) => readFileSync(join(PROJECT, path), 'utf8')
 
 function argumentsOf(owner, shape) {
@@ -36,9 +42,9 @@ function argumentsOf(owner, shape) {
 /** A line for each name that a program can depend on. */
 function surface() {
   const programs = [...runCli(['--help']).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name)
-  const declarations = ['agent/api', 'engine/host', 'editor/api'].flatMap((file) => {
+  const declarations = Object.entries(DECLARATIONS).flatMap(([file, path]) => {
     let owner = ''
-    return source(`src/${file}.d.ts`)
+    return source(path)
       .split('\n')
       .flatMap((line) => {
         const [name, member] = [

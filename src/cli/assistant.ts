@@ -1,12 +1,13 @@
 /** `stet ask` and `stet generate`. Progress goes to stderr, and the result to stdout. */
-import type * as Api from '../agent/api.d.ts'
-import { Doc } from '../agent/doc.ts'
-import { generate as generateText } from '../agent/generate.ts'
-import { hostFor } from '../agent/stet.ts'
+
 import { StetError } from '../document/errors.ts'
 import type { Patch } from '../document/patch/patch.ts'
-import type { Commit } from '../engine/caller.ts'
+import type { Commit } from '../engine/session/caller.ts'
 import { patchText } from '../formats/patch-text.ts'
+import type * as Api from '../library/api.d.ts'
+import { Doc } from '../library/doc.ts'
+import { generate as generateText } from '../library/generate.ts'
+import { hostFor } from '../library/stet.ts'
 import { type FileOptions, type ModelOptions, withFile } from './options.ts'
 import { HOW_TO_ADD_A_MODEL, providerFor } from './provider.ts'
 import { EXIT, hasTerminal, print, printDiff, printPart, Questions } from './terminal.ts'
@@ -53,13 +54,13 @@ function withSession(file: string, options: PromptOptions, work: (session: Sessi
     })
     // Where nobody can be asked, the assistant works on copies.
     const scope = questions || options.yes ? {} : { copies: new Map() }
-    const place = await caller.use(name, { field: options.field }, async ({ name: document, field }) => ({
+    const ref = await caller.use(name, { field: options.field }, async ({ name: document, field }) => ({
       document,
       field: field || undefined,
     }))
     const { find, target } = options
     await work({
-      doc: new Doc({ ...host, scope }, place, caller.user),
+      doc: new Doc({ ...host, scope }, ref, caller.user),
       questions: options.yes ? undefined : questions,
       selection: (find ?? target) === undefined ? undefined : { find, target },
       interruptible(running, stop) {
@@ -84,14 +85,14 @@ function showProgress(event: Api.RunEvent): void {
 }
 
 function changesIn(commits: readonly Commit[], own: string): string {
-  const describe = ({ place, change, formerName }: Commit): string[] => {
+  const describe = ({ ref, change, formerName }: Commit): string[] => {
     const suggested = Object.values(change.review.suggestions ?? {}).flatMap((suggestion) => suggestion?.patch ?? [])
     const lines = [
       formerName && `Renamed from ${formerName}`,
       diffOf(change.patch),
       suggested.length > 0 && `Suggested:\n${diffOf(suggested)}`,
     ].filter((line) => typeof line === 'string' && line !== '')
-    return (lines.length > 0 && place.document !== own ? [`${place.document}:`, ...lines] : lines) as string[]
+    return (lines.length > 0 && ref.document !== own ? [`${ref.document}:`, ...lines] : lines) as string[]
   }
   return commits.flatMap(describe).join('\n')
 }

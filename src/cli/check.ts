@@ -1,9 +1,9 @@
 import { relative, resolve } from 'node:path'
 import { StetError } from '../document/errors.ts'
-import { Call } from '../engine/caller.ts'
-import { type Finding, proofread } from '../engine/proofread.ts'
+import { type Finding, proofread } from '../engine/read/proofread.ts'
+import { Call } from '../engine/session/caller.ts'
 import { expandHome } from '../stores/file/folders.ts'
-import { isLive, type Place } from '../stores/store.ts'
+import { type DocumentRef, isLive } from '../stores/store.ts'
 import { createCaller, type SharedOptions } from './options.ts'
 import { EXIT, print } from './terminal.ts'
 
@@ -15,7 +15,7 @@ export interface CheckOptions extends SharedOptions {
   readonly only?: (typeof FINDING_KINDS)[number]
 }
 
-type Located = Finding & Place
+type Located = Finding & DocumentRef
 
 const summary = ({ target, find, replace, message }: Located): string =>
   `[#${target}] ${JSON.stringify(find)}${replace === undefined ? '' : ` -> ${JSON.stringify(replace)}`}: ${message}`
@@ -34,7 +34,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
   const { files } = caller.workspace
   const findings: Located[] = []
   try {
-    const documents: Place[] = paths.filter(isLive).map((document) => ({ document }))
+    const documents: DocumentRef[] = paths.filter(isLive).map((document) => ({ document }))
     for (const name of (await files.expand(undefined))!) documents.push(...(await files.list(name)))
     // A file that was asked for by name and is no document is a failure, not a clean result.
     for (const path of paths.filter((given) => !isLive(given))) {

@@ -4,8 +4,8 @@ import { text as readAll } from 'node:stream/consumers'
 import { Argument, Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
-import { Call } from '../engine/caller.ts'
-import { FORMATS, type ReadRequest, read as readPage, VIEWS } from '../engine/read.ts'
+import { FORMATS, type ReadRequest, read as readPage, VIEWS } from '../engine/read/read.ts'
+import { Call } from '../engine/session/caller.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
 import { callTool, tools } from '../tools/index.ts'
@@ -28,7 +28,7 @@ import { EXIT, print } from './terminal.ts'
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
   const caller = createCaller(rootsOrCurrent(paths, options), options)
-  const { serveStdio } = await import('../mcp/stdio.ts')
+  const { serveStdio } = await import('../server/mcp/stdio.ts')
   await serveStdio(caller, {
     version: manifest.version,
     namesAgent: options.agent === undefined,

@@ -6,7 +6,7 @@ import { dirname, join, resolve } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { StetError } from '../document/errors.ts'
 import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
-import { Caller } from '../engine/caller.ts'
+import { Caller } from '../engine/session/caller.ts'
 import {
   APPROVE_MODES,
   COLLAB_DEFAULTS,

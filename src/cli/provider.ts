@@ -1,6 +1,6 @@
-import type * as Api from '../agent/api.d.ts'
-import { anthropic } from '../agent/providers/anthropic.ts'
-import { openAICompatible } from '../agent/providers/openai.ts'
+import type * as Api from '../library/api.d.ts'
+import { anthropic } from '../library/providers/anthropic.ts'
+import { openAICompatible } from '../library/providers/openai.ts'
 import type { ModelOptions } from './options.ts'
 
 export const HOW_TO_ADD_A_MODEL =

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
-import { Callers } from '../engine/principal.ts'
-import { isLoopback } from '../http/guards.ts'
-import { Service } from '../http/service.ts'
+import { Callers } from '../engine/session/principal.ts'
+import { isLoopback } from '../server/http/guards.ts'
+import { Service } from '../server/http/service.ts'
 import {
   createCaller,
   type FileOptions,
@@ -79,7 +79,7 @@ const PORTS = [7839, 7840, 7841, 7842, 7843, 0]
 export const open = (file: string, options: OpenOptions): Promise<void> =>
   withFile(file, options, async (caller, name) => {
     const isFolder = (await caller.expand(name)) !== undefined
-    const place = isFolder
+    const ref = isFolder
       ? undefined
       : await caller.use(name, { field: options.field }, async (stored) => ({
           document: stored.name,
@@ -108,8 +108,8 @@ export const open = (file: string, options: OpenOptions): Promise<void> =>
       )
     }
     const service = await listenOn(options.port === undefined ? PORTS : [options.port])
-    if (place) await service.page.prepare(place).catch((error) => service.close().then(() => Promise.reject(error)))
-    const url = `${service.url}/?${new URLSearchParams({ token, ...(place && { document: place.document }), ...(place?.field && { field: place.field }) })}`
+    if (ref) await service.page.prepare(ref).catch((error) => service.close().then(() => Promise.reject(error)))
+    const url = `${service.url}/?${new URLSearchParams({ token, ...(ref && { document: ref.document }), ...(ref?.field && { field: ref.field }) })}`
     process.stdout.write(`${url}\n`)
     print(process.stderr, 'Ctrl-C stops it.')
     if (options.browser && hasTerminal()) await (await import('open')).default(url).catch(() => {})

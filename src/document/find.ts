@@ -4,7 +4,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
 import { attrsOf, markupOf, typeOf } from './node.ts'
 import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
-import { walkCandidates } from './sieve.ts'
+import { walkCandidates } from './search-filter.ts'
 import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, readerText, type Span } from './text.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
 

@@ -132,11 +132,11 @@ export function sameMarks(a: Node, b: Node): boolean {
 }
 
 /** Whether two nodes are the same apart from their content. */
-export const sameShell = (a: Node, b: Node): boolean => a.type === b.type && sameMarkup(a, b) && sameMarks(a, b)
+export const sameExceptContent = (a: Node, b: Node): boolean => a.type === b.type && sameMarkup(a, b) && sameMarks(a, b)
 
 export function sameNode(a: Node, b: Node): boolean {
   if (a === b) return true
-  if (a.text !== b.text || a.childCount !== b.childCount || !sameShell(a, b)) return false
+  if (a.text !== b.text || a.childCount !== b.childCount || !sameExceptContent(a, b)) return false
   return a.children.every((child, i) => sameNode(child, b.children[i]!))
 }
 

@@ -5,6 +5,7 @@ import { basename, dirname, extname, join } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../document/errors.ts'
 import { type Projected, projectDocument, toJson } from '../document/json.ts'
+import { newId } from '../document/review.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import { markdownSchema } from '../document/schema/markdown.ts'
 import { titleOf } from '../document/sections.ts'
@@ -12,10 +13,9 @@ import { assertUtf8 } from '../formats/bytes.ts'
 import { container, toCommon } from '../formats/conversion/common.ts'
 import { toMarkdown, toTree } from '../formats/conversion/targets.ts'
 import { MarkdownSource } from '../formats/markdown/source.ts'
-import { newId } from '../review/records.ts'
 import { diskError, readWhole, replaceFile, Stamp, writeDurably } from '../stores/file/disk.ts'
 import { isLive } from '../stores/store.ts'
-import type { Caller } from './caller.ts'
+import type { Caller } from './session/caller.ts'
 
 const KINDS = { json: 'json', yjs: 'yjs', md: 'md', markdown: 'md', mdx: 'mdx', html: 'html', htm: 'html' } as const
 type Kind = (typeof KINDS)[keyof typeof KINDS]
@@ -105,8 +105,8 @@ class Conversion {
     const tree = fits ? json : toTree(input.blocks(), options, warn)
     if (kind === 'json') return Buffer.from(`${JSON.stringify(tree, null, 2)}\n`)
     const [{ snapshotOf }, { warnOfUnstorable }] = await Promise.all([
-      import('../stores/file/yjs-format.ts'),
-      import('../stores/yjs/storable.ts'),
+      import('../formats/yjs/format.ts'),
+      import('../formats/yjs/storable.ts'),
     ])
     const projected = projectDocument(tree, options)
     warnOfUnstorable(projected.doc, warn)

@@ -1,12 +1,12 @@
 import { StetError } from '../document/errors.ts'
-import type { Place, StoredDocument } from '../stores/store.ts'
-import type { Call } from './caller.ts'
+import type { DocumentRef, StoredDocument } from '../stores/store.ts'
+import type { Call } from './session/caller.ts'
 
 const MAX_WARNINGS = 5
 
 export interface Visitor {
   /** Returns true if the file is about to be used again, and so deserves a place in the cache. */
-  visit(document: StoredDocument, place: Place): Promise<boolean>
+  visit(document: StoredDocument, ref: DocumentRef): Promise<boolean>
   /** Asked before each file. */
   isDone?(): boolean
 }

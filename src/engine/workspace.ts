@@ -8,8 +8,8 @@ import { type Source, Upload, type Uploader } from '../stores/assets.ts'
 import type { CollabStore, Credentials } from '../stores/collab/collab-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
 import { expandHome, Folders } from '../stores/file/folders.ts'
-import { isLive, type Listed, type OpenRequest, type Place, type StoredDocument } from '../stores/store.ts'
-import type { Hooks } from './host.d.ts'
+import { type DocumentRef, isLive, type Listed, type OpenRequest, type StoredDocument } from '../stores/store.ts'
+import type { Hooks } from './hooks/host.d.ts'
 
 export interface Limits {
   readonly maxBytes: number
@@ -197,13 +197,13 @@ export class Workspace {
   /** The line that a person runs in a shell to deal with this document. It holds no secret. */
   commandLine(
     command: string,
-    { document, field }: Place,
+    { document, field }: DocumentRef,
     rest: readonly string[],
     serverUrl = this.options.collab?.url,
   ): string {
     const { collab } = this.options
     const url = isLive(document) && serverUrl !== undefined && new URL(serverUrl)
-    const place = url
+    const ref = url
       ? [
           document,
           ...rest,
@@ -213,7 +213,7 @@ export class Workspace {
           collab?.protocol ?? COLLAB_DEFAULTS.protocol,
         ]
       : [isLive(document) ? document : this.files.pathOf(document), ...rest]
-    return ['stet', command, ...place, ...(field ? ['--field', field] : [])].map(shellWord).join(' ')
+    return ['stet', command, ...ref, ...(field ? ['--field', field] : [])].map(shellWord).join(' ')
   }
 
   /** Lets go of every connection, each as soon as its calls have ended, so that the process can exit. */

@@ -5,27 +5,27 @@ import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import { keyOf } from '../document/node.ts'
 import { agreement, anchorOf, CONTEXT, locate, locateQuote, soleBest } from '../document/patch/anchor.ts'
-import { walkCandidates } from '../document/sieve.ts'
+import type { TextAnchor } from '../document/review.ts'
+import { walkCandidates } from '../document/search-filter.ts'
 import { inlineText, readerText, type Span } from '../document/text.ts'
 import { sizedWords, wordDifferences, wordsOf } from '../document/words.ts'
-import type { TextAnchor } from './records.ts'
 
 /** A stretch of a textblock's text, or without `span` a whole block. */
-export interface Spot {
+export interface Location {
   readonly block: Block
   readonly span?: Span | undefined
 }
 
-export const textAt = ({ block, span }: Spot): string =>
+export const textAt = ({ block, span }: Location): string =>
   span ? inlineText(block.node).slice(span.from, span.to) : clip(readerText(block.node, 200), 200)
 
-export function anchorAt(doc: Node, spot: Spot): TextAnchor {
-  const block = anchorOf(spot.block, BlockIds.of(doc))
-  if (!spot.span) return { block, quote: textAt(spot), offset: 0, prefix: '', suffix: '', whole: true }
-  const [text, { from, to }] = [inlineText(spot.block.node), spot.span]
+export function anchorAt(doc: Node, location: Location): TextAnchor {
+  const block = anchorOf(location.block, BlockIds.of(doc))
+  if (!location.span) return { block, quote: textAt(location), offset: 0, prefix: '', suffix: '', whole: true }
+  const [text, { from, to }] = [inlineText(location.block.node), location.span]
   return {
     block,
-    quote: textAt(spot),
+    quote: textAt(location),
     offset: from,
     prefix: text.slice(Math.max(0, from - CONTEXT), from),
     suffix: text.slice(to, to + CONTEXT),
@@ -67,8 +67,8 @@ function spanIn(text: string, anchor: TextAnchor): Span | undefined {
 const ENOUGH = 16
 
 /** The quote anywhere, as after its paragraph was split, joined or moved and edited. */
-function spotAnywhere(doc: Node, { quote, prefix, suffix }: TextAnchor): Spot | undefined {
-  const scored: [Spot, number][] = []
+function findAnywhere(doc: Node, { quote, prefix, suffix }: TextAnchor): Location | undefined {
+  const scored: [Location, number][] = []
   walkCandidates(contentOf(rootOf(doc)), quote, (block) => {
     const text = inlineText(block.node)
     for (let from = text.indexOf(quote); from >= 0; from = text.indexOf(quote, from + quote.length)) {
@@ -83,7 +83,7 @@ function spotAnywhere(doc: Node, { quote, prefix, suffix }: TextAnchor): Spot | 
 }
 
 /** Undefined if the thread is detached. */
-export function findSpot(doc: Node, anchor: TextAnchor): Spot | undefined {
+export function findLocation(doc: Node, anchor: TextAnchor): Location | undefined {
   const located = locate(doc, anchor.block)
   const block = located?.block
   if (located?.unchanged)
@@ -94,20 +94,20 @@ export function findSpot(doc: Node, anchor: TextAnchor): Spot | undefined {
   if (anchor.detached) return undefined
   if (anchor.whole) return block && { block }
   const span = block?.node.isTextblock ? spanIn(inlineText(block.node), anchor) : undefined
-  return span ? { block: block!, span } : anchor.block.twin ? undefined : spotAnywhere(doc, anchor)
+  return span ? { block: block!, span } : anchor.block.twin ? undefined : findAnywhere(doc, anchor)
 }
 
-/** Where a spot is after an edit. `fresh` are the textblocks that the edit made or changed. */
-export function followSpot(spot: Spot, after: Node, fresh: readonly Block[]): Spot | undefined {
-  const block = findByKey(after, keyOf(spot.block.node), pathOf(spot.block))
-  if (!spot.span) return block && { block }
-  const [text, quote] = [inlineText(spot.block.node), textAt(spot)]
-  const span = block?.node.isTextblock ? mapSpan(text, inlineText(block.node), spot.span) : undefined
+/** Where a location is after an edit. `fresh` are the textblocks that the edit made or changed. */
+export function followLocation(location: Location, after: Node, fresh: readonly Block[]): Location | undefined {
+  const block = findByKey(after, keyOf(location.block.node), pathOf(location.block))
+  if (!location.span) return block && { block }
+  const [text, quote] = [inlineText(location.block.node), textAt(location)]
+  const span = block?.node.isTextblock ? mapSpan(text, inlineText(block.node), location.span) : undefined
   if (span && inlineText(block!.node).slice(span.from, span.to) === quote.trim()) return { block: block!, span }
   // A rewrite may have carried the text to another block, with some of what stood beside it.
   const context = {
-    prefix: text.slice(0, spot.span.from).slice(-CONTEXT),
-    suffix: text.slice(spot.span.to, spot.span.to + CONTEXT),
+    prefix: text.slice(0, location.span.from).slice(-CONTEXT),
+    suffix: text.slice(location.span.to, location.span.to + CONTEXT),
   }
   for (const other of fresh.filter(({ node }) => node !== block?.node)) {
     const from = locateQuote(inlineText(other.node), quote, context)

@@ -6,8 +6,8 @@ import { changesBetween } from '../document/changes.ts'
 import { StetError } from '../document/errors.ts'
 import { isContainer, typeOf } from '../document/node.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
+import type { Approval } from '../document/review.ts'
 import { inlineText, readerText } from '../document/text.ts'
-import type { Approval } from './records.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 const MAX_WAITING = 20

@@ -5,9 +5,9 @@ import { quote, StetError } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import { anchorsIn } from '../document/patch/patch.ts'
 import { rebase } from '../document/patch/rebase.ts'
+import type { TextAnchor } from '../document/review.ts'
 import { inlineText } from '../document/text.ts'
-import { anchorAt, findSpot, followSpot } from './anchors.ts'
-import type { TextAnchor } from './records.ts'
+import { anchorAt, findLocation, followLocation } from './anchors.ts'
 import type { ReviewDraft } from './review-draft.ts'
 import { noLongerFits } from './suggestions.ts'
 import { blocksLeft, ThreadIndex } from './thread-index.ts'
@@ -33,10 +33,10 @@ export function followEdit(draft: ReviewDraft): void {
 
   for (const thread of ThreadIndex.of(stored.threads, base).candidates(oldIds)) {
     const current = thread.anchor && mayBeHit(thread.anchor) ? draft.find('threads', thread.id) : undefined
-    const spot = current?.anchor === thread.anchor && thread.anchor && findSpot(base, thread.anchor)
-    if (!current || !spot || !(oldNodes.has(spot.block.node) || thread.anchor!.block.twin)) continue
-    const next = followSpot(spot, doc, freshText)
-    const anchor = next ? anchorAt(doc, next) : { ...anchorAt(base, spot), detached: true as const }
+    const location = current?.anchor === thread.anchor && thread.anchor && findLocation(base, thread.anchor)
+    if (!current || !location || !(oldNodes.has(location.block.node) || thread.anchor!.block.twin)) continue
+    const next = followLocation(location, doc, freshText)
+    const anchor = next ? anchorAt(doc, next) : { ...anchorAt(base, location), detached: true as const }
     if (!next && !current.resolvedAt)
       draft.warn(`The thread ${thread.id} on ${quote(anchor.quote)} is detached now: its text is gone.`)
     if (!next || anchor.block.id !== thread.anchor!.block.id) draft.put('threads', thread.id, { ...current, anchor })

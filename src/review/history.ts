@@ -5,8 +5,8 @@ import { bodyOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { invert } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
+import type { PastChange, Signature } from '../document/review.ts'
 import { assertNoNewFaults } from '../document/schema/faults.ts'
-import type { PastChange, Signature } from './records.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 
 export const isEdit = (change: PastChange): boolean => change.patch.length > 0 || change.irreversible !== undefined

@@ -13,7 +13,7 @@ import {
   type Records,
   type RecordTypes,
   type Signature,
-} from './records.ts'
+} from '../document/review.ts'
 
 /** Which command, or which fix, changed a block, and why. */
 export interface Cause {

@@ -1,6 +1,6 @@
 /** Comments on database rows: the thread operations, as commands. */
 import type * as z from 'zod'
-import { findRow, rowTarget } from '../commands/database/finding.ts'
+import { findRow, rowTarget } from '../databases/commands/finding.ts'
 import type { ReviewCommand } from './review-draft.ts'
 import { threadOperations } from './threads.ts'
 

@@ -3,7 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { type Block, walk } from '../document/blocks.ts'
 import { type Changes, changesBetween } from '../document/changes.ts'
 import { BlockIds, contentId } from '../document/ids.ts'
-import type { Records, Thread } from './records.ts'
+import type { Records, Thread } from '../document/review.ts'
 
 /** The blocks of the earlier version that were edited or removed, without the root. */
 export function blocksLeft({ edited, replaced }: Changes): Block[] {

@@ -7,10 +7,10 @@ import { type Block, closest, contentOf, rootOf, walk } from '../document/blocks
 import { storedId } from '../document/database/model.ts'
 import { StetError } from '../document/errors.ts'
 import { attrsOf, typeOf } from '../document/node.ts'
+import { type Comment, newId, type Thread } from '../document/review.ts'
 import { isCodeBlock, isDatabaseRow } from '../document/schema/roles.ts'
 import { leavesOf, mapLeaves, type Span } from '../document/text.ts'
-import { anchorAt, findSpot, type Spot } from './anchors.ts'
-import { type Comment, newId, type Thread } from './records.ts'
+import { anchorAt, findLocation, type Location } from './anchors.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 /** Tiptap's anchors: a mark on text, or a node around blocks, with this attribute. */
@@ -18,12 +18,12 @@ const THREAD_MARK = 'inlineThread'
 const THREAD_ATTR = 'data-thread-id'
 
 /** Where the document's own marks and nodes put threads, by thread id. */
-export function markedSpots(doc: Node): Map<unknown, Spot[]> {
-  const spots = new Map<unknown, Spot[]>()
+export function markedLocations(doc: Node): Map<unknown, Location[]> {
+  const locations = new Map<unknown, Location[]>()
   const note = (id: unknown, block: Block, span?: Span): void => {
-    const known = spots.get(id) ?? []
+    const known = locations.get(id) ?? []
     const from = known.at(-1)?.block === block ? known.pop()!.span?.from : undefined
-    spots.set(id, known)
+    locations.set(id, known)
     known.push({ block, span: span && { from: from ?? span.from, to: span.to } })
   }
   walk(contentOf(rootOf(doc)), (block) => {
@@ -32,14 +32,14 @@ export function markedSpots(doc: Node): Map<unknown, Spot[]> {
     for (const leaf of leavesOf(block.node))
       for (const id of leaf.node.marks.flatMap((mark) => attrsOf(mark)[THREAD_ATTR] ?? [])) note(id, block, leaf)
   })
-  return spots
+  return locations
 }
 
-/** Gives each thread's spot in this version, or undefined if it is detached. */
-export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) => Spot | undefined {
-  const marked = hasMarks ? markedSpots(doc) : undefined
+/** Gives each thread's location in this version, or undefined if it is detached. */
+export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) => Location | undefined {
+  const marked = hasMarks ? markedLocations(doc) : undefined
   let rows: Map<unknown, Block> | undefined
-  const rowWith = (id: unknown): Spot | undefined => {
+  const rowWith = (id: unknown): Location | undefined => {
     if (!rows) {
       rows = new Map()
       walk(
@@ -52,12 +52,12 @@ export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) =>
   // A row's cells change too often for an anchor, and it has an id of its own.
   return ({ id, anchor, data }) =>
     marked?.get(id)?.[0] ??
-    (data?.databaseRow && anchor?.whole ? rowWith(data.databaseRow) : anchor && findSpot(doc, anchor))
+    (data?.databaseRow && anchor?.whole ? rowWith(data.databaseRow) : anchor && findLocation(doc, anchor))
 }
 
 /** The stored id of the database row that a thread is in, if any. */
-export function rowOfThread(thread: Thread, spotOf: (thread: Thread) => Spot | undefined): unknown {
-  const row = thread.data?.databaseRow ? undefined : closest(spotOf(thread)?.block, isDatabaseRow)
+export function rowOfThread(thread: Thread, locationOf: (thread: Thread) => Location | undefined): unknown {
+  const row = thread.data?.databaseRow ? undefined : closest(locationOf(thread)?.block, isDatabaseRow)
   return row ? storedId(row.node) : thread.data?.databaseRow
 }
 
@@ -167,14 +167,14 @@ export const threadOperations = [
           ? node.marks
           : addMark(draft, node, THREAD_MARK, { [THREAD_ATTR]: id }),
     )
-    const spot = matches[0]
+    const location = matches[0]
       ? { block: draft.refresh(matches[0].block)!, span: matches[0] }
       : { block: draft.place(args.target!) }
-    const row = closest(spot.block, isDatabaseRow)
-    const isRows = row && (matches[0] || row.node === spot.block.node)
+    const row = closest(location.block, isDatabaseRow)
+    const isRows = row && (matches[0] || row.node === location.block.node)
     const thread = {
       id,
-      anchor: anchorAt(draft.doc, spot),
+      anchor: anchorAt(draft.doc, location),
       createdAt: draft.now,
       updatedAt: draft.now,
       resolvedAt: null,

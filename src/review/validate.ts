@@ -1,6 +1,6 @@
 /** Checks stored records as far as Stet relies on them. Other keys pass, and are kept. */
 import * as z from 'zod'
-import type { Kind } from './records.ts'
+import type { Kind } from '../document/review.ts'
 
 const { string, array, looseObject: object } = z
 

@@ -1,7 +1,7 @@
 /** A document that is stored nowhere: one that comes with a request, or a copy to try things on. */
 import { StetError } from '../document/errors.ts'
 import type { Projected } from '../document/json.ts'
-import { applyDelta, NO_RECORDS, type PastChange } from '../review/records.ts'
+import { applyDelta, NO_RECORDS, type PastChange } from '../document/review.ts'
 import type { Change, Snapshot, StoredDocument } from './store.ts'
 
 export class MemoryDocument implements StoredDocument {

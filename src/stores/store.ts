@@ -3,8 +3,8 @@ import type { Node } from 'prosemirror-model'
 import { quote, StetError } from '../document/errors.ts'
 import type { JsonNode, Projected, SourceText } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
+import { type Delta, isEmpty, type PastChange, type Records } from '../document/review.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
-import { type Delta, isEmpty, type PastChange, type Records } from '../review/records.ts'
 
 /** One version of a document. Successive snapshots of a document share keys, whoever changed it. */
 export interface Snapshot extends Projected {
@@ -107,12 +107,12 @@ export interface OpenRequest {
 }
 
 /** A document as a caller names it. */
-export interface Place {
+export interface DocumentRef {
   readonly document: string
   readonly field?: string | undefined
 }
 
-export interface Listed extends Place {
+export interface Listed extends DocumentRef {
   readonly title: string
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
-import { executeAnywhere } from '../engine/across.ts'
-import { commands } from '../engine/commands.ts'
+import { executeAnywhere } from '../engine/edit/across.ts'
+import { commands } from '../engine/edit/commands.ts'
 import { StepParser } from './steps.ts'
 import { defineTool, field, mode } from './tool.ts'
 

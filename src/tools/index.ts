@@ -1,6 +1,6 @@
 /** The tools, and the one wrapper through which every front door calls them. */
 import { quote, StetError } from '../document/errors.ts'
-import type { Call } from '../engine/caller.ts'
+import type { Call } from '../engine/session/caller.ts'
 import type { Workspace } from '../engine/workspace.ts'
 import { diskError } from '../stores/file/disk.ts'
 import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'

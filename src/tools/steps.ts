@@ -2,8 +2,8 @@
 import type * as z from 'zod'
 import { limitExceeded, quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/find.ts'
-import type { Step } from '../engine/batch.ts'
-import type { Call } from '../engine/caller.ts'
+import type { Step } from '../engine/edit/batch.ts'
+import type { Call } from '../engine/session/caller.ts'
 import type { Operation } from '../review/review-draft.ts'
 import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'
 

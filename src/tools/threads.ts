@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { execute } from '../engine/execute.ts'
-import { readThreads } from '../engine/review-views.ts'
+import { execute } from '../engine/edit/execute.ts'
+import { readThreads } from '../engine/read/review.ts'
 import { threadOperations } from '../review/threads.ts'
 import { StepParser } from './steps.ts'
 import { cursor, defineTool, document, field } from './tool.ts'

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest'
 import * as Y from 'yjs'
 import { toJson } from '../../src/document/json.ts'
 import { keyOf } from '../../src/document/node.ts'
-import { Mirror } from '../../src/stores/yjs/mirror.ts'
+import { Mirror } from '../../src/formats/yjs/mirror.ts'
 import { doc, li, p, ul } from '../support/build.ts'
 import { seed } from '../support/servers.ts'
 

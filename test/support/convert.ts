@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { Caller } from '../../src/engine/caller.ts'
 import { convert } from '../../src/engine/convert.ts'
+import { Caller } from '../../src/engine/session/caller.ts'
 import { Workspace } from '../../src/engine/workspace.ts'
 import { folderWith } from './stet.ts'
 

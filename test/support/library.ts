@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest'
-import { createStet } from '../../src/agent/index.ts'
+import { createStet } from '../../src/library/index.ts'
 import { agentOn, folderWith } from './stet.ts'
 
 export function stetWith(options) {

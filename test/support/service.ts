@@ -5,9 +5,9 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { SignJWT } from 'jose'
 import { onTestFinished } from 'vitest'
 import { recognise } from '../../src/document/schema/families.ts'
-import { Callers } from '../../src/engine/principal.ts'
+import { Callers } from '../../src/engine/session/principal.ts'
 import { Workspace } from '../../src/engine/workspace.ts'
-import { Service } from '../../src/http/service.ts'
+import { Service } from '../../src/server/http/service.ts'
 import { STET } from './client.ts'
 import { agentOn } from './stet.ts'
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished } from 'vitest'
-import { Call, Caller } from '../../src/engine/caller.ts'
+import { Call, Caller } from '../../src/engine/session/caller.ts'
 import { Workspace } from '../../src/engine/workspace.ts'
 import { callTool } from '../../src/tools/index.ts'
 

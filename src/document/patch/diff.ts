@@ -3,7 +3,7 @@ import { type Block, blocksIn, childOf, nodesIn, type Range } from '../blocks.ts
 import { type Changes, changesBetween, compareBlocks } from '../changes.ts'
 import { BlockIds } from '../ids.ts'
 import { shellToJson, toJson } from '../json.ts'
-import { keyOf, sameShell } from '../node.ts'
+import { keyOf, sameExceptContent } from '../node.ts'
 import { anchorOf, CONTEXT, columnsOf } from './anchor.ts'
 import { inlineChanges, Units } from './inline.ts'
 import type { Anchor, Hunk, Patch, Place, Quote, Siblings } from './patch.ts'
@@ -50,7 +50,7 @@ export function diff(before: Node, after: Node): Patch {
 
   const addEdits = ({ edited }: Changes): void => {
     for (const { a, b } of edited) {
-      if (!sameShell(a.node, b.node)) {
+      if (!sameExceptContent(a.node, b.node)) {
         const shellA = { block: sideA.anchor(a), node: shellToJson(a.node) }
         hunks.push({ kind: 'shell', a: shellA, b: { block: sideB.anchor(b), node: shellToJson(b.node) } })
       }

@@ -37,7 +37,7 @@ export interface Quote {
   readonly suffix: string
 }
 
-export interface Shell {
+export interface BlockMarkup {
   readonly block: Anchor
   /** The block's type, attributes and marks. */
   readonly node: JsonNode
@@ -52,7 +52,7 @@ export interface Siblings {
 }
 
 /** A block, and the place in the same version that it goes to. */
-export interface Journey {
+export interface Move {
   readonly block: Anchor
   readonly to: Place
 }
@@ -66,10 +66,10 @@ interface Sides<Kind, Side> {
 export type Hunk =
   /** Words replaced, inserted or removed (`text`), or the same words formatted differently (`marks`). */
   | Sides<'text' | 'marks', Quote>
-  | Sides<'shell', Shell>
+  | Sides<'shell', BlockMarkup>
   /** Whole blocks removed, inserted or both. */
   | Sides<'blocks', Siblings>
-  | Sides<'move', Journey>
+  | Sides<'move', Move>
 
 export type Patch = readonly Hunk[]
 

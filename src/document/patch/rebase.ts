@@ -8,8 +8,8 @@ import {
   isContainer,
   keyOf,
   markupOf,
+  sameExceptContent,
   sameMarks,
-  sameShell,
   sameValue,
   typeOf,
   withChildren,
@@ -23,7 +23,7 @@ import { type Located, locate, locateQuote } from './anchor.ts'
 import { diff } from './diff.ts'
 import { eachKept, Units } from './inline.ts'
 import { hasOtherColumns, isSameText, isTaken } from './insertions.ts'
-import type { Anchor, Hunk, Patch, Place, Quote, Shell } from './patch.ts'
+import type { Anchor, BlockMarkup, Hunk, Patch, Place, Quote } from './patch.ts'
 import { SOURCE_KEY } from './patch.ts'
 
 interface Splice {
@@ -76,7 +76,7 @@ class Rebaser {
   }
 
   private add(hunk: Hunk): void {
-    if (hunk.kind === 'shell') this.reshell(hunk.a, hunk.b)
+    if (hunk.kind === 'shell') this.setMarkup(hunk.a, hunk.b)
     else if (hunk.kind === 'move') {
       const { block } = this.find(hunk.a.block)
       this.moved.push(keyOf(block.node))
@@ -121,7 +121,7 @@ class Rebaser {
   }
 
   /** Attributes that the hunk leaves alone may have changed since. */
-  private reshell(a: Shell, b: Shell): void {
+  private setMarkup(a: BlockMarkup, b: BlockMarkup): void {
     const { block } = this.find(a.block)
     const [was, wanted] = [a, b].map(({ node }) => this.projector.inline([node])[0]!) as [Node, Node]
     const names = [...new Set([...Object.keys(attrsOf(was)), ...Object.keys(attrsOf(wanted))])]
@@ -176,7 +176,9 @@ class Rebaser {
     if (!unchanged) {
       fits &&= from < to || !isTaken(units.text, from, new Units(nodes).text, a)
       eachKept(quoted, new Units(units.slice(from, to)), [], (was, is) => {
-        fits &&= was.isText ? is.isText && sameMarks(was, is) : sameShell(was, is) && was.textContent === is.textContent
+        fits &&= was.isText
+          ? is.isText && sameMarks(was, is)
+          : sameExceptContent(was, is) && was.textContent === is.textContent
       })
     }
     if (!fits) throw conflict(a.block, 'has been changed where the quoted text is', block)

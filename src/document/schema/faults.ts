@@ -6,7 +6,7 @@ import { changesBetween } from '../changes.ts'
 import { clip, StetError } from '../errors.ts'
 import { gridOf } from '../grid.ts'
 import { storedChildren } from '../json.ts'
-import { attrsOf, isRun, keyOf, marksOf, markupOf, sameShell, typeOf } from '../node.ts'
+import { attrsOf, isRun, keyOf, marksOf, markupOf, sameExceptContent, typeOf } from '../node.ts'
 import { isUnsafeAddress, unsafeHtmlIn } from '../safety.ts'
 import { isTable, roleOfMarkType, roleOfType } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
@@ -220,7 +220,7 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
 
   // A container's faults depend on itself and on its children's shells, and a table's also on its cells'.
   const concerned = new Set<Node | undefined>(replaced.map(({ b }) => b.parent.node))
-  for (const { a, b } of edited) if (!sameShell(a.node, b.node)) concerned.add(b.node).add(b.parent?.node)
+  for (const { a, b } of edited) if (!sameExceptContent(a.node, b.node)) concerned.add(b.node).add(b.parent?.node)
   const isReshaped = concerned.size > 0
   for (const { a, b } of edited) {
     if (isRun(b.node)) check(a.parent!.node, b.parent!)

@@ -3,7 +3,7 @@
  * Whatever has an origin in the file keeps its source as far as it is unchanged.
  */
 import type { Node } from 'prosemirror-model'
-import { attrsOf, keyOf, markupOf, sameNode, sameShell, typeOf, withMarkup } from '../../document/node.ts'
+import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
 import { isCodeBlock, isList } from '../../document/schema/roles.ts'
 import { linkTarget } from '../shorthand/escape.ts'
@@ -196,7 +196,7 @@ export class Writer implements Intent {
     const { text } = old.passage
     // A head before an empty paragraph may lack the space that text needs.
     const mayLackSpace = first.node.isTextblock && first.node.childCount === 0 && first.node !== node.firstChild
-    const keepsHead = sameShell(old.node, node) && content !== '' && !mayLackSpace
+    const keepsHead = sameExceptContent(old.node, node) && content !== '' && !mayLackSpace
     return (
       (keepsHead ? text.slice(old.from, first.from) + content : content ? head + content : head.trimEnd()) +
       text.slice(last.to, old.to)

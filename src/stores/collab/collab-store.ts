@@ -1,9 +1,9 @@
 /** Live documents: a bounded pool of rooms, each released when it has been idle for a while. */
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import type { ProjectOptions } from '../../document/json.ts'
+import { DEFAULT_FIELD, fieldsOf } from '../../formats/yjs/encoding.ts'
 import { Queues } from '../queues.ts'
 import { LIVE_PREFIX, type OpenRequest, pickField, type StoredDocument } from '../store.ts'
-import { DEFAULT_FIELD, fieldsOf } from '../yjs/encoding.ts'
 import { AttachedConnection } from './attached.ts'
 import type { Endpoint } from './connection.ts'
 import { HocuspocusConnection } from './hocuspocus.ts'

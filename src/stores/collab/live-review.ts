@@ -5,7 +5,7 @@
 import type * as Y from 'yjs'
 import { StetError } from '../../document/errors.ts'
 import { isObject } from '../../document/node.ts'
-import { NO_RECORDS, type PastChange, REVIEW_VERSION, type Records, unusable } from '../../review/records.ts'
+import { NO_RECORDS, type PastChange, REVIEW_VERSION, type Records, unusable } from '../../document/review.ts'
 import { isRecordOf } from '../../review/validate.ts'
 import type { Change } from '../store.ts'
 import { readThreads, threadArrayOf, writeThread } from './tiptap-threads.ts'

@@ -2,10 +2,10 @@
 import type * as Y from 'yjs'
 import { Hasher } from '../../document/hash.ts'
 import { isObject } from '../../document/node.ts'
+import { onTransaction } from '../../formats/yjs/encoding.ts'
+import type { Mirror } from '../../formats/yjs/mirror.ts'
+import { type Point, pointOf } from '../../formats/yjs/positions.ts'
 import type { Presence } from '../store.ts'
-import { onTransaction } from '../yjs/encoding.ts'
-import type { Mirror } from '../yjs/mirror.ts'
-import { type Point, pointOf } from '../yjs/positions.ts'
 import type { Connection } from './connection.ts'
 
 /** Someone counts as typing in a block until this long after their last keystroke there. */

@@ -1,7 +1,7 @@
 /** Threads in the layout of Tiptap's collaboration provider: an array of maps, each with an array of comments. */
 import * as Y from 'yjs'
 import { isObject, sameValue } from '../../document/node.ts'
-import { type Comment, REVIEW_VERSION, type TextAnchor, type Thread } from '../../review/records.ts'
+import { type Comment, REVIEW_VERSION, type TextAnchor, type Thread } from '../../document/review.ts'
 import { isRecordOf } from '../../review/validate.ts'
 
 export type Entry = Y.Map<unknown>

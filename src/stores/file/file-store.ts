@@ -4,14 +4,14 @@ import { extname } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { quote, StetError } from '../../document/errors.ts'
 import { nearestNames } from '../../document/find.ts'
+import { isEmpty } from '../../document/review.ts'
 import { titleOf } from '../../document/sections.ts'
-import { isEmpty } from '../../review/records.ts'
+import type { FileFormat } from '../../formats/format.ts'
+import { jsonFormat } from '../../formats/json/format.ts'
 import { Queues } from '../queues.ts'
 import type { Listed, OpenRequest, StoredDocument } from '../store.ts'
 import { diskError, Stamp } from './disk.ts'
 import { Folders } from './folders.ts'
-import type { FileFormat } from './format.ts'
-import { jsonFormat } from './json-format.ts'
 import { alreadyExists, type FileOptions, OpenFile } from './open-file.ts'
 import { REVIEW_ENDING } from './review-files.ts'
 import { SharedSelections } from './selections.ts'
@@ -19,10 +19,10 @@ import { SharedSelections } from './selections.ts'
 /** A format's code is loaded when the first file of it is opened. */
 const FORMATS = new Map<string, () => Promise<FileFormat>>([
   ['.json', async () => jsonFormat],
-  ['.md', async () => (await import('./markdown-format.ts')).markdownFormat],
-  ['.markdown', async () => (await import('./markdown-format.ts')).markdownFormat],
-  ['.mdx', async () => (await import('./markdown-format.ts')).mdxFormat],
-  ['.yjs', async () => (await import('./yjs-format.ts')).yjsFormat],
+  ['.md', async () => (await import('../../formats/markdown/format.ts')).markdownFormat],
+  ['.markdown', async () => (await import('../../formats/markdown/format.ts')).markdownFormat],
+  ['.mdx', async () => (await import('../../formats/markdown/format.ts')).mdxFormat],
+  ['.yjs', async () => (await import('../../formats/yjs/format.ts')).yjsFormat],
 ])
 const ENDINGS = [...FORMATS.keys()]
 

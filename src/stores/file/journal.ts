@@ -22,8 +22,8 @@ import {
 import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { StetError } from '../../document/errors.ts'
+import type { Delta, PastChange } from '../../document/review.ts'
 import type { Splice } from '../../formats/bytes.ts'
-import type { Delta, PastChange } from '../../review/records.ts'
 import { isRecordOf } from '../../review/validate.ts'
 import { writeRest } from './disk.ts'
 

@@ -5,11 +5,11 @@ import { dirname } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
+import { isEmpty } from '../../document/review.ts'
 import { splicedParts } from '../../formats/bytes.ts'
-import { isEmpty } from '../../review/records.ts'
+import type { Contents, FileFormat } from '../../formats/format.ts'
 import { type Change, isStale, pastChangeOf, pickField, type Snapshot } from '../store.ts'
 import { diskError, flushFolder, readWhole, replaceFile, Stamp, writeDurably } from './disk.ts'
-import type { Contents, FileFormat } from './format.ts'
 import {
   type Entry,
   HistoryReader,

@@ -10,7 +10,7 @@ import {
   REVIEW_VERSION,
   type Records,
   unusable,
-} from '../../review/records.ts'
+} from '../../document/review.ts'
 import { isRecordOf } from '../../review/validate.ts'
 import { flushFolder, Stamp, writeDurably } from './disk.ts'
 import { isStateFolder, stateFolderPath, unfinishedEntry } from './journal.ts'

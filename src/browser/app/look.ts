@@ -1,0 +1,195 @@
+/** How each type looks, and what pasted HTML becomes. A type that the page does not know is a labelled block. */
+import type { Attrs, DOMOutputSpec, Mark, Node, ParseRule } from 'prosemirror-model'
+import type { PageType } from '../../server/editor-backend/protocol.d.ts'
+import { h } from '../plugins/dom.ts'
+
+const TAGS: Record<string, string> = {
+  paragraph: 'p',
+  blockquote: 'blockquote',
+  quote: 'blockquote',
+  bulletList: 'ul',
+  orderedList: 'ol',
+  taskList: 'ul',
+  listItem: 'li',
+  taskItem: 'li',
+  horizontalRule: 'hr',
+  hardBreak: 'br',
+  tableRow: 'tr',
+  tableCell: 'td',
+  tableHeader: 'th',
+  tableBody: 'tbody',
+  bold: 'strong',
+  italic: 'em',
+  strike: 's',
+  code: 'code',
+  source: 'code',
+  underline: 'u',
+  subscript: 'sub',
+  superscript: 'sup',
+  highlight: 'mark',
+  backgroundColor: 'mark',
+}
+/** These show by their class alone. */
+const PLAIN =
+  /^(?:#run|block(?:Group|Container)|(?:bullet|numbered|check)ListItem|media(?:Single|Group)|details.*|database.*)$/
+const PASTED: Record<string, string[]> = {
+  bold: ['b'],
+  italic: ['i'],
+  strike: ['del'],
+  codeBlock: ['pre'],
+  table: ['table'],
+}
+
+export const sortOf = ({ role, type }: PageType): string => role ?? type
+export const specOf = (item: Node | Mark): PageType => item.type.spec as unknown as PageType
+const isSafeLink = (href: unknown): href is string => typeof href === 'string' && /^(?:https?:|mailto:|#)/i.test(href)
+export const pageUrl = (document: string, field?: string): string =>
+  `/?${new URLSearchParams({ document, ...(field && { field }) })}`
+
+const colour = (property: string, value: unknown): string =>
+  /^[#\w(),.% ]+$/.test(`${value ?? ''}`) && value !== 'default' ? `${property}:${value};` : ''
+const labelIn = (attrs: Attrs): string =>
+  ['label', 'text', 'latex', 'shortName', 'title', 'identifier', 'url', 'href', 'value', 'name']
+    .map((name) => attrs[name])
+    .find((value) => typeof value === 'string' && value) ?? ''
+
+/** The page makes no request outside, so a picture from elsewhere shows as its address. */
+function picture({ src, url, alt }: Attrs, tag: 'div' | 'span'): HTMLElement {
+  const address = String(src ?? url ?? '')
+  const standIn = (): HTMLElement => h('span', { class: 'chip' }, `Image: ${alt || address.slice(0, 80)}`)
+  const isOwn = !/^(?:[a-z][a-z\d+.-]*:|\/|$)/i.test(address)
+  const query = new URLSearchParams([
+    ...new URLSearchParams(location.search),
+    ['src', address.replace(/(?:%[\da-f]{2})+/gi, (code) => new URLSearchParams(`a=${code}`).get('a')!)],
+  ])
+  const image = h('img', { alt: alt ?? '', loading: 'lazy', onerror: () => image.replaceWith(standIn()) })
+  if (isOwn || address.startsWith('data:image/')) image.src = isOwn ? `/page/picture?${query}` : address
+  return h(tag, { class: 'picture' }, image.src ? image : standIn())
+}
+
+function nodeLook(node: Node): DOMOutputSpec {
+  const [spec, { attrs }] = [specOf(node), node]
+  const [sort, hole] = [sortOf(spec), node.isLeaf ? [] : [0]]
+  const align = attrs.textAlign ?? attrs.textAlignment ?? attrs.align
+  const style = /^(?:center|right|justify)$/.test(align) ? `text-align:${align}` : undefined
+  if (sort === 'heading') return [`h${/^[1-6]$/.test(attrs.level) ? attrs.level : 1}`, { style }, 0]
+  if (sort === 'codeBlock' && node.isTextblock) return ['pre', { spellcheck: 'false' }, ['code', 0]]
+  if (sort === 'sourceBlock')
+    return ['pre', { class: 'other', 'data-label': spec.type, spellcheck: 'false' }, ['code', 0]]
+  if (sort === 'table' && !node.isLeaf) return ['div', { class: 'table' }, ['table', 0]]
+  if ((sort === 'image' || (sort === 'media' && attrs.url)) && node.isLeaf)
+    return picture(attrs, node.isInline ? 'span' : 'div')
+  if (/^page(?:Link|Mention)$/.test(sort))
+    return [
+      node.isInline ? 'span' : 'p',
+      ['a', { class: 'page-link', href: pageUrl(String(attrs.document)) }, `${attrs.icon ?? '↗'} ${attrs.label}`],
+    ]
+  if (sort === 'link' && !node.isLeaf) return ['a', { href: isSafeLink(attrs.href) ? attrs.href : undefined }, 0]
+  if (TAGS[sort] && (!node.isLeaf || /^[hb]r$/.test(TAGS[sort]))) {
+    const numbers = Object.entries({
+      start: attrs.start ?? attrs.order,
+      colspan: attrs.colspan,
+      rowspan: attrs.rowspan,
+    }).filter(([, value]) => Number.isInteger(value))
+    return [
+      TAGS[sort],
+      { style, ...Object.fromEntries(numbers), class: sort === 'taskList' ? 'tasks' : undefined },
+      ...hole,
+    ]
+  }
+  if (PLAIN.test(sort))
+    return ['div', { class: sort.replace('#', ''), style, 'data-property': attrs.property }, ...hole]
+  const words = node.isLeaf
+    ? [`${sort === 'mention' && attrs.label ? '@' : ''}${labelIn(attrs)}` || (node.isInline ? spec.type : '')]
+    : hole
+  return node.isInline
+    ? ['span', { class: 'chip', title: spec.type }, ...words]
+    : ['div', { class: 'other', 'data-label': spec.type }, ...words]
+}
+
+function markLook(mark: Mark): DOMOutputSpec {
+  const [sort, { attrs }] = [sortOf(specOf(mark)), mark]
+  if (sort === 'link')
+    return [
+      'a',
+      { href: isSafeLink(attrs.href) ? attrs.href : undefined, title: String(attrs.href), rel: 'noreferrer' },
+      0,
+    ]
+  if (sort === 'textStyle')
+    return ['span', { style: colour('color', attrs.color) + colour('background', attrs.backgroundColor) }, 0]
+  if (TAGS[sort] === 'mark') return ['mark', { style: colour('background', attrs.color) }, 0]
+  return TAGS[sort] ? [TAGS[sort], 0] : ['span', { class: 'other-mark', title: sort }, 0]
+}
+
+/** What is copied here carries its type and attributes, so that it is pasted whole. */
+export function copiedLook(item: Node | Mark): DOMOutputSpec {
+  const look = 'content' in item ? nodeLook(item) : markLook(item)
+  const tag =
+    Array.isArray(look) && !Array.isArray(look.at(-1))
+      ? look[0]
+      : 'content' in item && item.isInline
+        ? 'span'
+        : item.type.spec.code
+          ? 'pre'
+          : sortOf(specOf(item)) === 'table'
+            ? 'table'
+            : 'div'
+  const attrs = {
+    href: isSafeLink(item.attrs.href) ? item.attrs.href : undefined,
+    'data-stet-type': item.type.name,
+    'data-stet-attrs': JSON.stringify(item.attrs),
+  }
+  return [tag, attrs, ...('content' in item && item.isLeaf ? [] : [0])]
+}
+
+function rulesFor(type: PageType, name: string): ParseRule[] {
+  const sort = sortOf(type)
+  const own = {
+    tag: `[data-stet-type="${name}"]`,
+    priority: 90,
+    getAttrs: ({ dataset }: HTMLElement) => JSON.parse(dataset.stetAttrs!),
+  }
+  const spans = (cell: HTMLTableCellElement): Attrs => ({
+    colspan: cell.colSpan > 1 ? cell.colSpan : null,
+    rowspan: cell.rowSpan > 1 ? cell.rowSpan : null,
+  })
+  const tags = [
+    ...(PASTED[sort] ?? []),
+    ...(TAGS[sort] && !/^(?:task|source|quote|background)/.test(sort) ? [TAGS[sort]] : []),
+  ]
+  const getAttrs = (element: HTMLElement): Attrs | false | null =>
+    element instanceof HTMLTableCellElement
+      ? spans(element)
+      : sort === 'bold' && element.style.fontWeight === 'normal'
+        ? false
+        : null
+  return [
+    own,
+    ...tags.map((tag) => ({ tag, getAttrs })),
+    ...(sort === 'heading' ? [1, 2, 3, 4, 5, 6].map((level) => ({ tag: `h${level}`, attrs: { level } })) : []),
+    ...(sort === 'link'
+      ? [
+          {
+            tag: 'a[href]',
+            getAttrs: (link: HTMLElement) =>
+              isSafeLink(link.getAttribute('href')) && { href: link.getAttribute('href') },
+          },
+        ]
+      : []),
+  ]
+}
+
+export function dress(type: PageType, isMark: boolean, name: string): object {
+  if (name === 'doc' || name === 'text') return {}
+  const sort = sortOf(type)
+  if (isMark)
+    return { toDOM: markLook, parseDOM: rulesFor(type, name), inclusive: sort !== 'link' && TAGS[sort] !== undefined }
+  return {
+    toDOM: nodeLook,
+    parseDOM: rulesFor(type, name),
+    ...(type.code && { whitespace: 'pre' }),
+    defining: sort !== 'paragraph',
+    isolating: /^(?:table|database)/.test(sort),
+    selectable: !/^(?:hardBreak|database.+)$/.test(sort),
+  }
+}

@@ -1,0 +1,261 @@
+import {
+  Bold,
+  Code,
+  createElement,
+  Database,
+  Eye,
+  type IconNode,
+  Image,
+  Italic,
+  Link,
+  List,
+  ListOrdered,
+  ListTodo,
+  MessageSquarePlus,
+  PanelLeft,
+  Redo2,
+  RotateCcwClock,
+  Sparkles,
+  SpellCheck,
+  Strikethrough,
+  Table,
+  TextQuote,
+  Undo2,
+} from 'lucide'
+import type { Command, EditorState } from 'prosemirror-state'
+import { redo, undo } from 'y-prosemirror'
+import { openAssistant, takeBack } from '../plugins/ask.ts'
+import { h } from '../plugins/dom.ts'
+import { addComment, setReview } from '../plugins/review.ts'
+import type { Desk } from './desk.ts'
+import { confirmDialog, field, toast } from './dialogs.ts'
+import { depthOf, hasMark, markFor, nodeFor, setText, toggle, toggleWrap } from './editing.ts'
+import { showHistory } from './history.ts'
+import { sortOf, specOf } from './look.ts'
+
+const STYLES: [string, string, number?][] = [
+  ['Text', 'paragraph'],
+  ['Heading 1', 'heading', 1],
+  ['Heading 2', 'heading', 2],
+  ['Heading 3', 'heading', 3],
+  ['Code', 'codeBlock'],
+]
+const TABLE_EDITS = {
+  'Add row': 'table.addRow',
+  'Add column': 'table.addColumn',
+  'Delete row': 'table.deleteRow',
+  'Delete column': 'table.deleteColumn',
+}
+
+export const editLink: Command = (state, _, view) => {
+  const type = markFor(state.schema, 'link')
+  if (!type || !view) return !!type
+  const { $from, empty } = state.selection
+  const old = type.isInSet(($from.nodeAfter ?? $from.nodeBefore)?.marks ?? [])
+  const input = h('input', { value: old?.attrs.href, placeholder: 'https://… (empty removes the link)' })
+  confirmDialog('Link', 'Save', field('Address', input)).then((isSaved) => {
+    const [href, { tr, selection }] = [input.value.trim(), view.state]
+    let { from, to } = selection
+    if (empty && old) from -= selection.$from.textOffset
+    if (empty && old) to = from + (tr.doc.nodeAt(from)?.nodeSize ?? 0)
+    if (/^\s*(?:javascript|vbscript|data):/i.test(href))
+      return toast('That address could run a script, so it was not added.')
+    if (from === to) tr.insertText(href)
+    tr.removeMark(from, to, type)
+    if (isSaved)
+      view.dispatch(
+        href ? tr.addMark(from, from === to ? from + href.length : to, type.create({ ...old?.attrs, href })) : tr,
+      )
+    view.focus()
+  })
+  return true
+}
+
+export function uploadImage(desk: Desk, file: File): void {
+  const reader = new FileReader()
+  reader.onload = () =>
+    desk.run({ op: 'image.uploadFile', name: file.name, data: String(reader.result).split(',')[1] }, null)
+  reader.readAsDataURL(file)
+}
+
+/** One stop for Tab; the arrow keys move inside it. */
+export class Toolbar {
+  readonly element: HTMLElement
+  readonly settings = { proofread: false, follow: false }
+  private readonly refreshers: ((state: EditorState) => void)[] = []
+
+  constructor(private readonly desk: Desk) {
+    const picker = h('input', {
+      type: 'file',
+      accept: 'image/*',
+      onchange: () => picker.files![0] && uploadImage(desk, picker.files![0]),
+    })
+    const has =
+      (...sorts: string[]) =>
+      ({ schema }: EditorState): boolean =>
+        !!nodeFor(schema, ...sorts)
+    const writing = (): HTMLElement[] => [
+      this.group(
+        this.tool('Undo', Undo2, () => takeBack(desk.view, 'undo') || undo(desk.view.state)),
+        this.tool('Redo', Redo2, () => takeBack(desk.view, 'redo') || redo(desk.view.state)),
+      ),
+      this.styles(),
+      this.group(
+        ...(
+          [
+            ['Bold', Bold, 'bold'],
+            ['Italic', Italic, 'italic'],
+            ['Strikethrough', Strikethrough, 'strike'],
+            ['Code', Code, 'code'],
+          ] as const
+        ).map(([name, icon, sort]) => this.command(name, icon, toggle(sort), (state) => hasMark(state, sort))),
+        this.command('Link', Link, editLink),
+      ),
+      this.group(
+        ...(
+          [
+            ['Bullet list', List, 'bulletList'],
+            ['Numbered list', ListOrdered, 'orderedList'],
+            ['Tasks', ListTodo, 'taskList'],
+            ['Quote', TextQuote, 'blockquote'],
+          ] as const
+        ).map(([name, icon, sort]) => this.command(name, icon, toggleWrap(sort))),
+      ),
+      this.group(
+        this.tool(
+          'Table',
+          Table,
+          () => desk.run({ op: 'block.insert', content: '| | | |\n|-|-|-|\n| | | |\n| | | |' }, null),
+          has('table'),
+        ),
+        this.tool('Image', Image, () => picker.click(), has('image')),
+        this.tool(
+          'Database',
+          Database,
+          () => desk.run({ op: 'database.create', title: 'Untitled', rows: [{}] }, null),
+          has('databaseHeader'),
+        ),
+        this.tableEdits(),
+      ),
+    ]
+    const ask = this.tool('Ask AI', Sparkles, () => openAssistant(desk.view))
+    ask.append('Ask AI')
+    ask.classList.add('ask')
+    const reviewing = [
+      desk.opened.may !== 'read' && this.tool('Comment', MessageSquarePlus, () => addComment(desk.view)),
+      this.setting('Proofread', SpellCheck, 'proofread'),
+      this.setting('Follow the agent', Eye, 'follow'),
+      this.tool('History', RotateCcwClock, () => showHistory(desk)),
+      desk.mayWrite && ask,
+    ]
+    const sidebar = this.tool('Documents and outline', PanelLeft, () => document.body.classList.toggle('toggled'))
+    this.element = h(
+      'div',
+      { id: 'tools', role: 'toolbar', 'aria-label': 'Tools', onkeydown: (event: KeyboardEvent) => this.move(event) },
+      sidebar,
+      ...(desk.mayWrite ? writing() : []),
+      h('div', { class: 'group end' }, ...reviewing),
+    )
+    sidebar.tabIndex = 0
+  }
+
+  refresh(state: EditorState): void {
+    for (const refresh of this.refreshers) refresh(state)
+  }
+
+  private move(event: KeyboardEvent): void {
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key]
+    if (!step) return
+    event.preventDefault()
+    const controls = [...this.element.querySelectorAll<HTMLElement>('button:enabled, select')].filter(
+      ({ offsetParent }) => offsetParent,
+    )
+    controls.at((controls.indexOf(event.target as HTMLElement) + step) % controls.length)!.focus()
+  }
+
+  private group(...tools: HTMLElement[]): HTMLElement {
+    return h('div', { class: 'group' }, ...tools)
+  }
+
+  private tool(
+    name: string,
+    icon: IconNode,
+    onclick: () => unknown,
+    isPossible?: (state: EditorState) => boolean,
+  ): HTMLButtonElement {
+    const keepSelection = (event: Event): void => event.preventDefault()
+    const element = h(
+      'button',
+      { type: 'button', title: name, 'aria-label': name, tabindex: -1, onclick, onmousedown: keepSelection },
+      createElement(icon, { 'aria-hidden': 'true', width: 17, height: 17 }),
+    )
+    if (isPossible) this.refreshers.push((state) => element.toggleAttribute('disabled', !isPossible(state)))
+    return element
+  }
+
+  private command(name: string, icon: IconNode, command: Command, isOn?: (state: EditorState) => boolean): HTMLElement {
+    const run = (): void => {
+      const { view } = this.desk
+      view.focus()
+      command(view.state, view.dispatch, view)
+    }
+    const element = this.tool(name, icon, run, (state) => command(state))
+    if (isOn) this.refreshers.push((state) => element.setAttribute('aria-pressed', String(isOn(state))))
+    return element
+  }
+
+  private setting(name: string, icon: IconNode, key: 'proofread' | 'follow'): HTMLElement {
+    const element = this.tool(name, icon, () => {
+      this.settings[key] = !this.settings[key]
+      element.setAttribute('aria-pressed', String(this.settings[key]))
+      setReview(this.desk.view, this.settings)
+    })
+    element.setAttribute('aria-pressed', 'false')
+    return element
+  }
+
+  private styles(): HTMLElement {
+    const onchange = (): void => {
+      const [[, sort, level], { view }] = [STYLES[select.selectedIndex]!, this.desk]
+      setText(sort, { level })(view.state, view.dispatch)
+      view.focus()
+    }
+    const select = h(
+      'select',
+      { 'aria-label': 'Style', tabindex: -1, onchange },
+      ...STYLES.map(([name]) => h('option', {}, name)),
+    )
+    this.refreshers.push(
+      ({
+        selection: {
+          $from: { parent },
+        },
+      }) => {
+        select.selectedIndex = Math.max(
+          0,
+          STYLES.findIndex(
+            ([, sort, level]) =>
+              sort === sortOf(specOf(parent)) && (!level || level === Math.min(parent.attrs.level ?? 1, 3)),
+          ),
+        )
+      },
+    )
+    return select
+  }
+
+  private tableEdits(): HTMLElement {
+    const onchange = (): void => {
+      this.desk.run({ op: select.value }, null)
+      select.selectedIndex = 0
+      this.desk.view.focus()
+    }
+    const select = h(
+      'select',
+      { 'aria-label': 'Change the table', tabindex: -1, onchange },
+      h('option', {}, 'Table…'),
+      ...Object.entries(TABLE_EDITS).map(([name, value]) => h('option', { value }, name)),
+    )
+    this.refreshers.push(({ selection }) => select.toggleAttribute('hidden', depthOf(selection.$from, /^table$/) === 0))
+    return select
+  }
+}

@@ -1,0 +1,145 @@
+/** Review data: plain records with anchors, kept beside the content. docs/review.md describes how they are stored. */
+import { StetError } from './errors.ts'
+import type { Attrs } from './node.ts'
+import type { Anchor, Patch } from './patch/patch.ts'
+
+export const REVIEW_VERSION = 1
+
+/** Who did something: the person, and the agent if one acted for them. */
+export interface Signature {
+  readonly userId: string
+  readonly agentId?: string | undefined
+}
+
+export interface Comment extends Partial<Signature> {
+  readonly id: string
+  /** Text, from Stet. An editor may store any JSON. */
+  readonly content: unknown
+  /** An application's own data about it. */
+  readonly data?: Attrs | undefined
+  readonly createdAt: string
+  readonly updatedAt: string
+}
+
+/** Text as a reader sees it, in a block. */
+export interface TextAnchor {
+  readonly block: Anchor
+  readonly quote: string
+  readonly offset: number
+  readonly prefix: string
+  readonly suffix: string
+  /** The thread is on the block as a whole, and `quote` is only how it began. */
+  readonly whole?: true
+  /** An edit was seen to remove the text, so only the very same block can bring it back. */
+  readonly detached?: true
+}
+
+export interface Thread {
+  readonly id: string
+  /** A thread from a Tiptap editor has none: a mark in the document is its anchor. */
+  readonly anchor?: TextAnchor | undefined
+  readonly createdAt: string
+  readonly updatedAt: string
+  readonly resolvedAt: string | null
+  readonly data?: Attrs | undefined
+  readonly comments: readonly Comment[]
+}
+
+export interface Suggestion extends Signature {
+  readonly id: string
+  readonly status: 'pending' | 'accepted' | 'rejected'
+  /** Empty once decided. */
+  readonly patch: Patch
+  readonly before: string
+  readonly after: string
+  readonly reason?: string | undefined
+  readonly threadId?: string | undefined
+  readonly createdAt: string
+  readonly decidedBy?: string
+  readonly decidedAt?: string
+}
+
+/** A change that waits for a person. */
+export interface Approval extends Signature {
+  readonly id: string
+  /** Why it needs approval, and what it would change. */
+  readonly question: string
+  readonly patch: Patch
+  readonly review: Delta
+  readonly reason?: string | undefined
+  readonly renameTo?: string | undefined
+  readonly undoes?: string | undefined
+  readonly idempotencyKey?: string | undefined
+  readonly createdAt: string
+}
+
+export interface RecordTypes {
+  threads: Thread
+  suggestions: Suggestion
+  approvals: Approval
+}
+
+export type Kind = keyof RecordTypes
+export const KINDS = ['threads', 'suggestions', 'approvals'] as const
+
+export type Records = { readonly [K in Kind]: ReadonlyMap<string, RecordTypes[K]> } & {
+  /** Why the stored records cannot be used. They are then empty here, and are never overwritten. */
+  readonly problem?: StetError | undefined
+}
+
+/** New versions of records by id; null removes one. Applying it twice does no harm. */
+export type Delta = { [K in Kind]?: Record<string, RecordTypes[K] | null> }
+
+export const NO_RECORDS: Records = { threads: new Map(), suggestions: new Map(), approvals: new Map() }
+
+export const isEmpty = (delta: Delta): boolean => KINDS.every((kind) => delta[kind] === undefined)
+
+export function applyDelta(records: Records, delta: Delta): Records {
+  const updated = <K extends Kind>(kind: K): ReadonlyMap<string, RecordTypes[K]> => {
+    const old = records[kind] as ReadonlyMap<string, RecordTypes[K]>
+    if (!delta[kind]) return old
+    const map = new Map(old)
+    for (const [id, record] of Object.entries(delta[kind])) {
+      if (record) map.set(id, record as RecordTypes[K])
+      else map.delete(id)
+    }
+    return map
+  }
+  return {
+    ...records,
+    threads: updated('threads'),
+    suggestions: updated('suggestions'),
+    approvals: updated('approvals'),
+  }
+}
+
+export function unusable(where: string, version: unknown): StetError {
+  const problem =
+    Number(version) > REVIEW_VERSION
+      ? 'was written by a newer Stet. Upgrade Stet'
+      : 'is damaged. Repair it or move it away'
+  const message = `The review data in ${where} ${problem}; it is left as it is.`
+  return new StetError('STORE_FAILED', message, { retryable: false, mayHaveLanded: false })
+}
+
+/** An id that no client mistakes for a number. */
+export const newId = (letter: string): string => letter + crypto.randomUUID().replaceAll('-', '').slice(0, 12)
+
+/** A change as the history keeps it. */
+export interface PastChange {
+  readonly changeId: string
+  readonly time: string
+  readonly user: string
+  readonly agent: string
+  readonly reason?: string | undefined
+  /** Empty if the change cannot be undone, or only concerned review data. */
+  readonly patch: Patch
+  /** The revision just after it. */
+  readonly revision: string
+  /** The change that it took back. */
+  readonly undoes?: string | undefined
+  /** Why a change to the content has no patch. */
+  readonly irreversible?: 'created' | 'too large' | undefined
+  readonly idempotencyKey?: string | undefined
+  readonly result?: object | undefined
+}

@@ -1,0 +1,54 @@
+import { blockCommands } from '../../commands/block.ts'
+import { docCommands } from '../../commands/doc.ts'
+import { htmlCommands } from '../../commands/html.ts'
+import { linkCommands } from '../../commands/link.ts'
+import { listCommands } from '../../commands/list.ts'
+import { sectionCommands } from '../../commands/section.ts'
+import { tableCommands } from '../../commands/table.ts'
+import { textCommands } from '../../commands/text.ts'
+import { uploadCommands } from '../../commands/upload.ts'
+import { pressButton } from '../../databases/commands/buttons.ts'
+import { formCommands } from '../../databases/commands/forms.ts'
+import { pageCommands } from '../../databases/commands/page.ts'
+import { rowCommands } from '../../databases/commands/rows.ts'
+import { structureCommands } from '../../databases/commands/structure.ts'
+import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { historyCommands } from '../../review/history.ts'
+import type { Operation, ReviewCommand } from '../../review/review-draft.ts'
+import { rowCommentCommands } from '../../review/row-comments.ts'
+import { suggestionCommands } from '../../review/suggestions.ts'
+
+const all: ReviewCommand[] = [
+  textCommands,
+  linkCommands,
+  blockCommands,
+  sectionCommands,
+  listCommands,
+  tableCommands,
+  docCommands,
+  structureCommands,
+  rowCommands,
+  formCommands,
+  [pressButton],
+  rowCommentCommands,
+  pageCommands,
+  htmlCommands,
+  uploadCommands,
+  suggestionCommands,
+  historyCommands,
+].flat()
+
+export const commands: ReadonlyMap<string, ReviewCommand> = new Map(all.map((command) => [command.op, command]))
+
+export function fitsSchema(command: Operation, schema: DocumentSchema): boolean {
+  return (
+    command.needs?.some(
+      (role) => schema.nodes.forRole(role) !== undefined && (role !== 'database' || schema.nodes.has('databaseHeader')),
+    ) ?? true
+  )
+}
+
+export const step = (
+  op: string,
+  args: Record<string, unknown>,
+): { command: ReviewCommand; args: Record<string, unknown> } => ({ command: commands.get(op)!, args })

@@ -1,0 +1,229 @@
+/** Reading a document: a page of its content, or its outline. */
+
+import { Draft } from '../../commands/draft.ts'
+import { findSection } from '../../commands/section.ts'
+import { findNamed, onlyDatabase } from '../../databases/commands/finding.ts'
+import type { RowQuery } from '../../databases/query.ts'
+import {
+  type Block,
+  bodyOf,
+  childOf,
+  comparePaths,
+  contentOf,
+  leadOf,
+  nodesIn,
+  pathOf,
+  type Range,
+  rangeOf,
+  unitOf,
+} from '../../document/blocks.ts'
+import { clip, StetError } from '../../document/errors.ts'
+import { faultWarning } from '../../document/schema/faults.ts'
+import { isDatabase, isDatabaseRow } from '../../document/schema/roles.ts'
+import { headingsIn } from '../../document/sections.ts'
+import {
+  type Bookmark,
+  byteLength,
+  jsonPage,
+  linesFor,
+  plainLines,
+  type TextFormat,
+  textPage,
+} from '../../formats/pages.ts'
+import { type Line, writeLines } from '../../formats/shorthand/write.ts'
+import type { Snapshot } from '../../stores/store.ts'
+import type { Call } from '../session/caller.ts'
+import type { Memory } from '../session/memory.ts'
+import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
+import { readHistory, readSuggestions, suggestionNotes } from './review.ts'
+import { discussionsOf, isRowsCursor, noteLine, readRows, rowsRequestIn } from './rows.ts'
+import { readSelections } from './selection.ts'
+
+export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history'] as const
+export const FORMATS = ['shorthand', 'markdown', 'text', 'html', 'json'] as const
+
+export interface ReadRequest extends RowQuery {
+  readonly document: string
+  readonly field?: string | undefined
+  readonly view?: (typeof VIEWS)[number] | undefined
+  readonly format?: (typeof FORMATS)[number] | undefined
+  readonly target?: string | undefined
+  readonly section?: string | undefined
+  readonly cursor?: string | undefined
+  readonly limit?: number | undefined
+}
+
+/** Room for the header line, or for JSON's other keys. */
+const FRAME_BYTES = 130
+
+/** What is being read, which a cursor carries so that the next call needs nothing else. */
+type Subject = Pick<ReadRequest, 'view' | 'format' | 'target' | 'section'>
+
+function subjectOf(request: ReadRequest): Subject {
+  if (request.target && request.section)
+    throw new StetError('INVALID_ARGUMENT', 'Give "target" or "section", not both.', { argument: 'section' })
+  if (request.cursor === undefined) return request
+  const [, shape, sort, id] = /^([a-z])(?:([st])([a-z]+))?$/.exec(cursorContext(request.cursor)) ?? []
+  const format = FORMATS.find((name) => name[0] === shape)
+  if (!format && shape !== 'o') throw badCursor(request.cursor)
+  const scope = sort === 's' ? { section: id } : sort === 't' ? { target: id } : request
+  return {
+    view: request.view ?? (format ? 'content' : 'outline'),
+    format: request.format ?? format,
+    target: scope.target,
+    section: scope.section,
+  }
+}
+
+const shapeOf = ({ view, format = 'shorthand' }: Subject): string => (view === 'outline' ? 'o' : format[0]!)
+
+async function textFormat(name: string, { schema, source }: Snapshot, maxDepth: number): Promise<TextFormat> {
+  if (name === 'text') return { name, linesOf: plainLines }
+  if (name === 'html') {
+    const { blockHtml } = await import('../../formats/html/write.ts')
+    return { name, linesOf: (block) => linesFor(block, blockHtml(block, schema, maxDepth)) }
+  }
+  const plain = name === 'markdown'
+  const linesOf = (block: Block): Line[] =>
+    plain && source && !block.parent?.parent
+      ? linesFor(block, source.textOf(block.index))
+      : writeLines(block, { schema, plain })
+  return { name, linesOf }
+}
+
+class Reader {
+  private readonly subject: Subject
+  private readonly range: Range
+  private readonly start: Bookmark | undefined
+
+  constructor(
+    private readonly call: Call,
+    request: ReadRequest,
+    private readonly snapshot: Snapshot,
+    private readonly memory: Memory,
+    private readonly bytes = Math.max((request.limit ?? call.caller.workspace.pageSize) - FRAME_BYTES, 1),
+  ) {
+    this.subject = subjectOf(request)
+    const { target, section } = this.subject
+    const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...call.caller.workspace.limits, isNew: false })
+    const whole = contentOf(bodyOf(snapshot.doc))
+    this.range = section
+      ? findSection(draft, section, 'place')
+      : target && target !== 'doc'
+        ? rangeOf(unitOf(findNamed(draft, target)))
+        : whole
+    const start = request.cursor === undefined ? undefined : readCursor(memory, request.cursor)
+    // An offset counts in one format's text, so in another the page begins with the whole block.
+    const keepsShape = request.cursor?.[1] === shapeOf(this.subject)
+    this.start = start ? (keepsShape ? start : { block: start.block, offset: 0 }) : undefined
+    if (start === null) this.range = { ...this.range, from: this.range.to }
+  }
+
+  async read(): Promise<string | object> {
+    const { subject, snapshot, memory, range, start } = this
+    const { revision, doc, schema } = snapshot
+    if (subject.view === 'outline') return this.outline()
+    const warning = start ? undefined : (snapshot.records.problem?.message ?? faultWarning(doc, schema))
+    const [first] = subject.target ? nodesIn(range) : []
+    const hasComments = first && isDatabaseRow(first) && !start && this.call.caller.workspace.options.comments !== false
+    const comments = hasComments ? discussionsOf(snapshot, first, this.bytes / 2) : undefined
+    const beside = comments ? [noteLine('comments', comments)] : []
+    const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0) - byteLength(beside.join('')), 1)
+    const request = {
+      range,
+      start,
+      bytes,
+      notes: (subject.format ?? 'shorthand') === 'shorthand' ? suggestionNotes(snapshot) : undefined,
+      idOf: (block: Block) => memory.idOf(block),
+      onShown: (block: Block, whole: boolean) => memory.saw(block, whole),
+    }
+    const total = range.to - range.from
+    if (subject.format === 'json') {
+      const { content, next } = jsonPage(request)
+      return {
+        revision,
+        totalBlocks: total,
+        blocks: content,
+        next: this.cursorAt(next),
+        comments,
+        warnings: warning && [warning],
+      }
+    }
+    const { content, from, to, next } = textPage(
+      request,
+      await textFormat(subject.format ?? 'shorthand', snapshot, this.call.caller.workspace.limits.maxDepth),
+    )
+    const header = `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${this.cursorAt(next)}` : ''} -->`
+    const note = warning ? [`<!-- stet warning: ${warning.replace(/--+>?|\p{Cc}/gu, '-')} -->`] : []
+    return [header, ...note, ...beside, content].join('\n')
+  }
+
+  private outline(): object {
+    const from = this.start && pathOf(this.start.block)
+    const headings: object[] = []
+    let left = this.bytes
+    for (const { block, level, text } of headingsIn(this.range)) {
+      if (from && comparePaths(pathOf(block), from) < 0) continue
+      left -= byteLength(JSON.stringify(clip(text, 200))) + 36
+      if (left < 0 && headings.length > 0)
+        return { revision: this.snapshot.revision, headings, next: this.cursorAt({ block, offset: 0 }) }
+      headings.push({ id: this.memory.idOf(block), level, text: clip(text, 200) })
+    }
+    return { revision: this.snapshot.revision, headings }
+  }
+
+  private cursorAt(next: Bookmark | undefined): string | undefined {
+    if (!next) return undefined
+    const { subject, range, memory } = this
+    const sort = subject.section ? 's' : subject.target && subject.target !== 'doc' ? 't' : ''
+    return writeCursor(
+      memory,
+      shapeOf(subject) + sort + (sort && memory.idOf(leadOf(childOf(range.parent, range.from)))),
+      next,
+    )
+  }
+}
+
+/** Undefined unless the request is for the rows of a database. */
+async function readDatabase(
+  { caller }: Call,
+  request: ReadRequest,
+  snapshot: Snapshot,
+  memory: Memory,
+): Promise<string | object | undefined> {
+  const { limits, pageSize } = caller.workspace
+  const { cursor, filter, sort, format = 'shorthand' } = request
+  const target = request.target ?? ((filter ?? sort) && !cursor ? onlyDatabase(snapshot.doc) : undefined)
+  const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...limits, isNew: false })
+  const isForRows = cursor
+    ? isRowsCursor(cursor)
+    : target &&
+      request.view !== 'outline' &&
+      ((filter ?? sort) || (format === 'shorthand' && isDatabase(findNamed(draft, target).node)))
+  if (!isForRows) return undefined
+  const rows = cursor ? rowsRequestIn(cursor) : { target: target!, filter, sort, format }
+  const writer =
+    rows.format === 'json'
+      ? undefined
+      : await textFormat(rows.format, { ...snapshot, source: undefined }, limits.maxDepth)
+  return readRows(draft, memory, snapshot.revision, rows, (request.limit ?? pageSize) - FRAME_BYTES, writer)
+}
+
+export function read(call: Call, request: ReadRequest): Promise<string | object> {
+  const { caller } = call
+  return caller.use(request.document, request, async (document) => {
+    const snapshot = await document.read()
+    const memory = caller.recall(document, snapshot)
+    const paging = { cursor: request.cursor, bytes: request.limit ?? caller.workspace.pageSize }
+    if (request.view === 'history') return readHistory(document, paging)
+    if (request.view === 'suggestions') return readSuggestions(snapshot, paging)
+    memory.hasRead = true
+    const result =
+      request.view === 'selection'
+        ? readSelections(document, snapshot, memory, caller.user, paging.bytes)
+        : ((await readDatabase(call, request, snapshot, memory)) ??
+          (await new Reader(call, request, snapshot, memory).read()))
+    caller.leave(document, snapshot)
+    return result
+  })
+}

@@ -1,0 +1,204 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { LRUCache } from 'lru-cache'
+import { quote, StetError } from '../../document/errors.ts'
+import type { Patch } from '../../document/patch/patch.ts'
+import type { Signature } from '../../document/review.ts'
+import type { DeclaredSchema } from '../../document/schema/declared.ts'
+import type { Credentials } from '../../stores/collab/collab-store.ts'
+import { MemoryDocument } from '../../stores/memory.ts'
+import {
+  type Change,
+  type DocumentRef,
+  isLive,
+  type OpenRequest,
+  type Presence,
+  type Snapshot,
+  type StoredDocument,
+} from '../../stores/store.ts'
+import type { Workspace } from '../workspace.ts'
+import { Memory } from './memory.ts'
+
+/** What one caller may reach, where that is less than the workspace serves, and what it brings with it. */
+export interface Scope {
+  /** Names of documents. One that ends in `*` stands for all that begin so. */
+  readonly documents?: readonly string[] | undefined
+  readonly level?: 'read' | 'comment' | 'write' | undefined
+  /** It is not on this machine, so paths here are not its to upload from. */
+  readonly isRemote?: boolean
+  readonly credentials?: Partial<Credentials> | undefined
+  /** For live documents, in place of the workspace's. */
+  readonly declared?: DeclaredSchema | undefined
+  /** The one document that it works on, whatever name it gives. */
+  readonly own?: StoredDocument | undefined
+  /** If given, it works on copies of the documents, which are kept here, and changes none itself. */
+  readonly copies?: Map<string, StoredDocument> | undefined
+}
+
+/** A change that a caller has made. */
+export interface Commit {
+  /** The document's name after it, and before it if that differs. */
+  readonly ref: DocumentRef
+  readonly formerName: string | undefined
+  readonly isCreation: boolean
+  readonly change: Change
+  readonly revision: string
+}
+
+/** One agent, working for one person, and what it has been shown. */
+export class Caller {
+  private readonly memories = new WeakMap<StoredDocument, Memory>()
+  /** Outlives the memories, which go when their document leaves the cache: the last revision with nothing unseen. */
+  private readonly lastKnown = new LRUCache<string, string>({ max: 20_000 })
+  presence: Presence | undefined
+  /** Blocks name only the person as their author, and not the agent too. */
+  signsAsUser = false
+  onCommit: ((commit: Commit) => void) | undefined
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly user: string,
+    /** Empty for a person who acts without one. */
+    public agent: string,
+    readonly scope: Scope = {},
+  ) {}
+
+  get isPerson(): boolean {
+    return this.agent === ''
+  }
+
+  /** Its edits become suggestions. */
+  get isReviewed(): boolean {
+    return this.workspace.options.review === true && !this.isPerson
+  }
+
+  get signature(): Signature {
+    return { userId: this.user, agentId: this.agent || undefined }
+  }
+
+  /** The person themself, who needs nobody's approval. Only a front door that a person operates may use this. */
+  asPerson(): Caller {
+    return new Caller(this.workspace, this.user, '', this.scope)
+  }
+
+  maySee(name: string): boolean {
+    const { documents } = this.scope
+    if (!documents) return true
+    const canonical = isLive(name) ? name : this.workspace.files.nameOf(name)
+    return documents.some((allowed) =>
+      allowed.endsWith('*') ? canonical.startsWith(allowed.slice(0, -1)) : canonical === allowed,
+    )
+  }
+
+  assertMaySee(name: string): void {
+    if (!this.maySee(name)) throw new StetError('FORBIDDEN', `The token does not cover ${quote(name)}.`)
+  }
+
+  /** As `Workspace.expand`, without the files that it may not see. */
+  async expand(pattern: string | undefined): Promise<string[] | undefined> {
+    const names = this.scope.own ? undefined : await this.workspace.expand(pattern)
+    return names?.filter((name) => this.maySee(name))
+  }
+
+  async use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+    const { own, declared, copies } = this.scope
+    if (own) return work(own)
+    for (const one of [name, request.create?.from]) if (one !== undefined) this.assertMaySee(one)
+    if (copies && request.create)
+      throw new StetError('COMMAND_UNAVAILABLE', 'This is a trial, in which no document can be made.', {
+        reason: 'runtime',
+      })
+    const { tokenFor } = this.workspace.options
+    const credentials =
+      tokenFor && isLive(name) ? { token: await tokenFor({ user: this.user, document: name }) } : this.scope.credentials
+    const agent = this.presence ?? { name: this.agent || this.user }
+    const onCopy = async (document: StoredDocument): Promise<T> => {
+      const copy =
+        copies!.get(keyFor(document)) ?? new MemoryDocument(await document.read(), document.name, document.field)
+      copies!.set(keyFor(document), copy)
+      return work(copy)
+    }
+    try {
+      return await this.workspace.use(name, { ...request, declared, agent }, copies ? onCopy : work, credentials)
+    } catch (error) {
+      if (
+        !(error instanceof StetError) ||
+        error.details.document === undefined ||
+        !Array.isArray(error.details.nearest)
+      )
+        throw error
+      throw error.with({ nearest: error.details.nearest.filter((other) => this.maySee(other)) })
+    }
+  }
+
+  /** The line that a person runs in a shell to deal with this document. */
+  commandLine(command: string, ref: DocumentRef, ...rest: string[]): string {
+    return this.workspace.commandLine(command, ref, rest, this.scope.credentials?.url)
+  }
+
+  /** The caller's memory of a document, brought up to this snapshot. */
+  recall(document: StoredDocument, snapshot: Snapshot): Memory {
+    let memory = this.memories.get(document)
+    if (memory) memory.catchUp(snapshot.doc)
+    else {
+      memory = new Memory(snapshot.doc)
+      const known = document.isNew ? undefined : this.lastKnown.get(keyFor(document))
+      if (known !== undefined) memory.resume(known === snapshot.revision)
+      this.memories.set(document, memory)
+    }
+    return memory
+  }
+
+  /** To be called when a call is done with a document. */
+  leave(document: StoredDocument, snapshot: Snapshot): void {
+    const memory = this.memories.get(document)
+    if (memory?.hasRead) this.lastKnown.set(keyFor(document), memory.hasSeenAll ? snapshot.revision : '')
+  }
+}
+
+const keyFor = ({ name, field }: StoredDocument): string => `${name}\0${field}`
+
+/** A long call gives the event loop a turn this often, to send progress and to hear of a cancellation. */
+const BREATH_MS = 25
+
+/** Another call needs several turns of the event loop, so one turn would not let it finish. */
+export const giveWay = (): Promise<void> => sleep(1)
+
+/** Asks a person about these patches: true or false for a clear answer, and undefined for none. */
+export type Ask = (question: string, patches: readonly Patch[]) => Promise<boolean | undefined>
+
+/** One tool call in progress. */
+export class Call {
+  private lastBreath = performance.now()
+
+  constructor(
+    readonly caller: Caller,
+    private readonly signal?: AbortSignal,
+    private readonly onProgress?: (done: number, total: number) => void,
+    readonly ask: Ask = async () => undefined,
+  ) {}
+
+  /** For a part of this call's work, whose steps are not its progress. */
+  quietly(): Call {
+    return new Call(this.caller, this.signal)
+  }
+
+  assertActive(): void {
+    if (this.signal?.aborted) throw new StetError('CANCELLED', 'The call was cancelled. Nothing was changed.')
+  }
+
+  /** Lets other calls have a turn, if this one has kept them waiting. */
+  async pause(): Promise<void> {
+    if (performance.now() - this.lastBreath <= BREATH_MS) return
+    await giveWay()
+    this.lastBreath = performance.now()
+  }
+
+  /** Reports progress, and throws CANCELLED if the caller has given up. */
+  async step(done: number, total: number): Promise<void> {
+    const isDue = performance.now() - this.lastBreath > BREATH_MS
+    // The start is always reported, so that a client knows the size of the job.
+    if (total > 1 && (isDue || done === 0)) this.onProgress?.(done, total)
+    if (isDue) await this.pause()
+    this.assertActive()
+  }
+}

@@ -1,0 +1,76 @@
+import type { Node } from 'prosemirror-model'
+import type { Projected } from '../../document/json.ts'
+import { typeOf } from '../../document/node.ts'
+import { markdownSchema } from '../../document/schema/markdown.ts'
+import { readerText } from '../../document/text.ts'
+import type { Change, Settled } from '../../stores/store.ts'
+import { assertUtf8 } from '../bytes.ts'
+import type { Contents, Edit, FileFormat } from '../format.ts'
+import { MarkdownSource, type Revision, type SourceOptions } from './source.ts'
+
+class MarkdownContents implements Contents {
+  readonly fields = ['']
+  private readonly schema
+  private source: MarkdownSource | undefined
+  /** The last change that was worked out, which is usually the one that is then written. */
+  private revision: (Revision & { base: MarkdownSource }) | undefined
+
+  constructor(
+    private readonly opened: Buffer,
+    private readonly options: SourceOptions,
+  ) {
+    this.schema = markdownSchema(options.isMdx)
+  }
+
+  get bytes(): Buffer {
+    return this.source?.bytes ?? this.opened
+  }
+
+  get title(): string | undefined {
+    const first = this.source?.doc.firstChild
+    const matter = first && typeOf(first) === 'frontMatter' ? readerText(first) : ''
+    return /^title *[:=] *(["']?)(?![>|])(.+?)\1 *$/m.exec(matter)?.[2]
+  }
+
+  project(_field: string, previous: Node | undefined): Projected {
+    this.source = MarkdownSource.parse(this.opened, this.options, previous)
+    return this.projected(this.source)
+  }
+
+  settle(doc: Node): Settled {
+    const { source, warnings } = this.revise(doc)
+    return { doc: source.doc, source, warnings }
+  }
+
+  edit(_field: string, change: Change): Edit {
+    const { source, splices } = this.revise(change.doc)
+    return { splices, isReversible: true, result: this.projected(source) }
+  }
+
+  apply(): void {
+    ;[this.source, this.revision] = [this.revision!.source, undefined]
+  }
+
+  private projected(source: MarkdownSource): Projected {
+    return { doc: source.doc, schema: this.schema, source }
+  }
+
+  private revise(doc: Node): Revision {
+    const base = this.source!
+    if (this.revision?.base !== base || this.revision.source.doc !== doc) this.revision = { ...base.revise(doc), base }
+    return this.revision
+  }
+}
+
+function formatFor(isMdx: boolean): FileFormat {
+  return {
+    async parse(bytes, { maxDepth }) {
+      assertUtf8(bytes)
+      return new MarkdownContents(bytes, { isMdx, maxDepth })
+    },
+    blank: async ({ maxDepth }) => new MarkdownContents(Buffer.alloc(0), { isMdx, maxDepth }),
+  }
+}
+
+export const markdownFormat = formatFor(false)
+export const mdxFormat = formatFor(true)

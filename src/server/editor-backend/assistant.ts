@@ -1,0 +1,182 @@
+/** Ask AI. The model is called from here, so its key never reaches a browser. */
+import { LRUCache } from 'lru-cache'
+import * as z from 'zod'
+import { Draft } from '../../commands/draft.ts'
+import { findQuote } from '../../commands/quotes.ts'
+import { findSection } from '../../commands/section.ts'
+import { blocksIn, bodyOf, childrenOf } from '../../document/blocks.ts'
+import { EditorPositions } from '../../document/editor-positions.ts'
+import { StetError } from '../../document/errors.ts'
+import { assertWritable } from '../../engine/edit/policy.ts'
+import type * as Api from '../../library/api.d.ts'
+import { Doc } from '../../library/doc.ts'
+import type { Run } from '../../library/run.ts'
+import type { Edit } from './protocol.d.ts'
+import { blockSpot, positionFor, textSpot } from './spots.ts'
+import { type Action, action, Range, type Visit } from './visit.ts'
+
+/** By an id that only their person has been told. One that is forgotten keeps its changes. */
+const runs = new LRUCache<string, { run: Run; visit: Visit }>({ max: 200, dispose: ({ run }) => run.end() })
+const generations = new LRUCache<string, Api.Generation>({ max: 200 })
+const stoppers = new Map<string, AbortController>()
+
+function known<T extends object>(cache: LRUCache<string, T>, id: string): T {
+  const found = cache.get(id)
+  if (!found) throw new StetError('NOT_FOUND', 'That conversation has ended. History can still take its changes back.')
+  return found
+}
+
+function docFor({ host, caller, ref }: Visit): Doc {
+  assertWritable(caller)
+  if (!host.assistant) throw new StetError('COMMAND_UNAVAILABLE', 'No model is configured.', { reason: 'host' })
+  return new Doc({ ...host, scope: caller.scope }, ref, caller.user)
+}
+
+const selectionFor = async (visit: Visit, at: z.output<typeof Range> | undefined): Promise<Api.Selection | undefined> =>
+  at &&
+  visit.read(({ doc, shown, schema }) => {
+    const [from, to] = [at.from, at.to].map((point) =>
+      new EditorPositions(doc, schema).fromProjection(positionFor(doc, shown, point)),
+    )
+    return { from: from!, to: to! }
+  })
+
+/** Where the words of a command that is still arriving will land. */
+function previewOf(draft: Draft, command: Record<string, unknown>): Edit[] {
+  const { op, find, target, section, position, occurrence, replace, content } = command as Record<
+    string,
+    string | undefined
+  >
+  const inserted = replace ?? content
+  if (typeof inserted !== 'string' || typeof op !== 'string') return []
+  if (typeof find === 'string') {
+    const match = findQuote(draft, { find, target, section, occurrence: Number(occurrence) || 1 }).byBlock[0]![0]!
+    return [{ spot: textSpot(match.block, match), fate: op === 'text.replace' ? 'removed' : 'kept', inserted }]
+  }
+  const named =
+    target && target !== 'doc'
+      ? [draft.place(target)]
+      : section
+        ? blocksIn(findSection(draft, section, 'place'))
+        : childrenOf(bodyOf(draft.doc))
+  const isBefore = position === 'before' || position === 'start'
+  const removed = op.endsWith('.replace')
+    ? named.slice(section ? 1 : 0, 200).map((block): Edit => ({ spot: blockSpot(block), fate: 'removed' }))
+    : []
+  const beside = named.at(isBefore ? 0 : -1)
+  return beside
+    ? [...removed, { spot: blockSpot(beside), fate: 'kept', side: isBefore ? 'before' : 'after', inserted }]
+    : []
+}
+
+const DOINGS: Record<string, string> = {
+  doc_execute: 'Editing',
+  proofread_apply: 'Editing',
+  doc_search: 'Searching',
+  thread_edit: 'Commenting',
+  proofread_check: 'Proofreading',
+}
+
+function follower(entry: { run: Run; visit: Visit }): (event: Api.RunEvent) => void {
+  let latest: Record<string, unknown>[] | undefined
+  const sendPreview = (): Promise<void> =>
+    entry.visit.read(({ doc, schema, memory }) => {
+      const draft = new Draft(doc, schema, memory, { ...entry.visit.caller.workspace.limits, isNew: false })
+      const edits = latest?.flatMap((command) => {
+        try {
+          return previewOf(draft, command)
+        } catch {
+          return []
+        }
+      })
+      if (edits) entry.visit.emit({ type: 'preview', edits })
+      latest = undefined
+    }, entry.run.turn.caller)
+  return (event) => {
+    const { emit, room } = entry.visit
+    if (event.type === 'preview') {
+      if (!latest) setTimeout(() => sendPreview().catch(() => {}), 30)
+      latest = event.commands
+    } else if (event.type === 'call') {
+      latest = undefined
+      emit({ type: 'progress', text: DOINGS[event.name] ?? 'Reading' })
+    } else if (event.type === 'result') Promise.resolve(room?.sync()).then(() => emit({ type: 'preview', edits: [] }))
+    else emit(event)
+  }
+}
+
+async function outcomeOf(visit: Visit, run: Run): Promise<object> {
+  visit.left.addEventListener('abort', () => run.stop())
+  const { status, reply, error } = await run.result
+  const changeIds = run.turn.commits
+    .filter(({ change }) => change.patch.length > 0)
+    .map(({ change }) => change.authorship.changeId)
+  return { status, reply, error: error?.message, changeIds, hasChanges: run.turn.commits.length > 0 }
+}
+
+const id = z.string()
+const prompt = z.string().min(1).max(20_000)
+const level = z.enum(['off', 'default', 'low', 'medium', 'high', 'xhigh', 'max']).default('off')
+const applying = { id, text: z.string(), mode: z.enum(['insert', 'replace', 'append']).optional() }
+
+export const assistantActions: Record<string, Action> = {
+  ask: action({ prompt, at: Range.optional(), level }, async (visit, args) => {
+    const entry = { visit, run: undefined as never as Run }
+    const selection = await selectionFor(visit, args.at)
+    const thinking = args.level === 'default' ? undefined : args.level
+    entry.run = docFor(visit).agent.ask(args.prompt, {
+      selection,
+      thinking,
+      onEvent: follower(entry),
+      approver: ({ question }) => entry.visit.ask(question),
+    })
+    const runId = crypto.randomUUID()
+    runs.set(runId, entry)
+    visit.emit({ type: 'started', id: runId })
+    return outcomeOf(visit, entry.run)
+  }),
+
+  followUp: action({ id, prompt }, (visit, args) => {
+    const { run } = Object.assign(known(runs, args.id), { visit })
+    run.followUp(args.prompt)
+    return outcomeOf(visit, run)
+  }),
+
+  stop: action({ id }, async (_, args) =>
+    stoppers.has(args.id) ? stoppers.get(args.id)!.abort() : runs.get(args.id)?.run.stop(),
+  ),
+
+  keep: action({ id }, async (_, args) => runs.delete(args.id)),
+
+  discard: action({ id }, (_, args) =>
+    known(runs, args.id)
+      .run.discard()
+      .finally(() => runs.delete(args.id)),
+  ),
+
+  generate: action({ prompt, at: Range.optional(), level, limit: z.int().min(1).optional() }, async (visit, args) => {
+    const [doc, stopping, generationId] = [docFor(visit), new AbortController(), crypto.randomUUID()]
+    const selection = await selectionFor(visit, args.at)
+    visit.left.addEventListener('abort', () => stopping.abort())
+    stoppers.set(generationId, stopping)
+    visit.emit({ type: 'started', id: generationId })
+    const generation = await doc
+      .generate(args.prompt, {
+        selection,
+        limit: args.limit,
+        thinking: args.level !== 'off',
+        effort: args.level === 'off' ? undefined : args.level,
+        showReasoning: true,
+        signal: stopping.signal,
+        onChunk: (text) => visit.emit({ type: 'text', text }),
+        onReasoning: (text) => visit.emit({ type: 'thinking', text }),
+      })
+      .finally(() => stoppers.delete(generationId))
+    generations.set(generationId, generation)
+    return { status: generation.status, text: generation.text, mode: generation.mode, error: generation.error?.message }
+  }),
+
+  count: action(applying, async (_, args) => known(generations, args.id).count(args)),
+
+  apply: action(applying, (_, args) => known(generations, args.id).apply(args)),
+}

@@ -1,0 +1,132 @@
+/** The page, its files, and the actions that it and a team's own editor call. */
+import { extname, posix } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import express, { type Request, type Response, Router } from 'express'
+import * as Y from 'yjs'
+import * as z from 'zod'
+import { StetError } from '../../document/errors.ts'
+import { list } from '../../engine/read/search.ts'
+import { Call, type Caller } from '../../engine/session/caller.ts'
+import type { Host } from '../../library/doc.ts'
+import { diskError } from '../../stores/file/disk.ts'
+import { type DocumentRef, isLive } from '../../stores/store.ts'
+import { actions } from './actions.ts'
+import { assistantActions } from './assistant.ts'
+import type { ActionEvent, Opened } from './protocol.d.ts'
+import { levelOf } from './review-state.ts'
+import { canonicalPlace, type Rooms, roomName } from './sockets.ts'
+import { Visit } from './visit.ts'
+
+/** Beside the built program; in the sources, where the tests run, that is two folders up. */
+const PAGE = fileURLToPath(new URL(import.meta.url.endsWith('.ts') ? '../../../dist/page' : './page', import.meta.url))
+
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'private, no-cache',
+}
+const PICTURES = ['.png', '.jpg', '.jpeg', '.gif', '.webp', '.avif', '.svg']
+const ACTIONS = new Map(Object.entries({ ...actions, ...assistantActions }))
+/** These look at nothing that a person has typed, so they do not wait for it to be saved. */
+const PASSIVE = ['review', 'answer', 'stop', 'count']
+
+const Named = z.object({ document: z.string().min(1), field: z.string().optional() })
+
+function parsed<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(given)
+  if (error) throw new StetError('INVALID_ARGUMENT', z.prettifyError(error))
+  return data
+}
+
+function failure(error: unknown): Extract<ActionEvent, { type: 'error' }> {
+  const known = diskError(error, 'the document')
+  if (known instanceof StetError) return { type: 'error', code: known.code, message: known.message }
+  console.error(error)
+  return { type: 'error', code: 'STORE_FAILED', message: 'Stet failed unexpectedly. Its log has the cause.' }
+}
+
+export function pageRoutes(rooms: Rooms, host: Host, personOf: (response: Response) => Caller): Router {
+  const placeIn = (request: Request, response: Response): Promise<DocumentRef> =>
+    canonicalPlace(personOf(response), parsed(Named, request.method === 'GET' ? request.query : request.body))
+  const router = Router().use((_, response, next) => {
+    response.set(HEADERS)
+    next()
+  })
+  router.get('/', (request, response) => {
+    const named = Named.safeParse(request.query).data
+    // The browser fetches the document while it is still loading the script that will ask for it.
+    if (named)
+      response.set(
+        'link',
+        `</page/state?${new URLSearchParams(named as Record<string, string>)}>; rel=preload; as=fetch; crossorigin`,
+      )
+    response.sendFile('index.html', { root: PAGE, cacheControl: false })
+  })
+  router.use('/page/files', express.static(PAGE, { cacheControl: false, index: false }))
+  router.get('/page/documents', async (request, response) => {
+    response.json(
+      await list(new Call(personOf(response)), parsed(z.object({ query: z.string().optional() }), request.query)),
+    )
+  })
+  router.get('/page/state', async (request, response) => {
+    try {
+      const [caller, ref] = [personOf(response), await placeIn(request, response)]
+      const room = await rooms.open(caller, ref)
+      await room.sync()
+      const opened: Opened = {
+        room: roomName(caller, ref),
+        document: ref.document,
+        user: caller.user,
+        may: levelOf(caller),
+      }
+      response
+        .set('stet-opened', encodeURIComponent(JSON.stringify(opened)))
+        .type('bin')
+        .end(Y.encodeStateAsUpdate(room.replica.ydoc))
+    } catch (error) {
+      response.status(400).json({ error: failure(error) })
+    }
+  })
+  router.get('/page/picture', async (request, response) => {
+    const [{ document }, { src }] = [
+      await placeIn(request, response),
+      parsed(z.object({ src: z.string() }), request.query),
+    ]
+    if (isLive(document) || !PICTURES.includes(extname(src).toLowerCase())) return void response.status(404).end()
+    const name = posix.join(posix.dirname(document), src)
+    if (!/^assets\/[^/]+$/.test(posix.normalize(src))) personOf(response).assertMaySee(name)
+    response.set('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; sandbox")
+    response.sendFile(
+      personOf(response).workspace.files.pathOf(name),
+      { cacheControl: false, dotfiles: 'allow' },
+      (error) => error && response.status(404).end(),
+    )
+  })
+  router.post('/page/actions/:name', async (request, response) => {
+    const left = new AbortController()
+    response.type('application/x-ndjson').once('close', () => response.writableEnded || left.abort())
+    const emit = (event: ActionEvent): void =>
+      void (response.writableEnded || response.write(`${JSON.stringify(event)}\n`))
+    try {
+      const { name } = request.params
+      const found = ACTIONS.get(name)
+      if (!found) throw new StetError('NOT_FOUND', 'There is no such action.')
+      const [caller, ref, args] = [
+        personOf(response),
+        await placeIn(request, response),
+        parsed(z.object(found.args), request.body),
+      ]
+      const room = await rooms.find(caller, ref)
+      if (!PASSIVE.includes(name)) await room?.sync()
+      const result = await found.run(new Visit(caller, host, ref, room, emit, left.signal), args)
+      if (!PASSIVE.includes(name)) await room?.sync()
+      emit({ type: 'result', result })
+    } catch (error) {
+      emit(failure(error))
+    }
+    response.end()
+  })
+  return router
+}

@@ -1,0 +1,84 @@
+/** Places in a document, as an editor in a browser is told of them and names them. */
+import type { Node } from 'prosemirror-model'
+import { type Block, blockAt, findByKey, pathOf, positionIn, rootOf, siblingOf } from '../../document/blocks.ts'
+import type { JsonNode } from '../../document/json.ts'
+import { keyOf } from '../../document/node.ts'
+import { CONTEXT, locate } from '../../document/patch/anchor.ts'
+import { Units } from '../../document/patch/inline.ts'
+import type { Anchor, Hunk, Quote } from '../../document/patch/patch.ts'
+import { type Span, unitOffset } from '../../document/text.ts'
+import { jsonText } from '../../formats/patch-text.ts'
+import type { Edit, Point, Spot, TextSpot } from './protocol.d.ts'
+
+export const blockSpot = (block: Block): Spot => ({
+  path: pathOf(block),
+  opening: block.node.textBetween(0, Math.min(block.node.content.size, 200)).slice(0, CONTEXT),
+})
+
+/** `span` is in the block's text as a reader sees it. */
+export function textSpot(block: Block, span: Span): TextSpot {
+  const [{ text }, from, to] = [
+    new Units(block.node.children),
+    unitOffset(block.node, span.from),
+    unitOffset(block.node, span.to),
+  ]
+  return {
+    path: pathOf(block),
+    offset: from,
+    quote: text.slice(from, to),
+    prefix: text.slice(Math.max(0, from - CONTEXT), from),
+    suffix: text.slice(to, to + CONTEXT),
+  }
+}
+
+const unitsOf = (content: readonly JsonNode[]): string => content.map((node) => node.text ?? '\ufffc').join('')
+
+export function quoteSpot(doc: Node, { block, offset, content, prefix, suffix }: Quote): TextSpot {
+  const found = locate(doc, block)?.block
+  return { path: found ? pathOf(found) : [...block.path], offset, quote: unitsOf(content), prefix, suffix }
+}
+
+export const anchorSpots = (doc: Node, anchors: readonly (Anchor | undefined)[]): Spot[] =>
+  anchors
+    .flatMap((anchor) => (anchor && locate(doc, anchor)?.block) ?? [])
+    .filter(({ parent }) => parent)
+    .map(blockSpot)
+
+/** How a hunk that has not been applied shows in the document. */
+export function editsOf(doc: Node, hunk: Hunk): Edit[] {
+  if (hunk.kind === 'text' || hunk.kind === 'marks') {
+    const spot = quoteSpot(doc, hunk.a)
+    return [
+      hunk.kind === 'marks'
+        ? { spot, fate: 'changed' }
+        : { spot, fate: 'removed', inserted: hunk.b.content.map(jsonText).join('') },
+    ]
+  }
+  if (hunk.kind !== 'blocks') return anchorSpots(doc, [hunk.a.block]).map((spot) => ({ spot, fate: 'changed' }))
+  const { after, before, parent } = hunk.a.place
+  const removed = anchorSpots(doc, hunk.a.blocks).map((spot): Edit => ({ spot, fate: 'removed' }))
+  const beside = anchorSpots(doc, [hunk.a.blocks.at(-1) ?? after ?? before ?? parent])
+  const side = hunk.a.blocks.length > 0 || after || !before ? 'after' : 'before'
+  return [
+    ...removed,
+    ...(hunk.b.nodes.length > 0 ? beside : []).map(
+      (spot): Edit => ({ spot, fate: 'kept', side, inserted: hunk.b.nodes.map(jsonText).join('\n') }),
+    ),
+  ]
+}
+
+/** The block of `doc` at a point of `shown`. For one that is not stored yet, the nearest before it. */
+export function blockFor(doc: Node, shown: Node, { path }: Point): { block: Block; isExact: boolean } {
+  const named = blockAt(shown, path)
+  for (let block = named; block?.parent; block = siblingOf(block, -1) ?? block.parent) {
+    const found = findByKey(doc, keyOf(block.node), pathOf(block))
+    if (found) return { block: found, isExact: block === named }
+  }
+  return { block: rootOf(doc), isExact: path.length === 0 }
+}
+
+export function positionFor(doc: Node, shown: Node, point: Point): number {
+  const { block, isExact } = blockFor(doc, shown, point)
+  if (isExact) return positionIn(block, 0) + Math.min(point.offset, block.node.content.size)
+  return block.parent ? positionIn(block.parent, block.index + 1) : 0
+}

@@ -1,0 +1,172 @@
+/**
+ * Between a document and what a page holds of it. The two have the same blocks in the same places. The page lacks the
+ * root's attributes, marks on nodes other than text, and unknown keys, so only differences are carried from it.
+ */
+import type { Mark, Node } from 'prosemirror-model'
+import { walkNodes } from '../../document/blocks.ts'
+import { reconcileBlocks } from '../../document/matching.ts'
+import {
+  type Attrs,
+  attrsOf,
+  createMark,
+  createNode,
+  createText,
+  isCarrier,
+  isContainer,
+  type Kind,
+  keyOf,
+  marksOf,
+  sameMarks,
+  sameValue,
+  typeOf,
+  withChildren,
+  withKeyOf,
+  withMarkup,
+} from '../../document/node.ts'
+import { inlineChanges, Units } from '../../document/patch/inline.ts'
+import { withFreshId } from '../../document/schema/fit.ts'
+import type { DocumentSchema } from '../../document/schema/schema.ts'
+import type { Departed } from './departed.ts'
+import { nameOfNode, pageName, storedType } from './page-types.ts'
+
+const filled = (item: Node | Mark): Attrs | undefined => {
+  const entries = Object.entries(attrsOf(item)).filter(([, value]) => value != null)
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined
+}
+
+/** Walks a change from `was` to `is`, beside `twin`, which stands for `was` on the other side. */
+function follow(
+  was: Node,
+  twin: Node,
+  is: Node,
+  update: (was: Node, twin: Node, is: Node) => Node,
+  make: (node: Node, previous?: Node) => Node,
+): Node {
+  if (was === is) return twin
+  const updated = update(was, twin, is)
+  if (!isContainer(is)) return updated
+  const indexes = new Map(was.children.map((child, index) => [keyOf(child), index]))
+  const children = is.children.map((child, at) => {
+    const index = indexes.get(keyOf(child))
+    const continues = index !== undefined && nameOfNode(was.child(index)) === nameOfNode(child)
+    return continues
+      ? follow(was.child(index), twin.child(index), child, update, make)
+      : make(child, is.children[at - 1])
+  })
+  return withChildren(updated, children)
+}
+
+/**
+ * `was`, where each block that `is` has only rebuilt, as applying a patch does, has its successor's key. Otherwise its
+ * element would be replaced, under a person's cursor.
+ */
+export function keyedLike(is: Node, was: Node): Node {
+  if (was === is || !isContainer(was) || !isContainer(is)) return was === is ? was : withKeyOf(is, was)
+  const [kept, old] = [new Map(is.children.map((child) => [keyOf(child), child])), new Set(was.children.map(keyOf))]
+  const rebuilt = reconcileBlocks(
+    is.children.filter((child) => !old.has(keyOf(child))),
+    was.children.filter((child) => !kept.has(keyOf(child))),
+    false,
+  ).values()
+  const children = was.children.map((child) =>
+    kept.has(keyOf(child)) ? keyedLike(kept.get(keyOf(child))!, child) : rebuilt.next().value!,
+  )
+  return withKeyOf(is, withChildren(was, children))
+}
+
+/** The page's next version. `seen` gets each of the document's nodes that is new or changed, the root first. */
+export function toPage(was: Node, page: Node, is: Node, seen: Node[]): Node {
+  const make = (node: Node): Node => {
+    if (node.isText)
+      return createText(
+        node.text!,
+        marksOf(node).map((mark) => createMark({ type: pageName('mark', typeOf(mark)), attrs: filled(mark) })),
+      )
+    seen.push(node)
+    return createNode(node.type.name as Kind, { type: nameOfNode(node), attrs: filled(node) }, node.children.map(make))
+  }
+  const update = (_: Node, twin: Node, node: Node): Node => {
+    seen.push(node)
+    const shell = node === is ? twin : withMarkup(twin, { attrs: filled(node) })
+    return isContainer(node) ? shell : withChildren(shell, node.children.map(make))
+  }
+  return follow(was, page, is, update, make)
+}
+
+/** A page's node as it stands, without what the page lacks. */
+export function fromPage(node: Node): Node {
+  if (node.isText)
+    return createText(
+      node.text!,
+      marksOf(node).map((mark) => createMark({ type: storedType(typeOf(mark)), attrs: filled(mark) })),
+    )
+  const type = typeOf(node) === 'doc' ? 'doc' : storedType(typeOf(node))
+  return createNode(node.type.name as Kind, { type, attrs: filled(node) }, node.children.map(fromPage))
+}
+
+/** New text that looks like text which is there gets its very marks, with their order and their nulls. */
+function mergeText(was: Node, stored: Node, is: Node): Node[] {
+  const [a, b] = [was, is].map((node) => new Units(node.children.map(fromPage))) as [Units, Units]
+  const own = new Units(stored.children)
+  const dressed = (node: Node): Node => {
+    const like = node.isText && a.children.find((child) => child.node.isText && sameMarks(child.node, node))
+    return like ? node.mark(marksOf(own.at(like.from)!.node)) : node
+  }
+  const content: Node[] = []
+  let done = 0
+  for (const { kind, fromA, toA, fromB, toB } of inlineChanges(a, b)) {
+    content.push(...own.slice(done, fromA))
+    done = fromA
+    for (const node of b.slice(fromB, toB).map(dressed)) {
+      // A carrier stands for something in the source, such as a wrapped line, which new formatting leaves in place.
+      const pieces = kind === 'marks' ? own.slice(done, done + node.text!.length) : undefined
+      content.push(...(pieces?.map((piece) => piece.mark([...node.marks, ...piece.marks.filter(isCarrier)])) ?? [node]))
+      done += node.text?.length ?? 1
+    }
+    done = toA
+  }
+  return [...content, ...own.slice(done, own.text.length)]
+}
+
+const OWN_ID = /^(?:_hash|id|uu?id|\w+Id)$/
+
+/** The document with the person's changes, from one state of the page to the next. */
+export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSchema, departed: Departed): Node {
+  const update = (old: Node, twin: Node, node: Node): Node => {
+    const names = Object.keys({ ...attrsOf(old), ...attrsOf(node) }).filter(
+      (name) => !sameValue(attrsOf(old)[name] ?? null, attrsOf(node)[name] ?? null),
+    )
+    const changes = Object.fromEntries(names.map((name) => [name, attrsOf(node)[name] ?? null]))
+    const shell =
+      names.length > 0 ? withMarkup(twin, { attrs: schema.nodes.merge(typeOf(twin), attrsOf(twin), changes) }) : twin
+    const named = names.length > 0 ? withFreshId(shell, schema) : shell
+    return isContainer(node) ? named : withChildren(named, mergeText(old, twin, node))
+  }
+  let counts: Map<unknown, number> | undefined
+  const idNameOf = (node: Node): string | undefined =>
+    /^database(?:Row)?$/.test(storedType(typeOf(node))) ? 'id' : schema.family.idAttr
+  const isRepeated = (id: unknown): boolean => {
+    if (!counts) {
+      counts = new Map()
+      walkNodes(is, (node) =>
+        [attrsOf(node)[idNameOf(node) ?? '']].map((value) => counts!.set(value, (counts!.get(value) ?? 0) + 1)),
+      )
+    }
+    return id != null && counts.get(id)! > 1
+  }
+  // Splitting a block copies its attributes to the second half, and pasting copies them all.
+  const make = (node: Node, previous?: Node): Node => {
+    const [whole, idName] = [departed.take(node), idNameOf(node)]
+    if (whole) return whole
+    const isCopied = ([name, value]: [string, unknown]): boolean =>
+      !!previous && name !== idName && OWN_ID.test(name) && attrsOf(previous)[name] === value
+    const block = fromPage(isContainer(node) ? withChildren(node, []) : node)
+    const attrs = Object.fromEntries(Object.entries(attrsOf(block)).filter((entry) => !isCopied(entry)))
+    if (idName && isRepeated(attrs[idName])) attrs[idName] = crypto.randomUUID()
+    const children = isContainer(node)
+      ? node.children.map((child, i) => make(child, node.children[i - 1]))
+      : block.children
+    return withFreshId(withChildren(withMarkup(block, { attrs }), children), schema)
+  }
+  return follow(was, stored, is, update, make)
+}

@@ -1,0 +1,67 @@
+/** One request of a person's editor, on one document. */
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import { Call, type Caller } from '../../engine/session/caller.ts'
+import type { Memory } from '../../engine/session/memory.ts'
+import type { Host } from '../../library/doc.ts'
+import type { DocumentRef, Snapshot, StoredDocument } from '../../stores/store.ts'
+import type { ActionEvent } from './protocol.d.ts'
+import type { Room } from './room.ts'
+
+const Point = z.object({ path: z.array(z.int().min(0)).max(500), offset: z.int().min(0) })
+export const Range = z.object({ from: Point, to: Point })
+
+/** Questions that wait for a person's answer, by an id that only that person has been told. */
+export const waiting = new Map<string, (answer: boolean | undefined) => void>()
+
+export class Visit {
+  constructor(
+    /** The person themself. */
+    readonly caller: Caller,
+    readonly host: Host,
+    readonly ref: DocumentRef,
+    readonly room: Room | undefined,
+    readonly emit: (event: ActionEvent) => void,
+    /** The browser has stopped listening. */
+    readonly left: AbortSignal,
+  ) {}
+
+  readonly ask = (question: string): Promise<boolean | undefined> =>
+    new Promise((resolve) => {
+      const id = crypto.randomUUID()
+      const answer = (value: boolean | undefined): void => {
+        waiting.delete(id)
+        resolve(value)
+      }
+      waiting.set(id, answer)
+      this.left.addEventListener('abort', () => answer(undefined))
+      this.emit({ type: 'question', id, question })
+    })
+
+  get call(): Call {
+    return new Call(this.caller, undefined, undefined, this.ask)
+  }
+
+  /** `shown` is the document as the person's editor has it. */
+  read<T>(
+    work: (view: Snapshot & { shown: Node; memory: Memory; stored: StoredDocument }) => T,
+    caller = this.caller,
+  ): Promise<T> {
+    return caller.use(this.ref.document, this.ref, async (stored) => {
+      const snapshot = await stored.read()
+      return work({
+        ...snapshot,
+        shown: this.room?.replica.shown ?? snapshot.doc,
+        memory: caller.recall(stored, snapshot),
+        stored,
+      })
+    })
+  }
+}
+
+export interface Action<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  readonly args: Shape
+  run(visit: Visit, args: z.output<z.ZodObject<Shape>>): Promise<unknown>
+}
+
+export const action = <Shape extends z.ZodRawShape>(args: Shape, run: Action<Shape>['run']): Action => ({ args, run })

@@ -1,0 +1,100 @@
+/** Who gets to the page and its socket. The page's own code is loaded when the first of them comes. */
+import type { IncomingMessage } from 'node:http'
+import type { Duplex } from 'node:stream'
+import type { RequestHandler } from 'express'
+import type { Caller } from '../../engine/session/caller.ts'
+import type { Callers, Principal } from '../../engine/session/principal.ts'
+import { hostFor } from '../../library/stet.ts'
+import type { DocumentRef } from '../../stores/store.ts'
+import type { Rooms } from '../editor-backend/sockets.ts'
+import { HttpError } from '../tiptap-api/errors.ts'
+import { cookieName, isForeign, isForPage, principalOf, tokenIn } from './guards.ts'
+import type { ServiceOptions } from './service.ts'
+import type { Tokens } from './tokens.ts'
+
+export class PageDoor {
+  private loaded: Promise<{ rooms: Rooms; router: RequestHandler }> | undefined
+  private readonly closing = new AbortController()
+
+  constructor(
+    private readonly callers: Callers,
+    private readonly tokens: Tokens,
+    private readonly options: ServiceOptions,
+  ) {}
+
+  /** Here approvals are given, so an agent's token must not get in. */
+  private personFor(principal: Principal): Caller {
+    if (!principal.isPerson)
+      throw new HttpError(403, 'insufficient_scope', 'The page needs a token with the scope stet:person.')
+    return this.callers.fresh(principal).asPerson()
+  }
+
+  private load(): NonNullable<typeof this.loaded> {
+    this.loaded ??= Promise.all([import('../editor-backend/sockets.ts'), import('../editor-backend/routes.ts')]).then(
+      ([{ Rooms }, { pageRoutes }]) => {
+        const { provider, maxBody } = this.options
+        const settings = {
+          approvalTimeout: 86_400,
+          assistant: provider && { model: provider.model },
+          ai: { aiProvider: provider?.aiProvider, stream: true },
+        }
+        const [rooms, host] = [
+          new Rooms(maxBody),
+          { ...hostFor(this.callers.workspace, settings), closed: this.closing.signal },
+        ]
+        this.closing.signal.addEventListener('abort', () => {
+          for (const turn of host.turns) turn.stop()
+        })
+        return { rooms, router: pageRoutes(rooms, host, (response) => this.personFor(principalOf(response))) }
+      },
+    )
+    return this.loaded
+  }
+
+  /** Makes a document ready for the page that is about to ask for it. */
+  async prepare(ref: DocumentRef): Promise<void> {
+    await (await this.load()).rooms.open(this.personFor(this.tokens.owner), ref)
+  }
+
+  /** Trades the token in the address for a cookie, and tells a browser without one what to do. */
+  readonly welcome: RequestHandler = (request, response, next) => {
+    if (request.path !== '/' || request.method !== 'GET') return next()
+    const query = new URLSearchParams(request.url.slice(2))
+    if (response.locals.refusal)
+      return void response
+        .status(401)
+        .type('text')
+        .send('Open the link that Stet printed when it started. It ends in ?token=…\n')
+    if (!query.has('token')) return next()
+    response.cookie(cookieName(request), query.get('token'), {
+      httpOnly: true,
+      sameSite: 'lax',
+      secure: this.options.publicUrl?.startsWith('https'),
+    })
+    query.delete('token')
+    response.redirect(303, query.size > 0 ? `/?${query}` : '/')
+  }
+
+  readonly route: RequestHandler = async (request, response, next) => {
+    if (!isForPage(request)) return next()
+    this.personFor(principalOf(response))
+    ;(await this.load()).router(request, response, next)
+  }
+
+  readonly upgrade = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
+    socket.on('error', () => {})
+    try {
+      if (request.url !== '/page/socket' || this.closing.signal.aborted || isForeign(request, this.options))
+        throw new HttpError(404, 'not_found', '')
+      const principal = this.options.needsToken ? await this.tokens.verify(tokenIn(request) ?? '') : this.tokens.owner
+      ;(await this.load()).rooms.accept(this.personFor(principal), request, socket, head)
+    } catch (error) {
+      socket.end(`HTTP/1.1 ${error instanceof HttpError ? error.status : 500} Refused\r\nconnection: close\r\n\r\n`)
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort()
+    await (await this.loaded)?.rooms.close()
+  }
+}

@@ -1,0 +1,135 @@
+/** From a bearer token to who sends it and what they may do. */
+import { createHash, timingSafeEqual } from 'node:crypto'
+import {
+  createRemoteJWKSet,
+  decodeProtectedHeader,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  jwtVerify,
+} from 'jose'
+import { LRUCache } from 'lru-cache'
+import * as z from 'zod'
+import type { Principal } from '../../engine/session/principal.ts'
+import { LIVE_PREFIX } from '../../stores/store.ts'
+import { HttpError } from '../tiptap-api/errors.ts'
+
+export interface AccessOptions {
+  readonly token?: string | undefined
+  readonly jwtSecret?: string | undefined
+  readonly jwksUrl?: string | undefined
+  readonly issuer?: string | undefined
+  readonly audience?: string | undefined
+  /** The servers that a token may choose among, by id. Without any, every id means the workspace's own. */
+  readonly documentServers?: ReadonlyMap<string, string> | undefined
+  /** The workspace's own server, and whether it has a token for that. */
+  readonly hasServer: boolean
+  readonly hasCollabToken: boolean
+}
+
+export const SCOPES = ['stet:read', 'stet:comment', 'stet:write'] as const
+const LEVELS = ['read', 'comment', 'write'] as const
+
+const names = z.array(z.string()).optional()
+const Claims = z.object({
+  sub: z.string().min(1).optional(),
+  scope: z.union([z.string(), z.array(z.string())]).optional(),
+  documents: names,
+  allowedDocumentNames: names,
+  experimental_document_server_id: z.string().nullish(),
+  experimental_document_server_management_api_secret: z.string().nullish(),
+})
+
+const unauthorized = (message: string): HttpError => new HttpError(401, 'unauthorized', message)
+
+export function isSameSecret(given: string, secret: string): boolean {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
+  return timingSafeEqual(digest(given), digest(secret))
+}
+
+/** A signature is checked again after this long, so that a withdrawn key takes effect. */
+const VERIFIED_MS = 60_000
+
+export class Tokens {
+  private readonly keys: JWTVerifyGetKey | undefined
+  private readonly verified = new LRUCache<string, { principal: Principal; expiresAt: number }>({ max: 5000 })
+  /** Whoever has the static token, or needs none. */
+  readonly owner: Principal
+
+  constructor(private readonly options: AccessOptions) {
+    this.keys = options.jwksUrl === undefined ? undefined : createRemoteJWKSet(new URL(options.jwksUrl))
+    const lacksCredentials = options.hasServer ? undefined : 'Stet was started without --collab.'
+    this.owner = { user: undefined, scope: { isRemote: true }, isPerson: true, lacksCredentials }
+  }
+
+  async verify(token: string): Promise<Principal> {
+    const known = this.verified.get(token)
+    if (known && known.expiresAt > Date.now()) return known.principal
+    if (this.options.token !== undefined && isSameSecret(token, this.options.token)) return this.owner
+    const { payload, isOwn } = await this.payloadOf(token)
+    const principal = this.principalOf(payload, isOwn)
+    this.verified.set(token, {
+      principal,
+      expiresAt: Math.min(Date.now() + VERIFIED_MS, 1000 * (payload.exp ?? Infinity)),
+    })
+    return principal
+  }
+
+  /** `isOwn` if it is signed with the secret that only this service's operator has. */
+  private async payloadOf(token: string): Promise<{ payload: JWTPayload; isOwn: boolean }> {
+    const { jwtSecret, issuer, audience } = this.options
+    const expected = { ...(issuer && { issuer }), ...(audience && { audience }) }
+    try {
+      const isOwn = decodeProtectedHeader(token).alg === 'HS256'
+      if (isOwn && jwtSecret) {
+        const options = { ...(!this.keys && expected), algorithms: ['HS256'] }
+        return { isOwn, payload: (await jwtVerify(token, Buffer.from(jwtSecret), options)).payload }
+      }
+      if (!isOwn && this.keys)
+        return {
+          isOwn,
+          payload: (await jwtVerify(token, this.keys, { ...expected, requiredClaims: ['exp', 'sub'] })).payload,
+        }
+    } catch (error) {
+      if (error instanceof errors.JWTExpired) throw unauthorized('The token has expired.')
+      if (error instanceof errors.JWTClaimValidationFailed)
+        throw unauthorized(`The token's claim "${error.claim}" is missing or wrong.`)
+      if (error instanceof errors.JWKSTimeout || (error as Error).message === 'fetch failed')
+        throw new HttpError(503, 'keys_unavailable', 'The keys to check the token with could not be fetched.')
+    }
+    throw unauthorized('The token is not valid.')
+  }
+
+  private principalOf(payload: JWTPayload, isOwn: boolean): Principal {
+    const { data: claims, error } = Claims.safeParse(payload)
+    if (!claims) throw unauthorized(`The token's claim "${String(error.issues[0]!.path[0])}" has the wrong type.`)
+    const scopes = [claims.scope ?? (isOwn ? 'stet:write' : [])].flat().flatMap((scope) => scope.split(' '))
+    const level = LEVELS.findLast((name) => scopes.includes(`stet:${name}`))
+    if (!level) throw new HttpError(403, 'insufficient_scope', `The token has none of the scopes ${SCOPES.join(', ')}.`)
+    const live = claims.allowedDocumentNames?.map((name) => LIVE_PREFIX + name)
+    const documents = (claims.documents ?? live) && [...(claims.documents ?? []), ...(live ?? [])]
+
+    const { documentServers, hasServer, hasCollabToken } = this.options
+    const [id, token] = [
+      claims.experimental_document_server_id,
+      claims.experimental_document_server_management_api_secret || undefined,
+    ]
+    const url = id ? documentServers?.get(id) : undefined
+    if (id && documentServers?.size && !url)
+      throw new HttpError(400, 'unknown_document_server', 'The token names a document server that is not configured.')
+    const lacksCredentials =
+      !url && !hasServer
+        ? 'Stet was started without --collab, and the token names no document server.'
+        : token || (!url && hasCollabToken)
+          ? undefined
+          : 'The token lacks the claim experimental_document_server_management_api_secret.'
+    // The workspace's own token is for its own server, and goes to no other.
+    const credentials = url ? { url, token: token ?? '' } : token ? { token } : undefined
+    return {
+      user: claims.sub,
+      scope: { isRemote: true, level, documents, credentials },
+      isPerson: scopes.includes('stet:person'),
+      lacksCredentials,
+    }
+  }
+}

@@ -1,0 +1,86 @@
+/** What every revision of the protocol shares, free of either SDK. */
+import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
+import { callTool, INSTRUCTIONS, inputSchemaOf, toolsOf } from '../../tools/index.ts'
+
+export interface ServerOptions {
+  readonly version: string
+  /** Sign changes with the client's name, since the user named no agent. */
+  readonly namesAgent: boolean
+  /** Seconds to wait for a person's answer. */
+  readonly approvalTimeout: number
+}
+
+export const INVALID_PARAMS = -32602
+
+/** Both SDKs send a thrown error's `code` and `data`. */
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: unknown,
+  ) {
+    super(message)
+  }
+}
+
+export const serverInfo = ({ version }: ServerOptions): { name: string; title: string; version: string } => ({
+  name: 'stet',
+  title: 'Stet',
+  version,
+})
+export const SERVER_OFFER = { capabilities: { tools: {}, resources: {}, prompts: {} }, instructions: INSTRUCTIONS }
+
+interface ListedTool {
+  name: string
+  description: string
+  inputSchema: { type: 'object' }
+  annotations: object
+}
+
+export function listTools({ workspace }: Caller): { tools: ListedTool[] } {
+  const tools = toolsOf(workspace).map((tool) => ({
+    name: tool.name,
+    description: tool.description,
+    inputSchema: { ...inputSchemaOf(tool), type: 'object' as const },
+    annotations: { title: tool.title, readOnlyHint: tool.readOnly, openWorldHint: false },
+  }))
+  return { tools }
+}
+
+export const APPROVAL_FORM = {
+  type: 'object' as const,
+  properties: { approve: { type: 'boolean' as const, title: 'Apply this change' } },
+  required: ['approve'],
+}
+
+/** Only an explicit answer in the required field counts: clients decline, or accept an empty form, without asking anyone. */
+export function answerIn(response: unknown): boolean | undefined {
+  const { action, content } = (response ?? {}) as { action?: string; content?: { approve?: unknown } }
+  return action === 'accept' && typeof content?.approve === 'boolean' ? content.approve : undefined
+}
+
+export interface Channel {
+  readonly signal: AbortSignal
+  readonly progressToken: string | number | undefined
+  readonly ask: Ask
+  notify(notification: {
+    method: 'notifications/progress'
+    params: { progressToken: string | number; progress: number; total: number }
+  }): Promise<void>
+}
+
+export async function runTool(
+  caller: Caller,
+  params: { name: string; arguments?: unknown },
+  { signal, progressToken, ask, notify }: Channel,
+): Promise<{ content: { type: 'text'; text: string }[]; isError?: true }> {
+  let reported = -1
+  // Progress must rise, also when a batch is run again on a newer version.
+  const onProgress = (progress: number, total: number): void => {
+    if (progressToken === undefined || progress <= reported) return
+    reported = progress
+    notify({ method: 'notifications/progress', params: { progressToken, progress, total } }).catch(() => {})
+  }
+  const { text, isError } = await callTool(new Call(caller, signal, onProgress, ask), params.name, params.arguments)
+  return { content: [{ type: 'text', text }], ...(isError && { isError }) }
+}

@@ -1,0 +1,56 @@
+/** The tools as an MCP server for the revisions that have sessions, up to 2025-11-25. */
+import { Server } from '@modelcontextprotocol/sdk/server/index.js'
+import {
+  CallToolRequestSchema,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  ListResourcesRequestSchema,
+  ListResourceTemplatesRequestSchema,
+  ListToolsRequestSchema,
+  ReadResourceRequestSchema,
+} from '@modelcontextprotocol/sdk/types.js'
+import { Call, type Caller } from '../../engine/session/caller.ts'
+import { getPrompt, listPrompts } from './prompts.ts'
+import {
+  APPROVAL_FORM,
+  answerIn,
+  listTools,
+  runTool,
+  SERVER_OFFER,
+  type ServerOptions,
+  serverInfo,
+} from './protocol.ts'
+import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'
+
+/** `ended` tells that nobody will answer a question any more. */
+export function createServer(caller: Caller, options: ServerOptions, ended: AbortSignal): Server {
+  const server = new Server(serverInfo(options), SERVER_OFFER)
+  server.oninitialized = () => {
+    if (options.namesAgent) caller.agent = server.getClientVersion()?.name || caller.agent
+  }
+  server.setRequestHandler(ListToolsRequestSchema, () => listTools(caller))
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification, requestId }) => {
+    const ask = (message: string): Promise<boolean | undefined> => {
+      const patience = { signal: AbortSignal.any([signal, ended]), timeout: 1000 * options.approvalTimeout }
+      return server
+        .elicitInput({ message, requestedSchema: APPROVAL_FORM }, { ...patience, relatedRequestId: requestId })
+        .then(answerIn, () => undefined)
+    }
+    return runTool(caller, params, {
+      signal,
+      progressToken: params._meta?.progressToken,
+      ask,
+      notify: sendNotification,
+    })
+  })
+  server.setRequestHandler(ListResourcesRequestSchema, ({ params }, { signal }) =>
+    listResources(new Call(caller, signal), params?.cursor),
+  )
+  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => RESOURCE_TEMPLATES)
+  server.setRequestHandler(ReadResourceRequestSchema, ({ params }, { signal }) =>
+    readResource(new Call(caller, signal), params.uri),
+  )
+  server.setRequestHandler(ListPromptsRequestSchema, () => listPrompts(caller))
+  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(caller, params))
+  return server
+}

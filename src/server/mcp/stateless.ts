@@ -1,0 +1,95 @@
+/**
+ * The stateless revision, 2026-07-28. A call that needs a person ends with `input_required` and a signed digest of what
+ * they were asked. It is then run again, and their answer counts only if it comes to the same question.
+ */
+import { createHash } from 'node:crypto'
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  createMcpHandler,
+  createRequestStateCodec,
+  inputRequired,
+  type McpHttpHandler,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server'
+import { StetError } from '../../document/errors.ts'
+import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
+import { type Callers, identityOf, type Principal } from '../../engine/session/principal.ts'
+import { getPrompt, listPrompts } from './prompts.ts'
+import {
+  APPROVAL_FORM,
+  answerIn,
+  listTools,
+  runTool,
+  SERVER_OFFER,
+  type ServerOptions,
+  serverInfo,
+} from './protocol.ts'
+import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'
+
+const ROUND_SECONDS = 600
+
+interface Envelope {
+  [CLIENT_INFO_META_KEY]?: { name?: string }
+  [CLIENT_CAPABILITIES_META_KEY]?: { elicitation?: { form?: object; url?: object } }
+}
+
+const envelopeOf = (context: ServerContext): Envelope => (context.mcpReq.envelope ?? {}) as Envelope
+
+function showsForms(context: ServerContext): boolean {
+  const elicitation = envelopeOf(context)[CLIENT_CAPABILITIES_META_KEY]?.elicitation
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined)
+}
+
+/** A request's `authInfo.extra.principal` says who sends it. Servers that share `stateKey` can finish each other's rounds. */
+export function createStatelessHandler(callers: Callers, options: ServerOptions, stateKey: Uint8Array): McpHttpHandler {
+  const codec = createRequestStateCodec<string>({ key: stateKey, ttlSeconds: ROUND_SECONDS })
+
+  const serverFor = (principal: Principal): Server => {
+    const server = new Server(serverInfo(options), { ...SERVER_OFFER, requestState: { verify: codec.verify } })
+    const callerOf = (context: ServerContext): Caller =>
+      callers.shared(principal, {
+        agent: options.namesAgent ? envelopeOf(context)[CLIENT_INFO_META_KEY]?.name : undefined,
+      })
+    const callOf = (context: ServerContext): Call => new Call(callerOf(context), context.mcpReq.signal)
+
+    server.setRequestHandler('tools/list', (_, context) => listTools(callerOf(context)))
+    server.setRequestHandler('tools/call', async ({ params }, context) => {
+      const { signal, notify, inputResponses, requestState, _meta } = context.mcpReq
+      let open: { message: string; digest: string } | undefined
+      const ask: Ask = async (message, patches) => {
+        if (!showsForms(context)) return undefined
+        // New content may get fresh ids in each run. The arguments stand for it.
+        const subject = [
+          identityOf(principal),
+          params.name,
+          params.arguments,
+          message,
+          patches.flat().map(({ a }) => a),
+        ]
+        const digest = createHash('sha256').update(JSON.stringify(subject)).digest('base64url')
+        if (requestState<string>() === digest) return answerIn(inputResponses?.approval)
+        open = { message, digest }
+        throw new StetError('CANCELLED', 'A person has to be asked first.')
+      }
+      const result = await runTool(callerOf(context), params, {
+        signal,
+        notify,
+        ask,
+        progressToken: _meta?.progressToken,
+      })
+      if (!open) return result
+      const approval = inputRequired.elicit({ message: open.message, requestedSchema: APPROVAL_FORM })
+      return inputRequired({ inputRequests: { approval }, requestState: await codec.mint(open.digest) })
+    })
+    server.setRequestHandler('resources/list', ({ params }, context) => listResources(callOf(context), params?.cursor))
+    server.setRequestHandler('resources/templates/list', () => RESOURCE_TEMPLATES)
+    server.setRequestHandler('resources/read', ({ params }, context) => readResource(callOf(context), params.uri))
+    server.setRequestHandler('prompts/list', (_, context) => listPrompts(callerOf(context)))
+    server.setRequestHandler('prompts/get', ({ params }, context) => getPrompt(callerOf(context), params))
+    return server
+  }
+
+  return createMcpHandler(({ authInfo }) => serverFor(authInfo!.extra!.principal as Principal), { legacy: 'reject' })
+}

@@ -1,0 +1,124 @@
+/** `stream-tool`: a tool runs while its input is still arriving. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import type * as z from 'zod'
+import { marksOf, typeOf } from '../../document/node.ts'
+import { editStep, operationResult } from './editing.ts'
+import { HttpError } from './errors.ts'
+import { OperationReader } from './framing.ts'
+import { type Job, type Origin, validationFailed } from './job.ts'
+import { ExecuteV3, ExecuteV4, finish, jobBodyOf, openFor } from './routes.ts'
+import { assertFewEnough, type ToolkitTool, tiptapEdit, toolNamed, type Version } from './toolkit.ts'
+
+export type Emit = (type: string, fields: object) => void
+
+const MAX_DELAY_MS = 1000
+
+export function parsed<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(body)
+  if (error) throw validationFailed(error.issues)
+  return data
+}
+
+function parsedOrText(text: string): unknown {
+  try {
+    return JSON.parse(text || '{}')
+  } catch {
+    return text
+  }
+}
+
+export class ToolStream {
+  private text = ''
+  private readonly operations = new OperationReader()
+  private readonly results: ReturnType<typeof operationResult>[] = []
+
+  private constructor(
+    private readonly job: Job,
+    private readonly tool: ToolkitTool,
+    private readonly settings: { version: Version; user: string | undefined; delayMs: number },
+    /** The input that came with the start, as in a plain JSON body. */
+    readonly input: unknown,
+  ) {}
+
+  /** Checks the start message. Nothing is connected to yet. */
+  static async prepare(origin: Origin, version: Version, start: object): Promise<ToolStream> {
+    const delayMs = Math.min(Number((start as { delayMs?: unknown }).delayMs) || 0, MAX_DELAY_MS)
+    if (version === 3) {
+      const body = parsed(ExecuteV3, start)
+      const tool = toolNamed(3, body.toolName)
+      return new ToolStream(await openFor(origin, tool, body), tool, { version, user: undefined, delayMs }, body.input)
+    }
+    const body = parsed(ExecuteV4, start)
+    const tool = toolNamed(4, body.tool.name)
+    return new ToolStream(
+      await openFor(origin, tool, jobBodyOf(body)),
+      tool,
+      { version, user: body.tool.config?.user, delayMs },
+      body.tool.input,
+    )
+  }
+
+  /** Joins the document. The editor that sent the schema would delete whatever that lacks, so such a document is refused. */
+  async connect(): Promise<void> {
+    if (this.job.isInline) return
+    await this.job.read(({ snapshot: { doc, schema } }) => {
+      const { nodes, marks, survey } = schema
+      const unknown = new Set([
+        ...[...survey.nodes.keys()].filter((type) => !nodes.has(type)),
+        ...[...survey.marks.keys()].filter((type) => !marks.has(type)),
+      ])
+      if (unknown.size === 0) return
+      // The survey also knows types that have since been removed.
+      doc.descendants((node) => {
+        const type = [node, ...marksOf(node)].map(typeOf).find((name) => unknown.has(name))
+        if (type)
+          throw new HttpError(409, 'schema_mismatch', `The document has a ${type}, which the editor context lacks.`)
+      })
+    })
+  }
+
+  async push(piece: string, emit: Emit): Promise<void> {
+    this.text += piece
+    if (this.tool === tiptapEdit) for (const operation of this.operations.push(piece)) await this.apply(operation, emit)
+  }
+
+  private async apply(operation: unknown, emit: Emit): Promise<void> {
+    const { job, results, settings } = this
+    const index = results.length
+    assertFewEnough(job, index + 1)
+    if (settings.delayMs > 0 && index > 0) await sleep(settings.delayMs)
+    const [failure] = (await job.edit([editStep(operation)])).failures
+    const result = operationResult(operation, failure)
+    // Callers answer this error by sending the whole call again, which is safe only while none of it has landed.
+    if (failure?.code === 'CONFLICT' && failure.current && !job.hasWritten)
+      throw new HttpError(409, 'concurrent_edit_conflict', result.error!)
+    results.push(result)
+    if (failure?.code === 'CONFLICT' && !failure.current)
+      emit('operation_cancelled', { index, target: result.target, reason: 'target_content_deleted' })
+    else emit('action', { index, ...result })
+  }
+
+  async end(emit: Emit): Promise<void> {
+    const { job, tool, results, settings } = this
+    const input = parsedOrText(this.text)
+    const isWhole = typeof input !== 'string'
+    const output: { success?: boolean } =
+      results.length > 0
+        ? ({
+            success: isWhole && results.every(({ success }) => success),
+            operationResults: results,
+            ...(!isWhole && {
+              reason: 'validationError',
+              error: 'The input is not whole JSON. The operations before the fault were run.',
+            }),
+          } as object)
+        : await tool.run(job, input, settings)
+    const { docChanged, document } = await finish(job, settings.version)
+    emit('completed', {
+      output,
+      hasError: output.success === false,
+      docChanged,
+      document: document ?? (tool === tiptapEdit ? await job.content() : null),
+    })
+  }
+}
