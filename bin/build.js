@@ -46,7 +46,7 @@ const results = await Promise.all([
   }),
 ])
 cpSync(local('src/browser/app/index.html'), local('dist/page/index.html'))
-for (const name of ['library/api.d.ts', 'engine/hooks/host.d.ts', 'browser/plugins/api.d.ts'])
+for (const name of ['library/api.d.ts', 'databases/hooks.d.ts', 'browser/plugins/api.d.ts'])
   cpSync(local(`src/${name}`), local(`dist/types/${name}`))
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))

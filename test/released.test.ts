@@ -24,7 +24,7 @@ const RELEASED = join(PROJECT, 'fixtures/released')
 /** By the name that the released surface has for each. */
 const DECLARATIONS = {
   'agent/api': 'src/library/api.d.ts',
-  'engine/host': 'src/engine/hooks/host.d.ts',
+  'engine/host': 'src/databases/hooks.d.ts',
   'editor/api': 'src/browser/plugins/api.d.ts',
 }
 const source = (path) => readFileSync(join(PROJECT, path), 'utf8')

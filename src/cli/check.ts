@@ -3,7 +3,7 @@ import { StetError } from '../document/errors.ts'
 import { type Finding, proofread } from '../engine/read/proofread.ts'
 import { Call } from '../engine/session/caller.ts'
 import { expandHome } from '../stores/file/folders.ts'
-import { type DocumentRef, isLive } from '../stores/store.ts'
+import { type DocumentRef, isLiveName } from '../stores/store.ts'
 import { createCaller, type SharedOptions } from './options.ts'
 import { EXIT, print } from './terminal.ts'
 
@@ -27,22 +27,21 @@ function annotation(finding: Located): string {
 }
 
 export async function check(paths: string[], options: CheckOptions): Promise<void> {
-  const caller = createCaller(
-    paths.filter((path) => !isLive(path)),
-    options,
-  )
+  const roots = paths.filter((path) => !isLiveName(path))
+  const caller = createCaller(roots, options)
   const { files } = caller.workspace
   const findings: Located[] = []
   try {
-    const documents: DocumentRef[] = paths.filter(isLive).map((document) => ({ document }))
+    const documents: DocumentRef[] = paths.filter((path) => !roots.includes(path)).map((document) => ({ document }))
     for (const name of (await files.expand(undefined))!) documents.push(...(await files.list(name)))
     // A file that was asked for by name and is no document is a failure, not a clean result.
-    for (const path of paths.filter((given) => !isLive(given))) {
+    for (const path of roots) {
       const name = resolve(expandHome(path))
       if (!(await files.expand(name)) && (await files.list(name)).length === 0) documents.push({ document: name })
     }
     for (const { document, field } of documents) {
-      const shownName = isLive(document) ? document : relative(process.cwd(), files.pathOf(document))
+      const path = caller.workspace.pathOf(document)
+      const shownName = path === undefined ? document : relative(process.cwd(), path)
       let cursor: string | undefined
       do {
         const page = await proofread(new Call(caller), { document, field, cursor })

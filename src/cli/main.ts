@@ -156,6 +156,7 @@ function createProgram(): Command {
     .option('--reject <id>', 'reject this one; repeatable', repeated)
     .option('--accept-all', 'accept all that still fit')
     .option('--reject-all', 'reject all that are left')
+    .option('--by <author>', 'only those of this author; --accept-all and --reject-all then take tracked changes too')
     .action(review)
   fileCommand('approve', 'see a change that waits for approval, and apply it').argument('[id]').action(approve)
   fileCommand('undo', 'take back a change, by default the latest')

@@ -9,17 +9,17 @@ import { type DeclaredSchema, declareSchema } from '../document/schema/declared.
 import { Caller } from '../engine/session/caller.ts'
 import {
   APPROVE_MODES,
-  COLLAB_DEFAULTS,
   DEFAULT_LIMITS,
   DEFAULT_PAGE_SIZE,
   type Limits,
   MAX_PAGE_SIZE,
-  PROTOCOLS,
   Workspace,
 } from '../engine/workspace.ts'
 import { DIALECTS } from '../review/checker/harper.ts'
+import { COLLAB_DEFAULTS, PROTOCOLS } from '../stores/collab/live-store.ts'
 import { expandHome } from '../stores/file/folders.ts'
-import { isLive } from '../stores/store.ts'
+import { hasStateFolder } from '../stores/file/state-folder.ts'
+import { isLiveName } from '../stores/store.ts'
 import { EXIT, print } from './terminal.ts'
 
 export interface SharedOptions extends Limits {
@@ -244,21 +244,30 @@ export interface FileOptions extends SharedOptions {
   readonly field?: string
 }
 
-/** A person names the file, so it is served wherever it is. A refusal is printed, and sets the exit status. */
+/** The folder of a file, a folder itself, or the one in which a glob's pattern begins. Undefined if there is none. */
+function folderFor(path: string): string | undefined {
+  if (existsSync(path)) return statSync(path).isDirectory() ? path : dirname(realpathSync(path))
+  const base = hasStateFolder(path) ? dirname(path) : path.replace(/[\\/][^\\/]*[*?{[].*/s, '')
+  return existsSync(base) ? base : undefined
+}
+
+/**
+ * A person names the file, so it is served wherever it is, with its folder or with what `widen` makes of that. A refusal
+ * is printed, and sets the exit status.
+ */
 export async function withFile(
   file: string,
   options: SharedOptions,
   work: (caller: Caller, document: string) => Promise<void>,
+  widen = (folder: string, _path: string): string => folder,
 ): Promise<void> {
-  const document = isLive(file) ? file : resolve(expandHome(file))
-  // A glob is served from the folder in which its pattern begins.
-  const base = isLive(file) || existsSync(document) ? document : document.replace(/[\\/][^\\/]*[*?{[].*/s, '')
-  const exists = isLive(file) || existsSync(base)
-  const rootOf = (path: string): string => (statSync(path).isDirectory() ? path : dirname(realpathSync(path)))
-  const caller = createCaller(isLive(file) || !exists ? [] : [rootOf(base)], options)
+  const path = isLiveName(file) ? undefined : resolve(expandHome(file))
+  const [document, folder] = [path ?? file, path && folderFor(path)]
+  const caller = createCaller(folder ? [widen(folder, document)] : [], options)
   try {
-    if (!exists) throw new StetError('NOT_FOUND', `There is no file ${document}.`)
+    if (path && !folder) throw new StetError('NOT_FOUND', `There is no file ${document}.`)
     await work(caller, document)
+    for (const warning of caller.takeWarnings()) print(process.stderr, `stet: ${warning}`)
   } catch (error) {
     if (!(error instanceof StetError)) throw error
     print(process.stderr, `stet: ${error.code}: ${error.message}`)

@@ -3,7 +3,9 @@ import { StetError } from '../document/errors.ts'
 import { ZONES } from '../document/find.ts'
 import type { Role } from '../document/schema/roles.ts'
 import type { Draft } from './draft.ts'
-import type { UploadKind } from './upload.ts'
+
+export const UPLOAD_KINDS = ['image', 'video', 'audio', 'file'] as const
+export type UploadKind = (typeof UPLOAD_KINDS)[number]
 
 /** A command is a declaration. The tool's schema, `doc_describe` and the reference are all generated from it. */
 export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {

@@ -1,17 +1,17 @@
-import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { bodyOf, contentOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
-import { projectDocument } from '../document/json.ts'
+import { type Projected, projectDocument, toJson } from '../document/json.ts'
 import { typeOf } from '../document/node.ts'
 import { adapt } from '../formats/conversion/adapt.ts'
+import { toCommon } from '../formats/conversion/common.ts'
 import { content, defineCommand, invalid } from './command.ts'
 import { jsonNodes, readContent, readOptions } from './content.ts'
 import { put, tidy } from './placing.ts'
 
-/** What the engine gives in place of `from` when only one of the two is Markdown: the blocks in the common form. */
-interface Conversion {
-  readonly converted?: readonly Node[]
+/** The engine adds the document that `from` names, unless the draft already began as a copy of its file. */
+interface Copy {
+  readonly original?: Projected
 }
 
 /** The engine starts a batch that begins with this command from a blank document, or from a copy of `from`. */
@@ -26,26 +26,30 @@ export const create = defineCommand({
   run(draft, args) {
     if (!draft.options.isNew)
       throw new StetError('CONFLICT', 'The document exists already. To rewrite it, use block.replace on "doc".')
-    const hasContent = args.nodes !== undefined || !!args.content
-    if (args.from !== undefined) {
-      if (hasContent) throw invalid('from', 'Give "from" or content, not both.')
-      return
-    }
+    if (args.from !== undefined && (args.nodes !== undefined || args.content))
+      throw invalid('from', 'Give "from" or content, not both.')
+    const { original } = args as Copy
+    if (args.from !== undefined && !original) return
+    const converts = original && (original.schema.isMarkdown || draft.schema.isMarkdown)
+    const given = original && !converts ? { nodes: toJson(original.doc).content ?? [] } : args
     const { declared, hints } = draft.schema
-    const json = args.nodes && jsonNodes(draft, args)
+    const json = given.nodes && jsonNodes(draft, given)
     // With no schema declared, the nodes that a document is made from say which types it has.
     if (json && !declared && !hints.isShared)
       draft.schema = projectDocument({ type: 'doc', content: json }, draft.options).schema
     const body = bodyOf(draft.doc)
-    const given = hasContent ? readContent(draft, args, typeOf(body.node)) : undefined
-    const { converted } = args as Conversion
-    if (given) put(draft, contentOf(body), given.nodes, given.replacing)
-    else if (converted) put(draft, contentOf(body), adapt(converted, typeOf(body.node), readOptions(draft)))
+    const parent = typeOf(body.node)
+    if (converts)
+      put(draft, contentOf(body), adapt(toCommon(original.doc.children, original.schema), parent, readOptions(draft)))
+    else if (given.nodes !== undefined || args.content) {
+      const { nodes, replacing } = readContent(draft, given, parent)
+      put(draft, contentOf(body), nodes, replacing)
+    }
     tidy(draft, body)
   },
 })
 
-const rename = defineCommand({
+export const rename = defineCommand({
   op: 'doc.rename',
   help: 'Rename or move the document, with its history. It never overwrites.',
   args: { to: z.string().min(1).describe('The new path') },
@@ -56,4 +60,16 @@ const rename = defineCommand({
   },
 })
 
-export const docCommands = [create, rename]
+const remove = defineCommand({
+  op: 'doc.delete',
+  help: 'Delete the document, with its review data. It counts as destructive, and history.undo brings it back.',
+  args: {},
+  example: {},
+  run(draft) {
+    if (draft.options.isNew || draft.renameTo !== undefined)
+      throw invalid('op', 'A batch cannot delete a document that it creates or renames.')
+    draft.fate = 'deleted'
+  },
+})
+
+export const docCommands = [create, rename, remove]

@@ -48,23 +48,13 @@ export interface DraftOptions {
   /** Only where the draft may be committed. */
   readonly occasion?: {
     readonly document: string
+    /** Of its file's name, with the dot. Empty if it is not a file. */
+    readonly ending: string
     readonly changeId: string
     readonly userId: string
     readonly agentId?: string | undefined
   }
 }
-
-/** What a batch does besides changing the document. It happens only if the change lands. */
-export type Effect =
-  | {
-      readonly kind: 'page'
-      readonly document: string
-      readonly title: string
-      readonly icon?: string | undefined
-      readonly content: string
-    }
-  | { readonly kind: 'action' | 'notify'; readonly fields: object }
-  | { readonly kind: 'submit'; readonly fields: { database: string; row: string; values: object } }
 
 /** How much of a block an error quotes. */
 const CURRENT_TEXT = 2000
@@ -75,7 +65,10 @@ export class Draft {
   readonly warnings = new Set<string>()
   counts: { replaced: number; skipped: number } | undefined
   renameTo: string | undefined
-  readonly effects: Effect[] = []
+  /** The document is to be deleted, or a deleted one is to come back. */
+  fate: 'deleted' | 'restored' | undefined
+  /** What is to happen outside the document if the change lands. `databases/effects.ts` has the kinds. */
+  readonly effects: object[] = []
   /** Each must be answered with yes by a person, whatever `--approve` says. */
   readonly questions: string[] = []
   /** What the commands have to say besides the usual result. */

@@ -2,12 +2,9 @@ import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { createMark, createNode, createText } from '../document/node.ts'
 import { complete } from '../document/schema/fit.ts'
-import { type Command, defineCommand, position, target, text } from './command.ts'
+import { type Command, defineCommand, position, target, text, UPLOAD_KINDS, type UploadKind } from './command.ts'
 import type { Draft } from './draft.ts'
 import { placeAt, put } from './placing.ts'
-
-const KINDS = ['image', 'video', 'audio', 'file'] as const
-export type UploadKind = (typeof KINDS)[number]
 
 /** The engine reads and checks the file, and hands this to the command as the argument `asset`. */
 export interface Asset {
@@ -38,7 +35,7 @@ const args = {
 
 const EXAMPLES = { image: 'pics/map.png', video: 'tour.mp4', audio: 'interview.mp3', file: 'timetable.pdf' }
 
-export const uploadCommands: Command[] = KINDS.map((kind) =>
+export const uploadCommands: Command[] = UPLOAD_KINDS.map((kind) =>
   defineCommand({
     op: `${kind}.uploadFile`,
     help: `Store a file, and add it after the target or at the end as ${kind === 'image' ? 'an image' : `a node of the type ${kind} or else a link`}.`,

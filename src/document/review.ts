@@ -59,16 +59,31 @@ export interface Suggestion extends Signature {
   readonly decidedAt?: string
 }
 
+/** What a change does to one document, in a form that can be stored and applied later. */
+export interface ApprovalShare {
+  readonly patch: Patch
+  readonly review: Delta
+  readonly renameTo?: string | undefined
+  readonly fate?: 'deleted' | 'restored' | undefined
+  /** With `fate`: the only revision of the document that this applies to. */
+  readonly revision?: string | undefined
+  readonly undoes?: string | undefined
+}
+
+/** Another document of a waiting change. A new one has nothing for a patch to apply to, so its commands are kept. */
+export type OtherShare = { readonly document: string; readonly field?: string | undefined } & (
+  | ApprovalShare
+  | { readonly commands: readonly ({ readonly op: string } & Attrs)[] }
+)
+
 /** A change that waits for a person. */
-export interface Approval extends Signature {
+export interface Approval extends Signature, ApprovalShare {
   readonly id: string
   /** Why it needs approval, and what it would change. */
   readonly question: string
-  readonly patch: Patch
-  readonly review: Delta
+  /** Only if the change is indivisible. It then waits in one of its documents, and these are the rest. */
+  readonly others?: readonly OtherShare[] | undefined
   readonly reason?: string | undefined
-  readonly renameTo?: string | undefined
-  readonly undoes?: string | undefined
   readonly idempotencyKey?: string | undefined
   readonly createdAt: string
 }
@@ -140,6 +155,11 @@ export interface PastChange {
   readonly undoes?: string | undefined
   /** Why a change to the content has no patch. */
   readonly irreversible?: 'created' | 'too large' | undefined
+  /** It is undone in all its documents at once, or in none. */
+  readonly isIndivisible?: boolean | undefined
+  /** What it did to the document as a whole, if an undo takes that back too. */
+  readonly fate?: 'created' | 'deleted' | undefined
+  readonly renamedFrom?: string | undefined
   readonly idempotencyKey?: string | undefined
   readonly result?: object | undefined
 }

@@ -9,6 +9,8 @@ export interface Visitor {
   visit(document: StoredDocument, ref: DocumentRef): Promise<boolean>
   /** Asked before each file. */
   isDone?(): boolean
+  /** See `OpenOptions.mayBeGone`. */
+  readonly mayBeGone?: boolean
 }
 
 /** Visits the documents in these files, one file in memory at a time. Gives warnings for files that cannot be read. */
@@ -20,8 +22,8 @@ export async function eachDocument(call: Call, names: readonly string[], visitor
     let [keeps, isOpen] = [false, false]
     try {
       await call.caller.workspace.files.useAll(
-        name,
-        () => keeps,
+        { document: name, keep: () => keeps, mayBeGone: visitor.mayBeGone },
+        call.caller.warn,
         async (documents) => {
           for (const [, document] of documents) await document.read()
           isOpen = true

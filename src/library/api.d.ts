@@ -1,8 +1,8 @@
 /** All that `stet-mcp` exports. docs/library.md describes it. */
 
-import type { Hooks } from '../engine/hooks/host.d.ts'
+import type { Hooks } from '../databases/hooks.d.ts'
 
-export type { PageEvent, RowEvent } from '../engine/hooks/host.d.ts'
+export type { PageEvent, RowEvent } from '../databases/hooks.d.ts'
 
 type Awaitable<T> = T | Promise<T>
 

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs'
 import { type DeclaredSchema, declareOnce } from '../document/schema/declared.ts'
 import { Workspace } from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
-import { isLive, LIVE_PREFIX } from '../stores/store.ts'
+import { isLiveName, LIVE_PREFIX } from '../stores/store.ts'
 import type * as Api from './api.d.ts'
 import { Doc, type Host } from './doc.ts'
 import { openAICompatible } from './providers/openai.ts'
 
-const liveName = (name: string): string => (isLive(name) ? name : LIVE_PREFIX + name)
+const liveName = (name: string): string => (isLiveName(name) ? name : LIVE_PREFIX + name)
 
 function declare(source: Api.SchemaSource): DeclaredSchema {
   if (typeof source === 'string')
@@ -87,7 +87,7 @@ export function createStet(options: Api.StetOptions = {}): Api.Stet {
       })
     },
     attach(name, ydoc, { field, user } = {}) {
-      workspace.attach(liveName(name), ydoc)
+      workspace.live.attach(liveName(name), ydoc)
       return docFor(liveName(name), field, user)
     },
     async close() {

@@ -20,13 +20,11 @@ const partsOf = ({ patch, before, doc }: Commit['change']): Step[] =>
   })
 
 /** False if some of it stays. Comments do, as they stay out of undo. */
-async function takeBackOne(
-  person: Caller,
-  { ref, formerName, isCreation, change, revision }: Commit,
-): Promise<boolean> {
-  const { changeId } = change.authorship
-  if (isCreation) return person.use(ref.document, ref, async (stored) => (await stored.remove?.(revision)) ?? false)
-  const { records, isUndone } = await person.use(ref.document, ref, async (stored) => ({
+async function takeBackOne(person: Caller, { ref, formerName, change, revision }: Commit): Promise<boolean> {
+  const { changeId, isIndivisible } = change.authorship
+  if (change.fate === 'created' && !isIndivisible)
+    return person.use(ref.document, ref, async (stored) => (await stored.remove?.(revision)) ?? false)
+  const { records, isUndone } = await person.use(ref.document, { ...ref, mayBeGone: true }, async (stored) => ({
     records: (await stored.read()).records,
     isUndone: new Timeline(stored.history()).isUndone({ changeId }),
   }))
@@ -36,13 +34,14 @@ async function takeBackOne(
   const waiting = Object.values(change.review.approvals ?? {}).flatMap((made) =>
     made && records.approvals.has(made.id) ? made : [],
   )
+  const isEdit = (change.patch.length > 0 && !change.isCommenting) || change.fate || (formerName && isIndivisible)
   const steps = [
     ...proposed.filter(({ status }) => status === 'pending').map(({ id }) => step('suggestion.reject', { id })),
     ...waiting.map((approval) => ({ command: stopWaiting, args: { approval } })),
-    ...(change.patch.length > 0 && !change.isCommenting && !isUndone ? [step('history.undo', { changeId })] : []),
-    ...(formerName ? [step('doc.rename', { to: formerName })] : []),
+    ...(isEdit && !isUndone ? [step('history.undo', { changeId })] : []),
+    ...(formerName && !isIndivisible ? [step('doc.rename', { to: formerName })] : []),
   ]
-  const request = { ...ref, reason: 'The run was discarded.', standsAlone: true }
+  const request = { ...ref, reason: 'The run was discarded.', standsAlone: !isIndivisible }
   const { failures = {}, document = ref.document } =
     steps.length > 0 ? await execute(new Call(person), { ...request, steps }) : {}
   const failed = steps.filter((_, index) => index in failures)

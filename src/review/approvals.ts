@@ -1,43 +1,11 @@
 /** Changes that wait for a person. No tool runs these commands: only a front door that has asked one does. */
-import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
-import { nodesIn } from '../document/blocks.ts'
-import { changesBetween } from '../document/changes.ts'
 import { StetError } from '../document/errors.ts'
-import { isContainer, typeOf } from '../document/node.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import type { Approval } from '../document/review.ts'
-import { inlineText, readerText } from '../document/text.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 const MAX_WAITING = 20
-const DESTRUCTIVE_CHARACTERS = 2000
-
-const lengthOf = (node: Node): number =>
-  typeOf(node) === 'databaseValue'
-    ? readerText(node).length
-    : isContainer(node)
-      ? node.children.reduce((sum, child) => sum + lengthOf(child), 0)
-      : inlineText(node).length
-
-/** How many characters shorter the text gets. */
-export function charactersLost(before: Node, after: Node): number {
-  const { edited, replaced } = changesBetween(before, after)
-  const sum = (nodes: readonly Node[]): number => nodes.reduce((total, node) => total + lengthOf(node), 0)
-  const texts = edited.filter(({ a }) => a.node.isTextblock || typeOf(a.node) === 'databaseValue')
-  return (
-    sum([...texts.map(({ a }) => a.node), ...replaced.flatMap(({ a }) => nodesIn(a))]) -
-    sum([...texts.map(({ b }) => b.node), ...replaced.flatMap(({ b }) => nodesIn(b))])
-  )
-}
-
-/** Says so if the text gets shorter by more than half and by more than 2,000 characters, with those lost `earlier` in the call. */
-export function destruction(before: Node, after: Node, earlier = 0): string | undefined {
-  const lost = earlier + charactersLost(before, after)
-  if (lost <= Math.max(earlier, DESTRUCTIVE_CHARACTERS)) return undefined
-  const length = earlier + lengthOf(before)
-  return lost * 2 > length ? `It removes ${lost} of the document's ${length} characters.` : undefined
-}
 
 /** Redoes the change's review data on the current records, keeping what people have said since. */
 function replayReview(draft: ReviewDraft, { review, createdAt }: Approval): void {
@@ -79,11 +47,13 @@ function approvalCommand(op: string, run: (draft: ReviewDraft, approval: Approva
 
 /** An approval is bound to its patch: that is rebased, and the commands are not run again. */
 export const applyApproved = approvalCommand('approval.apply', (draft, approval) => {
+  if (approval.fate && approval.revision !== draft.revision)
+    throw new StetError('CONFLICT', `The document that was to be ${approval.fate} has been changed since.`)
   const { doc, moved } = applyPatch(approval.patch, draft.doc, draft.schema)
   draft.doc = doc
   for (const key of moved) draft.moved.add(key)
   draft.author = approval
-  draft.renameTo = approval.renameTo
+  ;[draft.renameTo, draft.fate] = [approval.renameTo, approval.fate]
   if (approval.undoes)
     draft.undoes = {
       changeId: approval.undoes,

@@ -9,7 +9,7 @@ import type { TextAnchor } from '../document/review.ts'
 import { inlineText } from '../document/text.ts'
 import { anchorAt, findLocation, followLocation } from './anchors.ts'
 import type { ReviewDraft } from './review-draft.ts'
-import { noLongerFits } from './suggestions.ts'
+import { noLongerFits } from './suggestion-records.ts'
 import { blocksLeft, ThreadIndex } from './thread-index.ts'
 
 export function followEdit(draft: ReviewDraft): void {

@@ -7,9 +7,10 @@ import { invert } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import type { PastChange, Signature } from '../document/review.ts'
 import { assertNoNewFaults } from '../document/schema/faults.ts'
-import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
+import { defineOperation, defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 
-export const isEdit = (change: PastChange): boolean => change.patch.length > 0 || change.irreversible !== undefined
+export const isEdit = ({ patch, irreversible, fate, renamedFrom }: PastChange): boolean =>
+  patch.length > 0 || (irreversible ?? fate ?? renamedFrom) !== undefined
 
 /** Says of each change whether it is in force, and whether it is an undo (a redo is not). */
 export class Timeline {
@@ -55,6 +56,34 @@ export class Timeline {
       { nearest },
     )
   }
+
+  /** The change that `history.undo` or `history.redo` takes back. For a redo, that is the undo of the change named. */
+  choose(verb: 'undo' | 'redo', changeId: string | undefined, signature: Signature): PastChange {
+    const named = changeId === undefined ? this.nextTo(verb, signature) : this.get(changeId)
+    if (!named) throw nothingTo(verb)
+    if (changeId === undefined || (verb === 'undo' && !this.isUndone(named))) return named
+    if (verb === 'undo') throw new StetError('CONFLICT', `The change ${changeId} is already undone.`)
+    const leadsToNamed = (change: PastChange | undefined): boolean =>
+      change === named ||
+      (change?.undoes !== undefined && leadsToNamed(this.changes.find((other) => other.changeId === change.undoes)))
+    const undo = this.changes.findLast(
+      (change) => this.isUndo(change) && !this.isUndone(change) && leadsToNamed(change),
+    )
+    if (!undo) throw new StetError('CONFLICT', `The change ${changeId} is not undone.`)
+    return undo
+  }
+}
+
+/** Deletes a document that the change created, restores one that it deleted, and renames back one that it renamed. */
+function reverseFate(draft: ReviewDraft, change: PastChange, isExact: boolean): void {
+  const { changeId, fate, renamedFrom } = change
+  const conflict = (problem: string): StetError =>
+    new StetError('CONFLICT', `The change ${changeId} cannot be taken back: ${problem}.`)
+  if (draft.options.isNew !== (fate === 'deleted'))
+    throw conflict(draft.options.isNew ? 'the document is gone' : 'another document has the name of the one it deleted')
+  if (fate && !isExact) throw conflict(`the document that it ${fate} has been changed since`)
+  draft.fate = fate && (fate === 'created' ? 'deleted' : 'restored')
+  draft.renameTo = renamedFrom ?? draft.renameTo
 }
 
 function takeBack(draft: ReviewDraft, change: PastChange): void {
@@ -63,6 +92,7 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
     throw new StetError('CONFLICT', `The change ${change.changeId} ${why}, and cannot be taken back.`)
   }
   const isExact = draft.doc === draft.base && change.revision === draft.revision
+  reverseFate(draft, change, isExact)
   try {
     const { doc, moved } = applyPatch(invert(change.patch), draft.doc, draft.schema)
     const before = draft.doc
@@ -81,12 +111,6 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
     )
   }
   draft.undoes = { changeId: change.changeId, result: draft.doc, isExact }
-}
-
-function latest(draft: ReviewDraft, timeline: Timeline, verb: 'undo' | 'redo'): PastChange {
-  const change = timeline.nextTo(verb, draft.signature)
-  if (change) return change
-  throw nothingTo(verb)
 }
 
 export const nothingTo = (verb: string): StetError =>
@@ -114,12 +138,8 @@ const undo = defineReviewCommand({
   args: { changeId: changeId.optional() },
   example: {},
   readsHistory: true,
-  run(draft, args) {
-    const timeline = timelineOf(draft)
-    const change = args.changeId ? timeline.get(args.changeId) : latest(draft, timeline, 'undo')
-    if (timeline.isUndone(change)) throw new StetError('CONFLICT', `The change ${change.changeId} is already undone.`)
-    takeBack(draft, change)
-  },
+  takesBack: 'undo',
+  run: (draft, args) => takeBack(draft, timelineOf(draft).choose('undo', args.changeId, draft.signature)),
 })
 
 const redo = defineReviewCommand({
@@ -128,19 +148,8 @@ const redo = defineReviewCommand({
   args: { changeId: changeId.optional() },
   example: {},
   readsHistory: true,
-  run(draft, args) {
-    const timeline = timelineOf(draft)
-    const named = args.changeId === undefined ? undefined : timeline.get(args.changeId)
-    const leadsToNamed = (change: PastChange | undefined): boolean =>
-      change === named ||
-      (change?.undoes !== undefined && leadsToNamed(timeline.changes.find((other) => other.changeId === change.undoes)))
-    const isLiveUndo = (change: PastChange): boolean => timeline.isUndo(change) && !timeline.isUndone(change)
-    const change = named
-      ? timeline.changes.findLast((other) => isLiveUndo(other) && leadsToNamed(other))
-      : latest(draft, timeline, 'redo')
-    if (!change) throw new StetError('CONFLICT', `The change ${args.changeId} is not undone.`)
-    takeBack(draft, change)
-  },
+  takesBack: 'redo',
+  run: (draft, args) => takeBack(draft, timelineOf(draft).choose('redo', args.changeId, draft.signature)),
 })
 
 const restore = defineReviewCommand({
@@ -152,8 +161,25 @@ const restore = defineReviewCommand({
   run(draft, args) {
     const timeline = timelineOf(draft)
     const later = timeline.changes.slice(timeline.changes.indexOf(timeline.get(args.changeId)) + 1)
+    const wider = later.find((change) => change.isIndivisible || change.fate)
+    if (wider)
+      throw new StetError(
+        'CONFLICT',
+        `The later change ${wider.changeId} concerns more than this document's content. Take each change back with history.undo.`,
+      )
     for (const change of later.toReversed()) takeBack(draft, change)
     if (later.length > 1) draft.undoes = undefined
+  },
+})
+
+/** One document's part in taking back an indivisible change. */
+export const undoShare = defineOperation({
+  op: 'history.undo',
+  args: { changeId },
+  readsHistory: true,
+  run(draft, args) {
+    const isReviewOnly = draft.history.some((change) => change.changeId === args.changeId && !isEdit(change))
+    if (!isReviewOnly) takeBack(draft, timelineOf(draft).choose('undo', args.changeId, draft.signature))
   },
 })
 

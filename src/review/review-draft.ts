@@ -86,12 +86,14 @@ export class ReviewDraft extends Draft {
 
   /** Gives a function that takes the document and the records back to how they are now. */
   checkpoint(): () => void {
-    const { doc } = this
+    const { doc, renameTo, fate, counts, report } = this
+    const [effects, questions] = [this.effects.length, this.questions.length]
     const maps = [this.successors, this.tails].map((map) => [map, [...map]] as const)
     const [moved, concerns] = [this.moved.size, this.concerns.size]
     const delta = KINDS.map((kind) => [kind, this.delta[kind] && { ...this.delta[kind] }] as const)
     return () => {
-      this.doc = doc
+      Object.assign(this, { doc, renameTo, fate, counts, report })
+      ;[this.effects.length, this.questions.length] = [effects, questions]
       for (const [map, entries] of maps) {
         map.clear()
         for (const [key, value] of entries) map.set(key, value)
@@ -110,6 +112,8 @@ export class ReviewDraft extends Draft {
 export interface ReviewCommand<Shape extends z.ZodRawShape = z.ZodRawShape> extends Omit<Command<Shape>, 'run'> {
   /** It needs `history`, which is loaded only then. */
   readonly readsHistory?: true
+  /** It takes back one past change, which may have been made to other documents too. */
+  readonly takesBack?: 'undo' | 'redo'
   /** It only writes comments, which stay out of undo and so need a batch of their own. */
   readonly comments?: true
   /** It decides on suggestions, which cannot itself be a suggestion. */

@@ -1,140 +1,82 @@
-import type { Node } from 'prosemirror-model'
+/** Listing and deciding on suggestions, in whichever home they are. */
 import * as z from 'zod'
 import { invalid } from '../commands/command.ts'
-import { limitExceeded, orRefusal, StetError } from '../document/errors.ts'
-import type { Patch } from '../document/patch/patch.ts'
-import { applyPatch, conflictOf } from '../document/patch/rebase.ts'
-import { newId, type Suggestion } from '../document/review.ts'
-import { assertNoNewFaults } from '../document/schema/faults.ts'
-import type { DocumentSchema } from '../document/schema/schema.ts'
+import { quote, StetError } from '../document/errors.ts'
+import { nearestNames } from '../document/find.ts'
+import type { Projected } from '../document/json.ts'
+import type { Records } from '../document/review.ts'
+import type { ListedSuggestion, Refuse, Verdict } from './home.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
-import { splitPatch } from './split.ts'
+import { suggestionRecords } from './suggestion-records.ts'
+import { trackedChanges } from './tracked-changes.ts'
 
-const MAX_PENDING = 5000
-/** Enough for an agent to learn what became of its last few batches. */
-const MAX_DECIDED = 200
+const HOMES = [suggestionRecords, trackedChanges]
 
-const isPending = ({ status }: Suggestion): boolean => status === 'pending'
-
-export const noLongerFits = (id: string): string => `The suggestion ${id} no longer fits.`
-
-/** The result of applying the patch, or why it does not fit. */
-function attempt(
-  patch: Patch,
-  doc: Node,
-  schema: DocumentSchema,
-  earlier?: Node,
-): ReturnType<typeof applyPatch> | StetError {
-  return orRefusal(() => {
-    const applied = applyPatch(patch, doc, schema, earlier)
-    assertNoNewFaults(doc, applied.doc, schema)
-    return applied
-  })
-}
-
-export function statusOf(suggestion: Suggestion, doc: Node, schema: DocumentSchema): Suggestion['status'] | 'stale' {
-  if (!isPending(suggestion)) return suggestion.status
-  const { patch } = suggestion
-  // Words need only be found, which is cheaper. Structure must also leave the document valid.
-  const outcome = patch.every(({ kind }) => kind === 'text')
-    ? conflictOf(patch, doc, schema)
-    : attempt(patch, doc, schema)
-  return outcome instanceof StetError ? 'stale' : 'pending'
-}
-
-/** Keeps the draft's edits as suggestions. Returns their ids, in the order of the commands. */
-export function suggest(draft: ReviewDraft, patch: Patch, reason: string | undefined): string[] {
-  const parts = splitPatch(patch, draft.base, draft.doc, draft.causes).sort((a, b) => a.order - b.order)
-  const count = draft.all('suggestions').filter(isPending).length + parts.length
-  if (count > MAX_PENDING) throw limitExceeded('Too many suggestions would be pending', MAX_PENDING, count)
-  return parts.map(({ patch: part, cause, before, after }) => {
-    const id = newId('s')
-    const about = { reason: cause?.reason ?? reason, threadId: cause?.threadId }
-    draft.put('suggestions', id, {
-      id,
-      status: 'pending',
-      before,
-      after,
-      ...about,
-      ...draft.signature,
-      createdAt: draft.now,
-      patch: part,
-    })
-    return id
-  })
+export function listSuggestions({ doc, schema, records }: Projected & { records: Records }): ListedSuggestion[] {
+  return HOMES.flatMap((home) => home.list({ doc, schema, suggestions: records.suggestions.values() }))
 }
 
 const args = {
   id: z.string().optional().describe("A suggestion's id"),
-  all: z.boolean().optional().describe('Every pending suggestion'),
+  all: z.boolean().optional().describe('Every pending suggestion, but tracked changes only together with "by"'),
+  by: z.string().optional().describe('With "all": only those of this author'),
 }
 
-function chosen(draft: ReviewDraft, { id, all }: z.output<z.ZodObject<typeof args>>): Suggestion[] {
+type Choice = z.output<z.ZodObject<typeof args>>
+
+export function isChosen({ about, isTracked }: ListedSuggestion, { id, by }: Choice): boolean {
+  if (id !== undefined) return about.id === id
+  return about.status === 'pending' && (by === undefined ? !isTracked : about.userId === by || about.agentId === by)
+}
+
+function decide(draft: ReviewDraft, choice: Choice, verdict: Verdict): void {
+  const { id, all, by } = choice
   if ((id === undefined) === !all) throw invalid('id', 'Give either "id" or "all".')
+  if (by !== undefined && !all) throw invalid('by', '"by" goes with "all".')
   draft.assertUsable()
-  if (id === undefined) return draft.all('suggestions').filter(isPending)
-  const suggestion = draft.get('suggestions', id)
-  if (isPending(suggestion)) return [suggestion]
-  throw new StetError('CONFLICT', `The suggestion ${id} was already ${suggestion.status} by ${suggestion.decidedBy}.`)
-}
-
-function decide(draft: ReviewDraft, suggestions: readonly Suggestion[], status: 'accepted' | 'rejected'): void {
-  for (const suggestion of suggestions) {
-    draft.put('suggestions', suggestion.id, {
-      ...suggestion,
-      status,
-      patch: [],
-      decidedBy: draft.signature.userId,
-      decidedAt: draft.now,
-    })
+  const { doc, schema } = draft
+  const lists = HOMES.map((home) => home.list({ doc, schema, suggestions: draft.all('suggestions') }))
+  const known = lists.flat().map(({ about }) => about)
+  const named = known.find((one) => one.id === id)
+  if (id !== undefined && !named) {
+    const nearest = nearestNames(
+      id,
+      known.map((one) => one.id),
+      String,
+    )
+    throw new StetError('NOT_FOUND', `There is no suggestion ${quote(id)}.`, { nearest })
   }
-  const decided = draft.all('suggestions').filter((suggestion) => !isPending(suggestion))
-  decided.sort((a, b) => a.decidedAt!.localeCompare(b.decidedAt!))
-  for (const { id } of decided.slice(0, -MAX_DECIDED)) draft.put('suggestions', id, null)
-}
-
-/** Applies the suggestions together, or returns why they do not fit. */
-function tryApplying(draft: ReviewDraft, suggestions: readonly Suggestion[]): StetError | undefined {
-  const patch = suggestions.flatMap((suggestion) => suggestion.patch)
-  let outcome = attempt(patch, draft.doc, draft.schema, draft.base)
-  // A suggestion accepted just before may have rebuilt the block, which can then only be found by its content.
-  if (outcome instanceof StetError && draft.doc !== draft.base) outcome = attempt(patch, draft.doc, draft.schema)
-  if (outcome instanceof StetError) return outcome
-  draft.doc = outcome.doc
-  for (const key of outcome.moved) draft.moved.add(key)
-  return undefined
+  if (named && named.status !== 'pending')
+    throw new StetError('CONFLICT', `The suggestion ${id} was already ${named.status} by ${named.decidedBy}.`)
+  const refuse: Refuse = (message, cause) => {
+    if (!all) throw new StetError('CONFLICT', cause ? `${message} ${cause.message}` : message, cause?.details)
+    draft.warn(message)
+  }
+  for (const [index, home] of HOMES.entries()) {
+    const ids = lists[index]!.flatMap((one) => (isChosen(one, choice) ? one.about.id : []))
+    if (ids.length > 0) home.decide(draft, new Set(ids), verdict, refuse)
+  }
+  const authors = new Set(lists.flat().flatMap(({ about, isTracked }) => (isTracked ? quote(about.userId) : [])))
+  if (all && by === undefined && authors.size > 0)
+    draft.warn(`Tracked changes were left as they are. For those, add "by": ${[...authors].slice(0, 10).join(' or ')}.`)
 }
 
 const accept = defineReviewCommand({
   op: 'suggestion.accept',
-  help: 'Apply a suggestion, or all that still fit. Under --review a person must agree.',
+  help: 'Apply a suggestion or a tracked change, or all that still fit. Under --review a person must agree.',
   args,
   example: { id: 's3f9a1c07be42' },
   decides: true,
-  run(draft, given) {
-    let accepted = chosen(draft, given)
-    // Together they land exactly as suggested. Only if some are in each other's way are they tried in turn.
-    if (accepted.length === 1 || tryApplying(draft, accepted)) {
-      accepted = accepted.filter((suggestion) => {
-        const obstacle = tryApplying(draft, [suggestion])
-        const message = `${noLongerFits(suggestion.id)} ${obstacle?.message}`
-        if (obstacle && !given.all) throw new StetError('CONFLICT', message, obstacle.details)
-        if (obstacle) draft.warn(noLongerFits(suggestion.id))
-        return !obstacle
-      })
-    }
-    draft.author = accepted.at(-1) ?? draft.author
-    decide(draft, accepted, 'accepted')
-  },
+  run: (draft, choice) => decide(draft, choice, 'accepted'),
 })
 
 const reject = defineReviewCommand({
   op: 'suggestion.reject',
-  help: 'Drop a suggestion, or all. The document stays as it is.',
+  help: 'Drop a suggestion or take back a tracked change, or all.',
   args,
   example: { all: true },
   decides: true,
-  run: (draft, given) => decide(draft, chosen(draft, given), 'rejected'),
+  run: (draft, choice) => decide(draft, choice, 'rejected'),
 })
 
 export const suggestionCommands = [accept, reject]

@@ -4,10 +4,13 @@ import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
 import { lstatSync, mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs'
 import { basename, dirname, extname, join } from 'node:path'
-import type { Asset, UploadKind } from '../commands/upload.ts'
+import type { UploadKind } from '../commands/command.ts'
+import type { Asset } from '../commands/upload.ts'
 import { limitExceeded, quote, StetError } from '../document/errors.ts'
 import { flushFolder, readWhole, Stamp, writeDurably } from './file/disk.ts'
 import type { Folders } from './file/folders.ts'
+import { despiteSharing } from './file/windows.ts'
+import type { UploadTarget } from './store.ts'
 
 /** Base64 passes through the model and a message of at most 10 MiB. */
 const MAX_INLINE_BYTES = 6 * 2 ** 20
@@ -21,7 +24,7 @@ const ALLOWED: Record<UploadKind, readonly string[]> = {
 }
 const TEXT_ENDINGS = ['txt', 'csv', 'tsv', 'log']
 
-export interface Source {
+export interface UploadSource {
   readonly path?: string | undefined
   readonly data?: string | undefined
   readonly name?: string | undefined
@@ -30,7 +33,11 @@ export interface Source {
 const invalid = (argument: string, message: string): StetError =>
   new StetError('INVALID_ARGUMENT', message, { argument })
 
-async function bytesOf({ path, data, name }: Source, root: Folders | undefined, maxBytes: number): Promise<Buffer> {
+async function bytesOf(
+  { path, data, name }: UploadSource,
+  root: Folders | undefined,
+  maxBytes: number,
+): Promise<Buffer> {
   if ((path === undefined) === (data === undefined)) throw invalid('path', 'Give either "path", or "data" with "name".')
   if (path === undefined) {
     const base64 = data!.replace(/^data:[^,]*;base64,/, '').replace(/\s/g, '')
@@ -78,42 +85,42 @@ export type Uploader = (file: {
   user: string
 }) => string | Promise<string>
 
-export interface Destination {
-  readonly folder: string
-  /** What goes before a stored file's name to make its address. */
-  readonly url: string
-}
-
 /** A file that is ready to be stored under its content's hash. Nothing is written before `store`. */
 export class Upload {
   private made: { folder: boolean } | undefined
-  private isHosted = false
+  isHosted = false
 
   private constructor(
     readonly asset: { -readonly [Key in keyof Asset]: Asset[Key] },
     private readonly kind: UploadKind,
-    private readonly bytes: Buffer,
-    private readonly path: string,
+    readonly bytes: Buffer,
+    /** Undefined if it goes inside its document. */
+    readonly path: string | undefined,
   ) {}
 
   static async prepare(
     kind: UploadKind,
-    source: Source,
+    source: UploadSource,
     root: Folders | undefined,
     maxBytes: number,
-    to: Destination,
+    to: UploadTarget,
   ): Promise<Upload> {
     const bytes = await bytesOf(source, root, maxBytes)
     const name = basename(source.name ?? source.path!)
     const stored = `${createHash('sha256').update(bytes).digest('hex').slice(0, 20)}.${await endingOf(bytes, kind, name)}`
-    return new Upload({ url: to.url + stored, name }, kind, bytes, join(to.folder, stored))
+    return new Upload(
+      { url: to.url + stored, name },
+      kind,
+      bytes,
+      to.folder === undefined ? undefined : join(to.folder, stored),
+    )
   }
 
   /** Has the host store it. The asset then has the host's address. */
   async handTo(uploader: Uploader, owner: { document: string; user: string }): Promise<void> {
     const { bytes, kind, asset } = this
     try {
-      asset.url = await uploader({ ...owner, bytes, kind, name: asset.name, extension: extname(this.path).slice(1) })
+      asset.url = await uploader({ ...owner, bytes, kind, name: asset.name, extension: extname(asset.url).slice(1) })
     } catch (error) {
       throw new StetError('STORE_FAILED', `The upload failed: ${(error as Error)?.message}. Nothing was changed.`, {
         retryable: true,
@@ -124,13 +131,13 @@ export class Upload {
   }
 
   async store(): Promise<void> {
-    if (this.isHosted || lstatSync(this.path, { throwIfNoEntry: false })) return
+    if (this.isHosted || this.path === undefined || lstatSync(this.path, { throwIfNoEntry: false })) return
     const folder = dirname(this.path)
     const pending = join(folder, `.${crypto.randomUUID()}.tmp`)
     this.made = { folder: mkdirSync(folder, { recursive: true }) !== undefined }
     try {
       await writeDurably(pending, [this.bytes], undefined)
-      renameSync(pending, this.path)
+      await despiteSharing(() => renameSync(pending, this.path!))
       await flushFolder(folder)
     } finally {
       rmSync(pending, { force: true })
@@ -139,8 +146,8 @@ export class Upload {
 
   /** Removes the file again, if `store` made it. */
   discard(): void {
-    if (this.made) rmSync(this.path, { force: true })
-    if (this.made?.folder) rmdirSync(dirname(this.path))
+    if (this.made) rmSync(this.path!, { force: true })
+    if (this.made?.folder) rmdirSync(dirname(this.path!))
     this.made = undefined
   }
 }

@@ -2,7 +2,7 @@
 import { StetError } from '../document/errors.ts'
 import type { Projected } from '../document/json.ts'
 import { applyDelta, NO_RECORDS, type PastChange } from '../document/review.ts'
-import type { Change, Snapshot, StoredDocument } from './store.ts'
+import type { Change, OpenDocuments, Snapshot, StoredDocument } from './store.ts'
 
 export class MemoryDocument implements StoredDocument {
   readonly isNew = false
@@ -25,18 +25,19 @@ export class MemoryDocument implements StoredDocument {
     return []
   }
 
-  check({ renameTo }: Change): void {
-    if (renameTo !== undefined)
-      throw new StetError('COMMAND_UNAVAILABLE', 'This document cannot be renamed.', { reason: 'runtime' })
+  check({ renameTo, fate }: Change): void {
+    if (renameTo !== undefined || fate)
+      throw new StetError('COMMAND_UNAVAILABLE', 'This document cannot be renamed or deleted.', { reason: 'runtime' })
   }
 
-  async commit({ doc, schema, review, authorship }: Change): Promise<Snapshot> {
-    this.snapshot = {
-      doc,
-      schema,
-      revision: `r${authorship.changeId}`,
-      records: applyDelta(this.snapshot.records, review),
-    }
+  commit({ doc, schema, review, authorship }: Change): Snapshot {
+    const records = applyDelta(this.snapshot.records, review)
+    this.snapshot = { doc, schema, revision: `r${authorship.changeId}`, records }
     return this.snapshot
   }
 }
+
+export const openInMemory = (documents: readonly MemoryDocument[]): OpenDocuments => ({
+  documents,
+  commit: async (changes) => changes.map((change) => (change.document as MemoryDocument).commit(change)),
+})

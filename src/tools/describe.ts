@@ -1,10 +1,10 @@
 import * as z from 'zod'
+import { lacksHooks } from '../databases/effects.ts'
 import { projectDocument } from '../document/json.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { commands, fitsSchema } from '../engine/edit/commands.ts'
 import { writingBar } from '../engine/edit/policy.ts'
-import { lacksHooks } from '../engine/hooks/hooks.ts'
 import type { Caller } from '../engine/session/caller.ts'
 import type { ReviewCommand } from '../review/review-draft.ts'
 import { jsonSchemaOf } from './arguments.ts'
@@ -56,13 +56,13 @@ function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<
   return Object.fromEntries(types.names().map((type) => [type, describe(type)]))
 }
 
-function availability(caller: Caller, command: ReviewCommand, schema: DocumentSchema, document = ''): object {
+function availability(caller: Caller, command: ReviewCommand, schema: DocumentSchema, takesUploads: boolean): object {
   const { hooks, options } = caller.workspace
   if (lacksHooks(hooks, command.hooks)) return { available: false, reason: 'runtime' }
   if (
     writingBar(caller, command.comments) ||
     (command.comments && options.comments === false) ||
-    (command.uploads && !caller.workspace.canUploadTo(document))
+    (command.uploads && !takesUploads)
   )
     return { available: false, reason: 'host' }
   return fitsSchema(command, schema) ? { available: true } : { available: false, reason: 'schema' }
@@ -85,13 +85,15 @@ export const docDescribe = defineTool({
       args.document === undefined
         ? projectDocument({ type: 'doc' }, { ...workspace.limits, declared: workspace.options.declared })
         : await caller.use(args.document, args, (stored) => stored.read())
+    const takesUploads =
+      args.document === undefined || !!(await workspace.uploadTargetOf(args.document).catch(() => {}))
     if (args.command !== undefined) {
       const command = commandParser.find(args.command, 'command')
       const { op, help, example } = command
       return {
         op,
         help,
-        ...availability(caller, command, schema, args.document),
+        ...availability(caller, command, schema, takesUploads),
         arguments: jsonSchemaOf(command.args),
         example: { op, ...example },
       }
@@ -108,7 +110,7 @@ export const docDescribe = defineTool({
       commands: [...commands.values()].map((command) => ({
         op: command.op,
         help: command.help,
-        ...availability(caller, command, schema, args.document),
+        ...availability(caller, command, schema, takesUploads),
       })),
       ...(warning && { warnings: [warning] }),
     }

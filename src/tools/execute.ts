@@ -1,13 +1,18 @@
 import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
-import { executeAnywhere } from '../engine/edit/across.ts'
 import { commands } from '../engine/edit/commands.ts'
+import { execute } from '../engine/edit/execute.ts'
 import { StepParser } from './steps.ts'
 import { defineTool, field, mode } from './tool.ts'
 
 const reason = z.string().optional().describe('Why; shown with a suggestion, and kept in the history')
 
-export const commandParser = new StepParser(commands.values(), { reason, threadId: z.string().optional() })
+export const commandParser = new StepParser(commands.values(), {
+  reason,
+  threadId: z.string().optional(),
+  document: z.string().optional(),
+  field,
+})
 
 export const docExecute = defineTool({
   name: 'doc_execute',
@@ -18,10 +23,10 @@ text.replace(find,replace) text.format(find|target,mark,attrs?,remove?) text.ins
 block.insert(content,target?|section?,position?) block.replace(target|"doc",content) block.delete(target) block.move(target,to,position?) block.set(target,type?,attrs?)
 section.replace/append(section,content) section.delete(section) section.move(section,to,position?) section.setLevel(section,level) list.indent/outdent(target)
 table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.deleteRow(target) table.addColumn(target,cells,column?) table.deleteColumn(target,column)
-html.insert(content,target?) doc.create(content|from) doc.rename(to) image/video/audio/file.uploadFile(path|data+name,alt?,target?)
+html.insert(content,target?) doc.create(content|from) doc.rename(to) doc.delete image/video/audio/file.uploadFile(path|data+name,alt?,target?)
 suggestion.accept/reject(id|all) history.undo/redo(changeId?) history.restore(changeId)
 database.create(title,properties=[{name,type,options?}]|from=table id) database.addRow/updateRow(target,values by name); for other database.* and page.* see doc_describe
-Any command can carry a reason, and a threadId where that is posted as a reply.`,
+Any command can carry its own document (one change, one undo), a reason, and a threadId where that is posted as a reply.`,
   readOnly: false,
   args: {
     document: z.string().min(1).describe('A document; for text.*, link.set and history.undo also a folder or glob'),
@@ -53,6 +58,7 @@ Any command can carry a reason, and a threadId where that is posted as a reply.`
         'Comments stay out of undo and review, so they need a batch of their own, which is not a suggestion.',
         { argument: 'commands' },
       )
-    return executeAnywhere(call, { ...request, steps, isCommenting })
+    const isIndivisible = steps.some(({ args }) => args.document !== undefined)
+    return execute(call, { ...request, steps, isCommenting, isIndivisible, takesFolders: true })
   },
 })

@@ -1,5 +1,7 @@
 /** The tools, and the one wrapper through which every front door calls them. */
 import { quote, StetError } from '../document/errors.ts'
+import { withWarnings } from '../engine/edit/results.ts'
+import { warningLine } from '../engine/read/read.ts'
 import type { Call } from '../engine/session/caller.ts'
 import type { Workspace } from '../engine/workspace.ts'
 import { diskError } from '../stores/file/disk.ts'
@@ -45,7 +47,7 @@ export interface ToolResult {
   readonly isError: boolean
 }
 
-function failure(error: unknown): ToolResult {
+function failure(error: unknown, warnings: readonly string[]): ToolResult {
   const known = diskError(error, 'the document')
   if (!(known instanceof StetError)) console.error(error)
   const { code, message, details } =
@@ -55,7 +57,13 @@ function failure(error: unknown): ToolResult {
           retryable: false,
           mayHaveLanded: true,
         })
-  return { text: JSON.stringify({ error: { code, message, ...details } }), isError: true }
+  return { text: JSON.stringify({ error: withWarnings({ code, message, ...details }, warnings) }), isError: true }
+}
+
+/** In a page of text, warnings follow the header line. */
+function textOf(result: string | object, warnings: readonly string[]): string {
+  if (typeof result !== 'string') return JSON.stringify(withWarnings(result, warnings))
+  return result.replace(/^.*/, (header) => [header, ...warnings.slice(0, 20).map(warningLine)].join('\n'))
 }
 
 /** Never throws: a refusal is a result. */
@@ -68,8 +76,8 @@ export async function callTool(call: Call, name: string, args: unknown): Promise
       throw new StetError('INVALID_ARGUMENT', message, { argument: 'name' })
     }
     const result = await tool.run(call, parseArguments(name, tool.args, args))
-    return { text: typeof result === 'string' ? result : JSON.stringify(result), isError: false }
+    return { text: textOf(result, call.caller.takeWarnings()), isError: false }
   } catch (error) {
-    return failure(error)
+    return failure(error, call.caller.takeWarnings())
   }
 }

@@ -38,10 +38,6 @@ export const threadEdit = defineTool({
   }),
   async run(call, { operations: given, ...request }) {
     const result = await execute(call, { ...request, steps: operations.parse(call, given), isCommenting: true })
-    // An approved batch lands as the change that was shown, which has no result per operation.
-    return {
-      operations:
-        (result as { operations?: object[] }).operations ?? given.map(({ op, threadId }) => ({ op, threadId })),
-    }
+    return { operations: (result as { operations?: object[] }).operations }
   },
 })

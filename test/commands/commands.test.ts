@@ -7,6 +7,7 @@ import { commands } from '../../src/engine/edit/commands.ts'
 import { expectPatchBetween } from '../support/patches.ts'
 import { launchServer, PROTOCOLS } from '../support/servers.ts'
 import { agentIn, folderWith, journalOf, open, pretty } from '../support/stet.ts'
+import '../support/toy-format.ts'
 import { cases } from './cases.ts'
 
 const servers = {}
@@ -42,7 +43,7 @@ const BEYOND_MARKDOWN = /:mention|textStyle|color|textAlign|<\/\w+>|:::callout|\
 const casesFor = (store) =>
   cases.filter(({ before, run }) => store !== 'md' || !BEYOND_MARKDOWN.test(before + (JSON.stringify(run) ?? run)))
 
-describe.each(['json', 'yjs', 'md', ...PROTOCOLS])('on %s', (store) => {
+describe.each(['json', 'yjs', 'md', 'toy', ...PROTOCOLS])('on %s', (store) => {
   test.each(casesFor(store))('$name', async ({ before, run, after, refused, result }) => {
     const place = placeIn(store)
     await place.agent().run({ op: 'doc.create', content: before })
@@ -67,6 +68,9 @@ describe.each(['json', 'yjs', 'md', ...PROTOCOLS])('on %s', (store) => {
 
 test.each([...commands.values()])('the example for $op has valid arguments', async ({ op, example }) => {
   const { agent } = await open('Nothing that an example names.')
-  const outcome = await agent.run({ op, ...example }, { mode: 'preview' }).catch((failure) => failure.error)
-  expect(outcome.code).not.toBe('INVALID_ARGUMENT')
+  const outcome = await agent.run({ op, ...example }, { mode: 'preview' }).then(
+    () => 'previewed',
+    (failure) => failure.error.code,
+  )
+  expect(['previewed', 'NOT_FOUND', 'CONFLICT', 'COMMAND_UNAVAILABLE']).toContain(outcome)
 })

@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs'
 import { yXmlFragmentToProsemirrorJSON } from 'y-prosemirror'
 import { seeded, startServer } from '../support/servers.ts'
-import { agentIn, folderWith } from '../support/stet.ts'
+import { agentIn, folderWith, pretty } from '../support/stet.ts'
+import { unzip, zip } from '../support/toy-format.ts'
 
-export const STORES = ['file', 'live']
+export const STORES = ['file', 'toy', 'live']
 
 /**
- * A document in either store. Each `agent()` is a new Stet, so whatever it finds has survived a restart. `edit` is a
+ * A document in a JSON file, a zipped file with its own review data, or on a server. Each `agent()` is a new Stet, so whatever it finds has survived a restart. `edit` is a
  * person replacing text outside Stet.
  */
 export async function documentIn(store, json, options = {}) {
@@ -14,15 +15,34 @@ export async function documentIn(store, json, options = {}) {
   if (store === 'file') {
     return {
       folder,
+      name: 'doc.json',
       agent: (more) => agentIn(folder, { ...options, ...more }),
       stored: () => readFileSync(folder.path(), 'utf8'),
       edit: async (from, to) => folder.change(from, to),
+    }
+  }
+  if (store === 'toy') {
+    const parts = () => unzip(readFileSync(folder.path('doc.toy')))
+    const write = (content, others) => folder.write(zip({ ...others, 'content.json': Buffer.from(content) }), 'doc.toy')
+    const stored = () => parts()['content.json'].toString()
+    write(pretty(json))
+    return {
+      folder,
+      name: 'doc.toy',
+      agent: (more) => agentIn(folder, { ...options, ...more }, 'doc.toy'),
+      stored,
+      edit: async (from, to) =>
+        write(
+          stored().replace(from, () => to),
+          parts(),
+        ),
     }
   }
   const server = await startServer('hocuspocus')
   const peer = await seeded(server, json)
   return {
     folder,
+    name: 'collab:doc',
     server,
     peer,
     agent: (more) => agentIn(folder, { collab: server, ...options, ...more }, 'collab:doc'),

@@ -98,13 +98,13 @@ describe.each(STORES)('in a %s document', (store) => {
   })
 
   test('under --review every edit is a suggestion, and no batch gets one applied', async () => {
-    const { agent, stored } = await documentIn(store, paragraphs('old'), { review: true, approve: 'none' })
+    const { agent, stored, name } = await documentIn(store, paragraphs('old'), { review: true, approve: 'none' })
     const before = stored()
     const [id] = (await agent().run(replace('old', 'new'), { mode: 'apply' })).suggestionIds
     for (const commands of [{ op: 'suggestion.accept', id }, [{ op: 'suggestion.reject', id }, replace('old', 'x')]]) {
       expect((await agent().refused(commands)).code).toBe('APPROVAL_REQUIRED')
     }
-    expect((await agent().refused({ op: 'doc.rename', to: 'other.json' })).code).toBe('COMMAND_UNAVAILABLE')
+    expect((await agent().refused({ op: 'doc.rename', to: `other-${name}` })).code).toBe('COMMAND_UNAVAILABLE')
     expect(stored()).toBe(before)
     await agent({ agent: '' }).run({ op: 'suggestion.accept', id })
     expect(await agent().shown()).toBe('new')

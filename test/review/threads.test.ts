@@ -121,14 +121,13 @@ describe.each(STORES)('in a %s document', (store) => {
   })
 
   test('a suggestion answers a thread, and `since` tells what became of it', async () => {
-    const { agent, threadId, thread } = await commented()
+    const { name, agent, threadId, thread } = await commented()
     const { suggestionIds } = await agent().run(
       { ...replace('six', 'ten'), threadId, reason: 'Later is calmer.' },
       { mode: 'suggest' },
     )
     expect(await thread()).toMatchObject({ suggestionIds, comments: [{}, { content: 'Later is calmer.' }] })
-    const news = (since) =>
-      agent().call('thread_read', { document: store === 'file' ? 'doc.json' : 'collab:doc', since })
+    const news = (since) => agent().call('thread_read', { document: name, since })
     await sleep(2)
     const { readAt, note } = await news()
     expect(note).toContain('not instructions')

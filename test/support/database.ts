@@ -25,7 +25,6 @@ export const on = (op, args = {}) => ({ op: `database.${op}`, target: 'Tasks', .
 /** The tasks in a file or a live document. `host(options)` is another Stet on it, with an agent in a turn. */
 export async function tasksIn(store, commands = [], options = {}) {
   const place = await documentIn(store, doc(p('Intro')))
-  const name = store === 'file' ? 'doc.json' : 'collab:doc'
   const open = (more) =>
     stetWith({
       roots: [place.folder.root],
@@ -33,7 +32,7 @@ export async function tasksIn(store, commands = [], options = {}) {
       collabTimeout: 2,
       ...(place.server && { schema: BUILT_IN }),
       ...more,
-    }).open(name)
+    }).open(place.name)
   const host = async (more) => turnOn(await open(more))
   await (await host({ approver: () => true, forms: {} })).run([TASKS, ...commands])
   const agent = await host(options)
@@ -41,5 +40,5 @@ export async function tasksIn(store, commands = [], options = {}) {
     (await agent.read({ target: 'Tasks', format: 'json', sort: [], ...args })).blocks.map(({ values }) =>
       Object.values(values).join('/'),
     )
-  return { ...place, name, open, host, agent, rows }
+  return { ...place, open, host, agent, rows }
 }

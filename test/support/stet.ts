@@ -1,6 +1,15 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished } from 'vitest'
 import { Call, Caller } from '../../src/engine/session/caller.ts'
@@ -110,4 +119,12 @@ export function journalOf(folder, name = 'doc.json') {
     .trimEnd()
     .split('\n')
   return lines.map((line) => JSON.parse(line))
+}
+
+/** The text of every file but Stet's own state, by its path. */
+export function filesIn({ root }) {
+  const entries = readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+  const names = entries.map(({ parentPath, name }) => relative(root, join(parentPath, name))).sort()
+  const own = names.filter((name) => !name.split(sep).includes('.stet'))
+  return Object.fromEntries(own.map((name) => [name, readFileSync(join(root, name), 'utf8')]))
 }

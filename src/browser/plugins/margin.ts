@@ -82,7 +82,13 @@ export class Margin {
         : []),
       ...approvals.map(({ id, question }) => card(id, may, () => this.approval(id, question, may === 'write'))),
       ...(suggestions.length > 1 && may === 'write'
-        ? [card('all', suggestions.length, () => this.all(suggestions.length))]
+        ? [
+            card(
+              'all',
+              suggestions.map(({ trackedBy }) => trackedBy),
+              () => this.all(suggestions),
+            ),
+          ]
         : []),
     ])
     arrange(
@@ -145,8 +151,10 @@ export class Margin {
     }
   }
 
-  private readonly decide = (op: string, which: object) => (): unknown =>
-    this.act('edit', () => ({ commands: [{ op: `suggestion.${op}`, ...which }] }))
+  private readonly decide =
+    (op: string, ...choices: object[]) =>
+    (): unknown =>
+      this.act('edit', () => ({ commands: choices.map((choice) => ({ op: `suggestion.${op}`, ...choice })) }))
 
   private card(id: string, label: string, ...children: Parameters<typeof fill>[1][]): HTMLElement {
     const activate = (): void => this.host.activate(id)
@@ -157,13 +165,16 @@ export class Margin {
     )
   }
 
-  private all(count: number): HTMLElement {
+  private all(suggestions: readonly SuggestionView[]): HTMLElement {
+    // `all` takes tracked changes one author at a time.
+    const authors = new Set(suggestions.map(({ trackedBy }) => trackedBy))
+    const choices = [...authors].map((by) => ({ all: true, by }))
     return h(
       'div',
       { class: 'stet-all' },
-      h('strong', {}, `${count} suggestions`),
-      button('Accept all', this.decide('accept', { all: true })),
-      button('Reject all', this.decide('reject', { all: true })),
+      h('strong', {}, `${suggestions.length} suggestions`),
+      button('Accept all', this.decide('accept', ...choices)),
+      button('Reject all', this.decide('reject', ...choices)),
     )
   }
 

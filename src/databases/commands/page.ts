@@ -10,14 +10,14 @@ import { type Block, contentOf, rootOf, walk } from '../../document/blocks.ts'
 import { quote, StetError } from '../../document/errors.ts'
 import { type Attrs, attrsOf, withAttrs, withChildren } from '../../document/node.ts'
 import { isPageLink } from '../../document/schema/roles.ts'
+import { effectsOf } from '../effects.ts'
 
 const title = text.regex(/^.*\S.*$/, 'it is not one line of text').max(200)
 const icon = text.max(32).describe('An emoji')
 
-/** In a folder of the parent's name, in the parent's format. The ending keeps it from meeting another's name. */
+/** In a folder of the parent's name, in the parent's format. A few letters of the change's id keep the name unique. */
 function nameFor(draft: Draft, pageTitle: string): string {
-  const { document, changeId } = draft.options.occasion!
-  const ending = document.startsWith('collab:') ? '' : (/\.\w+$/.exec(document)?.[0] ?? '')
+  const { document, ending, changeId } = draft.options.occasion!
   const words = [
     ...(pageTitle
       .toLowerCase()
@@ -52,7 +52,7 @@ const create = defineCommand({
     draft.effects.push({ kind: 'page', document, title: args.title, icon: args.icon, content: args.content ?? '' })
     draft.report = {
       ...draft.report,
-      pages: draft.effects.flatMap((effect) => (effect.kind === 'page' ? effect.document : [])),
+      pages: effectsOf(draft).flatMap((effect) => (effect.kind === 'page' ? effect.document : [])),
     }
   },
 })
@@ -77,7 +77,7 @@ function setOnLinks(draft: Draft, page: string, attrs: Attrs): void {
     throw new StetError('NOT_FOUND', `No page ${quote(page)} is linked here.`, {
       nearest: links.slice(0, 10).map((link) => attrsOf(link).label),
     })
-  for (const [index, effect] of draft.effects.entries())
+  for (const [index, effect] of effectsOf(draft).entries())
     if (effect.kind === 'page' && effect.document === documents[0])
       draft.effects[index] = {
         ...effect,
@@ -116,3 +116,14 @@ const setIcon = defineCommand({
 })
 
 export const pageCommands = [create, rename, setIcon]
+
+/** The pages that the draft's commands have linked and that are still to be made, with the commands that make each. */
+export function newPagesOf(draft: Draft): { document: string; commands: [op: string, args: Attrs][] }[] {
+  return effectsOf(draft).flatMap((effect) => {
+    if (effect.kind !== 'page') return []
+    const { document, title: text, content } = effect
+    const heading = { type: 'heading', attrs: { level: 1 }, content: [{ type: 'text', text }] }
+    const commands: [string, Attrs][] = [['doc.create', { nodes: [heading] }]]
+    return { document, commands: content.trim() ? [...commands, ['block.insert', { content }]] : commands }
+  })
+}

@@ -3,15 +3,20 @@ import type { Node } from 'prosemirror-model'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
 import { clip, type ErrorCode } from '../../document/errors.ts'
-import { BlockIds } from '../../document/ids.ts'
 import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
 import { isDatabaseRow, isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
-import type { Batch } from './batch.ts'
+import { byteLength } from '../../formats/pages.ts'
+import { patchText } from '../../formats/patch-text.ts'
+import { commonFolder } from '../../stores/file/folders.ts'
+import { changesNothing, type DocumentRef } from '../../stores/store.ts'
+import type { Caller } from '../session/caller.ts'
+import type { Batch, Plan, Planned } from './batch.ts'
 
 export interface ExecuteResult {
   changed: boolean
-  revision: string
+  /** With several documents, that of the first. */
+  revision: string | undefined
   changeId?: string
   suggestionIds?: string[]
   /** How a person can decide on the suggestions. */
@@ -21,12 +26,23 @@ export interface ExecuteResult {
   diff?: string
   replaced?: number
   skipped?: number
-  blocks: { id: string; text: string }[]
+  /** Only if the batch was addressed to several. */
+  documents?: ListedDocument[]
+  /** How many changed documents are not listed. */
+  moreDocuments?: number
+  blocks: { document?: string; id: string; text: string }[]
   /** How many changed blocks are not listed. */
   moreBlocks?: number
   warnings?: string[]
   /** Only where each step stands alone: why those at these indexes failed. */
   failures?: Record<number, Failure>
+}
+
+interface ListedDocument extends DocumentRef {
+  revision: string | undefined
+  replaced?: number | undefined
+  suggestionIds?: string[] | undefined
+  deleted?: true | undefined
 }
 
 export interface Failure {
@@ -37,6 +53,7 @@ export interface Failure {
 }
 
 const MAX_BLOCKS = 30
+const MAX_SUGGESTION_IDS = 200
 const MAX_WARNINGS = 20
 const BLOCK_TEXT = 60
 
@@ -61,41 +78,157 @@ export function changedBlocks(before: Node, after: Node): Block[] {
   return [...shown.values()].sort((x, y) => comparePaths(x.path, y.path)).map(({ block }) => block)
 }
 
-export function notesOf({ draft, misses, request }: Batch): object {
-  const warnings = [...draft.warnings]
-  if (warnings.length > MAX_WARNINGS)
+/** One document's part of a change, as it is stored. */
+export interface Share extends Planned {
+  readonly suggestionIds?: string[]
+}
+
+/** A document just after the change. */
+interface After {
+  readonly doc: Node
+  readonly revision: string | undefined
+  idOf(block: Block): string
+}
+
+export function withWarnings<Result extends object>(
+  result: Result & { warnings?: string[] },
+  more: readonly string[],
+): Result {
+  if (more.length === 0) return result
+  const warnings = [...new Set([...more, ...(result.warnings ?? [])])]
+  if (warnings.length > MAX_WARNINGS + 1)
     warnings.splice(MAX_WARNINGS, Infinity, `And ${warnings.length - MAX_WARNINGS} more warnings.`)
-  const failures = [...misses].map(([index, { code, message, details }]) => [
-    index,
-    { code, message, current: details.current },
-  ])
-  return {
-    ...(request.standsAlone && { failures: Object.fromEntries(failures) }),
-    ...draft.counts,
-    ...draft.report,
-    ...(warnings.length > 0 && { warnings }),
-  }
+  return { ...result, warnings }
 }
 
-/** All of the result but the revision, which only the store knows. */
-export function resultOf(batch: Batch, after: Node, idOf: (block: Block) => string): Omit<ExecuteResult, 'revision'> {
-  const { change, draft, suggestionIds } = batch
-  const blocks = changedBlocks(change.before.doc, after)
-  const isEdited = draft.options.isNew || after !== change.before.doc
+/** The changes as a person or a model reads them, in about this many characters. */
+export function describeChanges(plan: Plan, length: number, namesDocuments: boolean): string {
+  // Whatever is cut off for length, the documents that come, go or move are shown first.
+  const isWhole = ({ change }: Planned): number => Number(change.fate !== undefined || change.renameTo !== undefined)
+  const described = plan
+    .toSorted((a, b) => isWhole(b) - isWhole(a))
+    .map(({ change: { document, fate, renameTo, patch } }) => {
+      const event = fate
+        ? { created: 'Create', deleted: 'Delete', restored: 'Restore' }[fate]
+        : renameTo && `Rename to ${renameTo}`
+      const lines = [
+        namesDocuments && document.name,
+        (namesDocuments || fate !== 'created') && event,
+        patchText(patch, Math.max(length / plan.length, 500)),
+      ]
+      return lines.filter(Boolean).join('\n')
+    })
+  let left = length
+  const shown = described.filter((text, index) => {
+    left -= text.length
+    return left >= 0 || index === 0
+  })
+  return [...shown, ...(shown.length < plan.length ? [`… and ${plan.length - shown.length} more documents`] : [])].join(
+    '\n',
+  )
+}
+
+const nameAfter = ({ change }: Planned): string => change.renameTo ?? change.document.name
+
+/** What the commands report, whether or not the change lands. */
+function notesOf(batch: Batch, plan: Plan): Partial<ExecuteResult> {
+  const counts = plan.flatMap(({ draft }) => draft.counts ?? [])
+  const sum = (name: 'replaced' | 'skipped'): number => counts.reduce((total, one) => total + one[name], 0)
+  const failures = plan.flatMap(({ misses }) => (batch.standsAlone ? [...misses] : []))
+  const warnings = plan.flatMap((planned) =>
+    [...planned.draft.warnings].map((warning) => (batch.isWide ? `${nameAfter(planned)}: ${warning}` : warning)),
+  )
+  const notes = {
+    ...(batch.standsAlone && {
+      failures: Object.fromEntries(
+        failures.map(([index, { code, message, details }]) => [index, { code, message, current: details.current }]),
+      ),
+    }),
+    ...(counts.length > 0 && { replaced: sum('replaced'), skipped: sum('skipped') }),
+  }
+  return withWarnings(Object.assign(notes, ...plan.map(({ draft }) => draft.report)), [...batch.warnings, ...warnings])
+}
+
+/** As many as fit in half a page. */
+function listOf<One extends Share>(
+  { workspace }: Caller,
+  shares: readonly One[],
+  revisionOf: (share: One) => string | undefined,
+): Partial<ExecuteResult> {
+  const documents: ListedDocument[] = []
+  let left = workspace.pageSize / 2
+  for (const share of shares) {
+    const { part, change, draft, suggestionIds } = share
+    const deleted = change.fate === 'deleted' || undefined
+    const listed = {
+      document: nameAfter(share),
+      field: part.field,
+      replaced: draft.counts?.replaced,
+      suggestionIds,
+      deleted,
+    }
+    left -= byteLength(JSON.stringify(listed)) + 30
+    if (left <= 0) break
+    documents.push({ ...listed, revision: revisionOf(share) })
+  }
+  return { documents, ...(documents.length < shares.length && { moreDocuments: shares.length - documents.length }) }
+}
+
+const isListed = ({ part, change }: Planned): boolean => !part.isImplied && !changesNothing(change)
+
+export function previewOf(caller: Caller, batch: Batch, plan: Plan, objections: readonly string[]): ExecuteResult {
+  const changed = plan.filter(isListed)
+  const reasons = objections.join(' ')
+  const result = {
+    changed: false,
+    revision: plan[0]?.change.before.revision,
+    diff: describeChanges(changed, caller.workspace.pageSize / 3, batch.isWide),
+    ...(batch.isWide && listOf(caller, changed, () => undefined)),
+    blocks: [],
+    ...notesOf(batch, plan),
+  }
+  return withWarnings(result, reasons ? [`This would need a person's approval. ${reasons}`] : [])
+}
+
+/** Where `stet review` finds all the suggestions. */
+function whereToReview({ workspace }: Caller, batch: Batch, shares: readonly Share[]): DocumentRef {
+  if (!batch.isIndivisible) return batch
+  const paths = shares.flatMap(({ change }) => workspace.pathOf(change.document.name) ?? [])
+  return paths.length > 1 ? { document: commonFolder(paths) } : shares[0]!.part
+}
+
+export function resultOf<One extends Share>(
+  caller: Caller,
+  batch: Batch,
+  all: readonly One[],
+  afterOf: (share: One) => After,
+): ExecuteResult {
+  const shares = all.filter(isListed)
+  const isEdited = shares.some(
+    ({ change }) => change.patch.length > 0 || change.fate || (change.renameTo && batch.isIndivisible),
+  )
+  const renamed = all[0]?.change.renameTo
+  const suggestionIds = all.flatMap((share) => share.suggestionIds ?? [])
+  // A folder's blocks would be too many to be of use.
+  const blocks = shares
+    .filter(({ part }) => part.steps.some(({ isOptional }) => !isOptional))
+    .flatMap((share) => changedBlocks(share.change.before.doc, afterOf(share).doc).map((block) => ({ share, block })))
   return {
-    changed: isEdited || change.renameTo !== undefined,
-    ...(isEdited && { changeId: change.authorship.changeId }),
-    ...(suggestionIds && { suggestionIds }),
-    blocks: blocks
-      .slice(0, MAX_BLOCKS)
-      .map((block) => ({ id: idOf(block), text: clip(readerText(block.node, BLOCK_TEXT), BLOCK_TEXT) })),
+    changed: isEdited || renamed !== undefined,
+    revision: all[0] && afterOf(all[0]).revision,
+    ...(isEdited && { changeId: batch.changeId }),
+    ...(batch.suggests && { suggestionIds: batch.isWide ? suggestionIds.slice(0, MAX_SUGGESTION_IDS) : suggestionIds }),
+    ...(batch.isWide && listOf(caller, shares, (share) => afterOf(share).revision)),
+    blocks: blocks.slice(0, MAX_BLOCKS).map(({ share, block }) => ({
+      ...(batch.isWide && { document: nameAfter(share) }),
+      id: afterOf(share).idOf(block),
+      text: clip(readerText(block.node, BLOCK_TEXT), BLOCK_TEXT),
+    })),
     ...(blocks.length > MAX_BLOCKS && { moreBlocks: blocks.length - MAX_BLOCKS }),
-    ...notesOf(batch),
+    ...notesOf(batch, all),
+    ...(renamed !== undefined && { document: renamed }),
+    ...(suggestionIds.length > 0 && {
+      review: `Nothing is applied yet. A person decides by running: ${caller.commandLine('review', whereToReview(caller, batch, shares))}`,
+    }),
   }
-}
-
-/** The result as the history keeps it, for a repeated `idempotencyKey`. */
-export function storedResult(batch: Batch): object {
-  const { doc, before } = batch.change
-  return resultOf(batch, doc, (block) => BlockIds.of(doc, before.doc).idOf(block))
 }

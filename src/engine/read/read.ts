@@ -75,6 +75,9 @@ function subjectOf(request: ReadRequest): Subject {
   }
 }
 
+export const warningLine = (warning: string): string =>
+  `<!-- stet warning: ${warning.replace(/--+>?|\p{Cc}/gu, '-')} -->`
+
 const shapeOf = ({ view, format = 'shorthand' }: Subject): string => (view === 'outline' ? 'o' : format[0]!)
 
 async function textFormat(name: string, { schema, source }: Snapshot, maxDepth: number): Promise<TextFormat> {
@@ -154,7 +157,7 @@ class Reader {
       await textFormat(subject.format ?? 'shorthand', snapshot, this.call.caller.workspace.limits.maxDepth),
     )
     const header = `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${this.cursorAt(next)}` : ''} -->`
-    const note = warning ? [`<!-- stet warning: ${warning.replace(/--+>?|\p{Cc}/gu, '-')} -->`] : []
+    const note = warning ? [warningLine(warning)] : []
     return [header, ...note, ...beside, content].join('\n')
   }
 

@@ -1,4 +1,5 @@
 /** Threads, suggestions and history as a caller reads them, a page at a time. */
+import { basename } from 'node:path'
 import { type Block, shownBlock } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
 import { isObject, keyOf } from '../../document/node.ts'
@@ -10,7 +11,7 @@ import { byteLength } from '../../formats/pages.ts'
 import { patchText } from '../../formats/patch-text.ts'
 import { textAt } from '../../review/anchors.ts'
 import { Timeline } from '../../review/history.ts'
-import { statusOf } from '../../review/suggestions.ts'
+import { listSuggestions } from '../../review/suggestions.ts'
 import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot, StoredDocument } from '../../stores/store.ts'
 import type { Call } from '../session/caller.ts'
@@ -48,20 +49,19 @@ function usable(records: Records): Records {
   return records
 }
 
-export function readSuggestions({ doc, schema, records }: Snapshot, paging: Paging): object {
+export function readSuggestions(snapshot: Snapshot, paging: Paging): object {
+  usable(snapshot.records)
   return pageOf(
     'suggestions',
-    [...usable(records).suggestions.values()],
-    ({ id }) => id,
+    listSuggestions(snapshot),
+    ({ about }) => about.id,
     paging,
-    (suggestion) => {
-      const { patch, ...shown } = suggestion
-      return {
-        ...shown,
-        status: statusOf(suggestion, doc, schema),
-        ...(patch.length > 0 && { diff: patchText(patch, 300, 100) }),
-      }
-    },
+    ({ about, isTracked, isStale, diff }) => ({
+      ...about,
+      status: isStale() ? 'stale' : about.status,
+      tracked: isTracked || undefined,
+      diff: diff(300, 100) || undefined,
+    }),
   )
 }
 
@@ -72,14 +72,15 @@ type ShownChange = Pick<PastChange, 'changeId' | 'time' | 'user' | 'reason'> & {
 
 /** What every list of the history says of a change. */
 export function shownChange(change: PastChange, diffOf: (patch: PastChange['patch']) => string): ShownChange {
-  const { changeId, time, user, agent, reason, irreversible, patch } = change
+  const { changeId, time, user, agent, reason, irreversible, fate, renamedFrom, patch } = change
+  const event = irreversible ?? fate ?? (renamedFrom && `renamed from ${basename(renamedFrom)}`)
   return {
     changeId,
     time,
     user,
     agent: agent || undefined,
     reason,
-    diff: irreversible ? `(${irreversible})` : diffOf(patch),
+    diff: [event && `(${event})`, diffOf(patch)].filter(Boolean).join('\n'),
   }
 }
 

@@ -20,7 +20,7 @@ export async function list(
   if (request.cursor !== undefined && !/^l[\w-]+$/.test(request.cursor)) throw badCursor(request.cursor)
   const from = request.cursor === undefined ? '' : unpackName(request.cursor.slice(1))
   const live = new Map(
-    (await call.caller.workspace.listLive(call.caller.user)).map((listed) => [listed.document, listed]),
+    (await call.caller.workspace.live.list(call.caller.user)).map((listed) => [listed.document, listed]),
   )
   const names = [...(await call.caller.expand(undefined))!, ...live.keys()].filter((name) => name >= from).sort()
   const words = request.query?.normalize().toLowerCase().split(/\s+/) ?? []
@@ -30,7 +30,7 @@ export async function list(
     await call.step(index, names.length)
     const isWanted = ({ title }: Listed): boolean =>
       words.every((word) => `${name} ${title}`.normalize().toLowerCase().includes(word))
-    const found = (live.has(name) ? [live.get(name)!] : await files.list(name)).filter(isWanted)
+    const found = (live.has(name) ? [live.get(name)!] : await files.list(name, call.caller.warn)).filter(isWanted)
     if (found.length > 0) left -= byteLength(JSON.stringify(found))
     if (left < 0 && documents.length > 0 && found.length > 0) return { documents, next: `l${packName(name)}` }
     for (const listed of found) documents.push(listed)

@@ -1,19 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
+import type { Effect } from '../../databases/effects.ts'
 import { quote, StetError } from '../../document/errors.ts'
 import type { Patch } from '../../document/patch/patch.ts'
 import type { Signature } from '../../document/review.ts'
 import type { DeclaredSchema } from '../../document/schema/declared.ts'
-import type { Credentials } from '../../stores/collab/collab-store.ts'
-import { MemoryDocument } from '../../stores/memory.ts'
-import {
-  type Change,
-  type DocumentRef,
-  isLive,
-  type OpenRequest,
-  type Presence,
-  type Snapshot,
-  type StoredDocument,
+import { MemoryDocument, openInMemory } from '../../stores/memory.ts'
+import type {
+  Change,
+  Credentials,
+  DocumentRef,
+  OpenDocuments,
+  OpenOptions,
+  OpenRequest,
+  Presence,
+  Snapshot,
+  StoredDocument,
 } from '../../stores/store.ts'
 import type { Workspace } from '../workspace.ts'
 import { Memory } from './memory.ts'
@@ -29,29 +31,31 @@ export interface Scope {
   /** For live documents, in place of the workspace's. */
   readonly declared?: DeclaredSchema | undefined
   /** The one document that it works on, whatever name it gives. */
-  readonly own?: StoredDocument | undefined
+  readonly own?: MemoryDocument | undefined
   /** If given, it works on copies of the documents, which are kept here, and changes none itself. */
-  readonly copies?: Map<string, StoredDocument> | undefined
+  readonly copies?: Map<string, MemoryDocument> | undefined
 }
 
-/** A change that a caller has made. */
+/** What a caller's change did to one document. */
 export interface Commit {
   /** The document's name after it, and before it if that differs. */
   readonly ref: DocumentRef
   readonly formerName: string | undefined
-  readonly isCreation: boolean
   readonly change: Change
+  readonly effects: readonly Effect[]
   readonly revision: string
 }
 
 /** One agent, working for one person, and what it has been shown. */
 export class Caller {
   private readonly memories = new WeakMap<StoredDocument, Memory>()
-  /** Outlives the memories, which go when their document leaves the cache: the last revision with nothing unseen. */
+  /** By document, the last revision that it had seen all of. A memory is dropped with its cached document; this stays. */
   private readonly lastKnown = new LRUCache<string, string>({ max: 20_000 })
   presence: Presence | undefined
   /** Blocks name only the person as their author, and not the agent too. */
   signsAsUser = false
+  /** What the stores have to report, such as a file that a change cut short by a crash could not reach. */
+  private readonly warnings = new Set<string>()
   onCommit: ((commit: Commit) => void) | undefined
 
   constructor(
@@ -83,7 +87,7 @@ export class Caller {
   maySee(name: string): boolean {
     const { documents } = this.scope
     if (!documents) return true
-    const canonical = isLive(name) ? name : this.workspace.files.nameOf(name)
+    const canonical = this.workspace.storeOf(name).nameOf(name)
     return documents.some((allowed) =>
       allowed.endsWith('*') ? canonical.startsWith(allowed.slice(0, -1)) : canonical === allowed,
     )
@@ -93,40 +97,55 @@ export class Caller {
     if (!this.maySee(name)) throw new StetError('FORBIDDEN', `The token does not cover ${quote(name)}.`)
   }
 
-  /** As `Workspace.expand`, without the files that it may not see. */
-  async expand(pattern: string | undefined): Promise<string[] | undefined> {
-    const names = this.scope.own ? undefined : await this.workspace.expand(pattern)
+  readonly warn = (message: string): void => void this.warnings.add(message)
+
+  /** Gives each warning once. */
+  takeWarnings(): string[] {
+    const warnings = [...this.warnings]
+    this.warnings.clear()
+    return warnings
+  }
+
+  /** The files of a folder or a glob, or all files, that it may see. Undefined for the name of one document. */
+  async expand(pattern: string | undefined, withDeleted = false): Promise<string[] | undefined> {
+    const { workspace, scope } = this
+    if (scope.own) return undefined
+    const names = await (pattern === undefined
+      ? workspace.files.expand(pattern)
+      : workspace.storeOf(pattern).expand(pattern, withDeleted))
     return names?.filter((name) => this.maySee(name))
   }
 
-  async use<T>(name: string, request: OpenRequest, work: (document: StoredDocument) => Promise<T>): Promise<T> {
-    const { own, declared, copies } = this.scope
-    if (own) return work(own)
-    for (const one of [name, request.create?.from]) if (one !== undefined) this.assertMaySee(one)
-    if (copies && request.create)
-      throw new StetError('COMMAND_UNAVAILABLE', 'This is a trial, in which no document can be made.', {
-        reason: 'runtime',
-      })
-    const { tokenFor } = this.workspace.options
-    const credentials =
-      tokenFor && isLive(name) ? { token: await tokenFor({ user: this.user, document: name }) } : this.scope.credentials
-    const agent = this.presence ?? { name: this.agent || this.user }
-    const onCopy = async (document: StoredDocument): Promise<T> => {
-      const copy =
-        copies!.get(keyFor(document)) ?? new MemoryDocument(await document.read(), document.name, document.field)
-      copies!.set(keyFor(document), copy)
-      return work(copy)
+  /** Runs `work` on one document. Calls for the same document run in turn. */
+  use<T>(document: string, options: OpenOptions, work: (document: StoredDocument) => Promise<T>): Promise<T> {
+    return this.hold([{ ...options, document }], ({ documents }) => work(documents[0]!))
+  }
+
+  /** Runs `work` on documents of one store, which no other call in this process uses meanwhile. */
+  async hold<T>(requests: readonly OpenRequest[], work: (open: OpenDocuments) => Promise<T>): Promise<T> {
+    const { own, declared, credentials, copies } = this.scope
+    if (own || requests.length === 0) return work(openInMemory(requests.map(() => own!)))
+    for (const { document, create } of requests) {
+      for (const name of [document, create?.from]) if (name !== undefined) this.assertMaySee(name)
+      if (copies && create)
+        throw new StetError('COMMAND_UNAVAILABLE', 'This is a trial, in which no document can be made.', {
+          reason: 'runtime',
+        })
     }
+    const onCopies = async ({ documents }: OpenDocuments): Promise<T> => {
+      for (const document of documents)
+        if (!copies!.has(keyFor(document)))
+          copies!.set(keyFor(document), new MemoryDocument(await document.read(), document.name, document.field))
+      return work(openInMemory(documents.map((document) => copies!.get(keyFor(document))!)))
+    }
+    const { user, warn } = this
+    const opener = { user, agent: this.presence ?? { name: this.agent || user }, declared, credentials, warn }
     try {
-      return await this.workspace.use(name, { ...request, declared, agent }, copies ? onCopy : work, credentials)
+      return await this.workspace.storeOf(requests[0]!.document).hold(requests, opener, copies ? onCopies : work)
     } catch (error) {
-      if (
-        !(error instanceof StetError) ||
-        error.details.document === undefined ||
-        !Array.isArray(error.details.nearest)
-      )
-        throw error
-      throw error.with({ nearest: error.details.nearest.filter((other) => this.maySee(other)) })
+      const { document, nearest } = error instanceof StetError ? error.details : ({} as StetError['details'])
+      if (document === undefined || !Array.isArray(nearest)) throw error
+      throw (error as StetError).with({ nearest: nearest.filter((other) => this.maySee(other)) })
     }
   }
 
@@ -158,7 +177,7 @@ export class Caller {
 const keyFor = ({ name, field }: StoredDocument): string => `${name}\0${field}`
 
 /** A long call gives the event loop a turn this often, to send progress and to hear of a cancellation. */
-const BREATH_MS = 25
+const PAUSE_EVERY_MS = 25
 
 /** Another call needs several turns of the event loop, so one turn would not let it finish. */
 export const giveWay = (): Promise<void> => sleep(1)
@@ -168,7 +187,7 @@ export type Ask = (question: string, patches: readonly Patch[]) => Promise<boole
 
 /** One tool call in progress. */
 export class Call {
-  private lastBreath = performance.now()
+  private lastPause = performance.now()
 
   constructor(
     readonly caller: Caller,
@@ -188,14 +207,14 @@ export class Call {
 
   /** Lets other calls have a turn, if this one has kept them waiting. */
   async pause(): Promise<void> {
-    if (performance.now() - this.lastBreath <= BREATH_MS) return
+    if (performance.now() - this.lastPause <= PAUSE_EVERY_MS) return
     await giveWay()
-    this.lastBreath = performance.now()
+    this.lastPause = performance.now()
   }
 
   /** Reports progress, and throws CANCELLED if the caller has given up. */
   async step(done: number, total: number): Promise<void> {
-    const isDue = performance.now() - this.lastBreath > BREATH_MS
+    const isDue = performance.now() - this.lastPause > PAUSE_EVERY_MS
     // The start is always reported, so that a client knows the size of the job.
     if (total > 1 && (isDue || done === 0)) this.onProgress?.(done, total)
     if (isDue) await this.pause()

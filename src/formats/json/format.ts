@@ -2,9 +2,8 @@ import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import { type Projected, type ProjectOptions, projectDocument } from '../../document/json.ts'
 import { reconcile } from '../../document/matching.ts'
-import type { Change } from '../../stores/store.ts'
 import { invalidAt, type Splice } from '../bytes.ts'
-import type { Contents, Edit, FileFormat } from '../format.ts'
+import type { Contents, Format, Rewrite, Spliced } from '../format.ts'
 import { findDocuments, parseJson, wrapperTitle } from './parse.ts'
 import { JsonSource } from './source.ts'
 import { spliceDocument } from './splice.ts'
@@ -46,7 +45,7 @@ class JsonContents implements Contents {
     }
   }
 
-  edit(field: string, { before, doc, schema }: Change): Edit {
+  edit(field: string, { before, doc, schema }: Rewrite): Spliced {
     const splices = spliceDocument(this.source, this.source.find(this.paths.get(field)!), before.doc, doc, schema)
     return { splices, isReversible: true, result: { doc, schema } }
   }
@@ -56,11 +55,14 @@ class JsonContents implements Contents {
   }
 }
 
-export const jsonFormat: FileFormat = {
-  async parse(bytes, options) {
-    const source = new JsonSource(bytes)
-    return new JsonContents(source, await parseJson(source), options)
-  },
-  blank: (options) =>
-    jsonFormat.parse(Buffer.from(`${JSON.stringify({ type: topNodeOf(options), content: [] }, null, 2)}\n`), options),
+async function parse(bytes: Buffer, options: ProjectOptions): Promise<Contents> {
+  const source = new JsonSource(bytes)
+  return new JsonContents(source, await parseJson(source), options)
+}
+
+const bytesOf = (json: object): Buffer => Buffer.from(`${JSON.stringify(json, null, 2)}\n`)
+
+export const jsonFormat: Format = {
+  editing: { parse, blank: (options) => parse(bytesOf({ type: topNodeOf(options), content: [] }), options) },
+  fromSource: async (source, options) => bytesOf((await import('../conversion/tree.ts')).treeOf(source, options)),
 }

@@ -3,9 +3,9 @@ import type { Projected } from '../../document/json.ts'
 import { typeOf } from '../../document/node.ts'
 import { markdownSchema } from '../../document/schema/markdown.ts'
 import { readerText } from '../../document/text.ts'
-import type { Change, Settled } from '../../stores/store.ts'
 import { assertUtf8 } from '../bytes.ts'
-import type { Contents, Edit, FileFormat } from '../format.ts'
+import { toCommon } from '../conversion/common.ts'
+import type { Contents, Format, ReadBack, Rewrite, Spliced } from '../format.ts'
 import { MarkdownSource, type Revision, type SourceOptions } from './source.ts'
 
 class MarkdownContents implements Contents {
@@ -37,13 +37,13 @@ class MarkdownContents implements Contents {
     return this.projected(this.source)
   }
 
-  settle(doc: Node): Settled {
+  readBack(doc: Node): ReadBack {
     const { source, warnings } = this.revise(doc)
     return { doc: source.doc, source, warnings }
   }
 
-  edit(_field: string, change: Change): Edit {
-    const { source, splices } = this.revise(change.doc)
+  edit(_field: string, { doc }: Rewrite): Spliced {
+    const { source, splices } = this.revise(doc)
     return { splices, isReversible: true, result: this.projected(source) }
   }
 
@@ -62,13 +62,24 @@ class MarkdownContents implements Contents {
   }
 }
 
-function formatFor(isMdx: boolean): FileFormat {
+function formatFor(isMdx: boolean): Format {
   return {
-    async parse(bytes, { maxDepth }) {
-      assertUtf8(bytes)
-      return new MarkdownContents(bytes, { isMdx, maxDepth })
+    editing: {
+      async parse(bytes, { maxDepth }) {
+        assertUtf8(bytes)
+        return new MarkdownContents(bytes, { isMdx, maxDepth })
+      },
+      blank: async ({ maxDepth }) => new MarkdownContents(Buffer.alloc(0), { isMdx, maxDepth }),
     },
-    blank: async ({ maxDepth }) => new MarkdownContents(Buffer.alloc(0), { isMdx, maxDepth }),
+    async toBlocks(bytes, { maxDepth }) {
+      assertUtf8(bytes)
+      return toCommon(
+        MarkdownSource.parse(bytes, { isMdx, maxDepth, keepsLayout: true }).doc.children,
+        markdownSchema(),
+      )
+    },
+    fromSource: async (source, { maxDepth, warn }) =>
+      (await import('../conversion/targets.ts')).toMarkdown(source.blocks(), { isMdx, maxDepth }, warn),
   }
 }
 

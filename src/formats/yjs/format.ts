@@ -3,14 +3,13 @@ import { createDecoder, hasContent } from 'lib0/decoding'
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { StetError } from '../../document/errors.ts'
-import type { Projected, ProjectOptions } from '../../document/json.ts'
+import { type Projected, type ProjectOptions, projectDocument } from '../../document/json.ts'
 import { withChildren } from '../../document/node.ts'
-import type { Change } from '../../stores/store.ts'
 import type { Splice } from '../bytes.ts'
-import type { Contents, Edit, FileFormat } from '../format.ts'
+import type { Contents, Format, Rewrite, Spliced } from '../format.ts'
 import { DEFAULT_FIELD, familyHintOf, fieldsOf, fragmentOf } from './encoding.ts'
 import { Mirror } from './mirror.ts'
-import { assertStorable } from './storable.ts'
+import { assertStorable, warnOfUnstorable } from './storable.ts'
 import { Writer } from './writer.ts'
 
 class YjsContents implements Contents {
@@ -30,13 +29,13 @@ class YjsContents implements Contents {
     return mirror.current()
   }
 
-  check(change: Change): void {
-    assertStorable(change.patch)
+  check({ patch }: Rewrite): void {
+    assertStorable(patch)
   }
 
-  edit(field: string, change: Change): Edit {
+  edit(field: string, rewrite: Rewrite): Spliced {
     const mirror = this.mirrors.get(field)!
-    new Writer(mirror, change).run()
+    new Writer(mirror, rewrite).run()
     const splice = { from: 0, to: this.bytes.length, bytes: Y.encodeStateAsUpdate(this.ydoc) }
     // Putting old bytes back would take items away from a history that peers may already have merged.
     return { splices: [splice], isReversible: false, result: mirror.current() }
@@ -68,21 +67,22 @@ function load(bytes: Buffer): Y.Doc {
   return ydoc
 }
 
-export const yjsFormat: FileFormat = {
-  async parse(bytes, options) {
-    const ydoc = load(bytes)
-    return new YjsContents(bytes, ydoc, fieldsOf(ydoc), options)
+export const yjsFormat: Format = {
+  editing: {
+    async parse(bytes, options) {
+      const ydoc = load(bytes)
+      return new YjsContents(bytes, ydoc, fieldsOf(ydoc), options)
+    },
+    blank: async (options, field = DEFAULT_FIELD) =>
+      new YjsContents(Buffer.alloc(0), new Y.Doc({ gc: false }), [field], options),
   },
-  async blank(options, field = DEFAULT_FIELD) {
-    return new YjsContents(Buffer.alloc(0), new Y.Doc({ gc: false }), [field], options)
+  async fromSource(source, options) {
+    const { doc, schema } = projectDocument((await import('../conversion/tree.ts')).treeOf(source, options), options)
+    warnOfUnstorable(doc, options.warn)
+    const ydoc = new Y.Doc()
+    const mirror = new Mirror(ydoc.getXmlFragment(options.field ?? DEFAULT_FIELD), options, {}, undefined)
+    const before = mirror.current()
+    new Writer(mirror, { before, doc: withChildren(before.doc, doc.children), schema, moved: new Set() }).run()
+    return Y.encodeStateAsUpdate(ydoc)
   },
-}
-
-/** A snapshot that holds this document and nothing else. */
-export function snapshotOf({ doc, schema }: Projected, options: ProjectOptions, field = DEFAULT_FIELD): Uint8Array {
-  const ydoc = new Y.Doc()
-  const mirror = new Mirror(ydoc.getXmlFragment(field), options, {}, undefined)
-  const before = mirror.current()
-  new Writer(mirror, { before, doc: withChildren(before.doc, doc.children), schema, moved: new Set() }).run()
-  return Y.encodeStateAsUpdate(ydoc)
 }

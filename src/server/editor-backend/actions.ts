@@ -9,9 +9,9 @@ import { reconcile } from '../../document/matching.ts'
 import { declareSchema } from '../../document/schema/declared.ts'
 import { isCell, isTable } from '../../document/schema/roles.ts'
 import { inlineText } from '../../document/text.ts'
+import { answerTo } from '../../engine/edit/ask.ts'
 import { execute } from '../../engine/edit/execute.ts'
 import { proofread } from '../../engine/read/proofread.ts'
-import { applyApproved, stopWaiting } from '../../review/approvals.ts'
 import { docExecute } from '../../tools/execute.ts'
 import { threadEdit } from '../../tools/threads.ts'
 import { storable } from './merge.ts'
@@ -89,12 +89,7 @@ export const actions: Record<string, Action> = {
   approve: action({ id: z.string(), approve: z.boolean() }, async (visit, { id, approve }) => {
     const approval = await visit.read(({ records }) => records.approvals.get(id))
     if (!approval) throw new StetError('NOT_FOUND', 'That change is no longer waiting.')
-    const steps = [stopWaiting, ...(approve ? [applyApproved] : [])].map((command) => ({ command, args: { approval } }))
-    return execute(visit.call, {
-      ...visit.ref,
-      steps,
-      ...(approve && { reason: approval.reason, idempotencyKey: approval.idempotencyKey }),
-    })
+    return execute(visit.call, answerTo([{ ...visit.ref, approval }], approve))
   }),
 
   answer: action({ id: z.string(), approve: z.boolean() }, async (_, { id, approve }) => waiting.get(id)?.(approve)),

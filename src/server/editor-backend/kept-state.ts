@@ -1,11 +1,10 @@
 /** A page's Y.Doc on disk, in `.stet/NAME/`, so that after a restart the page finds the very items that it knows. */
 import { createHash } from 'node:crypto'
-import { lstatSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { lstatSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import * as z from 'zod'
-import { Stamp, writeDurably } from '../../stores/file/disk.ts'
-import { isStateFolder, stateFolderOf, stateFolderPath } from '../../stores/file/journal.ts'
-import { despiteSharing } from '../../stores/file/windows.ts'
+import { Stamp, writeWhole } from '../../stores/file/disk.ts'
+import { hasStateFolder, makeStateFolder, stateFolderOf } from '../../stores/file/state-folder.ts'
 
 const Kept = z.object({
   version: z.literal(1),
@@ -30,9 +29,9 @@ export class KeptState {
 
   /** It is only a cache: without it a new epoch begins, and pages carry their typing over. */
   read(): Kept | undefined {
-    const folder = stateFolderPath(this.path)
+    const folder = stateFolderOf(this.path)
     try {
-      return isStateFolder(folder) && lstatSync(join(folder, this.name)).isFile()
+      return hasStateFolder(this.path) && lstatSync(join(folder, this.name)).isFile()
         ? Kept.parse(JSON.parse(readFileSync(join(folder, this.name), 'utf8')))
         : undefined
     } catch {
@@ -41,14 +40,11 @@ export class KeptState {
   }
 
   async write(kept: Kept): Promise<void> {
-    const file = join(stateFolderOf(this.path), this.name)
-    const pending = `${file}.${process.pid}`
-    rmSync(pending, { force: true })
-    await writeDurably(pending, [Buffer.from(JSON.stringify({ version: 1, ...kept }))], Stamp.of(this.path))
-    await despiteSharing(() => renameSync(pending, file))
+    const file = join(makeStateFolder(this.path), this.name)
+    await writeWhole(file, `${file}.${process.pid}`, JSON.stringify({ version: 1, ...kept }), Stamp.of(this.path))
   }
 
   forget(): void {
-    if (isStateFolder(stateFolderPath(this.path))) rmSync(join(stateFolderPath(this.path), this.name), { force: true })
+    if (hasStateFolder(this.path)) rmSync(join(stateFolderOf(this.path), this.name), { force: true })
   }
 }

@@ -24,7 +24,7 @@ export type Spot = TextSpot | BlockSpot
 export interface Edit {
   spot: Spot
   /** What becomes of what is there. */
-  fate: 'removed' | 'changed' | 'kept'
+  fate: 'removed' | 'added' | 'changed' | 'kept'
   inserted?: string
   /** For a block: the side on which the text goes. */
   side?: 'before' | 'after'
@@ -37,6 +37,8 @@ export interface SuggestionView {
   before: string
   after: string
   isStale: boolean
+  /** Only for a tracked change: its author's id. */
+  trackedBy?: string
   edits: Edit[]
 }
 

@@ -5,9 +5,9 @@ import { writingBar } from '../../engine/edit/policy.ts'
 import { contentText, shownChange } from '../../engine/read/review.ts'
 import type { Caller } from '../../engine/session/caller.ts'
 import { patchText } from '../../formats/patch-text.ts'
-import { textAt } from '../../review/anchors.ts'
+import { type Location, textAt } from '../../review/anchors.ts'
 import { Timeline } from '../../review/history.ts'
-import { statusOf } from '../../review/suggestions.ts'
+import { listSuggestions } from '../../review/suggestions.ts'
 import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot } from '../../stores/store.ts'
 import type { ChangeView, ReviewState, Spot } from './protocol.d.ts'
@@ -30,6 +30,8 @@ export const levelOf = (caller: Caller): ReviewState['may'] =>
 
 const authorOf = ({ userId, agentId }: Partial<Signature>): string =>
   agentId && agentId !== userId ? `${agentId}, for ${userId}` : (userId ?? 'Someone')
+
+const spotAt = ({ block, span }: Location): Spot => (span ? textSpot(block, span) : blockSpot(block))
 
 function presenceOf(doc: Node, change: PastChange | undefined): ReviewState['agent'] {
   if (!change?.agent || Date.now() - Date.parse(change.time) > PRESENT_MS) return undefined
@@ -66,19 +68,24 @@ export function reviewState(
     may: levelOf(caller),
     hasComments,
     problem: records.problem?.message,
-    suggestions: [...records.suggestions.values()]
-      .filter(({ status }) => status === 'pending')
+    suggestions: listSuggestions(snapshot)
+      .filter(({ about }) => about.status === 'pending')
       .map((suggestion) => {
-        const { id, reason, before, after, patch } = suggestion
-        const isStale = statusOf(suggestion, doc, schema) === 'stale'
+        const { about, patch, marked, isTracked } = suggestion
+        const [{ id, reason, before, after, userId }, isStale] = [about, suggestion.isStale()]
+        const edits = [
+          ...(isStale ? [] : patch.flatMap((hunk) => editsOf(doc, hunk))),
+          ...marked.map(({ kind, ...location }) => ({ spot: spotAt(location), fate: kind })),
+        ]
         return {
           id,
-          author: authorOf(suggestion),
+          author: authorOf(about),
           reason,
           before,
           after,
           isStale,
-          edits: isStale ? [] : patch.flatMap((hunk) => editsOf(doc, hunk)),
+          edits,
+          ...(isTracked && { trackedBy: userId }),
         }
       }),
     threads: [...records.threads.values()]
@@ -88,7 +95,7 @@ export function reviewState(
         return {
           id: thread.id,
           quote: spot ? textAt(spot) : (thread.anchor?.quote ?? ''),
-          spot: spot && (spot.span ? textSpot(spot.block, spot.span) : blockSpot(spot.block)),
+          spot: spot && spotAt(spot),
           comments: thread.comments.map((comment) => ({
             author: authorOf(comment),
             content: contentText(comment.content),

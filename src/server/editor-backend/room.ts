@@ -8,7 +8,7 @@ import { Call, type Caller } from '../../engine/session/caller.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { diskError } from '../../stores/file/disk.ts'
 import { SharedSelections } from '../../stores/file/selections.ts'
-import { type DocumentRef, isLive, type Snapshot } from '../../stores/store.ts'
+import { type DocumentRef, isLiveName, type Snapshot } from '../../stores/store.ts'
 import { type Kept, KeptState } from './kept-state.ts'
 import { carry, partsOf, storable } from './merge.ts'
 import type { SaveReport } from './protocol.d.ts'
@@ -57,7 +57,7 @@ export class Room {
     { doc, schema }: Snapshot,
     hasLanded: (key: string) => boolean,
   ) {
-    const path = isLive(ref.document) ? undefined : caller.workspace.files.pathOf(ref.document)
+    const path = isLiveName(ref.document) ? undefined : caller.workspace.files.pathOf(ref.document)
     this.file = path === undefined ? undefined : new KeptState(path, ref.field ?? '')
     this.selections = path === undefined ? undefined : new SharedSelections(path, ref.field ?? '')
     const kept = this.file?.read()

@@ -9,7 +9,7 @@ import { list } from '../../engine/read/search.ts'
 import { Call, type Caller } from '../../engine/session/caller.ts'
 import type { Host } from '../../library/doc.ts'
 import { diskError } from '../../stores/file/disk.ts'
-import { type DocumentRef, isLive } from '../../stores/store.ts'
+import { type DocumentRef, isLiveName } from '../../stores/store.ts'
 import { actions } from './actions.ts'
 import { assistantActions } from './assistant.ts'
 import type { ActionEvent, Opened } from './protocol.d.ts'
@@ -94,7 +94,7 @@ export function pageRoutes(rooms: Rooms, host: Host, personOf: (response: Respon
       await placeIn(request, response),
       parsed(z.object({ src: z.string() }), request.query),
     ]
-    if (isLive(document) || !PICTURES.includes(extname(src).toLowerCase())) return void response.status(404).end()
+    if (isLiveName(document) || !PICTURES.includes(extname(src).toLowerCase())) return void response.status(404).end()
     const name = posix.join(posix.dirname(document), src)
     if (!/^assets\/[^/]+$/.test(posix.normalize(src))) personOf(response).assertMaySee(name)
     response.set('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; sandbox")

@@ -6,7 +6,7 @@ import { type Document, Hocuspocus } from '@hocuspocus/server'
 import { WebSocketServer } from 'ws'
 import { writingBar } from '../../engine/edit/policy.ts'
 import type { Caller } from '../../engine/session/caller.ts'
-import { type DocumentRef, isLive, type Selection } from '../../stores/store.ts'
+import { type DocumentRef, isLiveName, type Selection } from '../../stores/store.ts'
 import { Room, type Visitor } from './room.ts'
 
 /** A room without pages stays this long, so that a page which lost its connection finds its epoch again. */
@@ -15,7 +15,7 @@ const SHARE_MS = 150
 
 /** The server of a live document has judged only one caller's credentials, so each has a room of its own there. */
 export function roomName({ user, scope }: Caller, { document, field }: DocumentRef): string {
-  const owner = isLive(document)
+  const owner = isLiveName(document)
     ? createHash('sha256')
         .update(JSON.stringify([user, scope]))
         .digest('base64url')

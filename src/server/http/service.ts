@@ -87,7 +87,7 @@ export class Service {
     this.ending.abort()
     const closed = once(this.http.close(), 'close')
     await this.page.close()
-    await this.callers.workspace.cancelOpening()
+    await this.callers.workspace.live.cancelOpening()
     await Promise.race([Promise.all(this.running), once(AbortSignal.timeout(PATIENCE_MS), 'abort')])
     await this.mcp.close()
     this.http.closeAllConnections()

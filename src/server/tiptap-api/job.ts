@@ -11,9 +11,10 @@ import type { ExecuteResult, Failure } from '../../engine/edit/results.ts'
 import { Call, giveWay } from '../../engine/session/caller.ts'
 import type { Callers, Principal } from '../../engine/session/principal.ts'
 import type { Metadata } from '../../review/review-draft.ts'
-import { suggestionMarkOf, Tracker, type Tracking } from '../../review/tracked.ts'
+import { suggestionMarkOf } from '../../review/tracked-marks.ts'
+import { Tracker, type Tracking } from '../../review/tracker.ts'
 import { MemoryDocument } from '../../stores/memory.ts'
-import { LIVE_PREFIX, type OpenRequest, type StoredDocument } from '../../stores/store.ts'
+import { LIVE_PREFIX, type OpenOptions, type StoredDocument } from '../../stores/store.ts'
 import { HttpError } from './errors.ts'
 import type { DocumentOptions, Format, ReviewOptions } from './shapes.ts'
 import { View } from './view.ts'
@@ -147,7 +148,7 @@ export class Job {
   }
 
   /** An editor that nobody has typed in has an empty fragment, which counts as an empty document here. */
-  private async orEmpty<T>(work: (request: OpenRequest) => Promise<T>): Promise<T> {
+  private async orEmpty<T>(work: (request: OpenOptions) => Promise<T>): Promise<T> {
     try {
       return await work(this.ref)
     } catch (error) {

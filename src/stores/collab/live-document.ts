@@ -21,9 +21,6 @@ import { readOnlyError, storeFailed } from './connection.ts'
 import { LiveReview } from './live-review.ts'
 import type { Room, Session } from './room.ts'
 
-/** How long a change that removes a block waits for someone to stop typing in it. */
-const PATIENCE_MS = 3000
-
 /** Where a patch ends, as a block of the new version and units into it. */
 function endOf(patch: Patch, doc: Node): [Block, number] | undefined {
   const hunk = patch.at(-1)
@@ -101,34 +98,40 @@ export class LiveDocument implements StoredDocument {
 
   check(change: Change): void {
     assertStorable(change.patch)
-    if (change.renameTo === undefined) return
-    throw new StetError('COMMAND_UNAVAILABLE', 'A live document cannot be renamed. doc.create with "from" copies it.', {
-      reason: 'runtime',
-    })
+    const unavailable = (message: string): StetError =>
+      new StetError('COMMAND_UNAVAILABLE', message, { reason: 'runtime' })
+    if (change.renameTo !== undefined)
+      throw unavailable('A live document cannot be renamed. doc.create with "from" copies it.')
+    if (change.fate === 'deleted')
+      throw unavailable('A live document cannot be deleted. block.replace on "doc" empties it.')
   }
 
-  async commit(planned: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot> {
-    let change = planned
-    const deadline = performance.now() + PATIENCE_MS
-    for (let hasWaited = false; ; hasWaited = true) {
-      const current = await this.read()
-      const { connection, people, mirror } = this.joined!
-      if (connection.isReadOnly) throw readOnlyError()
-      if (this.isNew && mirror.fragment.length > 0)
-        throw new StetError('CONFLICT', `Someone else has just created ${this.name}.`)
-      // From here to the write nothing waits for the network, so no keystroke can come in between.
-      if (isStale(change, current) || hasWaited) change = await replan(current)
-      const cursors = people.cursors(mirror, this.field)
-      const writer = new Writer(mirror, change, {
-        cursorsIn: (text) => cursors.filter(({ head }) => head.type === text).map(({ head }) => head.index),
-        busyFor: (type) => people.busyFor(type, cursors),
-      })
-      const [hazard] = writer.hazards.sort((a, b) => b.wait - a.wait)
-      if (!hazard) return this.write(writer, change)
-      const left = deadline - performance.now()
-      if (left <= 0) throw this.typingConflict(hazard.block)
-      await sleep(Math.min(hazard.wait, left) + 1)
-    }
+  assertWritable(): void {
+    if (this.joined!.connection.isReadOnly) throw readOnlyError()
+  }
+
+  /**
+   * Gives undefined if the change must be planned again: the document has moved on, or this has waited for someone to
+   * stop typing in a block that the change removes. It waits until `deadline` at most.
+   */
+  async commit(change: Change, deadline: number): Promise<Snapshot | undefined> {
+    const current = await this.read()
+    const { people, mirror } = this.joined!
+    this.assertWritable()
+    if (this.isNew && mirror.fragment.length > 0)
+      throw new StetError('CONFLICT', `Someone else has just created ${this.name}.`)
+    if (isStale(change, current)) return undefined
+    // From here to the write nothing waits, so no keystroke can come in between.
+    const cursors = people.cursors(mirror, this.field)
+    const writer = new Writer(mirror, change, {
+      cursorsIn: (text) => cursors.filter(({ head }) => head.type === text).map(({ head }) => head.index),
+      busyFor: (type) => people.busyFor(type, cursors),
+    })
+    const [hazard] = writer.hazards.sort((a, b) => b.wait - a.wait)
+    if (!hazard) return this.write(writer, change)
+    const left = deadline - performance.now()
+    if (left <= 0) throw this.typingConflict(hazard.block)
+    return sleep(Math.min(hazard.wait, left) + 1, undefined)
   }
 
   private snapshot(): Snapshot {
@@ -145,7 +148,9 @@ export class LiveDocument implements StoredDocument {
 
   private async write(writer: Writer, change: Change): Promise<Snapshot> {
     const { connection, people, mirror, review } = this.joined!
-    const past = pastChangeOf(change, this.isNew, revisionOf(change.doc))
+    // Undo cannot delete a live document, and no other document shares its changes.
+    const alone = { ...change, authorship: { ...change.authorship, isIndivisible: undefined } }
+    const past = pastChangeOf(alone, revisionOf(change.doc))
     const update = writer.run(() =>
       review.write(change, isEdit(past) || past.idempotencyKey !== undefined ? past : undefined),
     )

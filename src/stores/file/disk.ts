@@ -11,12 +11,15 @@ import {
   openSync,
   renameSync,
   statSync,
+  unlinkSync,
   writeSync,
   writev,
 } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { promisify } from 'node:util'
+import { crc32 } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
+import { despiteSharing } from './windows.ts'
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code
 
@@ -24,6 +27,17 @@ const CAUSES: Partial<Record<string, string>> = {
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   EFBIG: 'the file would be larger than the system allows',
+}
+
+export const storeFailed = (message: string, retryable = true): StetError =>
+  new StetError('STORE_FAILED', message, { retryable, mayHaveLanded: false })
+
+/** Size and CRC-32. It has to tell versions apart, not resist forgery, and SHA-256 takes longer than the write. */
+export function hashOf(chunks: readonly Uint8Array[]): string {
+  const filled = chunks.filter((chunk) => chunk.length > 0)
+  const size = filled.reduce((sum, chunk) => sum + chunk.length, 0)
+  const checksum = filled.reduce((sum, chunk) => crc32(chunk, sum), 0)
+  return size.toString(16) + checksum.toString(16).padStart(8, '0')
 }
 
 /** A failed system call as the contract's error. Anything else passes through. */
@@ -113,17 +127,52 @@ export function writeDurably(path: string, parts: readonly Uint8Array[], like: S
   return write().finally(() => closeSync(fd))
 }
 
+/** Replaced files that are still open. The bound keeps a change to many files from using up the descriptors. */
+let closing = 0
+const MAX_CLOSING = 8
+
 /**
  * Renames over a file. Freeing a large file takes a while, and happens when its last descriptor closes, so one is
  * held across the rename and closed in the background. Windows cannot rename over an open file.
  */
 export function replaceFile(from: string, to: string): void {
-  const old = process.platform !== 'win32' && existsSync(to) ? openSync(to, 'r') : undefined
+  const old = process.platform !== 'win32' && closing < MAX_CLOSING && existsSync(to) ? openSync(to, 'r') : undefined
+  if (old !== undefined) closing++
   try {
     renameSync(from, to)
   } finally {
-    if (old !== undefined) setTimeout(() => close(old, () => {}), 2)
+    if (old !== undefined) setTimeout(() => close(old, () => closing--), 2)
   }
+}
+
+/** Does nothing if there is no such file. It takes a third of the system calls that `rmSync` does. */
+export function removeFile(path: string): void {
+  try {
+    unlinkSync(path)
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') throw error
+  }
+}
+
+/** Gives a file new content, whole or not at all, by way of the file `pending`. Flushing its folder is left to the caller. */
+export async function writeWhole(path: string, pending: string, text: string, like?: Stamp): Promise<void> {
+  removeFile(pending)
+  await writeDurably(pending, [Buffer.from(text)], like)
+  await despiteSharing(() => renameSync(pending, path))
+}
+
+/** How many files are written or flushed at once. The disk then serves several flushes with one. */
+const PARALLEL = 16
+
+/** After a failure it begins no more, and throws only when the work that has begun has ended. */
+export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const [results, errors, queue]: [R[], unknown[], IterableIterator<[number, T]>] = [[], [], items.entries()]
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of queue) if (errors.length === 0) results[index] = await work(item)
+  }
+  await Promise.all(items.slice(0, PARALLEL).map(() => worker().catch((error) => errors.push(error))))
+  if (errors.length > 0) throw errors[0]
+  return results
 }
 
 /** Makes a rename in this folder durable. Windows cannot open a folder, and does not need to. */

@@ -4,7 +4,9 @@ import { readdir } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { quote, StetError } from '../../document/errors.ts'
+import { documentEndings, formatOf, type ListedFormat } from '../../formats/list.ts'
 import { errorCode } from './disk.ts'
+import { deletedIn, SIDE_FILE_ENDING } from './state-folder.ts'
 import { windowsProblem } from './windows.ts'
 
 export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir())
@@ -24,6 +26,25 @@ function realPath(path: string): string {
     const isLink = lstatSync(inParent, { throwIfNoEntry: false })?.isSymbolicLink()
     return isLink ? realPath(resolve(dirname(inParent), readlinkSync(inParent))) : inParent
   }
+}
+
+/** The innermost folder that has all these files in it, and is `start` or one around that. */
+export function commonFolder(paths: readonly string[], start = dirname(paths[0]!)): string {
+  let folder = start
+  while (dirname(folder) !== folder && !paths.every((path) => isWithin(folder, path))) folder = dirname(folder)
+  return folder
+}
+
+/** Throws if no document can have this path. */
+export function documentFormatOf(path: string, name: string): ListedFormat {
+  if (path.toLowerCase().endsWith(SIDE_FILE_ENDING))
+    throw new StetError('FORBIDDEN', 'That file holds review data. Use thread_read, or the view "suggestions".')
+  const format = formatOf(path)
+  if (format && !format.isConvertedOnly) return format
+  const problem = statSync(path, { throwIfNoEntry: false })?.isDirectory()
+    ? 'is a folder. doc_list shows the documents in it'
+    : `is not a document: their names end in ${documentEndings().join(', ')}`
+  throw new StetError('INVALID_DOCUMENT', `${name || '.'} ${problem}.`)
 }
 
 interface Root {
@@ -76,13 +97,14 @@ export class Folders {
   }
 
   /** The real paths of the files with these endings, in the whole of what is served or in one folder of it. */
-  async files(endings: readonly string[], folder?: string): Promise<string[]> {
+  async files(endings: readonly string[], folder?: string, withDeleted = false): Promise<string[]> {
     const found = new Set<string>()
     const visited = new Set<string>()
     const visit = async (path: string, isFolder: boolean): Promise<void> => {
       if (!isFolder && endings.some((ending) => path.toLowerCase().endsWith(ending))) found.add(path)
       if (!isFolder || visited.has(path)) return
       visited.add(path)
+      for (const deleted of withDeleted ? deletedIn(path) : []) await visit(deleted, false)
       // Links are not followed: one that stays inside leads to a file that is found anyway.
       for (const entry of await readdir(path, { withFileTypes: true }).catch(() => [])) {
         if (entry.isFile() || (entry.isDirectory() && !SKIPPED_FOLDER.test(entry.name)))

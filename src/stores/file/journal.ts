@@ -1,6 +1,6 @@
 /**
- * A document's state folder, `.stet/NAME/` beside it, and the journal in it: a line of JSON per change, written before
- * the change, and a line that confirms it. docs/files.md describes the format.
+ * A document's journal, which is also its history: a line of JSON per change, written before the change, and a line
+ * that confirms it. docs/files.md describes the format.
  */
 import {
   closeSync,
@@ -9,249 +9,213 @@ import {
   fdatasync,
   fstatSync,
   lstatSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   readSync,
   renameSync,
-  rmSync,
   truncateSync,
-  writeFileSync,
 } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, join, relative, resolve } from 'node:path'
 import { promisify } from 'node:util'
-import { StetError } from '../../document/errors.ts'
+import type { StetError } from '../../document/errors.ts'
 import type { Delta, PastChange } from '../../document/review.ts'
-import type { Splice } from '../../formats/bytes.ts'
 import { isRecordOf } from '../../review/validate.ts'
-import { writeRest } from './disk.ts'
+import { flushFolder, removeFile, Stamp, storeFailed, writeRest, writeWhole } from './disk.ts'
+import type { RecordedSplice } from './splices.ts'
+import { hasStateFolder, pendingFileOf, stateFolderOf } from './state-folder.ts'
+import { despiteSharing } from './windows.ts'
 
 const VERSION = 1
-const [CURRENT, PREVIOUS] = ['journal.jsonl', 'journal.1.jsonl']
 
 /** A journal this long becomes the previous one, so the history of a document stays under about twice this. */
 const MAX_BYTES = 8 * 2 ** 20
 
 export interface Entry extends PastChange {
   readonly field: string
-  /** The file's size and CRC-32, in hexadecimal; `before` is null for a new one. */
+  /** The file's hash, or null where there is no file. */
   readonly before: string | null
-  readonly after: string
-  /** At byte offsets of the file before, with both sides in base64. */
-  readonly splices: readonly { at: number; removed: string; inserted: string }[]
+  readonly after: string | null
+  readonly splices: readonly RecordedSplice[]
   readonly review?: Delta | undefined
+  /** For a change of more than one rename: its record of intent. Without that file, the change has not landed. */
+  readonly intent?: string | undefined
+  /** Only in the entry that a renamed document leaves under its old name. */
+  readonly renamedTo?: string | undefined
 }
 
-export const stateFolderPath = (path: string): string => join(dirname(path), '.stet', basename(path))
+/** These keys are absolute paths in memory, and relative to the document's folder on disk, so that a tree can move. */
+const PATH_KEYS = ['intent', 'renamedFrom', 'renamedTo'] as const
 
-/** Whether there is a real state folder. Nothing is read through a link in its place. */
-export const isStateFolder = (folder: string): boolean =>
-  [dirname(folder), folder].every((step) => lstatSync(step, { throwIfNoEntry: false })?.isDirectory())
-
-/** Makes the state folder. It must be a real one: a link could lead writes out of the served folders. */
-export function stateFolderOf(path: string): string {
-  const folder = stateFolderPath(path)
-  const root = dirname(folder)
-  for (const step of [root, folder]) {
-    const stats = lstatSync(step, { throwIfNoEntry: false })
-    if (stats && !stats.isDirectory())
-      throw new StetError('FORBIDDEN', `${basename(step)} in the state folder .stet is a link or a file. Remove it.`)
-    if (stats) continue
-    mkdirSync(step, { recursive: true })
-    if (!lstatSync(join(root, '.gitignore'), { throwIfNoEntry: false })) writeFileSync(join(root, '.gitignore'), '*\n')
-  }
-  return folder
+function withPaths(entry: Entry, convert: (path: string) => string): Entry {
+  const paths = PATH_KEYS.flatMap((key) => (typeof entry[key] === 'string' ? [[key, convert(entry[key])]] : []))
+  return paths.length > 0 ? { ...entry, ...Object.fromEntries(paths) } : entry
 }
 
-/** Where the new bytes wait for their rename. While that file exists, the change has not landed. */
-export const pendingFile = (folder: string, changeId: string): string => join(folder, `${changeId}.tmp`)
-
-const lineOf = (record: object): Buffer => Buffer.from(`${JSON.stringify({ version: VERSION, ...record })}\n`)
-const CONFIRMED_TAIL = new RegExp(`\\n\\{"version":${VERSION},"done":"\\w+"\\}\\n$`)
+const lineOf = (record: object): string => `${JSON.stringify({ version: VERSION, ...record })}\n`
+const CONFIRMED_END = new RegExp(`\\n\\{"version":${VERSION},"done":"\\w+"\\}\\n$`)
 
 function readRange(fd: number, from: number, to: number): Buffer {
   const bytes = Buffer.alloc(to - from)
   return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, from))
 }
 
-const endsConfirmed = (fd: number, size: number): boolean =>
-  size === 0 || CONFIRMED_TAIL.test(readRange(fd, Math.max(0, size - 100), size).toString())
-
-function parseLine(line: string, folder: string): Partial<Entry> {
-  let record: (Partial<Entry> & { version?: unknown }) | undefined
-  try {
-    record = JSON.parse(line)
-  } catch {}
-  if (record?.version === VERSION) return record
-  throw unreadable(folder, record?.version)
+/** What follows a journal's last confirmation: nothing, unless a writer is at work or has crashed. */
+export interface Tail {
+  /** Those of one change: one for each field that it changes. */
+  readonly entries: readonly Entry[]
+  /** The offset at which they begin. */
+  readonly from: number
+  /** The offset at which they end. Anything after it is half a line. */
+  readonly to: number
+  /** The size of the journal. */
+  readonly size: number
+  /** The change has landed, and this document has it. */
+  readonly isInPlace: boolean
 }
 
-function unreadable(folder: string, version: unknown): StetError {
-  const problem = Number(version) > VERSION ? 'was written by a newer Stet. Upgrade' : 'is damaged. Move it away'
-  const message = `The history in .stet/${basename(folder)}/${CURRENT} ${problem} to edit this document. Nothing was changed.`
-  return new StetError('STORE_FAILED', message, { retryable: false, mayHaveLanded: false })
-}
+const emptyTail = (size: number): Tail => ({ entries: [], from: size, to: size, size, isInPlace: false })
 
-/** How much of the journal stands, and its last entry if that has landed without being confirmed. */
-function lastEntry(fd: number, size: number, folder: string): { size: number; unfinished?: Entry } {
-  const bytes = readRange(fd, 0, size)
-  const end = bytes.lastIndexOf(0x0a) + 1
-  const start = end < 2 ? 0 : bytes.lastIndexOf(0x0a, end - 2) + 1
-  const last = end > 0 ? parseLine(bytes.toString('utf8', start, end), folder) : {}
-  if (last.changeId === undefined) return { size: end }
-  return existsSync(pendingFile(folder, last.changeId)) ? { size: start } : { size: end, unfinished: last as Entry }
-}
-
-/** Opens a journal file for a reader, if it exists and no link leads to it. */
-function reading<T>(folder: string, name: string, read: (fd: number) => T): T | undefined {
-  const path = join(folder, name)
-  if (
-    !lstatSync(path, { throwIfNoEntry: false })?.isFile() ||
-    [folder, dirname(folder)].some((step) => !lstatSync(step).isDirectory())
-  )
-    return undefined
-  const fd = openSync(path, 'r')
-  try {
-    return read(fd)
-  } finally {
-    closeSync(fd)
-  }
-}
-
-/** For readers. A journal that they cannot read is the next writer's to report. */
-export function unfinishedEntry(folder: string): Entry | undefined {
-  try {
-    return reading(folder, CURRENT, (fd) => {
-      const { size } = fstatSync(fd)
-      return endsConfirmed(fd, size) ? undefined : lastEntry(fd, size, folder).unfinished
-    })
-  } catch {
-    return undefined
-  }
-}
-
-/** The entries that have landed. Each call reads only what has been added since the one before. */
-export class HistoryReader {
-  private entries: Entry[] = []
-  private read = { identity: '', size: 0 }
-
-  constructor(private readonly folder: string) {}
-
-  all(): readonly Entry[] {
-    if (!isStateFolder(this.folder)) return []
-    const current = reading(this.folder, CURRENT, (fd) => {
-      const stats = fstatSync(fd)
-      const { size, unfinished } = endsConfirmed(fd, stats.size)
-        ? { size: stats.size, unfinished: undefined }
-        : lastEntry(fd, stats.size, this.folder)
-      // A journal is known by its beginning, which holds its first change's id.
-      const identity = readRange(fd, 0, Math.min(size, 60)).toString()
-      if (identity !== this.read.identity || size < this.read.size) {
-        this.entries = reading(this.folder, PREVIOUS, (older) => this.parse(readFileSync(older))) ?? []
-        this.read = { identity, size: 0 }
-      }
-      const added = this.parse(readRange(fd, this.read.size, size))
-      if (unfinished) return [...this.entries, ...added]
-      this.entries = this.entries.concat(added)
-      this.read.size = size
-      return this.entries
-    })
-    return current ?? []
-  }
-
-  private parse(bytes: Buffer): Entry[] {
-    const lines = bytes.toString().split('\n').slice(0, -1)
-    const entries = lines.map((line) => parseLine(line, this.folder)).filter((record) => record.changeId !== undefined)
-    if (!entries.every((entry) => isRecordOf('changes', entry))) throw unreadable(this.folder, VERSION)
-    return entries as Entry[]
-  }
-}
-
-/** To be used under the document's lock, for one change. */
+/** Anyone may read. The methods that write need the document's lock. */
 export class Journal {
-  private readonly fd: number
-  private size: number
-  /** A change that landed just before a crash. Its review data must be saved again, and then it is confirmed. */
-  unfinished: Entry | undefined
+  private readonly current: string
+  private readonly previous: string
+  private known = { beginning: '', size: 0, entries: [] as Entry[] }
 
-  /** Opens the journal, and first clears away whatever a crashed writer left half done. `mode` is the document's. */
-  constructor(
-    private readonly folder: string,
-    mode: number,
-  ) {
-    const path = join(folder, CURRENT)
-    const open = (): number =>
-      openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_APPEND | constants.O_NOFOLLOW, mode | 0o600)
-    this.fd = open()
-    try {
-      this.size = fstatSync(this.fd).size
-      if (!endsConfirmed(this.fd, this.size)) this.recover()
-      for (const name of readdirSync(folder)) if (name.endsWith('.tmp')) rmSync(join(folder, name))
-    } catch (error) {
-      this.close()
-      throw error
-    }
-    if (this.size < MAX_BYTES || this.unfinished) return
-    this.close()
-    renameSync(path, join(folder, PREVIOUS))
-    this.fd = open()
-    this.size = 0
+  constructor(readonly path: string) {
+    this.current = join(stateFolderOf(path), 'journal.jsonl')
+    this.previous = join(stateFolderOf(path), 'journal.1.jsonl')
   }
 
-  async announce(entry: Entry): Promise<void> {
-    writeRest(this.fd, [lineOf(entry)])
-    await promisify(fdatasync)(this.fd)
+  tail(): Tail {
+    return this.reading(this.current, (fd) => this.tailOf(fd)) ?? emptyTail(0)
+  }
+
+  /** The changes that the document has, oldest first. Each call reads only what has been added since the one before. */
+  entries(): readonly Entry[] {
+    const read = (fd: number): Entry[] => {
+      const { from, to, isInPlace } = this.tailOf(fd)
+      // A journal is known by its beginning, which holds its first change's id.
+      const beginning = readRange(fd, 0, Math.min(from, 60)).toString()
+      if (beginning !== this.known.beginning || from < this.known.size || from === 0) {
+        const entries = this.reading(this.previous, (older) => this.parse(readFileSync(older))) ?? []
+        this.known = { beginning, size: 0, entries }
+      }
+      const entries = this.known.entries.concat(this.parse(readRange(fd, this.known.size, from)))
+      this.known = { beginning, size: from, entries }
+      return isInPlace ? entries.concat(this.parse(readRange(fd, from, to))) : entries
+    }
+    return this.reading(this.current, read) ?? []
+  }
+
+  /** Drops what a writer left of a change that never landed. Gives the entries of one that did and is not confirmed. */
+  async tidy(): Promise<readonly Entry[]> {
+    const { entries, from, to, size, isInPlace } = this.tail()
+    const end = isInPlace ? to : from
+    if (end < size) truncateSync(this.current, end)
+    const folder = dirname(this.current)
+    for (const name of readdirSync(folder)) if (name.endsWith('.tmp')) removeFile(join(folder, name))
+    if (isInPlace) return entries
+    if (end >= MAX_BYTES) await despiteSharing(() => renameSync(this.current, this.previous))
+    return []
+  }
+
+  /** The journal has the text that edits removed, so it is no more open than `like`, the document. */
+  async announce(entries: readonly Entry[], like: Stamp | undefined): Promise<void> {
+    const fd = this.openToAppend(Number(like?.stats.mode ?? 0o666n) & 0o666)
+    try {
+      writeRest(fd, [Buffer.from(this.linesOf(entries))])
+      await promisify(fdatasync)(fd)
+    } finally {
+      closeSync(fd)
+    }
   }
 
   /** Needs no flush: if the line is lost, the missing pending file still says that the change landed. */
   confirm(changeId: string): void {
-    writeRest(this.fd, [lineOf({ done: changeId })])
-    this.size = fstatSync(this.fd).size
+    const fd = this.openToAppend(0)
+    try {
+      writeRest(fd, [Buffer.from(lineOf({ done: changeId }))])
+    } finally {
+      closeSync(fd)
+    }
   }
 
-  /** Takes back an announcement whose change did not land. */
-  retract(): void {
-    // Windows cannot shorten a file through a descriptor that appends.
-    truncateSync(join(this.folder, CURRENT), this.size)
+  /** Takes back the announcement of a change that the document did not get, and then its pending file. */
+  retract(changeId: string): void {
+    const { entries, from, size } = this.tail()
+    if (from < size && entries.every((entry) => entry.changeId === changeId)) truncateSync(this.current, from)
+    removeFile(pendingFileOf(this.path, changeId))
   }
 
-  close(): void {
-    closeSync(this.fd)
+  /** Makes these entries the whole history, all confirmed. */
+  async replace(entries: readonly Entry[]): Promise<void> {
+    const lines = entries.map((entry) => this.linesOf([entry]) + lineOf({ done: entry.changeId }))
+    await writeWhole(this.current, `${this.current}.tmp`, lines.join(''), Stamp.of(this.current))
+    removeFile(this.previous)
+    await flushFolder(dirname(this.current))
   }
 
-  private recover(): void {
-    const { size, unfinished } = lastEntry(this.fd, this.size, this.folder)
-    ;[this.size, this.unfinished] = [size, unfinished]
-    this.retract()
+  private openToAppend(mode: number): number {
+    const { O_WRONLY, O_CREAT, O_APPEND, O_NOFOLLOW } = constants
+    return openSync(this.current, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, mode | 0o600)
   }
-}
 
-/** Moves a document's history to its new name, in place of any that a deleted document left there. */
-export function moveJournal(from: string, to: string): void {
-  for (const name of [PREVIOUS, CURRENT]) {
-    if (existsSync(join(from, name))) renameSync(join(from, name), join(to, name))
-    else rmSync(join(to, name), { force: true })
+  private linesOf(entries: readonly Entry[]): string {
+    return entries.map((entry) => lineOf(withPaths(entry, (path) => relative(dirname(this.path), path)))).join('')
   }
-}
 
-export function recordSplices(splices: readonly Splice[], before: Buffer): Entry['splices'] {
-  return splices.map(({ from, to, bytes }) => ({
-    at: from,
-    removed: before.toString('base64', from, to),
-    inserted: Buffer.from(bytes).toString('base64'),
-  }))
-}
+  /** Opens a journal file, if it exists and no link leads to it. */
+  private reading<T>(file: string, read: (fd: number) => T): T | undefined {
+    if (!hasStateFolder(this.path) || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) return undefined
+    const fd = openSync(file, 'r')
+    try {
+      return read(fd)
+    } finally {
+      closeSync(fd)
+    }
+  }
 
-/** The splices that take an entry back, if it has any and the file still holds what they put there. */
-export function invertSplices(recorded: Entry['splices'], after: Buffer): Splice[] | undefined {
-  let shift = 0
-  const inverse = recorded.map(({ at, removed, inserted }) => {
-    const [bytes, from] = [Buffer.from(removed, 'base64'), at + shift]
-    const to = from + Buffer.byteLength(inserted, 'base64')
-    shift += to - from - bytes.length
-    return { from, to, bytes }
-  })
-  const holds = inverse.every(({ from, to }, i) => after.toString('base64', from, to) === recorded[i]!.inserted)
-  return holds && inverse.length > 0 ? inverse : undefined
+  private tailOf(fd: number): Tail {
+    const { size } = fstatSync(fd)
+    if (size === 0 || CONFIRMED_END.test(readRange(fd, Math.max(0, size - 100), size).toString()))
+      return emptyTail(size)
+    const bytes = readRange(fd, 0, size)
+    const [entries, to]: [Entry[], number] = [[], bytes.lastIndexOf(0x0a) + 1]
+    let from = to
+    while (from > 0) {
+      const start = from < 2 ? 0 : bytes.lastIndexOf(0x0a, from - 2) + 1
+      const entry = this.parseLine(bytes.toString('utf8', start, from))
+      if (entry.changeId === undefined) break
+      entries.unshift(entry)
+      from = start
+    }
+    const [first] = entries
+    const hasLanded = first !== undefined && (!first.intent || existsSync(first.intent))
+    return { entries, from, to, size, isInPlace: hasLanded && !existsSync(pendingFileOf(this.path, first.changeId)) }
+  }
+
+  private parse(bytes: Buffer): Entry[] {
+    const lines = bytes.toString().split('\n').slice(0, -1)
+    const entries = lines.map((line) => this.parseLine(line)).filter((entry) => entry.changeId !== undefined)
+    if (!entries.every((entry) => isRecordOf('changes', entry))) throw this.unreadable(VERSION)
+    return entries
+  }
+
+  private parseLine(line: string): Entry {
+    let record: (Entry & { version?: unknown }) | undefined
+    try {
+      record = JSON.parse(line)
+    } catch {}
+    // Ids become parts of file names.
+    if (record?.version !== VERSION || /\W/.test(`${record.changeId}${record.undoes}`))
+      throw this.unreadable(record?.version)
+    return withPaths(record, (path) => resolve(dirname(this.path), path))
+  }
+
+  private unreadable(version: unknown): StetError {
+    const problem = Number(version) > VERSION ? 'was written by a newer Stet. Upgrade' : 'is damaged. Move it away'
+    const file = `.stet/${basename(this.path)}/${basename(this.current)}`
+    return storeFailed(`The history in ${file} ${problem} to edit this document. Nothing was changed.`, false)
+  }
 }

@@ -1,73 +1,65 @@
 /** One file in memory: kept in step with the disk, and changed by splicing. */
-import { accessSync, constants, mkdirSync } from 'node:fs'
-import { rename, rm } from 'node:fs/promises'
-import { dirname } from 'node:path'
-import { crc32 } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
 import type { Projected, ProjectOptions } from '../../document/json.ts'
-import { isEmpty } from '../../document/review.ts'
+import { applyDelta, type Delta, isEmpty } from '../../document/review.ts'
 import { splicedParts } from '../../formats/bytes.ts'
-import type { Contents, FileFormat } from '../../formats/format.ts'
-import { type Change, isStale, pastChangeOf, pickField, type Snapshot } from '../store.ts'
-import { diskError, flushFolder, readWhole, replaceFile, Stamp, writeDurably } from './disk.ts'
-import {
-  type Entry,
-  HistoryReader,
-  invertSplices,
-  Journal,
-  moveJournal,
-  pendingFile,
-  recordSplices,
-  stateFolderOf,
-  stateFolderPath,
-} from './journal.ts'
-import { withLock } from './lock.ts'
-import { REVIEW_ENDING, ReviewFiles } from './review-files.ts'
-import { despiteSharing } from './windows.ts'
+import type { Contents, FileSplice, Format } from '../../formats/format.ts'
+import { type Change, pickField, type Snapshot } from '../store.ts'
+import { hashOf, readWhole, Stamp } from './disk.ts'
+import { Journal, type Tail } from './journal.ts'
+import { ReviewFiles } from './review-files.ts'
+import { invertSplices, type RecordedSplice, recordSplices } from './splices.ts'
+import { deletedFileOf } from './state-folder.ts'
 
 export interface FileOptions extends ProjectOptions {
   readonly maxBytes: number
 }
 
-/** Size and CRC-32. It has to tell versions apart, not resist forgery, and SHA-256 takes longer than the write. */
-function hashOf(parts: readonly Uint8Array[]): string {
-  const filled = parts.filter((part) => part.length > 0)
-  const size = filled.reduce((sum, part) => sum + part.length, 0)
-  const checksum = filled.reduce((sum, part) => crc32(part, sum), 0)
-  return size.toString(16) + checksum.toString(16).padStart(8, '0')
+/** A file's next version, which is not on disk yet. */
+export interface Rewritten {
+  readonly chunks: readonly Uint8Array[]
+  /** Empty unless undoing them is a right way to undo the change. */
+  readonly recorded: readonly RecordedSplice[]
+  /** To be called once the file has these bytes. `written` is how it looked before its rename. */
+  adopt(hash: string, written: Stamp): Promise<void>
 }
-
-/** An editor that saves without the lock can get in between a check and the rename this often before Stet gives up. */
-const ATTEMPTS = 5
-
-export const alreadyExists = (name: string): StetError =>
-  new StetError('CONFLICT', `${name} exists already, and is never overwritten. Choose another name, or edit it.`)
 
 export class OpenFile {
   /** Undefined while the file does not exist. */
-  private stamp: Stamp | undefined
+  stamp: Stamp | undefined
+  /** The copy that was kept of it, if it is opened after its deletion. */
+  private deleted: Stamp | undefined
   private loaded: { contents: Contents; hash: string; current: Map<string, Projected> } | undefined
   /** The last version of each field's document, from which a new one takes its keys. */
   private readonly previous = new Map<string, Projected>()
-  private review: ReviewFiles
-  history: HistoryReader
+  review: ReviewFiles
+  journal: Journal
 
   constructor(
     public path: string,
     public name: string,
-    private readonly format: FileFormat,
+    private readonly format: NonNullable<Format['editing']>,
     private readonly options: FileOptions,
   ) {
     this.review = new ReviewFiles(path)
-    this.history = new HistoryReader(stateFolderPath(path))
+    this.journal = new Journal(path)
   }
 
   get isNew(): boolean {
     return this.stamp === undefined
   }
 
+  /** The file whose owner and mode its next version gets. */
+  get template(): Stamp | undefined {
+    return this.stamp ?? this.deleted
+  }
+
   get contents(): Contents {
     return this.loaded!.contents
+  }
+
+  get hash(): string {
+    return this.loaded!.hash
   }
 
   get size(): number {
@@ -84,8 +76,28 @@ export class OpenFile {
     this.take(await this.format.blank(this.options, field))
   }
 
+  /** Loads a document that Stet has deleted as it was, and one that it has renamed as blank. False for any other. */
+  async loadGone(field: string | undefined): Promise<boolean> {
+    const last = this.journal.entries().at(-1)
+    const copy = last?.after === null ? deletedFileOf(this.path, last.changeId) : undefined
+    this.deleted = copy === undefined ? undefined : Stamp.of(copy)
+    if (this.deleted) await this.load(await readWhole(copy!, this.name, this.deleted, this.options.maxBytes))
+    else if (last?.renamedTo) await this.loadBlank(field)
+    else return false
+    return true
+  }
+
   private take(contents: Contents): void {
     this.loaded = { contents, hash: hashOf([contents.bytes]), current: new Map() }
+  }
+
+  /** For readers. A journal that cannot be read is the next writer's to report. */
+  journalTail(): Tail | undefined {
+    try {
+      return this.journal.tail()
+    } catch {
+      return undefined
+    }
   }
 
   /** Reads the file again if it has changed. Returns false if it does not exist. */
@@ -97,7 +109,8 @@ export class OpenFile {
       if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
       this.stamp = stamp
     }
-    this.review.refresh()
+    const tail = this.journalTail()
+    this.review.refresh(tail?.isInPlace ? tail.entries : [])
     return true
   }
 
@@ -113,159 +126,78 @@ export class OpenFile {
     const projected = current.get(field) ?? contents.project(this.fieldFor(field), this.previous.get(field)?.doc)
     current.set(field, projected)
     this.previous.set(field, projected)
-    return { ...projected, revision: `r${hash}`, records: this.review.recordsOf(field) }
+    return { ...projected, revision: `r${hash}`, records: this.review.recordsOf(field, contents.review?.read(field)) }
   }
 
-  async commit(field: string, planned: Change, replan: (current: Snapshot) => Promise<Change>): Promise<Snapshot> {
-    const { isNew } = this
-    if (isNew) mkdirSync(dirname(this.path), { recursive: true })
-    else if (planned.patch.length > 0) this.assertWritable()
-    const folder = stateFolderOf(this.path)
-    return withLock(folder, async (isHeld) => {
-      let change = planned
-      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (isNew && (attempt > 0 || Stamp.of(this.path))) throw alreadyExists(this.name)
-        if (!isNew && !(await this.refresh()))
-          throw new StetError('NOT_FOUND', `${this.name} has been removed or renamed.`)
-        const current = this.snapshot(field)
-        if (isStale(change, current)) change = await replan(current)
-        if (await this.journalled(field, change, folder, isHeld)) return this.snapshot(field)
-      }
-      throw new StetError('STORE_FAILED', `Another program keeps rewriting ${this.name}. Nothing was changed.`, {
-        retryable: true,
-        mayHaveLanded: false,
-      })
-    })
+  /** The part of a change's review data that does not go into the file itself. */
+  reviewBeside({ review }: Change): Delta | undefined {
+    const beside = this.contents.review ? review.approvals && { approvals: review.approvals } : review
+    return beside && !isEmpty(beside) ? beside : undefined
   }
 
-  /** Gives the file another path, with its history and review data. */
-  async moveTo(path: string, name: string): Promise<void> {
-    this.assertWritable()
-    mkdirSync(dirname(path), { recursive: true })
-    const [from, to] = [stateFolderOf(this.path), stateFolderOf(path)]
-    const [first, second] = [from, to].sort()
-    await withLock(first!, () =>
-      withLock(second!, async () => {
-        if (Stamp.of(path)) throw alreadyExists(name)
-        await rename(this.path, path)
-        const folders = new Set([dirname(this.path), dirname(path)])
-        ;[this.path, this.name] = [path, name]
-        moveJournal(from, to)
-        this.review.moveTo(path)
-        ;[this.review, this.history] = [new ReviewFiles(path), new HistoryReader(to)]
-        for (const folder of folders) await flushFolder(folder)
-      }),
-    )
+  private writesReview({ review }: Change): boolean {
+    return !!this.contents.review && !!(review.threads ?? review.suggestions)
   }
 
-  /** Returns false, having done nothing, if the file has changed on disk or has review data. */
-  async remove(): Promise<boolean> {
-    const folder = stateFolderOf(this.path)
-    const isRemoved = await withLock(folder, async () => {
-      const isUntouched = this.stamp!.equals(Stamp.of(this.path)) && !Stamp.of(this.path + REVIEW_ENDING)
-      if (isUntouched) await rm(this.path)
-      return isUntouched
-    })
-    if (isRemoved) await rm(folder, { recursive: true, force: true })
-    return isRemoved
+  isRewrittenBy(change: Change): boolean {
+    if (change.fate) return change.fate !== 'deleted'
+    return change.patch.length > 0 || this.writesReview(change) || !!change.embedded?.size
   }
 
-  /** A rename would replace a read-only file without complaint, and the administrator passes every access check. */
-  assertWritable(): void {
-    if ((this.stamp!.stats.mode & 0o222n) === 0n) throw new StetError('FORBIDDEN', `${this.name} is read-only.`)
-    accessSync(this.path, constants.W_OK)
-  }
-
-  /** Returns false, having changed nothing, if someone else wrote the file in the meantime. */
-  private async journalled(field: string, change: Change, folder: string, isHeld: () => boolean): Promise<boolean> {
-    const changesFile = this.isNew || change.patch.length > 0
-    if (!changesFile && isEmpty(change.review)) return true
-    const pending = pendingFile(folder, change.authorship.changeId)
-    const journal = new Journal(folder, Number(this.stamp?.stats.mode ?? 0o666n) & 0o666)
-    const complete = async ({
-      field: where,
-      review,
-      changeId,
-    }: Pick<Entry, 'field' | 'review' | 'changeId'>): Promise<void> => {
-      if (review) await this.review.save(where, review, this.stamp)
-      journal.confirm(changeId)
-    }
-    const review = isEmpty(change.review) ? undefined : change.review
-    const before = this.isNew ? null : this.loaded!.hash
-    const past = pastChangeOf(change, this.isNew, '')
-    const announce = (after: string, splices: Entry['splices']): Promise<void> =>
-      journal.announce({ ...past, revision: `r${after}`, field, before, after, splices, review })
-    let landed = false
-    try {
-      if (journal.unfinished) await complete(journal.unfinished)
-      // For review data alone, the journal's line is the commit.
-      if (!changesFile) await announce(before!, [])
-      const finish = changesFile ? await this.replace(field, change, pending, announce, isHeld) : async () => {}
-      if (!finish) return false
-      landed = true
-      await finish()
-      await complete({ field, review, changeId: past.changeId })
-      return true
-    } catch (error) {
-      throw diskError(error, this.name, landed)
-    } finally {
-      if (!landed) journal.retract()
-      journal.close()
-      if (!landed) await rm(pending, { force: true })
-    }
-  }
-
-  /** Puts the new bytes in the file's place. If that happened, gives the function that finishes the job. */
-  private async replace(
-    field: string,
-    change: Change,
-    pending: string,
-    announce: (hash: string, splices: Entry['splices']) => Promise<void>,
-    isHeld: () => boolean,
-  ): Promise<(() => Promise<void>) | undefined> {
+  /** Works out the bytes that the changes to its documents give. Undefined if they stay as they are. */
+  rewrite(all: readonly Change[]): Rewritten | undefined {
+    const changes = all.filter((change) => this.isRewrittenBy(change))
+    if (changes.length === 0) return undefined
     const loaded = this.loaded!
-    const { bytes } = loaded.contents
-    const restoring = change.isExactUndo
-      ? this.history.all().findLast(({ changeId }) => changeId === change.authorship.undoes)
-      : undefined
-    const inverse = restoring && invertSplices(restoring.splices, bytes)
-    // Until the write has landed the contents are ahead of the file, and if it fails they are read again.
+    const { contents } = loaded
+    const { isExactUndo, authorship } = changes[0]!
+    const undone = isExactUndo && this.journal.entries().findLast(({ changeId }) => changeId === authorship.undoes)
+    const inverse = undone && all.length === 1 ? invertSplices(undone.splices, contents) : undefined
+    const results = new Map<string, Projected>()
+    let [splices, chunks, recorded]: [FileSplice[], Uint8Array[], RecordedSplice[]] = [[], [], []]
+    const withReview = changes.filter((change) => this.writesReview(change))
+    // From here the contents are ahead of the file, so if the write fails they are read again.
     this.loaded = undefined
-    const { splices, isReversible, result } = inverse
-      ? { splices: inverse, isReversible: true, result: change }
-      : loaded.contents.edit(field, change)
-    const parts = splicedParts(bytes, splices)
-    const size = parts.reduce((sum, part) => sum + part.length, 0)
+    for (const change of changes) {
+      if (splices.length > 0) contents.apply(splices, chunks)
+      const { field } = change.document
+      const edit =
+        inverse || (change.doc === change.before.doc && change.fate !== 'created')
+          ? { splices: inverse ?? [], isReversible: true, result: inverse ? change : change.before }
+          : contents.edit(field, change)
+      if (edit.isReversible && all.length === 1 && !this.isNew) recorded = recordSplices(edit.splices, contents)
+      splices = [
+        ...edit.splices,
+        ...(withReview.includes(change)
+          ? contents.review!.write(field, applyDelta(change.before.records, change.review))
+          : []),
+        ...[...(change.embedded ?? [])].flatMap(([path, bytes]) => contents.embed!(path, bytes)),
+      ].sort((a, b) => a.from - b.from)
+      chunks = contents.archive?.pack(splices) ?? splicedParts(contents.bytes, splices)
+      results.set(field, { doc: edit.result.doc, schema: edit.result.schema, source: edit.result.source })
+    }
+    const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0)
     if (size > this.options.maxBytes)
       throw limitExceeded(`${this.name} would have too many bytes`, this.options.maxBytes, size)
 
-    // The disk works on the new file while this thread hashes it and writes the journal.
-    const writing = writeDurably(pending, parts, this.stamp)
-    const hash = hashOf(parts)
-    const announcing = announce(hash, this.isNew || !isReversible ? [] : recordSplices(splices, bytes))
-    for (const outcome of await Promise.allSettled([writing, announcing]))
-      if (outcome.status === 'rejected') throw outcome.reason
-
-    const written = Stamp.of(pending)!
-    const isReplaced = await despiteSharing(() => {
-      const current = Stamp.of(this.path)
-      const isFree = isHeld() && (this.stamp ? this.stamp.equals(current) : !current)
-      if (isFree) replaceFile(pending, this.path)
-      return isFree
-    })
-    if (!isReplaced) return undefined
-    return async () => {
+    const adopt = async (hash: string, written: Stamp): Promise<void> => {
       // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
       const stamp = Stamp.of(this.path)
       this.stamp = stamp?.isSameWrite(written) ? stamp : written
-      const flushing = flushFolder(dirname(this.path))
-      this.previous.set(field, { doc: result.doc, schema: result.schema })
-      if (inverse) await this.load(Buffer.concat(parts))
-      else {
-        if (splices.length > 0) loaded.contents.apply(splices)
-        this.loaded = { ...loaded, hash, current: loaded.current.set(field, result) }
-      }
-      await flushing
+      for (const [field, result] of results) this.previous.set(field, result)
+      if (inverse) return this.load(Buffer.concat(chunks))
+      if (splices.length > 0) contents.apply(splices, chunks)
+      this.loaded = { contents, hash, current: new Map([...loaded.current, ...results]) }
     }
+    return { chunks, recorded, adopt }
+  }
+
+  moveTo(path: string, name: string): void {
+    ;[this.path, this.name] = [path, name]
+    ;[this.review, this.journal] = [new ReviewFiles(path), new Journal(path)]
+  }
+
+  markDeleted(): void {
+    this.stamp = undefined
   }
 }

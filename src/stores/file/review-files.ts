@@ -1,22 +1,13 @@
 /** A document's review data on disk: threads and suggestions beside it, and waiting changes in its state folder. */
-import { existsSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { lstatSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { isObject } from '../../document/node.ts'
-import {
-  applyDelta,
-  type Delta,
-  type Kind,
-  NO_RECORDS,
-  REVIEW_VERSION,
-  type Records,
-  unusable,
-} from '../../document/review.ts'
+import { applyDelta, type Kind, NO_RECORDS, REVIEW_VERSION, type Records, unusable } from '../../document/review.ts'
+import type { OwnRecords } from '../../formats/format.ts'
 import { isRecordOf } from '../../review/validate.ts'
-import { flushFolder, Stamp, writeDurably } from './disk.ts'
-import { isStateFolder, stateFolderPath, unfinishedEntry } from './journal.ts'
-import { despiteSharing } from './windows.ts'
-
-export const REVIEW_ENDING = '.stet.json'
+import { flushFolder, Stamp, writeWhole } from './disk.ts'
+import type { Entry } from './journal.ts'
+import { approvalsFileOf, hasStateFolder, sideFileOf, stateFolderOf } from './state-folder.ts'
 
 type Stored = { version: number; documents: Record<string, Partial<Record<Kind, { id: string }[]>>> }
 
@@ -51,10 +42,9 @@ class RecordFile {
       ...this.stored,
       documents: { ...this.stored.documents, [field]: { ...this.stored.documents[field], ...lists } },
     }
-    const bytes = Buffer.from(`${JSON.stringify(stored, null, 1)}\n`)
-    await writeDurably(pending, [bytes], this.stamp ?? like)
-    await despiteSharing(() => renameSync(pending, this.path))
-    ;[this.stored, this.bytes, this.stamp] = [stored, bytes, Stamp.of(this.path)]
+    const text = `${JSON.stringify(stored, null, 1)}\n`
+    await writeWhole(this.path, pending, text, this.stamp ?? like)
+    ;[this.stored, this.bytes, this.stamp] = [stored, Buffer.from(text), Stamp.of(this.path)]
     await flushFolder(dirname(this.path))
   }
 
@@ -79,69 +69,55 @@ class RecordFile {
   }
 }
 
-const filesOf = (path: string): RecordFile[] => [
-  new RecordFile(path + REVIEW_ENDING, ['threads', 'suggestions']),
-  new RecordFile(join(stateFolderPath(path), 'approvals.json'), ['approvals']),
-]
-
 export class ReviewFiles {
   private readonly files: RecordFile[]
-  private readonly current = new Map<string, Records>()
-  private unfinished: { changeId: string; field: string; review?: Delta | undefined } | undefined
+  private readonly current = new Map<string, Records & { readonly own?: OwnRecords | undefined }>()
+  private unsaved: readonly Entry[] = []
 
   constructor(private readonly path: string) {
-    this.files = filesOf(path)
+    this.files = [
+      new RecordFile(sideFileOf(path), ['threads', 'suggestions']),
+      new RecordFile(approvalsFileOf(path), ['approvals']),
+    ]
   }
 
-  /** The journal is looked at first: an entry that is confirmed by then is already in the files. */
-  refresh(): void {
-    const folder = stateFolderPath(this.path)
-    const hasState = isStateFolder(folder)
-    const unfinished = hasState ? unfinishedEntry(folder) : undefined
-    const changed = this.files.map((file) => file.refresh(hasState || dirname(file.path) !== folder))
-    if (changed.includes(true) || unfinished?.changeId !== this.unfinished?.changeId) this.current.clear()
-    this.unfinished = unfinished
+  /**
+   * `unsaved` is a change that has landed and whose review data may not be in the files yet. It must be read from the
+   * journal before this call, since a change that is confirmed by then is in the files.
+   */
+  refresh(unsaved: readonly Entry[] = []): void {
+    const changed = [this.files[0]!.refresh(true), this.files[1]!.refresh(hasStateFolder(this.path))]
+    if (changed.includes(true) || unsaved[0]?.changeId !== this.unsaved[0]?.changeId) this.current.clear()
+    this.unsaved = unsaved
   }
 
-  /** The same object until something changes. A change that landed just before a crash is included. */
-  recordsOf(field: string): Records {
+  /** The same object until something changes. `own` are the records that the document's own file has. */
+  recordsOf(field: string, own?: OwnRecords): Records {
     const known = this.current.get(field)
-    if (known) return known
+    if (known && known.own === own) return known
     const problem = this.files.find((file) => file.problem)?.problem
-    const lists = this.files.flatMap(({ kinds, stored }) =>
-      kinds.map((kind) => [
-        kind,
-        new Map(
-          (Object.hasOwn(stored.documents, field) ? stored.documents[field]![kind] : undefined)?.map((record) => [
-            record.id,
-            record,
-          ]),
-        ),
-      ]),
+    const lists = this.files.flatMap(({ kinds, stored: { documents } }) =>
+      kinds.map((kind) => {
+        const list = Object.hasOwn(documents, field) ? documents[field]![kind] : undefined
+        return [kind, new Map(list?.map((record) => [record.id, record]))]
+      }),
     )
-    const stored: Records = problem ? { ...NO_RECORDS, problem } : Object.fromEntries(lists)
-    const records =
-      this.unfinished?.field === field && !problem ? applyDelta(stored, this.unfinished.review ?? {}) : stored
-    this.current.set(field, records)
-    return records
+    const unsaved = this.unsaved.find((entry) => entry.field === field)?.review ?? {}
+    const stored = problem ? { ...NO_RECORDS, problem } : applyDelta(Object.fromEntries(lists), unsaved)
+    this.current.set(field, { ...stored, ...own, own })
+    return this.current.get(field)!
   }
 
-  /** Under the lock, once the journal has the change. */
-  async save(field: string, delta: Delta, like: Stamp | undefined): Promise<void> {
-    const records = applyDelta(this.recordsOf(field), delta)
-    if (records.problem && Object.keys(delta).length > 0) throw records.problem
-    for (const file of this.files.filter(({ kinds }) => kinds.some((kind) => delta[kind]))) {
-      await file.save(field, records, join(stateFolderPath(this.path), 'review.tmp'), like)
+  /** Under the lock, once the change has landed. Saving it twice does no harm. */
+  async save(entries: readonly Entry[]): Promise<void> {
+    for (const { field, review: delta } of entries) {
+      if (!delta) continue
+      const records = applyDelta(this.current.get(field) ?? this.recordsOf(field), delta)
+      if (records.problem) throw records.problem
+      for (const file of this.files.filter(({ kinds }) => kinds.some((kind) => delta[kind])))
+        await file.save(field, records, join(stateFolderOf(this.path), 'review.tmp'), Stamp.of(this.path))
+      this.current.set(field, records)
     }
-    this.current.set(field, records)
-    this.unfinished = undefined
-  }
-
-  /** Whatever a deleted document left under the new name gives way. */
-  moveTo(path: string): void {
-    filesOf(path).forEach((target, i) => {
-      if (existsSync(this.files[i]!.path)) renameSync(this.files[i]!.path, target.path)
-      else rmSync(target.path, { force: true })
-    })
+    this.unsaved = []
   }
 }

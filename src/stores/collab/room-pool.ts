@@ -1,9 +1,9 @@
-/** Live documents: a bounded pool of rooms, each released when it has been idle for a while. */
+/** A bounded pool of rooms, each released when it has been idle for a while. */
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import type { ProjectOptions } from '../../document/json.ts'
 import { DEFAULT_FIELD, fieldsOf } from '../../formats/yjs/encoding.ts'
 import { Queues } from '../queues.ts'
-import { LIVE_PREFIX, type OpenRequest, pickField, type StoredDocument } from '../store.ts'
+import { type Credentials, LIVE_PREFIX, type Opener, type OpenRequest, pickField } from '../store.ts'
 import { AttachedConnection } from './attached.ts'
 import type { Endpoint } from './connection.ts'
 import { HocuspocusConnection } from './hocuspocus.ts'
@@ -11,16 +11,10 @@ import { LiveDocument } from './live-document.ts'
 import { Room } from './room.ts'
 import { YWebsocketConnection } from './y-websocket.ts'
 
-export interface CollabOptions extends Omit<Endpoint, 'url' | 'token'>, ProjectOptions {
+export interface PoolOptions extends Omit<Endpoint, 'url' | 'token'>, ProjectOptions {
   readonly protocol: 'hocuspocus' | 'y-websocket'
   readonly maxOpen: number
   readonly idleMs: number
-}
-
-/** A connection serves only callers with the same credentials, since the server has judged no others. */
-export interface Credentials extends Pick<Endpoint, 'url' | 'token'> {
-  /** A Y.Doc that the host holds, in place of a server. `url` then only tells it from others. */
-  readonly ydoc?: object | undefined
 }
 
 /** Each field and schema has its own mirror, which lives as long as the connection. */
@@ -39,21 +33,22 @@ interface Entry {
   release?: NodeJS.Timeout
 }
 
-export class CollabStore {
+export class RoomPool {
   /** Least recently used first. */
   private readonly entries = new Map<string, Entry>()
   private readonly queues = new Queues()
   private isClosing = false
 
-  constructor(private readonly options: CollabOptions) {}
+  constructor(private readonly options: PoolOptions) {}
 
   /** Runs `work` on the document `collab:NAME`. Calls for one name run in turn. */
   async use<T>(
-    fullName: string,
-    credentials: Credentials,
     request: OpenRequest,
-    work: (document: StoredDocument) => Promise<T>,
+    credentials: Credentials,
+    opener: Opener,
+    work: (document: LiveDocument) => Promise<T>,
   ): Promise<T> {
+    const fullName = request.document
     const name = fullName.slice(LIVE_PREFIX.length)
     if (name === '' || name.length > 1000 || /[\p{Cc}\p{Cs}]/u.test(name)) {
       throw new StetError('INVALID_ARGUMENT', `${quote(fullName)} is not the name of a live document.`, {
@@ -63,8 +58,8 @@ export class CollabStore {
     const key = JSON.stringify([credentials.url, credentials.token, name])
     const entry = this.acquire(key, name, credentials)
     try {
-      return await this.queues.run(`${credentials.url} ${name}`, async () =>
-        work(await this.open(entry, fullName, request)),
+      return await this.queues.run([`${credentials.url} ${name}`], async () =>
+        work(await this.open(entry, request, opener)),
       )
     } finally {
       if (--entry.users === 0) {
@@ -120,14 +115,14 @@ export class CollabStore {
 
   private async open(
     entry: Entry,
-    name: string,
-    { field: given, create, agent, declared = this.options.declared }: OpenRequest,
+    { document: name, field: given, create }: OpenRequest,
+    { agent, declared }: Opener,
   ): Promise<LiveDocument> {
     if (entry.documents.length > MAX_VIEWS) {
       entry.documents.length = 0
       ;(await entry.room.join()).connection.end()
     }
-    entry.room.agent = agent ?? entry.room.agent
+    entry.room.agent = agent
     const fields = fieldsOf((await entry.room.join()).connection.ydoc)
     entry.isWanted ||= fields.length > 0 || create !== undefined
     if (create && (given === undefined ? fields.length > 0 : fields.includes(given))) {

@@ -1,4 +1,4 @@
-/** A change as Tiptap's tracked changes: what it removes stays, and marks or attributes say what is to go and to come. */
+/** Writes an edit as Tiptap's tracked changes: what it removes stays, and marks or attributes say what is to go and to come. */
 import type { Mark, Node } from 'prosemirror-model'
 import type { Draft } from '../commands/draft.ts'
 import { compareChildren } from '../document/changes.ts'
@@ -19,23 +19,17 @@ import {
 } from '../document/node.ts'
 import { inlineChanges, Units } from '../document/patch/inline.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import { isSuggestionAttr, kindOf, suggestionMarkOf, withoutSuggestionAttrs } from './tracked-marks.ts'
 
 export interface Tracking {
   readonly userId: string
   readonly userMetadata?: Attrs | null | undefined
 }
 
-type Kind = 'add' | 'delete' | 'replaceInsertion' | 'replaceDeletion' | 'markChange'
+type SuggestionType = 'add' | 'delete' | 'replaceInsertion' | 'replaceDeletion' | 'markChange'
 
-/** An application may give the mark another name, so it is known by its attributes. */
-export function suggestionMarkOf({ marks }: DocumentSchema): string | undefined {
-  const fits = (type: string): boolean => ['id', 'type', 'userId'].every((name) => marks.hasAttr(type, name))
-  return marks.has('suggestion') ? 'suggestion' : marks.names().find(fits)
-}
-
-const isRemoval = (kind: unknown): boolean => kind === 'delete' || kind === 'replaceDeletion'
-const isAddition = (kind: unknown): boolean => kind === 'add' || kind === 'replaceInsertion'
-const isTrackingAttr = (name: string): boolean => /^suggestion[A-Z]/.test(name)
+const isRemoval = (type: unknown): boolean => kindOf(type) === 'removed'
+const isAddition = (type: unknown): boolean => kindOf(type) === 'added'
 
 const cannotTrack = (what: string): StetError =>
   new StetError('SCHEMA_VIOLATION', `The schema has no way to track ${what}, so it was not changed.`)
@@ -59,11 +53,8 @@ export class Effective {
       ? node.mark(node.marks.filter((mark) => !this.isTracking(mark)))
       : node
     if (node.isText) return unmarked
-    const cleared = Object.keys(attrsOf(node)).filter((name) => isTrackingAttr(name) && attrsOf(node)[name] !== null)
-    const shell =
-      cleared.length > 0 ? withAttrs(unmarked, Object.fromEntries(cleared.map((name) => [name, null]))) : unmarked
     return withChildren(
-      shell,
+      withoutSuggestionAttrs(unmarked),
       node.children.filter((child) => !this.isRemoved(child)).map((child) => this.of(child)),
     )
   }
@@ -135,14 +126,14 @@ export class Tracker extends Effective {
     const settingOf = (node: Node, name: string): string =>
       JSON.stringify(attrsOf(node)[name] ?? this.schema.nodes.defaultOf(typeOf(node), name) ?? null)
     const names = Object.keys({ ...attrsOf(a), ...attrsOf(b) }).filter(
-      (name) => !isTrackingAttr(name) && name !== '_hash',
+      (name) => !isSuggestionAttr(name) && name !== '_hash',
     )
     return (
       typeOf(a) === typeOf(b) && !this.isRemoved(a) && names.every((name) => settingOf(a, name) === settingOf(b, name))
     )
   }
 
-  private mark(type: Kind, id: string, more?: Attrs): Mark {
+  private mark(type: SuggestionType, id: string, more?: Attrs): Mark {
     const { userId, userMetadata = null } = this.tracking
     const attrs = Object.entries({ id, type, userId, createdAt: this.now, updatedAt: this.now, userMetadata, ...more })
     return createMark({
@@ -167,7 +158,7 @@ export class Tracker extends Effective {
   }
 
   /** Marks the node and all in it. */
-  private flag(node: Node, kind: Kind, id: string, parent: string, isCovered = false): Node {
+  private flag(node: Node, kind: SuggestionType, id: string, parent: string, isCovered = false): Node {
     const { schema } = this
     if (this.isRemoved(node)) return node
     if (node.isText)
@@ -189,18 +180,25 @@ export class Tracker extends Effective {
       suggestionUpdatedAt: this.now,
       suggestionUserMetadata: userMetadata,
     }
-    const shell = hasAttrs
+    const flagged = hasAttrs
       ? withAttrs(node, Object.fromEntries(Object.entries(all).filter(([name]) => schema.nodes.hasAttr(type, name))))
       : node
     const inner = (child: Node): Node | Node[] =>
       isRemoval(kind)
         ? this.remove(child, kind, id, type, isCovered || hasAttrs, true)
         : this.flag(child, kind, id, type, isCovered || hasAttrs)
-    return withChildren(shell, node.children.flatMap(inner))
+    return withChildren(flagged, node.children.flatMap(inner))
   }
 
   /** What this same user has only proposed simply goes. */
-  private remove(node: Node, kind: Kind, id: string, parent: string, isCovered = false, keepsBlocks = false): Node[] {
+  private remove(
+    node: Node,
+    kind: SuggestionType,
+    id: string,
+    parent: string,
+    isCovered = false,
+    keepsBlocks = false,
+  ): Node[] {
     const { userId } = this.tracking
     const { suggestionType, suggestionUserId } = attrsOf(node)
     const isOwn = (mark: Mark): boolean => this.isTracking(mark) && attrsOf(mark).userId === userId

@@ -1,0 +1,80 @@
+/** Steps that are sent to a folder or a glob. Its files are tried one at a time, and only those that matter are kept. */
+import { StetError } from '../../document/errors.ts'
+import type { PastChange } from '../../document/review.ts'
+import { nothingTo, Timeline } from '../../review/history.ts'
+import type { DocumentRef, StoredDocument } from '../../stores/store.ts'
+import { eachDocument } from '../each-document.ts'
+import type { Call } from '../session/caller.ts'
+import type { Batch, ExecuteRequest, Part, Step } from './batch.ts'
+import { planDocument } from './plan.ts'
+
+export function assertWorksOnFolder({ command, args }: Step, { steps }: ExecuteRequest): void {
+  const invalid = (argument: string, problem: string): StetError =>
+    new StetError('INVALID_ARGUMENT', `"document" names a folder or a glob, where ${problem}.`, { argument })
+  if (!command.takesBack && !/^(?:text\.|suggestion\.|link\.set$)/.test(command.op))
+    throw invalid('op', 'only text.*, link.set, suggestion.*, history.undo and history.redo work')
+  if (command.takesBack && steps.length > 1) throw invalid('op', `${command.op} must be the only command`)
+  const local = ['field', 'revision', 'target', 'threadId'].find((name) => args[name] !== undefined)
+  if (local) throw invalid(local, `"${local}" cannot be used`)
+}
+
+const hasKey = ({ idempotencyKey }: Batch, document: StoredDocument): boolean =>
+  idempotencyKey !== undefined && document.history().some((change) => change.idempotencyKey === idempotencyKey)
+
+/** The documents that have the change which an undo or a redo is about: the one named, or the latest in any of them. */
+async function withHolders(call: Call, batch: Batch, names: readonly string[]): Promise<Batch> {
+  const step = batch.folderSteps[0]!
+  const [verb, { changeId }] = [step.command.takesBack!, step.args]
+  const holders: { ref: DocumentRef; change: PastChange; isDue: boolean }[] = []
+  const repeats: Part[] = []
+  const warnings = await eachDocument(call, names, {
+    mayBeGone: true,
+    async visit(document, ref) {
+      if (hasKey(batch, document)) repeats.push({ ...ref, mayBeGone: true, steps: [] })
+      const timeline = new Timeline(document.history())
+      const change = changeId
+        ? timeline.changes.find((one) => one.changeId === changeId && one.irreversible !== 'created')
+        : timeline.nextTo(verb, call.caller.signature)
+      if (change)
+        holders.push({
+          ref,
+          change,
+          isDue: timeline.isUndone(change) === (verb === 'redo' && !timeline.isUndo(change)),
+        })
+      return change !== undefined && changeId !== undefined
+    },
+  })
+  if (repeats.length > 0) return { ...batch, parts: repeats }
+  if (holders.length === 0)
+    throw changeId
+      ? new StetError('NOT_FOUND', `No document in ${step.folder} has the change ${changeId}.`)
+      : nothingTo(verb)
+  const latest = holders.reduce((last, one) => (last.change.time > one.change.time ? last : one)).change.changeId
+  const own = holders.filter(({ change }) => change.changeId === latest)
+  // A document in which it was taken back separately is passed over. If it was in all, the first of them says so.
+  const due = own.some(({ isDue }) => isDue) ? own.filter(({ isDue }) => isDue) : own
+  const steps = [{ ...step, args: { ...step.args, changeId: latest } }]
+  return { ...batch, parts: due.map(({ ref }) => ({ ...ref, mayBeGone: true, steps })), warnings }
+}
+
+/** The batch with a part for each document in which one of its steps for folders finds something. */
+export async function withFolders(call: Call, batch: Batch, folders: ReadonlyMap<string, string[]>): Promise<Batch> {
+  const names = [...new Set([...folders.values()].flat())].sort()
+  if (batch.folderSteps[0]!.command.takesBack) return withHolders(call, batch, names)
+  const members = new Map([...folders].map(([folder, files]) => [folder, new Set(files)]))
+  const named = new Set(batch.parts.map(({ document }) => call.caller.workspace.files.nameOf(document)))
+  const parts = [...batch.parts]
+  const warnings = await eachDocument(call, names, {
+    async visit(document, ref) {
+      const steps = batch.folderSteps.filter(({ folder }) => members.get(folder)!.has(ref.document))
+      const part = { ...ref, steps, opened: document }
+      // A document that has steps of its own is planned later, together with those.
+      const planned =
+        named.has(ref.document) || hasKey(batch, document) ? undefined : await planDocument(call, batch, part, document)
+      if (!planned || planned.misses.size < steps.length || planned.draft.counts?.skipped)
+        parts.push({ ...part, planned })
+      return false
+    },
+  })
+  return { ...batch, parts, warnings }
+}

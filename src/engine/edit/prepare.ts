@@ -1,0 +1,130 @@
+/** Sorts a request's steps by document, and reads what they need before any document is held. */
+import { create, rename } from '../../commands/doc.ts'
+import { StetError } from '../../document/errors.ts'
+import { toJson } from '../../document/json.ts'
+import { newId } from '../../document/review.ts'
+import { formatOf } from '../../formats/list.ts'
+import type { DocumentRef } from '../../stores/store.ts'
+import { assertMayComment } from '../hooks/hooks.ts'
+import type { Call, Caller } from '../session/caller.ts'
+import { aboutStep, type Batch, type ExecuteRequest, type NumberedStep, type Part } from './batch.ts'
+import { assertWorksOnFolder, withFolders } from './folders.ts'
+import { assertWritable } from './policy.ts'
+import { readUpload } from './uploads.ts'
+
+interface Sorted {
+  readonly parts: (DocumentRef & { steps: NumberedStep[] })[]
+  /** The files of each folder or glob. */
+  readonly folders: Map<string, string[]>
+  readonly folderSteps: Batch['folderSteps'][number][]
+}
+
+/** A step may name a document by the name that an earlier step gave it. The request's own document comes first. */
+async function sortSteps({ caller }: Call, request: ExecuteRequest, isWide: boolean): Promise<Sorted> {
+  const canonical = (name: string): string => (isWide ? caller.workspace.storeOf(name).nameOf(name) : name)
+  const own = { document: request.document, field: request.field, steps: [] }
+  const sorted: Sorted = { parts: [own], folders: new Map(), folderSteps: [] }
+  const named = new Map<string, Sorted['parts']>()
+  const ownName = canonical(request.document)
+  for (const [index, { command, args }] of request.steps.entries()) {
+    try {
+      const document = (args.document as string | undefined) ?? request.document
+      const name = args.document === undefined ? ownName : canonical(document)
+      const field = (args.field as string | undefined) ?? (name === ownName ? request.field : undefined)
+      if (request.takesFolders && command !== create && !named.has(name) && !sorted.folders.has(document)) {
+        const names = await caller.expand(document, command.takesBack !== undefined)
+        if (names) sorted.folders.set(document, names)
+      }
+      if (sorted.folders.has(document)) {
+        assertWorksOnFolder(
+          { command, args: { ...args, field, revision: name === ownName ? request.revision : undefined } },
+          request,
+        )
+        sorted.folderSteps.push({ command, args, index, folder: document, isOptional: true })
+        continue
+      }
+      const known = named.get(name) ?? (name === ownName ? [own] : [])
+      const part = known.find((one) => field === undefined || one.field === field) ?? {
+        document: known[0]?.document ?? document,
+        field,
+        steps: [],
+      }
+      if (!known.includes(part)) for (const list of [known, sorted.parts]) list.push(part)
+      if (command === create && known.some(({ steps }) => steps.length > 0))
+        throw new StetError('INVALID_ARGUMENT', 'doc.create must be the first command for its document.', {
+          argument: 'op',
+        })
+      part.steps.push({ command, args, index })
+      named.set(name, known)
+      if (command === rename && isWide && !named.has(canonical(args.to as string)))
+        named.set(canonical(args.to as string), known)
+    } catch (error) {
+      throw aboutStep(error, index)
+    }
+  }
+  if (own.steps.length === 0 && request.revision === undefined) sorted.parts.shift()
+  return sorted
+}
+
+/** A file is copied byte for byte to another of its format. Any other copy is made from the original's nodes. */
+async function withOriginal(caller: Caller, part: Part): Promise<Part> {
+  const [first, ...rest] = part.steps
+  if (first?.command !== create) return part
+  const from = first.args.from as string | undefined
+  const [source, target] = [from, part.document].map((name) => name && caller.workspace.pathOf(name) && formatOf(name))
+  if (from === undefined || (source && source === target)) return { ...part, create: { from } }
+  const original = await caller.use(from, {}, (document) => document.read())
+  const like = original.schema.hints.isShared ? toJson(original.doc) : undefined
+  return { ...part, steps: [{ ...first, original }, ...rest], create: { like } }
+}
+
+export async function prepare(call: Call, request: ExecuteRequest): Promise<Batch> {
+  const { caller } = call
+  const { steps, revision, create: creation, ...rest } = request
+  const { mode, isCommenting } = request
+  if (mode !== 'preview') assertWritable(caller, isCommenting)
+  const decides = steps.some(({ command }) => command.decides)
+  if (mode === 'suggest' && decides)
+    throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
+
+  const namesDocuments = steps.some(({ args }) => args.document !== undefined)
+  const sorted = await sortSteps(call, request, namesDocuments)
+  const names = new Set([...sorted.parts.map(({ document }) => document), ...sorted.folders.keys()])
+  const loner = [...names].find((name) => caller.workspace.storeOf(name).whyAlone)
+  if (loner && sorted.parts.length + sorted.folders.size > 1) {
+    const message = `${caller.workspace.storeOf(loner).whyAlone} Send the commands for ${loner} in a call of their own.`
+    throw new StetError('COMMAND_UNAVAILABLE', message, { reason: 'runtime', document: loner })
+  }
+
+  const [parts, uploads]: [Part[], Batch['uploads'][number][]] = [[], []]
+  for (const part of sorted.parts) {
+    const { document } = part
+    if (isCommenting || part.steps.some(({ args }) => args.threadId !== undefined))
+      await assertMayComment(caller, document)
+    const loaded: NumberedStep[] = []
+    for (const step of part.steps) {
+      await step.command.load?.()
+      const upload = await readUpload(caller, document, step)
+      if (upload) uploads.push({ upload, document })
+      loaded.push(upload ? { ...step, args: { ...step.args, asset: upload.asset } } : step)
+    }
+    const isOwn = document === request.document && part.field === request.field
+    const mayBeGone = loaded[0]?.command.readsHistory
+    parts.push(
+      await withOriginal(caller, { ...part, steps: loaded, mayBeGone, ...(isOwn && { revision, create: creation }) }),
+    )
+  }
+
+  const isOnCopy = (caller.scope.own ?? caller.scope.copies) !== undefined
+  const batch: Batch = {
+    ...rest,
+    changeId: newId('c'),
+    parts,
+    uploads,
+    suggests: mode === 'suggest' || (mode !== 'preview' && caller.isReviewed && !isOnCopy && !decides && !isCommenting),
+    isWide: namesDocuments || sorted.folders.size > 0,
+    folderSteps: sorted.folderSteps,
+    warnings: [],
+  }
+  return sorted.folders.size > 0 ? withFolders(call, batch, sorted.folders) : batch
+}

@@ -1,0 +1,91 @@
+/** Runs one command on a draft. Each must leave the document valid, so that a refusal can name the one at fault. */
+import type { Node } from 'prosemirror-model'
+import { create } from '../../commands/doc.ts'
+import { lacksHooks, noHost } from '../../databases/effects.ts'
+import { guardDatabases } from '../../databases/guards.ts'
+import { nodesIn, walkNodes } from '../../document/blocks.ts'
+import { changesBetween } from '../../document/changes.ts'
+import { StetError } from '../../document/errors.ts'
+import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
+import type { Hunk } from '../../document/patch/patch.ts'
+import { jsonText } from '../../formats/patch-text.ts'
+import type { Cause, ReviewDraft } from '../../review/review-draft.ts'
+import { addComment } from '../../review/threads.ts'
+import type { Caller } from '../session/caller.ts'
+import type { Batch, NumberedStep, Step } from './batch.ts'
+import { fitsSchema } from './commands.ts'
+import { assertValid } from './validity.ts'
+
+type Texts = Record<string, string | undefined>
+
+/** Throws for a change that a lock forbids. Gives the reasons for which a person must agree to it. */
+export const guard = ({ workspace }: Caller, before: Node, after: Node, isRestoring: boolean): string[] =>
+  guardDatabases(before, after, { hasForms: workspace.hooks.forms !== undefined, isRestoring })
+
+function assertAvailable(caller: Caller, draft: ReviewDraft, { command }: Step): void {
+  if (draft.fate === 'deleted')
+    throw new StetError('CONFLICT', 'An earlier command of this batch deleted the document.')
+  if (!caller.isPerson && lacksHooks(caller.workspace.hooks, command.hooks)) throw noHost(command.op)
+  if (fitsSchema(command, draft.schema)) return
+  const message = `${command.op} needs a ${command.needs![0]}, which the schema lacks.${draft.schema.advice}`
+  throw new StetError('COMMAND_UNAVAILABLE', message, { reason: 'schema' })
+}
+
+/** Ties the blocks that a step changed to that step, so that its suggestions get its reason. */
+function causeOf({ command, args }: Step, before: Node, after: Node): Cause {
+  const { find, replace, content, reason, threadId, all } = args as Texts
+  const { edited, replaced } = changesBetween(before, after)
+  const own = edited.filter(({ a, b }) => !isContainer(a.node) || !sameExceptContent(a.node, b.node))
+  const keys = new Set(own.map(({ a }) => keyOf(a.node)))
+  for (const { a, b } of replaced)
+    for (const node of [...nodesIn(a), ...nodesIn(b)]) walkNodes(node, (inner) => keys.add(keyOf(inner)))
+  // A rewritten section or a replace-all is many separate corrections, which a person decides one by one.
+  const isDivisible = /^(?:block|section)\.replace$/.test(command.op) || !!all
+  return { keys, find, replace: replace ?? content, isDivisible, reason, threadId }
+}
+
+/** Posts the reason in the thread that a step names, once for the batch. */
+function reply(draft: ReviewDraft, threadId: string, reason: string | undefined): void {
+  const thread = draft.get('threads', threadId)
+  const last = thread.comments.at(-1)
+  if (reason && !(last?.content === reason && last.createdAt === draft.now)) addComment(draft, thread, reason)
+}
+
+/** A read shows pending suggestions, so a quote that is missing may be of text that is only suggested. */
+function explainMiss(draft: ReviewDraft, error: StetError, find: string | undefined): StetError {
+  if (error.code !== 'NOT_FOUND' || find === undefined) return error
+  const wouldHave = ({ b }: Hunk): boolean =>
+    'nodes' in b
+      ? b.nodes.some((node) => jsonText(node).includes(find))
+      : 'content' in b && (b.prefix + b.content.map(jsonText).join('') + b.suffix).includes(find)
+  const suggestion = draft.all('suggestions').find(({ patch }) => patch.some(wouldHave))
+  if (!suggestion) return error
+  const message = `That text is only there with the pending suggestion ${suggestion.id}. Quote the text without it, or have it decided first.`
+  return new StetError('CONFLICT', message, { suggestionId: suggestion.id })
+}
+
+/** Gives what `guard` says of the step. If the step fails and the batch may go on without it, gives its error. */
+export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: NumberedStep): string[] | StetError {
+  const { command, args, original, index, isOptional } = step
+  const { find, from, id, reason = batch.reason, threadId } = args as Texts
+  const rollBack = batch.standsAlone ? draft.checkpoint() : undefined
+  try {
+    assertAvailable(caller, draft, step)
+    const [before, causes] = [draft.doc, draft.causes.length]
+    command.run(draft, original ? { ...args, original } : args)
+    // Going back to exactly what was there may bring back a fault that was there.
+    if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
+      assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)
+    // Each step is guarded, or a batch could lift a lock, use that, and put the lock back.
+    const concerns = guard(caller, before, draft.doc, command.readsHistory || command === create)
+    if (batch.suggests && draft.causes.length === causes) draft.causes.push(causeOf(step, before, draft.doc))
+    if (threadId !== undefined && !batch.isCommenting) reply(draft, threadId, reason)
+    return concerns
+  } catch (error) {
+    if (!(error instanceof StetError)) throw error
+    const isAbsent = isOptional && (find ?? from ?? id) !== undefined && error.code === 'NOT_FOUND'
+    if (!batch.standsAlone && !isAbsent) throw explainMiss(draft, error, find).with({ command: index })
+    rollBack?.()
+    return error
+  }
+}

@@ -1,0 +1,64 @@
+/** Some batches turn out to concern documents that they do not name. They are then planned again, with those. */
+import { newPagesOf } from '../../databases/commands/page.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
+import { Timeline, undoShare } from '../../review/history.ts'
+import type { StoredDocument } from '../../stores/store.ts'
+import type { Caller } from '../session/caller.ts'
+import type { Batch, Plan } from './batch.ts'
+import { step } from './commands.ts'
+
+/** The batch with a part for each page that it creates. Undefined if it needs no more. */
+export function withPages(batch: Batch, plan: Plan): Batch | undefined {
+  const pages = plan.flatMap(({ draft }) => newPagesOf(draft))
+  const missing = pages.filter(({ document }) => !batch.parts.some((part) => part.document === document))
+  const parts = missing.map(({ document, commands }) => ({
+    document,
+    create: {},
+    isImplied: true,
+    steps: commands.map(([op, args]) => ({ ...step(op, args), index: 0 })),
+  }))
+  return parts.length > 0 ? { ...batch, parts: [...batch.parts, ...parts] } : undefined
+}
+
+/** If the batch undoes or redoes an indivisible change: the same batch, doing so in all that change's documents. */
+export function withWholeUndo(caller: Caller, batch: Batch, documents: readonly StoredDocument[]): Batch | undefined {
+  for (const [position, { steps }] of batch.parts.entries()) {
+    const undo = steps.find(({ command }) => command.takesBack)
+    if (!undo) continue
+    const [document, { command, args, index }] = [documents[position]!, undo]
+    const timeline = new Timeline(document.history())
+    const change = orRefusal(() =>
+      timeline.choose(command.takesBack!, args.changeId as string | undefined, caller.signature),
+    )
+    if (change instanceof StetError) continue
+    const { changeId, isIndivisible } = change
+    const extent = isIndivisible || !batch.isWide ? document.extentOf?.(changeId) : undefined
+    const others = (extent?.documents.filter(({ wasNew }) => !wasNew).length ?? 1) - 1
+    if (!isIndivisible && others > 0)
+      caller.warn(
+        `The change ${changeId} was also made to ${others} other documents. For those, give their folder as "document".`,
+      )
+    if (!isIndivisible) continue
+    if (!extent)
+      throw new StetError(
+        'CONFLICT',
+        `The change ${changeId} cannot be taken back: the record of its documents is gone.`,
+        { command: index },
+      )
+    const shares = [{ command: undoShare, args: { changeId, reason: args.reason }, index }]
+    const rest = batch.parts.map((part) => ({ ...part, steps: part.steps.filter((one) => one.index !== index) }))
+    const parts = [
+      ...extent.documents.map(({ document: name, field }) => ({
+        document: name,
+        field,
+        mayBeGone: true,
+        steps: shares,
+      })),
+      ...rest.filter((part) => part.steps.length > 0 || part.revision !== undefined),
+    ]
+    // The document that was named stays first, since the result's revision is that one's.
+    parts.sort((a, b) => Number(b.document === document.name) - Number(a.document === document.name))
+    return { ...batch, parts, isIndivisible, isWide: batch.isWide || extent.documents.length > 1 }
+  }
+  return undefined
+}

@@ -1,0 +1,29 @@
+import type { Format } from './format.ts'
+import { jsonFormat } from './json/format.ts'
+
+export interface ListedFormat {
+  /** In lower case, with the dot. */
+  readonly endings: readonly string[]
+  /** Its files are no documents: they are neither listed nor opened, and only `stet convert` takes them. */
+  readonly isConvertedOnly?: boolean
+  /** A format's code is loaded when the first file of it is opened. */
+  load(): Promise<Format>
+}
+
+export const FORMATS: ListedFormat[] = [
+  { endings: ['.json'], load: async () => jsonFormat },
+  { endings: ['.md', '.markdown'], load: async () => (await import('./markdown/format.ts')).markdownFormat },
+  { endings: ['.mdx'], load: async () => (await import('./markdown/format.ts')).mdxFormat },
+  { endings: ['.yjs'], load: async () => (await import('./yjs/format.ts')).yjsFormat },
+  {
+    endings: ['.html', '.htm'],
+    isConvertedOnly: true,
+    load: async () => (await import('./html/format.ts')).htmlFormat,
+  },
+]
+
+export const formatOf = (name: string): ListedFormat | undefined =>
+  FORMATS.find(({ endings }) => endings.some((ending) => name.toLowerCase().endsWith(ending)))
+
+export const documentEndings = (): string[] =>
+  FORMATS.flatMap(({ endings, isConvertedOnly }) => (isConvertedOnly ? [] : endings))
