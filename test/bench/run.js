@@ -1,5 +1,6 @@
 // Runs the benchmarks named on the command line, or all of them, and prints a Markdown table.
 import { cpus } from 'node:os'
+import { batch } from './batch.js'
 import { database } from './database.js'
 import { files, startUp } from './files.js'
 import { live } from './live.js'
@@ -9,7 +10,7 @@ import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
 import { tokens } from './tokens.js'
 
-const benchmarks = { start: startUp, files, markdown, live, database, page, service, fixes, checker, tokens }
+const benchmarks = { start: startUp, files, batch, markdown, live, database, page, service, fixes, checker, tokens }
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)

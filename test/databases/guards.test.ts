@@ -53,7 +53,7 @@ describe.each(STORES)('in a %s', (store) => {
   })
 
   test('no way leads to a lock or a share setting without approval', async () => {
-    const { agent, host, server, folder, name } = await tasksIn(store, [], { approve: 'none', forms: {} })
+    const { agent, host, server, folder, name, stored } = await tasksIn(store, [], { approve: 'none', forms: {} })
     // The history holds states that undo, redo and restore would lead back to.
     const owner = await host({ approver: () => true, forms: {} })
     for (const command of [
@@ -133,7 +133,7 @@ describe.each(STORES)('in a %s', (store) => {
             }))
             const source = server
               ? { experimental_documentOptions: { documentId: 'doc' } }
-              : { document: folder.json() }
+              : { document: JSON.parse(stored()) }
             const answer = await service.post('execute-tool', {
               editorContext: { serializedSchema: BUILT_IN },
               ...source,

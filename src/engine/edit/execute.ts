@@ -8,7 +8,7 @@ import { notifyHost } from '../hooks/notify.ts'
 import { Call, type Commit } from '../session/caller.ts'
 import { afterCommit } from './after-commit.ts'
 import { askPerson } from './ask.ts'
-import type { Batch, ExecuteRequest, Plan } from './batch.ts'
+import { aboutStep, type Batch, type ExecuteRequest, type Plan } from './batch.ts'
 import { commit } from './commit.ts'
 import { type Decision, decide } from './decide.ts'
 import { planBatch } from './plan.ts'
@@ -72,7 +72,11 @@ async function land(call: Call, request: ExecuteRequest): Promise<Done> {
     if (repeated) return { result: repeated, commits: [] }
     if (!error.details.mayHaveLanded && error !== batch?.refusal)
       for (const { upload } of batch?.uploads.toReversed() ?? []) upload.discard()
-    throw error
+    // A store only knows which document it could not open.
+    const { command, document } = error.details
+    const step =
+      batch?.isWide && command === undefined && batch.parts.find((part) => part.document === document)?.steps[0]
+    throw step ? aboutStep(error, step.index) : error
   }
 }
 

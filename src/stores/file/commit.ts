@@ -4,9 +4,8 @@
  */
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { StetError } from '../../document/errors.ts'
 import { type Change, pastChangeOf } from '../store.ts'
-import { diskError, hashOf, inParallel, Stamp, writeDurably } from './disk.ts'
+import { aboutFile, diskError, hashOf, inParallel, Stamp, writeDurably } from './disk.ts'
 import { type AnnouncedFile, confirmAll, flushFolders, markerOf, putAllInPlace, retractAll } from './finish.ts'
 import { newIntentFile, pruneIntents, writeIntent } from './intent.ts'
 import { type Entry, Journal } from './journal.ts'
@@ -25,12 +24,6 @@ export interface FileChange {
 interface StagedFile extends AnnouncedFile {
   /** Brings the open file up to date, once the disk has the change. */
   adopt(): Promise<void>
-}
-
-/** Names the document that a failure is about. */
-export function aboutFile({ name }: OpenFile, error: unknown): unknown {
-  const known = diskError(error, name)
-  return known instanceof StetError ? known.with({ document: name }) : known
 }
 
 /** Completes what the last writer of a single file left undone, if it crashed just after its rename. */
@@ -112,7 +105,7 @@ export async function commitFiles(all: readonly FileChange[], locks: Locks): Pro
   try {
     const files = await inParallel(all, (one) => {
       begun.push(one)
-      return stage(one, record).catch((error) => Promise.reject(aboutFile(one.file, error)))
+      return stage(one, record).catch((error) => Promise.reject(aboutFile(one.file.name, error)))
     })
     if (!locks.areHeld || !files.every(isUntouched)) return undefined
     const intended = files.map(({ path, to, before, after, fields }) => ({ path, to, before, after, fields }))

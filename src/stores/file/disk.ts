@@ -57,6 +57,12 @@ export function diskError(error: unknown, name: string, mayHaveLanded = false): 
   return new StetError('STORE_FAILED', message, { retryable: true, mayHaveLanded })
 }
 
+/** As `diskError`, and the refusal says which of several documents it is about. */
+export function aboutFile(name: string, error: unknown): unknown {
+  const known = diskError(error, name)
+  return known instanceof StetError ? known.with({ document: name }) : known
+}
+
 /** What a file looked like from outside at one moment. */
 export class Stamp {
   /**

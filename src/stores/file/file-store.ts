@@ -18,7 +18,7 @@ import type {
   StoredDocument,
   UploadTarget,
 } from '../store.ts'
-import { diskError, Stamp } from './disk.ts'
+import { aboutFile, diskError, Stamp } from './disk.ts'
 import { alreadyExists, FileDocument } from './file-document.ts'
 import { unfinishedIntent } from './finish.ts'
 import { documentFormatOf, Folders } from './folders.ts'
@@ -149,7 +149,10 @@ export class FileStore implements Store {
             const path = paths[index]!
             if (held.has(path)) continue
             const keep = this.open.has(path) ? undefined : request.keep
-            held.set(path, { file: await this.openFile(path, request, originals.get(request), warn), keep })
+            const file = await this.openFile(path, request, originals.get(request), warn).catch((error) =>
+              Promise.reject(requests.length > 1 ? aboutFile(request.document, error) : error),
+            )
+            held.set(path, { file, keep })
           }
           return await work(paths.map((path) => held.get(path)!.file))
         } finally {

@@ -99,7 +99,9 @@ async function moveHistory({ path, entries }: AnnouncedFile, to: string): Promis
   const ids = new Set(moving.map(({ changeId }) => changeId))
   if (!there.some(({ changeId }) => changeId === entries[0]!.changeId))
     await target.replace([...there.filter(({ changeId }) => !ids.has(changeId)), ...moving])
-  await source.replace([markerOf(entries[0]!, to)])
+  // The old name keeps what a retry or an undo that is sent to it needs.
+  const renames = moving.filter(({ changeId, renamedFrom }) => renamedFrom || changeId === entries[0]!.changeId)
+  await source.replace(renames.map((entry) => markerOf(entry, to)))
 }
 
 export function retractAll(files: readonly Pick<IntendedFile, 'path' | 'to'>[], changeId: string): void {
@@ -151,6 +153,7 @@ export async function finishChange(record: string): Promise<[path: string, chang
     const files = intent.files
       .map((file) => ({ ...file, entries: new Journal(file.path).tail().entries }))
       .filter(({ entries }) => entries[0]?.intent === record)
+    for (const { path } of files) new Journal(path).dropHalfLine()
     const hasChange = (journal: Journal): boolean => journal.entries().some((entry) => entry.intent === record)
     const misdirected = files.filter(({ to }) => to && !hasChange(new Journal(to)))
     const skipped = [...misdirected, ...(await putAllInPlace(files.filter((file) => !misdirected.includes(file))))]

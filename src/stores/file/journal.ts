@@ -141,6 +141,12 @@ export class Journal {
     }
   }
 
+  /** A writer that died may have left half of a confirmation, which the next must not be joined to. */
+  dropHalfLine(): void {
+    const { to, size } = this.tail()
+    if (to < size) truncateSync(this.current, to)
+  }
+
   /** Takes back the announcement of a change that the document did not get, and then its pending file. */
   retract(changeId: string): void {
     const { entries, from, size } = this.tail()

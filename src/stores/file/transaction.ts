@@ -2,8 +2,8 @@
 import { setIfUndefined } from 'lib0/map'
 import { StetError } from '../../document/errors.ts'
 import { type Change, isStale, type OpenDocuments, type Opener, type Snapshot } from '../store.ts'
-import { aboutFile, commitFiles, type FileChange } from './commit.ts'
-import { Stamp, storeFailed } from './disk.ts'
+import { commitFiles, type FileChange } from './commit.ts'
+import { aboutFile, Stamp, storeFailed } from './disk.ts'
 import { alreadyExists, type FileDocument } from './file-document.ts'
 import { finishChange, skippedWarning, unfinishedIntent } from './finish.ts'
 import type { Folders } from './folders.ts'
@@ -63,7 +63,7 @@ export class Transaction implements OpenDocuments {
           document.assertWritable()
         return { file, changes: own, to: renameTo === undefined ? undefined : document.renameTarget(renameTo) }
       } catch (error) {
-        throw aboutFile(file, error)
+        throw aboutFile(file.name, error)
       }
     })
   }
@@ -75,7 +75,7 @@ export class Transaction implements OpenDocuments {
       try {
         return [makeStateFolder(file.path), ...(to ? [makeStateFolder(to.path)] : [])]
       } catch (error) {
-        throw aboutFile(file, error)
+        throw aboutFile(file.name, error)
       }
     })
     for (const finished = new Set<string>(); ; ) {
