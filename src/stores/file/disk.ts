@@ -9,6 +9,7 @@ import {
   fchownSync,
   fsync,
   openSync,
+  readFileSync,
   renameSync,
   statSync,
   unlinkSync,
@@ -97,7 +98,8 @@ export async function readWhole(path: string, name: string, { stats }: Stamp, ma
     throw new StetError('INVALID_DOCUMENT', `${name} is ${what}.`)
   }
   if (stats.size > maxBytes) throw limitExceeded(`${name} has too many bytes`, maxBytes, Number(stats.size))
-  return readFile(path)
+  // For a small file, the four trips to a worker thread take longer than the read.
+  return stats.size < 2 ** 18 ? readFileSync(path) : readFile(path)
 }
 
 /** A system call may write less than it was given, as on a full disk. Trying the rest brings out the cause. */
