@@ -2,6 +2,7 @@
 import { StetError } from './errors.ts'
 import type { Attrs } from './node.ts'
 import type { Anchor, Patch } from './patch/patch.ts'
+import type { Quote } from './quote.ts'
 
 export const REVIEW_VERSION = 1
 
@@ -22,12 +23,8 @@ export interface Comment extends Partial<Signature> {
 }
 
 /** Text as a reader sees it, in a block. */
-export interface TextAnchor {
+export interface TextAnchor extends Quote {
   readonly block: Anchor
-  readonly quote: string
-  readonly offset: number
-  readonly prefix: string
-  readonly suffix: string
   /** The thread is on the block as a whole, and `quote` is only how it began. */
   readonly whole?: true
   /** An edit was seen to remove the text, so only the very same block can bring it back. */

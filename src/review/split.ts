@@ -5,6 +5,7 @@ import { type Block, blockAt, closest, walkNodes } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import type { JsonNode } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
+import { unitsOf } from '../document/patch/inline.ts'
 import type { Anchor, Hunk, Patch } from '../document/patch/patch.ts'
 import { isTable } from '../document/schema/roles.ts'
 import { jsonText, markupText } from '../formats/patch-text.ts'
@@ -31,13 +32,11 @@ const textOf = (side: Side): string =>
     .join('content' in side ? '' : '\n')
 const isInline = (hunk: Hunk): hunk is Extract<Hunk, { kind: 'text' | 'marks' }> =>
   hunk.kind === 'text' || hunk.kind === 'marks'
-const unitsIn = (nodes: readonly JsonNode[]): number =>
-  nodes.reduce((units, node) => units + (node.text?.length ?? 1), 0)
 
 /** The text between two hunks in one block, if there is little of it. */
 function between(first: Hunk | undefined, second: Hunk): string | undefined {
   if (!first || !isInline(first) || !isInline(second) || first.a.block !== second.a.block) return undefined
-  const distance = second.a.offset - first.a.offset - unitsIn(first.a.content)
+  const distance = second.a.offset - first.a.offset - unitsOf(first.a.content).length
   return distance <= first.a.suffix.length ? first.a.suffix.slice(0, distance) : undefined
 }
 

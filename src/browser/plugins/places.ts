@@ -2,7 +2,8 @@
 import type { Node, ResolvedPos } from 'prosemirror-model'
 import type { EditorState, Transaction } from 'prosemirror-state'
 import { Decoration } from 'prosemirror-view'
-import type { Edit, Point, Spot, TextSpot } from '../../server/editor-backend/protocol.d.ts'
+import { type Quote, relocate } from '../../document/quote.ts'
+import type { Edit, Point, Spot } from '../../server/editor-backend/protocol.d.ts'
 import { h } from './dom.ts'
 
 export interface Found {
@@ -26,38 +27,31 @@ function nodeAt(doc: Node, path: readonly number[]): [Node, number] | undefined 
   return [node, position]
 }
 
-/** Where the quote is in this textblock. Unless `isSure` that it is the right one, the text around must agree too. */
-function inText(
-  node: Node,
-  position: number,
-  { quote, prefix, suffix, offset }: TextSpot,
-  isSure: boolean,
-): Found | undefined {
+/** The quote with all of its context: at its offset, or else the first. It is cheap enough to try on every block. */
+function exactMatch(text: string, { quote, offset, prefix, suffix }: Quote): number | undefined {
+  const [whole, near] = [prefix + quote + suffix, offset - prefix.length]
+  const at = text.startsWith(whole, near) && near <= text.length ? near : whole ? text.indexOf(whole) : -1
+  return at < 0 ? undefined : at + prefix.length
+}
+
+/** Where the quote is in a textblock. In the block that it is `expected` in, its context may have changed or gone. */
+function inText(node: Node, position: number, wanted: Quote, expected: boolean): Found | undefined {
   if (!node.inlineContent) return undefined
   const text = node.children.map((child) => child.text ?? '\ufffc').join('')
-  const contexts = isSure
-    ? [
-        [prefix, ''],
-        ['', suffix],
-        ['', ''],
-      ]
-    : [[prefix, suffix]]
-  for (const [before, after] of contexts as [string, string][]) {
-    const wanted = before + quote + after
-    const near = offset - before.length
-    const at = text.startsWith(wanted, near) && near <= text.length ? near : wanted ? text.indexOf(wanted) : -1
-    if (at < 0 || (!wanted && text !== '' && !isSure)) continue
-    const positionOf = (units: number): number => {
-      let [left, found] = [units, position + 1]
-      for (const child of node.children) {
-        const taken = Math.min(left, child.text?.length ?? 1)
-        ;[left, found] = [left - taken, found + (child.isText ? taken : taken * child.nodeSize)]
-      }
-      return found
+  if (!expected && text !== '' && wanted.prefix + wanted.quote + wanted.suffix === '') return undefined
+  const from = expected
+    ? (relocate(text, wanted)?.from ?? exactMatch(text, { ...wanted, prefix: '', suffix: '' }))
+    : exactMatch(text, wanted)
+  if (from === undefined) return undefined
+  const positionOf = (units: number): number => {
+    let [left, found] = [units, position + 1]
+    for (const child of node.children) {
+      const taken = Math.min(left, child.text?.length ?? 1)
+      ;[left, found] = [left - taken, found + (child.isText ? taken : taken * child.nodeSize)]
     }
-    return { from: positionOf(at + before.length), to: positionOf(at + before.length + quote.length), isBlock: false }
+    return found
   }
-  return undefined
+  return { from: positionOf(from), to: positionOf(from + wanted.quote.length), isBlock: false }
 }
 
 /** At its path if it is there, and else the nearest block that fits. */

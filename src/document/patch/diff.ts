@@ -4,9 +4,10 @@ import { type Changes, changesBetween, compareBlocks } from '../changes.ts'
 import { BlockIds } from '../ids.ts'
 import { shellToJson, toJson } from '../json.ts'
 import { keyOf, sameExceptContent } from '../node.ts'
-import { anchorOf, CONTEXT, columnsOf } from './anchor.ts'
+import { quoteAt } from '../quote.ts'
+import { anchorOf, columnsOf } from './anchor.ts'
 import { inlineChanges, Units } from './inline.ts'
-import type { Anchor, Hunk, Patch, Place, Quote, Siblings } from './patch.ts'
+import type { Anchor, Hunk, InlineQuote, Patch, Place, Siblings } from './patch.ts'
 
 /** Describes things in one version of the document. */
 class Side {
@@ -33,14 +34,9 @@ class Side {
   }
 }
 
-function quote(block: Anchor, units: Units, from: number, to: number): Quote {
-  return {
-    block,
-    offset: from,
-    content: units.slice(from, to).map(toJson),
-    prefix: units.text.slice(Math.max(0, from - CONTEXT), from),
-    suffix: units.text.slice(to, to + CONTEXT),
-  }
+function quote(block: Anchor, units: Units, from: number, to: number): InlineQuote {
+  const { offset, prefix, suffix } = quoteAt(units.text, { from, to })
+  return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix }
 }
 
 /** The patch from `before` to `after`, a later version that shares its keys. */
@@ -51,8 +47,8 @@ export function diff(before: Node, after: Node): Patch {
   const addEdits = ({ edited }: Changes): void => {
     for (const { a, b } of edited) {
       if (!sameExceptContent(a.node, b.node)) {
-        const shellA = { block: sideA.anchor(a), node: shellToJson(a.node) }
-        hunks.push({ kind: 'shell', a: shellA, b: { block: sideB.anchor(b), node: shellToJson(b.node) } })
+        const markupA = { block: sideA.anchor(a), node: shellToJson(a.node) }
+        hunks.push({ kind: 'shell', a: markupA, b: { block: sideB.anchor(b), node: shellToJson(b.node) } })
       }
       if (!a.node.isTextblock || a.node.content === b.node.content) continue
       const [unitsA, unitsB] = [new Units(a.node.children), new Units(b.node.children)]
@@ -64,10 +60,9 @@ export function diff(before: Node, after: Node): Patch {
   }
 
   const addReplacements = ({ replaced }: Changes): void => {
-    const departed = new Map<number, { block: Block; left: Range }>()
-    for (const { a, b } of replaced)
-      for (const block of blocksIn(a)) departed.set(keyOf(block.node), { block, left: b })
-    const hasMoved = (node: Node): boolean => departed.get(keyOf(node))?.block.node.type === node.type
+    const gone = new Map<number, { block: Block; left: Range }>()
+    for (const { a, b } of replaced) for (const block of blocksIn(a)) gone.set(keyOf(block.node), { block, left: b })
+    const hasMoved = (node: Node): boolean => gone.get(keyOf(node))?.block.node.type === node.type
     const moved = new Set(replaced.flatMap(({ b }) => nodesIn(b).filter(hasMoved).map(keyOf)))
     const stays = ({ node }: Block): boolean => !moved.has(keyOf(node))
 
@@ -77,7 +72,7 @@ export function diff(before: Node, after: Node): Patch {
         hunks.push({ kind: 'blocks', a: sideA.siblings(a, removed), b: sideB.siblings(b, inserted) })
       }
       for (const block of blocksIn(b).filter((arrived) => !stays(arrived))) {
-        const origin = departed.get(keyOf(block.node))!
+        const origin = gone.get(keyOf(block.node))!
         const forth = { block: sideA.anchor(origin.block), to: sideA.place(a) }
         hunks.push({ kind: 'move', a: forth, b: { block: sideB.anchor(block), to: sideB.place(origin.left) } })
         addChanges(compareBlocks(origin.block, block))

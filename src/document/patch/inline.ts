@@ -6,8 +6,11 @@ import type { Gap } from '../sequence.ts'
 import { type Leaf, overlapping } from '../text.ts'
 import { sizedWords, type Word, wordDifferences } from '../words.ts'
 
+/** The text of nodes, stored or projected, with U+FFFC for each inline node. */
+export const unitsOf = (nodes: readonly { text?: string | undefined }[]): string =>
+  nodes.map((node) => node.text ?? '\ufffc').join('')
+
 export class Units {
-  /** The text, with U+FFFC for each inline node. */
   readonly text: string
   readonly children: Leaf[] = []
 
@@ -18,7 +21,7 @@ export class Units {
       this.children.push({ node, from, to })
       from = to
     }
-    this.text = nodes.map((node) => node.text ?? '\ufffc').join('')
+    this.text = unitsOf(nodes)
   }
 
   slice(from: number, to: number): Node[] {
@@ -51,7 +54,7 @@ export class Units {
   }
 }
 
-/** Visits everything outside `gaps`, in stretches that lie within one child on each side. */
+/** Visits everything outside `gaps`, in pieces that lie within one child on each side. */
 export function eachKept(a: Units, b: Units, gaps: readonly Gap[], visit: (a: Node, b: Node, at: Gap) => void): void {
   let [fromA, fromB] = [0, 0]
   for (const gap of [...gaps, { fromA: a.text.length, toA: 0, toB: 0 }]) {
@@ -70,7 +73,7 @@ export interface InlineChange extends Gap {
   readonly kind: 'text' | 'marks'
 }
 
-/** The words that differ, and the stretches that differ only in marks, in order. */
+/** The words that differ, and the spans that differ only in marks, in order. */
 export function inlineChanges(a: Units, b: Units): InlineChange[] {
   const token = (node: Node): string => String(hashOf(node))
   const gaps = wordDifferences(a.words(token), b.words(token))

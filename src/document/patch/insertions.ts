@@ -1,11 +1,12 @@
-/** An insertion overwrites nothing, so it always seems to fit. These say when it would do harm all the same. */
+/** An insertion overwrites nothing, so it always seems to fit. These checks catch one that would double text or break a table. */
 import type { Node } from 'prosemirror-model'
 import { hashOf } from '../hash.ts'
-import { CONTEXT, columnsOf } from './anchor.ts'
-import type { Place, Quote } from './patch.ts'
+import { CONTEXT } from '../quote.ts'
+import { columnsOf } from './anchor.ts'
+import type { InlineQuote, Place } from './patch.ts'
 
 /** Whether someone has since put the same text at this point, or other text between the same two sides. */
-export function isTaken(text: string, at: number, inserted: string, { prefix, suffix }: Quote): boolean {
+export function isTaken(text: string, at: number, inserted: string, { prefix, suffix }: InlineQuote): boolean {
   const [left, right] = [text.slice(0, at), text.slice(at)]
   const isThere =
     (right.startsWith(inserted) && !suffix.startsWith(inserted.slice(0, CONTEXT))) ||

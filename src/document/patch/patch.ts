@@ -3,6 +3,7 @@
  * (old) and `b` (new), so inverting needs no document.
  */
 import type { JsonNode, SourceText } from '../json.ts'
+import type { Quote } from '../quote.ts'
 
 /** Finds a block again: by id if it is unchanged, and otherwise by its neighbours and the ends of its text. */
 export interface Anchor {
@@ -28,13 +29,10 @@ export interface Place {
   readonly columns?: readonly string[] | undefined
 }
 
-/** Inline content in a textblock. An inline node counts as one character, U+FFFC, in `offset` and in the context. */
-export interface Quote {
+/** A quote that keeps its formatting, as `content`. An inline node counts as one character, U+FFFC. */
+export interface InlineQuote extends Omit<Quote, 'quote'> {
   readonly block: Anchor
-  readonly offset: number
   readonly content: readonly JsonNode[]
-  readonly prefix: string
-  readonly suffix: string
 }
 
 export interface BlockMarkup {
@@ -65,7 +63,8 @@ interface Sides<Kind, Side> {
 
 export type Hunk =
   /** Words replaced, inserted or removed (`text`), or the same words formatted differently (`marks`). */
-  | Sides<'text' | 'marks', Quote>
+  | Sides<'text' | 'marks', InlineQuote>
+  /** The block's type, attributes or marks changed. Stored patches have this name for it. */
   | Sides<'shell', BlockMarkup>
   /** Whole blocks removed, inserted or both. */
   | Sides<'blocks', Siblings>
@@ -76,7 +75,7 @@ export type Patch = readonly Hunk[]
 /** The key under which a block that a patch brings carries its source. */
 export const SOURCE_KEY = '#source'
 
-/** The patch with the source of the blocks that it removes and inserts, so that they come, or come back, as written. */
+/** Adds the Markdown of each removed and inserted block, so that an undo restores `* item` and not `- item`. */
 export function withSources(patch: Patch, before: SourceText, after: SourceText): Patch {
   const sourced = (side: Siblings, source: SourceText): Siblings => ({
     ...side,

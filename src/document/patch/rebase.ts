@@ -15,16 +15,23 @@ import {
   withChildren,
   withMarkup,
 } from '../node.ts'
+import { mapSpan, relocate } from '../quote.ts'
 import { AUTHOR_ATTRS } from '../schema/roles.ts'
 import type { DocumentSchema } from '../schema/schema.ts'
 import { readerText } from '../text.ts'
-import { sizedWords, wordDifferences } from '../words.ts'
-import { type Located, locate, locateQuote } from './anchor.ts'
+import { type Located, locate } from './anchor.ts'
 import { diff } from './diff.ts'
-import { eachKept, Units } from './inline.ts'
+import { eachKept, Units, unitsOf } from './inline.ts'
 import { hasOtherColumns, isSameText, isTaken } from './insertions.ts'
-import type { Anchor, BlockMarkup, Hunk, Patch, Place, Quote } from './patch.ts'
-import { SOURCE_KEY } from './patch.ts'
+import {
+  type Anchor,
+  type BlockMarkup,
+  type Hunk,
+  type InlineQuote,
+  type Patch,
+  type Place,
+  SOURCE_KEY,
+} from './patch.ts'
 
 interface Splice {
   readonly from: number
@@ -41,7 +48,7 @@ interface Arrival {
 
 /** What the patch does to one block. */
 interface Work {
-  shell?: Node
+  markup?: Node
   readonly splices: Splice[]
   readonly arrivals: Arrival[]
 }
@@ -51,19 +58,11 @@ function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
   return new StetError('CONFLICT', `The ${anchor.type} "${anchor.opening}" ${problem}.`, { current })
 }
 
-/** Where a stretch of one text is in a later one, unless a word that changed touches it. */
-function mapOffset(before: string, after: string, from: number, length: number): number | undefined {
-  const gaps = wordDifferences(sizedWords(before), sizedWords(after))
-  if (gaps.some(({ fromA, toA }) => fromA < from + length && from < toA)) return undefined
-  const last = gaps.findLast(({ toA }) => toA <= from)
-  return last ? from - last.toA + last.toB : from
-}
-
 class Rebaser {
   readonly moved: number[] = []
   private readonly work = new Map<number, Work>()
   private readonly leaving = new Set<number>()
-  /** Blocks that stand where the patch inserts their equal. Unless they leave, it would double them. */
+  /** Blocks equal to one that the patch inserts beside them. That is a conflict, unless the patch also removes them. */
   private readonly alreadyThere = new Map<number, Anchor>()
   private readonly projector: Projector
 
@@ -137,7 +136,7 @@ class Rebaser {
       ...kept,
       ...Object.entries(attrsOf(wanted)).filter(([name]) => changed.includes(name)),
     ])
-    this.on(block).shell = withMarkup(wanted, { attrs }).mark(sameMarks(was, wanted) ? block.node.marks : wanted.marks)
+    this.on(block).markup = withMarkup(wanted, { attrs }).mark(sameMarks(was, wanted) ? block.node.marks : wanted.marks)
   }
 
   private find(anchor: Anchor): Located & { was?: Node } {
@@ -158,23 +157,25 @@ class Rebaser {
     this.leaving.add(keyOf(block.node))
   }
 
-  private splice(a: Quote, b: Quote): void {
+  private splice(a: InlineQuote, b: InlineQuote): void {
     const { block, unchanged, was: earlier } = this.find(a.block)
     const [units, quoted] = [new Units(block.node.children), new Units(this.projector.inline(a.content))]
-    const from = unchanged
-      ? a.offset
+    const old = { from: a.offset, to: a.offset + quoted.text.length }
+    const mapped = !unchanged && earlier ? mapSpan(unitsOf(earlier.children), units.text, old) : undefined
+    const span = unchanged
+      ? old
       : earlier
-        ? mapOffset(new Units(earlier.children).text, units.text, a.offset, quoted.text.length)
-        : locateQuote(units.text, quoted.text, a)
-    if (from === undefined || !block.node.isTextblock) throw conflict(a.block, 'no longer has the quoted text', block)
-    const to = from + quoted.text.length
+        ? mapped?.isIntact && mapped
+        : relocate(units.text, { ...a, quote: quoted.text })
+    if (!span || !block.node.isTextblock) throw conflict(a.block, 'no longer has the quoted text', block)
+    const { from, to } = span
     const { splices } = this.on(block)
     const nodes = this.projector.inline(b.content)
     let fits = !splices.some(
       (other) => (other.from < to && from < other.to) || (other.from === from && other.to === to),
     )
     if (!unchanged) {
-      fits &&= from < to || !isTaken(units.text, from, new Units(nodes).text, a)
+      fits &&= from < to || !isTaken(units.text, from, unitsOf(nodes), a)
       eachKept(quoted, new Units(units.slice(from, to)), [], (was, is) => {
         fits &&= was.isText
           ? is.isText && sameMarks(was, is)
@@ -189,15 +190,15 @@ class Rebaser {
     const [after, before] = [place.after, place.before].map((anchor) => anchor && this.locate(anchor))
     const beside = (block: Block | undefined, step: number): [Block, number] | undefined =>
       block && [block.parent!, block.index + step]
-    const spot =
+    const point =
       (after?.unchanged && beside(after.block, 1)) ||
       (before?.unchanged && beside(before.block, 0)) ||
       beside(replaced, 0) ||
       beside(after?.block, 1) ||
       beside(before?.block, 0)
-    if (!spot && place.after && place.before) throw conflict(place.after, 'is no longer there')
-    const parent = spot?.[0] ?? this.find(place.parent).block
-    const index = spot?.[1] ?? (place.after ? parent.node.childCount : 0)
+    if (!point && place.after && place.before) throw conflict(place.after, 'is no longer there')
+    const parent = point?.[0] ?? this.find(place.parent).block
+    const index = point?.[1] ?? (place.after ? parent.node.childCount : 0)
     const { arrivals } = this.on(parent)
     if (!after?.unchanged && !before?.unchanged && !replaced && hasOtherColumns(parent.node, place))
       throw conflict(place.parent, 'has other columns now', parent)
@@ -219,7 +220,7 @@ class Rebaser {
     if (!work) return node
     this.work.delete(keyOf(node))
     const rebuilt = withChildren(node, isContainer(node) ? this.blocks(node, work) : this.inline(node, work))
-    return work.shell ? withMarkup(rebuilt, markupOf(work.shell)).mark(work.shell.marks) : rebuilt
+    return work.markup ? withMarkup(rebuilt, markupOf(work.markup)).mark(work.markup.marks) : rebuilt
   }
 
   private inline(node: Node, { splices }: Work): Node[] {

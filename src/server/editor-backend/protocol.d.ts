@@ -1,4 +1,5 @@
-/** What the browser and `stet serve` say to each other. It is internal: both sides come from one release. */
+/** The messages between the browser and `stet serve`. Editors built with an earlier release rely on these keys. */
+import type { Quote } from '../../document/quote.ts'
 
 /** A place in the block at a path of child indexes. In text, an inline node counts as one character. */
 export interface Point {
@@ -6,11 +7,9 @@ export interface Point {
   offset: number
 }
 
-/** Text, with what stands around it so that it can be found in a document that has moved on. */
-export interface TextSpot extends Point {
-  quote: string
-  prefix: string
-  suffix: string
+/** Text in the block at `path`. The editor may be ahead of the server or behind it, and then goes by the context. */
+export interface TextSpot extends Quote {
+  path: number[]
 }
 
 export interface BlockSpot {

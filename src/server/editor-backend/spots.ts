@@ -1,11 +1,11 @@
 /** Places in a document, as an editor in a browser is told of them and names them. */
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, findByKey, pathOf, positionIn, rootOf, siblingOf } from '../../document/blocks.ts'
-import type { JsonNode } from '../../document/json.ts'
 import { keyOf } from '../../document/node.ts'
-import { CONTEXT, locate } from '../../document/patch/anchor.ts'
-import { Units } from '../../document/patch/inline.ts'
-import type { Anchor, Hunk, Quote } from '../../document/patch/patch.ts'
+import { locate } from '../../document/patch/anchor.ts'
+import { unitsOf } from '../../document/patch/inline.ts'
+import type { Anchor, Hunk, InlineQuote } from '../../document/patch/patch.ts'
+import { CONTEXT, quoteAt } from '../../document/quote.ts'
 import { type Span, unitOffset } from '../../document/text.ts'
 import { jsonText } from '../../formats/patch-text.ts'
 import type { Edit, Point, Spot, TextSpot } from './protocol.d.ts'
@@ -17,23 +17,11 @@ export const blockSpot = (block: Block): Spot => ({
 
 /** `span` is in the block's text as a reader sees it. */
 export function textSpot(block: Block, span: Span): TextSpot {
-  const [{ text }, from, to] = [
-    new Units(block.node.children),
-    unitOffset(block.node, span.from),
-    unitOffset(block.node, span.to),
-  ]
-  return {
-    path: pathOf(block),
-    offset: from,
-    quote: text.slice(from, to),
-    prefix: text.slice(Math.max(0, from - CONTEXT), from),
-    suffix: text.slice(to, to + CONTEXT),
-  }
+  const units = { from: unitOffset(block.node, span.from), to: unitOffset(block.node, span.to) }
+  return { path: pathOf(block), ...quoteAt(unitsOf(block.node.children), units) }
 }
 
-const unitsOf = (content: readonly JsonNode[]): string => content.map((node) => node.text ?? '\ufffc').join('')
-
-export function quoteSpot(doc: Node, { block, offset, content, prefix, suffix }: Quote): TextSpot {
+export function quoteSpot(doc: Node, { block, offset, content, prefix, suffix }: InlineQuote): TextSpot {
   const found = locate(doc, block)?.block
   return { path: found ? pathOf(found) : [...block.path], offset, quote: unitsOf(content), prefix, suffix }
 }

@@ -1,0 +1,82 @@
+/** Remembering a piece of text, and finding it after the text has changed. Patches, threads and the browser share this. */
+import type { Span } from './text.ts'
+import { sizedWords, wordDifferences, wordsOf } from './words.ts'
+
+/** How many characters a quote keeps from each side. A shorter prefix or suffix reached the end of its block. */
+export const CONTEXT = 32
+
+/** "six" in "at six today" is `{ quote: 'six', offset: 3, prefix: 'at ', suffix: ' today' }`. It is empty for a caret. */
+export interface Quote {
+  readonly quote: string
+  readonly offset: number
+  readonly prefix: string
+  readonly suffix: string
+}
+
+export const quoteAt = (text: string, { from, to }: Span): Quote => ({
+  quote: text.slice(from, to),
+  offset: from,
+  prefix: text.slice(Math.max(0, from - CONTEXT), from),
+  suffix: text.slice(to, to + CONTEXT),
+})
+
+/** How many characters are equal, going from these offsets in `direction`. */
+export function agreement(a: string, atA: number, b: string, atB: number, direction: -1 | 1): number {
+  let count = 0
+  for (; a[atA] !== undefined && a[atA] === b[atB]; count++) [atA, atB] = [atA + direction, atB + direction]
+  return count
+}
+
+/** The item that scores highest, unless none scores or two tie. */
+export function soleBest<T>(scored: readonly (readonly [T, number])[]): T | undefined {
+  const [best, second] = scored.filter(([, score]) => score > 0).sort((x, y) => y[1] - x[1])
+  return best && best[1] !== second?.[1] ? best[0] : undefined
+}
+
+/** Each occurrence of the quoted text, with how many characters of the prefix and of the suffix are still beside it. */
+export function* occurrences(text: string, { quote, prefix, suffix }: Quote): Generator<[Span, number, number]> {
+  for (let from = text.indexOf(quote); from >= 0; from = from < text.length ? text.indexOf(quote, from + 1) : -1) {
+    const to = from + quote.length
+    yield [{ from, to }, agreement(prefix, prefix.length - 1, text, from - 1, -1), agreement(suffix, 0, text, to, 1)]
+  }
+}
+
+const isOneWord = (first = ' ', second = ' '): boolean => wordsOf(first + second).length === 1
+
+/** Finds a quote by its context, when it is not known how the text changed. Gives up on a tie, and on "six" in "sixty". */
+export function relocate(text: string, wanted: Quote): Span | undefined {
+  const { quote, prefix, suffix } = wanted
+  const scored: [Span, number][] = []
+  for (const [span, before, after] of occurrences(text, wanted)) {
+    // Reaching the end of the block, as the context did, counts as one more equal character.
+    const left = before + Number(before === prefix.length && before === span.from && before < CONTEXT)
+    const right = after + Number(after === suffix.length && after === text.length - span.to && after < CONTEXT)
+    if (left === 0 && isOneWord(text[span.from - 1], quote[0])) continue
+    if (right === 0 && isOneWord(quote.at(-1), text[span.to])) continue
+    const hasOneSide = left > Math.min(3, prefix.length) || right > Math.min(3, suffix.length)
+    if (hasOneSide || (quote !== '' && left > 0 && right > 0)) scored.push([span, left + right])
+  }
+  return soleBest(scored)
+}
+
+/**
+ * Follows a span from one known version of a text to the next. If a word in it changed, it is not `isIntact`, and runs
+ * from the first to the last of its words that stayed. Undefined if none did.
+ */
+export function mapSpan(before: string, after: string, span: Span): (Span & { isIntact: boolean }) | undefined {
+  const gaps = wordDifferences(sizedWords(before), sizedWords(after))
+  if (!gaps.some(({ fromA, toA }) => fromA < span.to && span.from < toA)) {
+    const { toA = 0, toB = 0 } = gaps.findLast((gap) => gap.toA <= span.from) ?? {}
+    return { from: span.from + toB - toA, to: span.to + toB - toA, isIntact: true }
+  }
+  let rest: Span | undefined
+  let [start, shift] = [0, 0]
+  for (const gap of [...gaps, { fromA: before.length, toA: 0, toB: 0 }]) {
+    const from = Math.max(start, span.from)
+    const stayed = before.slice(from, Math.max(from, Math.min(gap.fromA, span.to)))
+    if (stayed.trim() !== '')
+      rest = { from: rest?.from ?? from + shift + stayed.search(/\S/), to: from + shift + stayed.trimEnd().length }
+    ;[start, shift] = [gap.toA, gap.toB - gap.toA]
+  }
+  return rest && { ...rest, isIntact: false }
+}
