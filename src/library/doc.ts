@@ -1,97 +1,18 @@
-/** One document as a host holds it: its agent, and its one piece of text. */
+/** The library's `Doc` and its `agent`. */
 import type { DocumentSchema } from '../document/schema/schema.ts'
-import { type Ask, Caller, type Commit, type Scope } from '../engine/session/caller.ts'
-import type { Workspace } from '../engine/workspace.ts'
-import type { DocumentRef } from '../stores/store.ts'
+import { Caller } from '../engine/session/caller.ts'
 import { notationGuidance, schemaGuidance } from '../tools/guidance.ts'
 import { INSTRUCTIONS } from '../tools/index.ts'
 import type * as Api from './api.d.ts'
+import { HostedDoc, tell } from './host.ts'
 import { Run, thinkingFor } from './run.ts'
 import { toolDefinitions } from './tool-formats.ts'
 import { AgentTurnOpenError, Turn } from './turn.ts'
 
-export interface Host {
-  readonly workspace: Workspace
-  /** The assistant's id. */
-  readonly agent: string
-  readonly approver: Api.Approver | undefined
-  readonly approvalTimeout: number
-  readonly assistant: Api.AssistantOptions | undefined
-  readonly ai: Api.AiOptions
-  readonly scope?: Scope
-  /** Those with calls that may still run. */
-  readonly turns: Set<Turn>
-  readonly closed?: AbortSignal
-  readonly onRename?: (doc: Doc) => void
-}
-
 const IDLE: Api.AgentState = { status: 'idle' }
 
-/** A host's listener that throws must not break off the work that it was told of. */
-export function tell<T>(listener: ((value: T) => void) | undefined, value: T): void {
-  try {
-    listener?.(value)
-  } catch (error) {
-    console.error(error)
-  }
-}
-
-export class Doc implements Api.Doc {
+export class Doc extends HostedDoc implements Api.Doc {
   readonly agent = new Agent(this)
-  private readonly callers = new Map<string, Caller>()
-
-  constructor(
-    readonly host: Host,
-    /** It follows a rename. */
-    public ref: DocumentRef,
-    readonly user: string | undefined,
-  ) {}
-
-  get name(): string {
-    return this.ref.document
-  }
-
-  /** To be told of each change that is made through it. */
-  readonly follow = ({ ref, formerName }: Commit): void => {
-    if (formerName !== this.name) return
-    this.ref = ref
-    this.host.onRename?.(this)
-  }
-
-  /** An agent remembers from one turn to the next what it has been shown. Without a known person, it signs alone. */
-  callerFor({ id, name = id, color, onBehalfOf = this.user }: Api.AgentIdentity, attributeTo = 'agent'): Caller {
-    if (!id) throw new TypeError('An agent needs an id.')
-    const key = JSON.stringify([id, onBehalfOf, name, color, attributeTo])
-    const caller = this.callers.get(key) ?? new Caller(this.host.workspace, onBehalfOf ?? id, id, this.host.scope)
-    this.callers.set(key, caller)
-    return Object.assign(caller, {
-      presence: { name, color },
-      signsAsUser: attributeTo === 'user' || onBehalfOf === undefined,
-    })
-  }
-
-  get assistant(): Api.AgentIdentity {
-    const { agent: id, assistant: { name = 'Assistant', color } = {} } = this.host
-    return { id, name, ...(color && { color }) }
-  }
-
-  /** An approver that fails or stays silent has not answered. */
-  askThrough(approver: Api.Approver | undefined, { user, agent }: Caller, stopped: AbortSignal): Ask {
-    return (question) =>
-      new Promise((resolve) => {
-        const done = new AbortController()
-        const answer = (value?: unknown): void => {
-          clearTimeout(timer)
-          done.abort()
-          resolve(typeof value === 'boolean' ? value : undefined)
-        }
-        const timer = setTimeout(answer, 1000 * this.host.approvalTimeout)
-        stopped.addEventListener('abort', () => answer(), { signal: done.signal })
-        Promise.resolve()
-          .then(() => approver?.({ question, document: this.name, user, agent, signal: done.signal }))
-          .then(answer, () => answer())
-      })
-  }
 
   async generate(prompt: string, options: Api.GenerateOptions = {}): Promise<Api.Generation> {
     const signal = AbortSignal.any([options.signal ?? [], this.host.closed ?? []].flat())

@@ -21,8 +21,8 @@ import { writeHtml } from '../formats/html/write.ts'
 import type { Operation } from '../review/review-draft.ts'
 import type { Snapshot } from '../stores/store.ts'
 import type * as Api from './api.d.ts'
-import { type Doc, tell } from './doc.ts'
 import { explain, untilStopped } from './failures.ts'
+import { type HostedDoc, tell } from './host.ts'
 import { backendProvider } from './providers/backend.ts'
 import { ReasoningSplitter, replyText, requestFor } from './request.ts'
 import { rangeOfSelection, textBetween, widenToWords } from './selection.ts'
@@ -103,7 +103,7 @@ class Generation implements Api.Generation {
 
   /** `snapshot` and `range` are as they were when the text was asked for. */
   constructor(
-    private readonly doc: Doc,
+    private readonly doc: HostedDoc,
     private readonly caller: Caller,
     private readonly snapshot: Snapshot,
     private readonly range: PositionRange | undefined,
@@ -170,7 +170,7 @@ class Generation implements Api.Generation {
   }
 }
 
-export async function generate(doc: Doc, prompt: string, options: Api.GenerateOptions): Promise<Generation> {
+export async function generate(doc: HostedDoc, prompt: string, options: Api.GenerateOptions): Promise<Generation> {
   const provider = options.aiProvider ?? (options.aiEndpoint ? backendProvider(options) : undefined)
   if (!provider) throw new Error('No model is configured. Give createStet "ai", or "baseUrl" and "model".')
   const caller = doc.callerFor(doc.assistant)

@@ -6,9 +6,9 @@ import { changedBlocks } from '../engine/edit/results.ts'
 import { blockAround } from '../engine/read/selection.ts'
 import { lineText, writeLines } from '../formats/shorthand/write.ts'
 import type * as Api from './api.d.ts'
-import { type Doc, tell } from './doc.ts'
 import { Exchange } from './exchange.ts'
 import { explain, untilStopped } from './failures.ts'
+import { type HostedDoc, tell } from './host.ts'
 import { rangeOfSelection, textBetween } from './selection.ts'
 import { takeBack } from './take-back.ts'
 import type { Turn } from './turn.ts'
@@ -47,7 +47,7 @@ export class Run implements Api.Run {
   private discarding: Promise<boolean> | undefined
 
   constructor(
-    private readonly doc: Doc,
+    private readonly doc: HostedDoc & Api.Doc,
     readonly turn: Turn,
     private readonly assistant: Api.AssistantOptions,
     prompt: string,

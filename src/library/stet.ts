@@ -4,7 +4,8 @@ import { Workspace } from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
 import { isLive, LIVE_PREFIX } from '../stores/store.ts'
 import type * as Api from './api.d.ts'
-import { Doc, type Host } from './doc.ts'
+import { Doc } from './doc.ts'
+import type { Host } from './host.ts'
 import { openAICompatible } from './providers/openai.ts'
 
 const liveName = (name: string): string => (isLive(name) ? name : LIVE_PREFIX + name)

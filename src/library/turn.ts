@@ -1,9 +1,9 @@
-/** One stretch of an agent's work: its calls, in order. */
+/** An agent's tool calls from `begin` to `end`. They run one at a time, in order. */
 import { isObject } from '../document/node.ts'
 import { Call, type Caller, type Commit } from '../engine/session/caller.ts'
 import { callTool, tools } from '../tools/index.ts'
 import type * as Api from './api.d.ts'
-import type { Doc } from './doc.ts'
+import type { HostedDoc } from './host.ts'
 
 export class AgentTurnOpenError extends Error {
   override readonly name = 'AgentTurnOpenError'
@@ -34,7 +34,7 @@ export class Turn implements Api.Turn {
   isOpen = true
 
   constructor(
-    private readonly doc: Doc,
+    private readonly doc: HostedDoc,
     readonly agent: Api.AgentIdentity,
     readonly caller: Caller,
     private readonly approver: Api.Approver | undefined,

@@ -6,7 +6,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { compareChildren } from '../../document/changes.ts'
 import { hashOf } from '../../document/hash.ts'
-import { storedChildren } from '../../document/json.ts'
+import { type Projected, storedChildren } from '../../document/json.ts'
 import {
   attrsOf,
   createMark,
@@ -21,7 +21,6 @@ import {
 import { eachKept, Units } from '../../document/patch/inline.ts'
 import { overlapping } from '../../document/text.ts'
 import { narrow, wordDifferences } from '../../document/words.ts'
-import type { Change } from '../../stores/store.ts'
 import {
   asChildren,
   hazardOf,
@@ -35,7 +34,13 @@ import {
 import { hashedKeyOf, markOf, type Parent, type Stretch } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
-type Rewrite = Pick<Change, 'doc' | 'schema' | 'moved'> & { before: { doc: Node }; authorship?: Change['authorship'] }
+interface Rewrite extends Pick<Projected, 'doc' | 'schema'> {
+  readonly before: { readonly doc: Node }
+  /** The keys of the blocks that commands moved. */
+  readonly moved: ReadonlySet<number>
+  /** Becomes the origin of the Yjs transaction. */
+  readonly authorship?: unknown
+}
 
 export class Writer {
   /** Blocks that the change would rewrite under someone's hands, and the milliseconds until they count as idle. */

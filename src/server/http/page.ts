@@ -4,13 +4,20 @@ import type { Duplex } from 'node:stream'
 import type { RequestHandler } from 'express'
 import type { Caller } from '../../engine/session/caller.ts'
 import type { Callers, Principal } from '../../engine/session/principal.ts'
+import type { Provider } from '../../library/api.d.ts'
 import { hostFor } from '../../library/stet.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import type { Rooms } from '../editor-backend/sockets.ts'
 import { HttpError } from '../tiptap-api/errors.ts'
-import { cookieName, isForeign, isForPage, principalOf, tokenIn } from './guards.ts'
-import type { ServiceOptions } from './service.ts'
+import { cookieName, isForeign, isForPage, principalOf, type SiteOptions, tokenIn } from './guards.ts'
 import type { Tokens } from './tokens.ts'
+
+export interface PageOptions extends SiteOptions {
+  readonly needsToken: boolean
+  readonly maxBody: number
+  /** The model behind Ask AI. */
+  readonly provider?: Provider | undefined
+}
 
 export class PageDoor {
   private loaded: Promise<{ rooms: Rooms; router: RequestHandler }> | undefined
@@ -19,7 +26,7 @@ export class PageDoor {
   constructor(
     private readonly callers: Callers,
     private readonly tokens: Tokens,
-    private readonly options: ServiceOptions,
+    private readonly options: PageOptions,
   ) {}
 
   /** Here approvals are given, so an agent's token must not get in. */

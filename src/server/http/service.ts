@@ -6,25 +6,20 @@ import type { AddressInfo } from 'node:net'
 import express, { type Express, type NextFunction, type Request, type Response } from 'express'
 import { StetError } from '../../document/errors.ts'
 import type { Callers } from '../../engine/session/principal.ts'
-import type { Provider } from '../../library/api.d.ts'
 import { McpEndpoint } from '../mcp/http.ts'
 import type { ServerOptions } from '../mcp/protocol.ts'
 import { asHttpError, HttpError } from '../tiptap-api/errors.ts'
 import { openApi } from '../tiptap-api/openapi.ts'
 import { RestApi } from '../tiptap-api/router.ts'
-import { checkSite, identify, limitRate, principalOf, requireToken, type SiteOptions } from './guards.ts'
-import { PageDoor } from './page.ts'
+import { checkSite, identify, limitRate, principalOf, requireToken } from './guards.ts'
+import { PageDoor, type PageOptions } from './page.ts'
 import { type AccessOptions, isSameSecret, SCOPES, Tokens } from './tokens.ts'
 
-export interface ServiceOptions extends ServerOptions, AccessOptions, SiteOptions {
+export interface ServiceOptions extends ServerOptions, AccessOptions, PageOptions {
   readonly port: number
-  readonly needsToken: boolean
   readonly appId?: string | undefined
   readonly stateSecret?: string | undefined
-  readonly maxBody: number
   readonly rateLimit: number
-  /** The assistant of the page. */
-  readonly provider?: Provider | undefined
   readonly log: (entry: Record<string, unknown>) => void
 }
 

@@ -162,7 +162,10 @@ export class Job {
       caller.use(this.ref.document, request, async (document) => {
         const snapshot = await document.read()
         const memory = caller.recall(document, snapshot)
-        const result = await work(new View(this, snapshot, memory), document)
+        const result = await work(
+          new View(snapshot, memory, { call: this.call, format: this.body.format, isTracking: !!this.tracking }),
+          document,
+        )
         caller.leave(document, snapshot)
         return result
       }),

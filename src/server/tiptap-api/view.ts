@@ -13,11 +13,11 @@ import {
 import { EditorPositions, type PositionRange } from '../../document/editor-positions.ts'
 import { type JsonNode, shellToJson, toJson } from '../../document/json.ts'
 import { isContainer, isRun, keyOf, withChildren } from '../../document/node.ts'
+import type { Call } from '../../engine/session/caller.ts'
 import type { Memory } from '../../engine/session/memory.ts'
 import { lineText, writeLines } from '../../formats/shorthand/write.ts'
 import { Effective, suggestionMarkOf } from '../../review/tracked.ts'
 import type { Snapshot } from '../../stores/store.ts'
-import type { Job } from './job.ts'
 
 export type Content = JsonNode[] | string
 
@@ -27,13 +27,13 @@ export class View {
   private readonly effective: Effective | undefined
 
   constructor(
-    private readonly job: Job,
     readonly snapshot: Snapshot,
     private readonly memory: Memory,
+    private readonly request: { call: Call; format: 'json' | 'shorthand'; isTracking: boolean },
   ) {
     this.root = rootOf(snapshot.doc)
     this.positions = new EditorPositions(snapshot.doc, snapshot.schema)
-    this.effective = job.tracking && new Effective(suggestionMarkOf(snapshot.schema))
+    this.effective = request.isTracking ? new Effective(suggestionMarkOf(snapshot.schema)) : undefined
   }
 
   get total(): number {
@@ -44,7 +44,7 @@ export class View {
     return this.memory.idOf(childOf(this.root, index))
   }
 
-  /** With tracked changes, a block is shown as it will be, and goes by the id of how it is. */
+  /** With tracked changes, a block is shown as if they were accepted, but has the id of the stored block. */
   private readonly idOf = (block: Block): string =>
     this.memory.idOf(this.effective ? findByKey(this.root.node, keyOf(block.node), pathOf(block))! : block)
 
@@ -59,7 +59,7 @@ export class View {
   }
 
   private written(block: Block, hasIds: boolean): Content {
-    if (this.job.body.format === 'json') return hasIds ? this.withHashes(block) : [toJson(block.node)]
+    if (this.request.format === 'json') return hasIds ? this.withHashes(block) : [toJson(block.node)]
     return writeLines(block, { schema: this.snapshot.schema, plain: false })
       .filter((line) => hasIds || !line.block || line.text !== '')
       .map((line) => lineText(line, hasIds ? this.idOf : undefined))
@@ -67,7 +67,7 @@ export class View {
   }
 
   private joined(parts: readonly Content[]): Content {
-    return this.job.body.format === 'json' ? (parts as JsonNode[][]).flat() : parts.join('\n\n')
+    return this.request.format === 'json' ? (parts as JsonNode[][]).flat() : parts.join('\n\n')
   }
 
   /** Whole nodes from one index on, as many as fit in `size` characters and at least one. */
@@ -84,7 +84,7 @@ export class View {
       if (left < 0 && parts.length > 0) break
       if (part !== undefined) parts.push(part)
       this.memory.saw(block)
-      if (to % 100 === 0) await this.job.call.pause()
+      if (to % 100 === 0) await this.request.call.pause()
     }
     return { content: this.joined(parts), to }
   }
