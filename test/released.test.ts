@@ -12,7 +12,7 @@ import { commands } from '../src/engine/edit/commands.ts'
 import { Caller } from '../src/engine/session/caller.ts'
 import { Workspace } from '../src/engine/workspace.ts'
 import { threadOperations } from '../src/review/threads.ts'
-import { Room } from '../src/server/editor-backend/room.ts'
+import { EditingSession } from '../src/server/editor-backend/editing-session.ts'
 import { openApi } from '../src/server/tiptap-api/openapi.ts'
 import { jsonSchemaOf } from '../src/tools/arguments.ts'
 import { tools } from '../src/tools/index.ts'
@@ -152,10 +152,10 @@ describe.each(readdirSync(RELEASED))('what %s stored', (version) => {
 
   test("a page's state is continued", async () => {
     const folder = stored()
-    const room = await Room.open(new Caller(new Workspace({ roots: [folder.root] }), 'ann', ''), {
+    const session = await EditingSession.open(new Caller(new Workspace({ roots: [folder.root] }), 'ann', ''), {
       document: 'trip.md',
     })
     const { epochs } = JSON.parse(readFileSync(join(RELEASED, version, 'state/trip.md/page.json'), 'utf8'))
-    expect([room.continues(epochs.at(-1)), room.replica.ydoc.getXmlFragment('default').length]).toEqual([true, 3])
+    expect([session.hasEpoch(epochs.at(-1)), session.replica.ydoc.getXmlFragment('default').length]).toEqual([true, 3])
   })
 })

@@ -167,6 +167,11 @@ export class Workspace {
     )
   }
 
+  /** Undefined for a document that is not on disk. */
+  pathOf(name: string): string | undefined {
+    return isLive(name) ? undefined : this.files.pathOf(name)
+  }
+
   canUploadTo(document: string): boolean {
     return (
       !isLive(document) ||

@@ -78,7 +78,7 @@ export class Watchdog {
   }
 }
 
-/** Settles at a stop, even if a host's function ignores the signal. */
+/** Rejects as soon as it is stopped, even if a host's function ignores the signal. */
 export function untilStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(signal.reason)

@@ -1,4 +1,4 @@
-/** Keeps the anchors of threads and pending suggestions exact through an edit. Only those near it cost anything. */
+/** After an edit, updates the anchors of the threads and pending suggestions on the blocks that it changed. */
 import { walk } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { quote, StetError } from '../document/errors.ts'
@@ -10,21 +10,21 @@ import { inlineText } from '../document/text.ts'
 import { anchorAt, findLocation, followLocation } from './anchors.ts'
 import type { ReviewDraft } from './review-draft.ts'
 import { noLongerFits } from './suggestions.ts'
-import { blocksLeft, ThreadIndex } from './thread-index.ts'
+import { oldBlocks, ThreadIndex } from './thread-index.ts'
 
 export function followEdit(draft: ReviewDraft): void {
   const { base, doc, stored } = draft
   if (stored.threads.size + stored.suggestions.size === 0) return
   const changes = changesBetween(base, doc)
   const { edited, replaced } = changes
-  const [old, fresh] = [blocksLeft(changes), edited.map(({ b }) => b)]
+  const [old, fresh] = [oldBlocks(changes), edited.map(({ b }) => b)]
   for (const { b } of replaced) walk(b, (block) => fresh.push(block))
   const ids = BlockIds.of(base)
   const oldIds = new Set(old.map((block) => ids.idOf(block)))
   const oldNodes = new Set(old.map(({ node }) => node))
   const oldText = old.map(({ node }) => (node.isTextblock ? inlineText(node) : '')).join('\n')
   const freshText = fresh.filter(({ node }) => node.isTextblock)
-  // A twin's id depends on its place, and an id that names nothing belongs to a block that was edited outside Stet.
+  // The id alone misses two cases: a twin's id shifts as blocks come and go, and an edit outside Stet outdates an id.
   const mayBeHit = ({ block, quote: text }: TextAnchor): boolean =>
     oldIds.has(block.id) ||
     (block.twin !== undefined

@@ -1,9 +1,9 @@
-/** Text that one hunk removes and another inserts. Its words are all there is to go by, since it may be edited on the way. */
+/** Finds text that one hunk removes and another inserts. It compares sets of words, as moved text may be edited too. */
 import type { JsonNode } from '../document/json.ts'
 import type { Hunk } from '../document/patch/patch.ts'
 import { wordsOf } from '../document/words.ts'
 
-/** One hunk, or several that change adjoining words. The first stands for all. */
+/** One hunk, or several that change adjoining words. Results name a phrase by its first hunk. */
 export type Phrase = Hunk[]
 
 /** A block's text, or the words that a phrase changes in one. */
@@ -37,7 +37,7 @@ const indexOf = (passages: readonly Passage[]): Map<string, Passage> =>
   new Map(passages.flatMap((passage) => [...passage.words].map((word) => [word, passage] as const)))
 
 /** The passage of another hunk that has more than half of this one's words. */
-function sequelOf({ hunk, words }: Passage, index: ReadonlyMap<string, Passage>): Passage | undefined {
+function destinationOf({ hunk, words }: Passage, index: ReadonlyMap<string, Passage>): Passage | undefined {
   const votes = new Map<Passage, number>()
   for (const word of words) {
     const other = index.get(word)
@@ -52,15 +52,15 @@ export function* movesBetween(phrases: readonly Phrase[]): Generator<[Hunk, Hunk
   const removed = phrases.flatMap((phrase) => passagesOf(phrase, 'a'))
   const inserted = phrases.flatMap((phrase) => passagesOf(phrase, 'b'))
   const [origins, destinations] = [indexOf(removed), indexOf(inserted)]
-  // What is inserted may be put together from several places.
+  // Most of the inserted words were removed elsewhere, as when two sentences are merged.
   for (const { hunk, words } of inserted) {
     const sources = [...words].flatMap((word) => origins.get(word) ?? []).filter((source) => source.hunk !== hunk)
     if (sources.length * 2 > words.size) for (const source of sources) yield [source.hunk, hunk]
   }
-  // What is removed may become a small part of something new.
+  // Most of the removed words are in one insertion, as when a sentence moves into a long new paragraph.
   for (const passage of removed) {
     if (passage.hunk.kind !== 'blocks' && passage.words.size < MIN_PHRASE) continue
-    const sequel = sequelOf(passage, destinations)
-    if (sequel) yield [passage.hunk, sequel.hunk]
+    const destination = destinationOf(passage, destinations)
+    if (destination) yield [passage.hunk, destination.hunk]
   }
 }

@@ -1,4 +1,4 @@
-/** Splits a patch into suggestions that can be decided one by one. */
+/** Splits a patch into parts that can be accepted one by one. Hunks that only make sense together stay in one part. */
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, closest, walkNodes } from '../document/blocks.ts'
@@ -12,10 +12,10 @@ import { jsonText, markupText } from '../formats/patch-text.ts'
 import { movesBetween, type Phrase } from './moved-text.ts'
 import type { Cause } from './review-draft.ts'
 
-export interface Part {
+export interface PatchPart {
   readonly patch: Patch
   readonly cause: Cause | undefined
-  /** The index of its first cause. */
+  /** The index of the first command that led to it. */
   readonly order: number
   readonly before: string
   readonly after: string
@@ -54,7 +54,7 @@ function describe(patch: Patch, side: 'a' | 'b'): string {
   return clip(parts.join(''), 1000).toWellFormed()
 }
 
-export function splitPatch(patch: Patch, before: Node, after: Node, causes: readonly Cause[]): Part[] {
+export function splitPatch(patch: Patch, before: Node, after: Node, causes: readonly Cause[]): PatchPart[] {
   const groups = patch.map((_, i) => i)
   const groupOf = (i: number): number => {
     let root = i
@@ -65,6 +65,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
   const join = (i: number, j: number): void => {
     groups[groupOf(i)] = groupOf(j)
   }
+  // Hunks that are tied to the same value end up in one part.
   const tie = (i: number, bond: unknown): void => {
     if (!firstWith.has(bond)) firstWith.set(bond, i)
     join(i, firstWith.get(bond)!)
@@ -84,7 +85,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
       if (hunk.kind === 'blocks') walkNodes(node, (inner) => nodes.push(inner))
       else nodes.push(node)
     }
-    // A block that leaves one place and arrives in another would be lost or doubled by half of that.
+    // Accepting only the removal of a moved block would lose it, and only the insertion would double it.
     if (hunk.kind === 'blocks' || hunk.kind === 'move') for (const node of nodes) tie(i, `block ${keyOf(node)}`)
     const all = [...new Set(nodes.flatMap((node) => causesByKey.get(keyOf(node)) ?? []))]
     const explains = ({ find, replace }: Cause): boolean =>
@@ -121,7 +122,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     const { path } = 'place' in hunk.a ? hunk.a.place.parent : hunk.a.block
     for (const holder of isInline(hunk) || 'place' in hunk.a ? [path] : [path, path.slice(0, -1)])
       if (retyped.has(`${holder}`)) tie(i, `type ${holder}`)
-    // A first child is often bound to one type, so its new type goes with the block that becomes first instead.
+    // A list item must start with a paragraph, say. Retyping its first block needs the insertion that takes that place.
     const displaced = 'place' in hunk.a && !hunk.a.place.after && hunk.a.place.before
     if (displaced && retyped.has(`${displaced.path}`)) tie(i, `type ${displaced.path}`)
     // A table's rows and columns only fit together, and a moved block takes its edits along.

@@ -1,7 +1,7 @@
 /** Yjs cannot move or retype a block, so a peer's change may take away the element that the caret is in. It then follows its words. */
 import type { Node, ResolvedPos } from 'prosemirror-model'
 import { type EditorState, Plugin, TextSelection } from 'prosemirror-state'
-import { isRemote } from '../plugins/places.ts'
+import { isRemote } from '../plugins/locations.ts'
 
 const REACHES = [24, 4]
 const textOf = (block: Node): string => block.textBetween(0, block.content.size, undefined, '\ufffc')

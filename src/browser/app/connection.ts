@@ -7,15 +7,15 @@ import type { SaveReport } from '../../server/editor-backend/protocol.d.ts'
 export interface ConnectionHost {
   doc(): Node
   showStatus(text: string, isTrouble: boolean): void
-  /** The server has another Y.Doc. `base` is the document before the typing that it never got, if there is any. */
+  /** The server does not know this Y.Doc, so the page must load again. With unsaved typing, `base` is the document before it. */
   leaveEpoch(base: Node | undefined): void
   /** Someone removed a block while this typing in it was on its way. */
   rescue(text: string): void
 }
 
-const SETTLE_MS = 3000
+const SAVE_WAIT_MS = 3000
 
-export class Connection {
+export class PageConnection {
   readonly provider: HocuspocusProvider
   private edits = 0
   private saved = 0
@@ -48,7 +48,7 @@ export class Connection {
       onDisconnect: () => this.setOnline(false),
       onSynced: () => this.setOnline(true),
     })
-    // The count follows the updates only once the server has them, or it would vouch for typing that is yet to come.
+    // Send the count only after the updates, or the server would report typing as saved that it does not have yet.
     this.provider.on('unsyncedChanges', () => this.tell())
     this.provider.attach()
     ydoc.on('afterTransaction', (transaction) => this.note(transaction))
@@ -63,12 +63,12 @@ export class Connection {
     if (!this.hasUnsaved) this.base = doc
   }
 
-  /** Resolves when all is saved, or when that is not to be expected. */
-  settled(): Promise<void> {
+  /** Resolves when all typing is saved, or saving has failed, or it takes too long. */
+  whenSaved(): Promise<void> {
     return new Promise((resolve) => {
       if (!this.hasUnsaved || this.error) return resolve()
       this.waiters.add(resolve)
-      setTimeout(resolve, SETTLE_MS)
+      setTimeout(resolve, SAVE_WAIT_MS)
     })
   }
 

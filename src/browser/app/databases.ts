@@ -3,8 +3,8 @@ import type { Attrs, Node } from 'prosemirror-model'
 import type { NodeView, NodeViewConstructor } from 'prosemirror-view'
 import type { Point } from '../../server/editor-backend/protocol.d.ts'
 import { button, fill, h } from '../plugins/dom.ts'
-import { pointAt } from '../plugins/places.ts'
-import type { Desk } from './desk.ts'
+import { pointAt } from '../plugins/locations.ts'
+import type { PageContext } from './context.ts'
 import { choice, confirmDialog, field } from './dialogs.ts'
 import { specOf } from './look.ts'
 
@@ -59,12 +59,12 @@ function placeColumns(grid: HTMLElement, database: Node): void {
   columnStyles.get(grid)!.replaceSync(propertiesOf(database).map(rule).join(''))
 }
 
-export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
-  const disabled = !desk.mayWrite
+export function databaseViews(context: PageContext): Record<string, NodeViewConstructor> {
+  const disabled = !context.mayWrite
   const inside =
     (getPos: () => number | undefined, shift = 1) =>
     (): Point =>
-      pointAt(desk.view.state.doc.resolve(getPos()! + shift))
+      pointAt(context.view.state.doc.resolve(getPos()! + shift))
   /** Cells show their property, so they are drawn again when the header changes. */
   const redrawers = new WeakMap<Element, () => void>()
 
@@ -85,7 +85,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
       type: type.value,
       ...(options.value.trim() && { options: listIn(options.value) }),
     }
-    await desk.run(
+    await context.run(
       remove.checked
         ? { op: 'database.removeProperty', property: old!.id }
         : { op: old ? 'database.updateProperty' : 'database.addProperty', property: old?.id, ...settings },
@@ -108,7 +108,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
         field('Invited', invited),
       )
     )
-      await desk.run(
+      await context.run(
         { op: 'database.setForm', form: { open: open.checked, access: access.value, invited: listIn(invited.value) } },
         at,
       )
@@ -128,7 +128,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
       )
     )
       if (
-        await desk.run(
+        await context.run(
           {
             op: 'database.submitForm',
             values: Object.fromEntries(inputs.map(({ one, input }) => [one.id, valueOfInput(input)])),
@@ -149,7 +149,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
       const add = h(
         'div',
         { class: 'stet', contenteditable: 'false' },
-        !disabled && button('New row', () => desk.run({ op: 'database.addRow', position: 'end' }, at)),
+        !disabled && button('New row', () => context.run({ op: 'database.addRow', position: 'end' }, at)),
       )
       let shown: Node | undefined
       return viewOf(
@@ -173,7 +173,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
             placeholder: 'Untitled',
             'aria-label': 'Title of the database',
             disabled,
-            onchange: () => desk.run({ op: 'block.set', attrs: { title: name.value } }, at),
+            onchange: () => context.run({ op: 'block.set', attrs: { title: name.value } }, at),
           })
           grid.style.setProperty('--columns', String(propertiesOf(node).length))
           placeColumns(grid, node)
@@ -184,7 +184,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
               ? [locked && 'Locked']
               : [
                   button(locked ? 'Unlock' : 'Lock', () =>
-                    desk.run({ op: locked ? 'database.unlock' : 'database.lock' }, at),
+                    context.run({ op: locked ? 'database.unlock' : 'database.lock' }, at),
                   ),
                   button('Share form', () => shareForm(at, form)),
                   form?.open && button('Fill in', () => fillInForm(at, shown!)),
@@ -223,7 +223,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
           type: 'button',
           'aria-label': 'Delete the row',
           disabled,
-          onclick: () => desk.run({ op: 'database.deleteRow' }, inside(getPos)),
+          onclick: () => context.run({ op: 'database.deleteRow' }, inside(getPos)),
         },
         '×',
       )
@@ -235,11 +235,11 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
       )
       const openPage = (): void => {
         toggle.setAttribute('aria-expanded', String(dom.classList.toggle('open')))
-        const { state } = desk.view
+        const { state } = context.view
         const row = state.doc.nodeAt(getPos()!)!
         const paragraph = row.lastChild!.type.contentMatch.defaultType
         if (!disabled && row.lastChild!.childCount === 0 && paragraph)
-          desk.view.dispatch(state.tr.insert(getPos()! + row.nodeSize - 2, paragraph.create()))
+          context.view.dispatch(state.tr.insert(getPos()! + row.nodeSize - 2, paragraph.create()))
       }
       return viewOf(first, dom, cells, () => {})
     },
@@ -256,7 +256,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
         const [hadFocus, at] = [dom.contains(document.activeElement), inside(getPos, 0)]
         const onchange = async ({ target }: Event): Promise<void> => {
           if (
-            await desk.run(
+            await context.run(
               { op: 'database.updateRow', values: { [property.id]: valueOfInput(target as HTMLInputElement) } },
               at,
             )
@@ -269,7 +269,7 @@ export function databaseViews(desk: Desk): Record<string, NodeViewConstructor> {
         const event = property.type === 'date' ? 'onblur' : 'onchange'
         const press = (): HTMLElement =>
           Object.assign(
-            button(property.name, () => desk.run({ op: 'database.pressButton', property: property.id }, at)),
+            button(property.name, () => context.run({ op: 'database.pressButton', property: property.id }, at)),
             { disabled },
           )
         fill(

@@ -7,9 +7,9 @@ import { schemaFrom } from '../../server/editor-backend/page-schema.ts'
 import { h } from '../plugins/dom.ts'
 import { followWords } from './caret.ts'
 import { keepCells } from './cells.ts'
-import type { Connection } from './connection.ts'
+import type { PageConnection } from './connection.ts'
+import type { PageContext } from './context.ts'
 import { databaseViews } from './databases.ts'
-import type { Desk } from './desk.ts'
 import { editingPlugins } from './editing.ts'
 import { copiedLook, dress } from './look.ts'
 import { taskViews } from './tasks.ts'
@@ -26,7 +26,12 @@ function clipboardFor({ nodes, marks }: Schema): DOMSerializer {
 }
 
 /** An editor on the Y.Doc, with the schema that this has now. */
-export function createEditor(home: HTMLElement, desk: Desk, connection: Connection, plugins: Plugin[]): EditorView {
+export function createEditor(
+  home: HTMLElement,
+  context: PageContext,
+  connection: PageConnection,
+  plugins: Plugin[],
+): EditorView {
   const { ydoc, provider } = connection
   const [fragment, schema] = [
     ydoc.getXmlFragment('default'),
@@ -42,7 +47,7 @@ export function createEditor(home: HTMLElement, desk: Desk, connection: Connecti
   }
   const takesImage = (files: FileList | undefined): boolean => {
     const image = [...(files ?? [])].find(({ type }) => type.startsWith('image/'))
-    if (image) uploadImage(desk, image)
+    if (image) uploadImage(context, image)
     return !!image
   }
   const state = EditorState.create({
@@ -54,7 +59,7 @@ export function createEditor(home: HTMLElement, desk: Desk, connection: Connecti
       ...plugins,
       keepCells,
       followWords,
-      ...editingPlugins(schema, (op) => desk.run({ op }, null), {
+      ...editingPlugins(schema, (op) => context.run({ op }, null), {
         'Mod-z': undo,
         'Mod-y': redo,
         'Mod-Shift-z': redo,
@@ -65,15 +70,15 @@ export function createEditor(home: HTMLElement, desk: Desk, connection: Connecti
   })
   return new EditorView(home, {
     state,
-    editable: () => desk.mayWrite,
+    editable: () => context.mayWrite,
     attributes: {
       role: 'textbox',
       'aria-multiline': 'true',
-      'aria-label': desk.opened.document,
-      'aria-readonly': String(!desk.mayWrite),
+      'aria-label': context.opened.document,
+      'aria-readonly': String(!context.mayWrite),
       tabindex: '0',
     },
-    nodeViews: { ...taskViews(schema), ...databaseViews(desk) },
+    nodeViews: { ...taskViews(schema), ...databaseViews(context) },
     clipboardSerializer: clipboardFor(schema),
     scrollMargin: 80,
     scrollThreshold: 80,

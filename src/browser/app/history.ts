@@ -1,6 +1,6 @@
 import type { ChangeView } from '../../server/editor-backend/protocol.d.ts'
 import { button, diffView, fill, h, timeView } from '../plugins/dom.ts'
-import type { Desk } from './desk.ts'
+import type { PageContext } from './context.ts'
 
 /** Typing is saved many times a minute, and is shown as one entry until something else happens. */
 function grouped(history: readonly ChangeView[]): ChangeView[][] {
@@ -18,13 +18,13 @@ function grouped(history: readonly ChangeView[]): ChangeView[][] {
   return groups
 }
 
-export function showHistory(desk: Desk): void {
+export function showHistory(context: PageContext): void {
   const [list, close] = [h('ol'), button('Close', () => dialog.close())]
   const entry = (changes: readonly ChangeView[]): HTMLElement => {
     const { agent, user, time, kind, reason } = changes[0]!
     const due = changes.filter(({ canUndo }) => canUndo)
     const undo = async (): Promise<void> => {
-      for (const { changeId } of due) if (!(await desk.run({ op: 'history.undo', changeId }))) return dialog.close()
+      for (const { changeId } of due) if (!(await context.run({ op: 'history.undo', changeId }))) return dialog.close()
     }
     return h(
       'li',
@@ -38,11 +38,11 @@ export function showHistory(desk: Desk): void {
           .map(({ diff }) => diff)
           .join('\n'),
       ),
-      due.length > 0 && desk.mayWrite && h('footer', {}, button('Undo', undo)),
+      due.length > 0 && context.mayWrite && h('footer', {}, button('Undo', undo)),
     )
   }
-  const unsubscribe = desk.client.subscribe(() => {
-    const entries = grouped(desk.client.state!.history).map(entry)
+  const unsubscribe = context.client.subscribe(() => {
+    const entries = grouped(context.client.state!.history).map(entry)
     fill(list, ...(entries.length > 0 ? entries : [h('li', {}, 'Nothing has been changed yet.')]))
     if (!dialog.contains(document.activeElement)) close.focus()
   })

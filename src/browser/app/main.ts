@@ -13,8 +13,8 @@ import { Client } from '../plugins/client.ts'
 import { fill, h } from '../plugins/dom.ts'
 import { reviewPlugin, setReview } from '../plugins/review.ts'
 import { caretIn } from './caret.ts'
-import { Connection } from './connection.ts'
-import { Desk } from './desk.ts'
+import { PageConnection } from './connection.ts'
+import { PageContext } from './context.ts'
 import { toast } from './dialogs.ts'
 import { nodeFor } from './editing.ts'
 import { createEditor } from './editor.ts'
@@ -34,10 +34,10 @@ async function load(): Promise<{ opened: Opened; ydoc: Y.Doc }> {
 }
 
 class Page {
-  private readonly desk: Desk
+  private readonly context: PageContext
   private readonly toolbar: Toolbar
   private readonly plugins: Plugin[]
-  private connection!: Connection
+  private connection!: PageConnection
   private outlineTimer: ReturnType<typeof setTimeout> | undefined
 
   constructor(
@@ -45,10 +45,10 @@ class Page {
     ydoc: Y.Doc,
     private readonly sidebar: Sidebar,
   ) {
-    this.desk = new Desk(new Client({ document: opened.document, field }), opened)
-    this.desk.client.settled = () => this.connection.settled()
-    this.toolbar = new Toolbar(this.desk)
-    const [{ client }, limit] = [this.desk, Number(query.get('limit')) || undefined]
+    this.context = new PageContext(new Client({ document: opened.document, field }), opened)
+    this.context.client.whenSaved = () => this.connection.whenSaved()
+    this.toolbar = new Toolbar(this.context)
+    const [{ client }, limit] = [this.context, Number(query.get('limit')) || undefined]
     const watcher = new Plugin({ view: () => ({ update: () => this.refresh() }) })
     this.plugins = [reviewPlugin(client, { margin: part('margin') }), askPlugin(client, { limit }), watcher]
     part('top').append(this.toolbar.element)
@@ -56,20 +56,20 @@ class Page {
     document.title = `${opened.document} · Stet`
     addEventListener('beforeunload', (event) => this.connection.hasUnsaved && event.preventDefault())
     this.connect(ydoc)
-    this.desk.view = createEditor(part('paper'), this.desk, this.connection, this.plugins)
+    this.context.view = createEditor(part('paper'), this.context, this.connection, this.plugins)
     this.refresh()
   }
 
   private refresh(): void {
-    this.toolbar.refresh(this.desk.view.state)
+    this.toolbar.refresh(this.context.view.state)
     clearTimeout(this.outlineTimer)
-    this.outlineTimer = setTimeout(() => this.sidebar.showOutline(this.desk.view), 150)
+    this.outlineTimer = setTimeout(() => this.sidebar.showOutline(this.context.view), 150)
   }
 
   private connect(ydoc: Y.Doc): void {
-    const { opened, mayWrite } = this.desk
-    this.connection = new Connection(ydoc, opened.room, {
-      doc: () => this.desk.view.state.doc,
+    const { opened, mayWrite } = this.context
+    this.connection = new PageConnection(ydoc, opened.room, {
+      doc: () => this.context.view.state.doc,
       showStatus(text, isTrouble) {
         part('status').textContent = mayWrite || isTrouble ? text : 'Read only'
         part('status').classList.toggle('trouble', isTrouble)
@@ -83,8 +83,8 @@ class Page {
     // An editor would delete, for everyone, a node that its schema lacks. So it must not see this transaction.
     ydoc.on('beforeObserverCalls', ({ changed }: Y.Transaction) => {
       if (!changed.get(meta as never)?.has('schema')) return
-      const { binding } = ySyncPluginKey.getState(this.desk.view.state)
-      const selection = binding.beforeTransactionSelection ?? getRelativeSelection(binding, this.desk.view.state)
+      const { binding } = ySyncPluginKey.getState(this.context.view.state)
+      const selection = binding.beforeTransactionSelection ?? getRelativeSelection(binding, this.context.view.state)
       binding.destroy()
       queueMicrotask(() => this.rebuild(selection))
     })
@@ -92,27 +92,27 @@ class Page {
 
   /** A new editor for a new schema or Y.Doc, with the old one's selection and focus. */
   private rebuild(selection?: { anchor: Y.RelativePosition; head: Y.RelativePosition }): void {
-    const { desk, connection } = this
-    const [old, hadFocus, top] = [desk.view.state, desk.view.hasFocus(), scrollY]
-    desk.view.destroy()
-    desk.view = createEditor(part('paper'), desk, connection, this.plugins)
-    const { state } = desk.view
+    const { context, connection } = this
+    const [old, hadFocus, top] = [context.view.state, context.view.hasFocus(), scrollY]
+    context.view.destroy()
+    context.view = createEditor(part('paper'), context, connection, this.plugins)
+    const { state } = context.view
     const { binding, type } = ySyncPluginKey.getState(state)
     const [anchor, head] = (['anchor', 'head'] as const).map((end) => {
       const position =
         selection && relativePositionToAbsolutePosition(connection.ydoc, type, selection[end], binding.mapping)
       return state.doc.resolve(Math.min(position ?? old.selection[end], state.doc.content.size))
     })
-    desk.view.dispatch(
+    context.view.dispatch(
       state.tr.setSelection((selection ? undefined : caretIn(state.doc, old)) ?? TextSelection.between(anchor!, head!)),
     )
-    setReview(desk.view, this.toolbar.settings)
-    if (hadFocus) desk.view.focus()
+    setReview(context.view, this.toolbar.settings)
+    if (hadFocus) context.view.focus()
     scrollTo(0, top)
   }
 
   private async leaveEpoch(base: Node | undefined): Promise<void> {
-    const { view, client } = this.desk
+    const { view, client } = this.context
     const spec = JSON.parse(this.connection.ydoc.getMap<string>('meta').get('schema')!)
     this.connection.destroy()
     try {
@@ -124,7 +124,7 @@ class Page {
         ;[sent, base] = [current, current]
         loaded = await load()
       }
-      Object.assign(this.desk.opened, loaded.opened)
+      Object.assign(this.context.opened, loaded.opened)
       this.connect(loaded.ydoc)
       this.rebuild()
     } catch (error) {
@@ -134,7 +134,7 @@ class Page {
   }
 
   private rescue(text: string): void {
-    const { state, dispatch } = this.desk.view
+    const { state, dispatch } = this.context.view
     if (state.doc.textContent.includes(text)) return
     const { $from } = state.selection
     const paragraph = nodeFor(state.schema, 'paragraph')!.create(null, state.schema.text(text))

@@ -27,7 +27,7 @@ import { redo, undo } from 'y-prosemirror'
 import { openAssistant, takeBack } from '../plugins/ask.ts'
 import { h } from '../plugins/dom.ts'
 import { addComment, setReview } from '../plugins/review.ts'
-import type { Desk } from './desk.ts'
+import type { PageContext } from './context.ts'
 import { confirmDialog, field, toast } from './dialogs.ts'
 import { depthOf, hasMark, markFor, nodeFor, setText, toggle, toggleWrap } from './editing.ts'
 import { showHistory } from './history.ts'
@@ -71,10 +71,10 @@ export const editLink: Command = (state, _, view) => {
   return true
 }
 
-export function uploadImage(desk: Desk, file: File): void {
+export function uploadImage(context: PageContext, file: File): void {
   const reader = new FileReader()
   reader.onload = () =>
-    desk.run({ op: 'image.uploadFile', name: file.name, data: String(reader.result).split(',')[1] }, null)
+    context.run({ op: 'image.uploadFile', name: file.name, data: String(reader.result).split(',')[1] }, null)
   reader.readAsDataURL(file)
 }
 
@@ -84,11 +84,11 @@ export class Toolbar {
   readonly settings = { proofread: false, follow: false }
   private readonly refreshers: ((state: EditorState) => void)[] = []
 
-  constructor(private readonly desk: Desk) {
+  constructor(private readonly context: PageContext) {
     const picker = h('input', {
       type: 'file',
       accept: 'image/*',
-      onchange: () => picker.files![0] && uploadImage(desk, picker.files![0]),
+      onchange: () => picker.files![0] && uploadImage(context, picker.files![0]),
     })
     const has =
       (...sorts: string[]) =>
@@ -96,8 +96,8 @@ export class Toolbar {
         !!nodeFor(schema, ...sorts)
     const writing = (): HTMLElement[] => [
       this.group(
-        this.tool('Undo', Undo2, () => takeBack(desk.view, 'undo') || undo(desk.view.state)),
-        this.tool('Redo', Redo2, () => takeBack(desk.view, 'redo') || redo(desk.view.state)),
+        this.tool('Undo', Undo2, () => takeBack(context.view, 'undo') || undo(context.view.state)),
+        this.tool('Redo', Redo2, () => takeBack(context.view, 'redo') || redo(context.view.state)),
       ),
       this.styles(),
       this.group(
@@ -125,35 +125,35 @@ export class Toolbar {
         this.tool(
           'Table',
           Table,
-          () => desk.run({ op: 'block.insert', content: '| | | |\n|-|-|-|\n| | | |\n| | | |' }, null),
+          () => context.run({ op: 'block.insert', content: '| | | |\n|-|-|-|\n| | | |\n| | | |' }, null),
           has('table'),
         ),
         this.tool('Image', Image, () => picker.click(), has('image')),
         this.tool(
           'Database',
           Database,
-          () => desk.run({ op: 'database.create', title: 'Untitled', rows: [{}] }, null),
+          () => context.run({ op: 'database.create', title: 'Untitled', rows: [{}] }, null),
           has('databaseHeader'),
         ),
         this.tableEdits(),
       ),
     ]
-    const ask = this.tool('Ask AI', Sparkles, () => openAssistant(desk.view))
+    const ask = this.tool('Ask AI', Sparkles, () => openAssistant(context.view))
     ask.append('Ask AI')
     ask.classList.add('ask')
     const reviewing = [
-      desk.opened.may !== 'read' && this.tool('Comment', MessageSquarePlus, () => addComment(desk.view)),
+      context.opened.may !== 'read' && this.tool('Comment', MessageSquarePlus, () => addComment(context.view)),
       this.setting('Proofread', SpellCheck, 'proofread'),
       this.setting('Follow the agent', Eye, 'follow'),
-      this.tool('History', RotateCcwClock, () => showHistory(desk)),
-      desk.mayWrite && ask,
+      this.tool('History', RotateCcwClock, () => showHistory(context)),
+      context.mayWrite && ask,
     ]
     const sidebar = this.tool('Documents and outline', PanelLeft, () => document.body.classList.toggle('toggled'))
     this.element = h(
       'div',
       { id: 'tools', role: 'toolbar', 'aria-label': 'Tools', onkeydown: (event: KeyboardEvent) => this.move(event) },
       sidebar,
-      ...(desk.mayWrite ? writing() : []),
+      ...(context.mayWrite ? writing() : []),
       h('div', { class: 'group end' }, ...reviewing),
     )
     sidebar.tabIndex = 0
@@ -195,7 +195,7 @@ export class Toolbar {
 
   private command(name: string, icon: IconNode, command: Command, isOn?: (state: EditorState) => boolean): HTMLElement {
     const run = (): void => {
-      const { view } = this.desk
+      const { view } = this.context
       view.focus()
       command(view.state, view.dispatch, view)
     }
@@ -208,7 +208,7 @@ export class Toolbar {
     const element = this.tool(name, icon, () => {
       this.settings[key] = !this.settings[key]
       element.setAttribute('aria-pressed', String(this.settings[key]))
-      setReview(this.desk.view, this.settings)
+      setReview(this.context.view, this.settings)
     })
     element.setAttribute('aria-pressed', 'false')
     return element
@@ -216,7 +216,7 @@ export class Toolbar {
 
   private styles(): HTMLElement {
     const onchange = (): void => {
-      const [[, sort, level], { view }] = [STYLES[select.selectedIndex]!, this.desk]
+      const [[, sort, level], { view }] = [STYLES[select.selectedIndex]!, this.context]
       setText(sort, { level })(view.state, view.dispatch)
       view.focus()
     }
@@ -245,9 +245,9 @@ export class Toolbar {
 
   private tableEdits(): HTMLElement {
     const onchange = (): void => {
-      this.desk.run({ op: select.value }, null)
+      this.context.run({ op: select.value }, null)
       select.selectedIndex = 0
-      this.desk.view.focus()
+      this.context.view.focus()
     }
     const select = h(
       'select',

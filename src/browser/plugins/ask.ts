@@ -1,4 +1,4 @@
-/** Ask AI in an editor: when the bar opens, where it stands, and the words that are on their way. */
+/** Ask AI in an editor: when the bar opens, where it stands, and the preview of text that is streaming in. */
 import { type EditorState, Plugin, PluginKey, type PluginView } from 'prosemirror-state'
 import { Decoration, DecorationSet, type EditorView } from 'prosemirror-view'
 import type { AskOptions, StetClient } from './api.d.ts'
@@ -6,8 +6,8 @@ import { Bar } from './bar.ts'
 import type { Client } from './client.ts'
 import type { Conversation } from './conversation.ts'
 import { h, isMod } from './dom.ts'
-import { editDecorations, marked, selectionIn } from './places.ts'
-import { Stretches } from './stretches.ts'
+import { editDecorations, marked, selectionIn } from './locations.ts'
+import { UndoGroups } from './undo-groups.ts'
 
 /** A new object for each change of the conversation, or null while the bar is closed. */
 const key = new PluginKey<{ conversation: Conversation } | null>('stet-ask')
@@ -39,7 +39,7 @@ function isInEmptyBlock({ selection: { empty, $from } }: EditorState): boolean {
 
 class AskView implements PluginView {
   private bar: Bar | undefined
-  private readonly stretches: Stretches
+  private readonly undoGroups: UndoGroups
   private view!: EditorView
   private attached: AbortController | undefined
 
@@ -47,7 +47,7 @@ class AskView implements PluginView {
     private readonly client: Client,
     private readonly options: AskOptions,
   ) {
-    this.stretches = new Stretches(client)
+    this.undoGroups = new UndoGroups(client)
   }
 
   /** An editor makes its plugins' views anew whenever its plugins change, and a conversation must outlast that. */
@@ -58,7 +58,7 @@ class AskView implements PluginView {
     const { signal } = this.attached
     signal.addEventListener(
       'abort',
-      this.client.subscribe(() => this.stretches.note(view.state)),
+      this.client.subscribe(() => this.undoGroups.note(view.state)),
     )
     for (const event of ['scroll', 'resize'])
       addEventListener(event, this.place, { capture: true, passive: true, signal })
@@ -77,7 +77,7 @@ class AskView implements PluginView {
     const host = {
       selection: () => selectionIn(this.view.state),
       update: show,
-      begin: () => this.stretches.close(),
+      begin: () => this.undoGroups.close(),
       close: (typed?: string) => this.close(typed),
     }
     if (!this.bar) {
@@ -129,9 +129,9 @@ class AskView implements PluginView {
     })
   }
 
-  /** Gives whether it was Stet's turn. */
+  /** False if the editor should handle this undo or redo itself. */
   takeBack(verb: 'undo' | 'redo'): boolean {
-    const done = this.mayOpen ? this.stretches.take(verb, this.view.state) : undefined
+    const done = this.mayOpen ? this.undoGroups.take(verb, this.view.state) : undefined
     done?.catch(async (error) => {
       await this.open()
       Object.assign(this.bar!.conversation, { error: error.message })

@@ -7,7 +7,7 @@ const POLL_MS = 600
 export class Client {
   state: ReviewState | undefined
   /** Resolves when the server has what the person has typed. */
-  settled: () => Promise<unknown> = async () => {}
+  whenSaved: () => Promise<unknown> = async () => {}
   private readonly listeners = new Set<() => void>()
   private timer: ReturnType<typeof setInterval> | undefined
   private refreshing: Promise<void> = Promise.resolve()
@@ -46,7 +46,7 @@ export class Client {
     onEvent?: (event: ActionEvent) => void,
     signal?: AbortSignal,
   ): Promise<T> {
-    await this.settled()
+    await this.whenSaved()
     try {
       return await this.send<T>(name, args(), onEvent, signal)
     } finally {

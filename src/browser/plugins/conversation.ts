@@ -1,6 +1,6 @@
 /** What the Ask AI bar is doing: a run that edits the document, or one piece of text. */
 
-import type { ActionEvent, Edit, Point } from '../../server/editor-backend/protocol.d.ts'
+import type { ActionEvent, EditView, Point } from '../../server/editor-backend/protocol.d.ts'
 import type { Client } from './client.ts'
 
 export type Mode = 'insert' | 'replace' | 'append'
@@ -21,7 +21,7 @@ export class Conversation {
   progress = ''
   error = ''
   question: { id: string; question: string } | undefined
-  preview: Edit[] = []
+  preview: EditView[] = []
   hasChanges = false
   mode: Mode = 'insert'
   count: { characters: number; limit?: number; exceedsLimit: boolean } | undefined

@@ -3,7 +3,7 @@ import type { EditorView } from 'prosemirror-view'
 import type { FindingView, ReviewState, SuggestionView, ThreadView } from '../../server/editor-backend/protocol.d.ts'
 import type { Client } from './client.ts'
 import { button, diffView, fill, h, isSend, timeView } from './dom.ts'
-import { selectionIn } from './places.ts'
+import { selectionIn } from './locations.ts'
 
 /** More than these would slow every keystroke. The one at the caret is always shown. */
 const MAX_CARDS = 150

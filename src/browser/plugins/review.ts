@@ -2,12 +2,12 @@
 import type { Node } from 'prosemirror-model'
 import { type EditorState, Plugin, PluginKey, type PluginView } from 'prosemirror-state'
 import { Decoration, DecorationSet, type EditorView } from 'prosemirror-view'
-import type { FindingView, ReviewState } from '../../server/editor-backend/protocol.d.ts'
+import type { EditorLocation, FindingView, ReviewState } from '../../server/editor-backend/protocol.d.ts'
 import type { ReviewOptions, StetClient } from './api.d.ts'
 import type { Client } from './client.ts'
 import { h, isMod, prefersStillness } from './dom.ts'
+import { editDecorations, find, isRemote, marked } from './locations.ts'
 import { Margin } from './margin.ts'
-import { editDecorations, find, isRemote, marked } from './places.ts'
 
 interface Layer {
   readonly review?: ReviewState | undefined
@@ -28,11 +28,11 @@ const [PROOFREAD_MS, FRESH_MS] = [700, 1500]
 
 function decorate({ review, findings, active, isFresh }: Layer, doc: Node): DecorationSet {
   const lit = (id: string): string => (id === active ? 'stet-lit' : '')
-  const mark = (spot: Parameters<typeof find>[1] | undefined, name: string, id: string): Decoration[] => {
-    const found = spot && find(doc, spot)
+  const mark = (location: EditorLocation | undefined, name: string, id: string): Decoration[] => {
+    const found = location && find(doc, location)
     return found ? marked(found, { class: `${name} ${lit(id)}`, 'data-stet': id }, { id }) : []
   }
-  const written = review?.agent?.spots.flatMap((spot) => find(doc, spot) ?? []) ?? []
+  const written = review?.agent?.spots.flatMap((location) => find(doc, location) ?? []) ?? []
   const { name = '' } = review?.agent ?? {}
   let end = written.at(-1)?.to
   while (end !== undefined && !doc.resolve(end).parent.inlineContent && doc.resolve(end).nodeBefore?.isLeaf === false)

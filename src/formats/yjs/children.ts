@@ -1,6 +1,6 @@
 /** An element's children addressed by units, as in a patch: a character of text, or a whole element. */
 import * as Y from 'yjs'
-import { type Child, childrenOf, type Parent, type Stretch } from './encoding.ts'
+import { type Child, childrenOf, type Parent, type TextDelta } from './encoding.ts'
 
 export interface Placed {
   readonly child: Child
@@ -19,19 +19,19 @@ export function layoutOf(parent: Parent): Placed[] {
 }
 
 /** Text with its attributes, or an element. */
-export type Piece = Y.XmlElement | Required<Stretch>
+export type Insertable = Y.XmlElement | Required<TextDelta>
 
-function insertText(text: Y.XmlText, index: number, stretches: readonly Stretch[]): void {
+function insertText(text: Y.XmlText, index: number, deltas: readonly TextDelta[]): void {
   let at = index
-  for (const { insert, attributes } of stretches) {
+  for (const { insert, attributes } of deltas) {
     text.insert(at, insert as string, { ...attributes })
     at += (insert as string).length
   }
 }
 
-/** Pieces as children: neighbouring stretches share one text. */
-export function asChildren(pieces: readonly Piece[]): Child[] {
-  const groups: (Y.XmlElement | Stretch[])[] = []
+/** Makes Yjs children of these. Text that is side by side goes into one Y.XmlText. */
+export function asChildren(pieces: readonly Insertable[]): Child[] {
+  const groups: (Y.XmlElement | TextDelta[])[] = []
   for (const piece of pieces) {
     const last = groups.at(-1)
     if (piece instanceof Y.XmlElement) groups.push(piece)
@@ -47,9 +47,9 @@ export function asChildren(pieces: readonly Piece[]): Child[] {
 }
 
 /** Takes a part out of a text, and returns it. */
-function cut(text: Y.XmlText, from: number, to: number): Piece[] {
+function cut(text: Y.XmlText, from: number, to: number): Insertable[] {
   let offset = 0
-  const pieces = text.toDelta().flatMap(({ insert, attributes = {} }: Stretch) => {
+  const pieces = text.toDelta().flatMap(({ insert, attributes = {} }: TextDelta) => {
     const part = (insert as string).slice(Math.max(0, from - offset), Math.max(0, to - offset))
     offset += (insert as string).length
     return part ? { insert: part, attributes } : []
@@ -84,7 +84,7 @@ export function normalise(parent: Parent, peers: Peers): void {
     if (texts.length === 0) continue
     const kept = texts.reduce((best, text) => (weight(text) > weight(best) ? text : best))
     const at = texts.indexOf(kept)
-    const contentOf = (some: readonly Y.XmlText[]): Stretch[] => some.flatMap((text) => text.toDelta())
+    const contentOf = (some: readonly Y.XmlText[]): TextDelta[] => some.flatMap((text) => text.toDelta())
     insertText(kept, kept.length, contentOf(texts.slice(at + 1)))
     insertText(kept, 0, contentOf(texts.slice(0, at)))
     parent.delete(from + at + 1, texts.length - at - 1)
@@ -101,7 +101,7 @@ export function hazardOf(
   layout: readonly Placed[],
   from: number,
   to: number,
-  pieces: readonly Piece[],
+  pieces: readonly Insertable[],
   peers: Peers,
 ): number | undefined {
   const touched = layout.filter((placed) => placed.from <= to && from <= placed.to)
@@ -122,7 +122,13 @@ export function hazardOf(
 }
 
 /** Replaces units. */
-export function spliceChildren(parent: Parent, from: number, to: number, pieces: readonly Piece[], peers: Peers): void {
+export function spliceChildren(
+  parent: Parent,
+  from: number,
+  to: number,
+  pieces: readonly Insertable[],
+  peers: Peers,
+): void {
   const layout = layoutOf(parent)
   // The text that loses the first unit takes the new ones, and otherwise one that touches the place.
   const texts = layout.filter((placed) => placed.child instanceof Y.XmlText && placed.from <= from && from <= placed.to)
@@ -136,12 +142,12 @@ export function spliceChildren(parent: Parent, from: number, to: number, pieces:
   if (pieces.length === 0) return
   if (!host) parent.insert(layout.filter((placed) => placed.to <= from).length, asChildren(pieces))
   else if (pieces.some(isElement)) insertIntoText(parent, host, from, pieces, peers)
-  else insertText(host.child as Y.XmlText, from - host.from, pieces as Stretch[])
+  else insertText(host.child as Y.XmlText, from - host.from, pieces as TextDelta[])
 }
 
-const isElement = (piece: Piece): boolean => piece instanceof Y.XmlElement
+const isElement = (piece: Insertable): boolean => piece instanceof Y.XmlElement
 
-function insertIntoText(parent: Parent, host: Placed, from: number, pieces: readonly Piece[], peers: Peers): void {
+function insertIntoText(parent: Parent, host: Placed, from: number, pieces: readonly Insertable[], peers: Peers): void {
   const [text, at] = [host.child as Y.XmlText, from - host.from]
   const [first, last] = [pieces.findIndex(isElement), pieces.findLastIndex(isElement)]
 
@@ -159,9 +165,9 @@ function insertIntoText(parent: Parent, host: Placed, from: number, pieces: read
     )
   ) {
     parent.insert(host.index + 1, asChildren([...pieces.slice(first), ...cut(text, at, text.length)]))
-    insertText(text, at, pieces.slice(0, first) as Stretch[])
+    insertText(text, at, pieces.slice(0, first) as TextDelta[])
   } else {
     parent.insert(host.index, asChildren([...cut(text, 0, at), ...pieces.slice(0, last + 1)]))
-    insertText(text, 0, pieces.slice(last + 1) as Stretch[])
+    insertText(text, 0, pieces.slice(last + 1) as TextDelta[])
   }
 }

@@ -1,5 +1,5 @@
 /**
- * y-prosemirror's encoding of a document: an element per node, one text per stretch of text nodes, a text attribute
+ * y-prosemirror's encoding of a document: an element per node, one text per series of text nodes, a text attribute
  * per mark. Its own readers are never used on a real document, because they delete whatever a schema lacks.
  */
 import { type Mark, Schema } from 'prosemirror-model'
@@ -12,7 +12,8 @@ import { attrsOf, isObject, typeOf } from '../../document/node.ts'
 export type Parent = Y.XmlFragment | Y.XmlElement
 export type Child = Y.XmlElement | Y.XmlText
 
-export interface Stretch {
+/** One entry of `Y.XmlText.toDelta()`: text with the same formatting throughout. */
+export interface TextDelta {
   readonly insert: unknown
   readonly attributes?: Record<string, unknown>
 }
@@ -39,7 +40,7 @@ export function markOf(key: string, value: unknown): JsonMark {
 
 /** Adds to `overlapping` the marks that are stored under hashed keys. */
 export function readText(text: Y.XmlText, overlapping: Set<string>): JsonNode[] {
-  return text.toDelta().map(({ insert, attributes = {} }: Stretch) => {
+  return text.toDelta().map(({ insert, attributes = {} }: TextDelta) => {
     if (typeof insert !== 'string') throw notRichText('objects embedded in text')
     const marks = Object.entries(attributes).map(([key, value]) => {
       const mark = markOf(key, value)

@@ -7,13 +7,13 @@ import { layoutOf } from './children.ts'
 import { type Child, childrenOf, type Parent } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
-export interface Point {
+export interface AbsolutePosition {
   readonly type: Parent | Y.XmlText
   readonly index: number
 }
 
 /** Where a position from another peer's awareness is now, if it is a position at all and is in this fragment. */
-export function pointOf(mirror: Mirror, json: unknown): Point | undefined {
+export function pointOf(mirror: Mirror, json: unknown): AbsolutePosition | undefined {
   try {
     const point = Y.createAbsolutePositionFromRelativePosition(
       Y.createRelativePositionFromJSON(json),
@@ -23,7 +23,7 @@ export function pointOf(mirror: Mirror, json: unknown): Point | undefined {
       point &&
       (point.type === mirror.fragment ||
         (!point.type._item?.deleted && Y.isParentOf(mirror.fragment, point.type._item)))
-    return isInside ? (point as unknown as Point) : undefined
+    return isInside ? (point as unknown as AbsolutePosition) : undefined
   } catch {
     return undefined
   }
@@ -49,7 +49,7 @@ function withRuns(block: Node, stored: number): number {
   return offset + left
 }
 
-export function positionOf(mirror: Mirror, doc: Node, point: Point): number {
+export function positionOf(mirror: Mirror, doc: Node, point: AbsolutePosition): number {
   let { type } = point
   let offset = type instanceof Y.XmlText ? point.index : sizeOf(mirror, childrenOf(type).slice(0, point.index))
   while (type instanceof Y.XmlText || !mirror.nodeOf(type)) {

@@ -24,14 +24,14 @@ import { narrow, wordDifferences } from '../../document/words.ts'
 import {
   asChildren,
   hazardOf,
+  type Insertable,
   layoutOf,
   NOBODY,
   normalise,
   type Peers,
-  type Piece,
   spliceChildren,
 } from './children.ts'
-import { hashedKeyOf, markOf, type Parent, type Stretch } from './encoding.ts'
+import { hashedKeyOf, markOf, type Parent, type TextDelta } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
 interface Rewrite extends Pick<Projected, 'doc' | 'schema'> {
@@ -43,7 +43,7 @@ interface Rewrite extends Pick<Projected, 'doc' | 'schema'> {
 }
 
 export class Writer {
-  /** Blocks that the change would rewrite under someone's hands, and the milliseconds until they count as idle. */
+  /** Blocks that the change would rewrite while someone types in them, and how many milliseconds to wait. */
   readonly hazards: { block: Node; wait: number }[] = []
   private readonly steps: (() => void)[] = []
   private readonly expected: [Parent, Node][] = []
@@ -128,11 +128,11 @@ export class Writer {
       a.text.slice(gap.fromA, gap.toA).includes('\ufffc') ? gap : narrow(a.text, b.text, gap),
     )
 
-    // Each child of `a` is one stretch of one text, or one element.
-    const stretches: (Stretch | undefined)[] = layout.flatMap(({ child }) =>
+    // Each child of `a` is one delta of one text, or one element.
+    const deltas: (TextDelta | undefined)[] = layout.flatMap(({ child }) =>
       child instanceof Y.XmlText ? child.toDelta() : [undefined],
     )
-    const attributesOf = new Map(a.children.map(({ from }, i) => [from, stretches[i]?.attributes ?? {}]))
+    const attributesOf = new Map(a.children.map(({ from }, i) => [from, deltas[i]?.attributes ?? {}]))
     const known = [...attributesOf.values()]
     eachKept(a, b, gaps, (was, is, { fromA, toA }) => {
       const { child, from } = overlapping(layout, { from: fromA, to: toA })[0]!
@@ -178,7 +178,7 @@ export class Writer {
     return Object.fromEntries(marks.map(entryFor))
   }
 
-  private piece(node: Node, known: readonly Record<string, unknown>[]): Piece {
+  private piece(node: Node, known: readonly Record<string, unknown>[]): Insertable {
     return node.isText ? { insert: node.text!, attributes: this.attributes(node, known) } : this.element(node)
   }
 

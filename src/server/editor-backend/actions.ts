@@ -14,20 +14,20 @@ import { proofread } from '../../engine/read/proofread.ts'
 import { applyApproved, stopWaiting } from '../../review/approvals.ts'
 import { docExecute } from '../../tools/execute.ts'
 import { threadEdit } from '../../tools/threads.ts'
+import { type Action, type ActionContext, action, Range, waiting } from './action-context.ts'
+import { saveTyping } from './editing-session.ts'
+import { blockFor, textLocation } from './locations.ts'
 import { storable } from './merge.ts'
 import { schemaFrom } from './page-schema.ts'
 import type { FindingView, PageSpec, ReviewState } from './protocol.d.ts'
 import { reviewState, tagOf } from './review-state.ts'
-import { saveTyping } from './room.ts'
-import { blockFor, textSpot } from './spots.ts'
 import { fromPage } from './translate.ts'
-import { type Action, action, Range, type Visit, waiting } from './visit.ts'
 
 const Steps = z.array(z.record(z.string(), z.unknown())).min(1)
 
 /** The arguments by which a command names the person's selection: its first block, its words there, and its column. */
 function argumentsFor(
-  visit: Visit,
+  visit: ActionContext,
   { from, to }: z.output<typeof Range>,
 ): Promise<{ target?: string; quote?: object; columnIndex?: number }> {
   return visit.read(({ doc, shown, memory }) => {
@@ -112,7 +112,7 @@ export const actions: Record<string, Action> = {
             findText(rangeOf(block), { find }).filter(
               ({ zone, inAtom, cutsAtom }) => zone === 'prose' && !inAtom && !cutsAtom,
             )[occurrence - 1]
-          if (match) views.push({ spot: textSpot(match.block, match), kind, message, replacements })
+          if (match) views.push({ spot: textLocation(match.block, match), kind, message, replacements })
         }
       })
       cursor = next

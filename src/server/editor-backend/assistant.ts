@@ -11,12 +11,12 @@ import { assertWritable } from '../../engine/edit/policy.ts'
 import type * as Api from '../../library/api.d.ts'
 import { Doc } from '../../library/doc.ts'
 import type { Run } from '../../library/run.ts'
-import type { Edit } from './protocol.d.ts'
-import { blockSpot, positionFor, textSpot } from './spots.ts'
-import { type Action, action, Range, type Visit } from './visit.ts'
+import { type Action, type ActionContext, action, Range } from './action-context.ts'
+import { blockLocation, positionFor, textLocation } from './locations.ts'
+import type { EditView } from './protocol.d.ts'
 
-/** By an id that only their person has been told. One that is forgotten keeps its changes. */
-const runs = new LRUCache<string, { run: Run; visit: Visit }>({ max: 200, dispose: ({ run }) => run.end() })
+/** By a random id that only the person's editor knows. A run that drops out of the cache ends, and its changes stay. */
+const runs = new LRUCache<string, { run: Run; context: ActionContext }>({ max: 200, dispose: ({ run }) => run.end() })
 const generations = new LRUCache<string, Api.Generation>({ max: 200 })
 const stoppers = new Map<string, AbortController>()
 
@@ -26,32 +26,32 @@ function known<T extends object>(cache: LRUCache<string, T>, id: string): T {
   return found
 }
 
-function docFor({ host, caller, ref }: Visit): Doc {
+function docFor({ host, caller, ref }: ActionContext): Doc {
   assertWritable(caller)
   if (!host.assistant) throw new StetError('COMMAND_UNAVAILABLE', 'No model is configured.', { reason: 'host' })
   return new Doc({ ...host, scope: caller.scope }, ref, caller.user)
 }
 
-const selectionFor = async (visit: Visit, at: z.output<typeof Range> | undefined): Promise<Api.Selection | undefined> =>
+const selectionFor = async (
+  context: ActionContext,
+  at: z.output<typeof Range> | undefined,
+): Promise<Api.Selection | undefined> =>
   at &&
-  visit.read(({ doc, shown, schema }) => {
+  context.read(({ doc, shown, schema }) => {
     const [from, to] = [at.from, at.to].map((point) =>
       new EditorPositions(doc, schema).fromProjection(positionFor(doc, shown, point)),
     )
     return { from: from!, to: to! }
   })
 
-/** Where the words of a command that is still arriving will land. */
-function previewOf(draft: Draft, command: Record<string, unknown>): Edit[] {
-  const { op, find, target, section, position, occurrence, replace, content } = command as Record<
-    string,
-    string | undefined
-  >
+/** Where a command will put its text, while the model is still streaming that command. */
+function previewOf(draft: Draft, command: Partial<Record<string, string>>): EditView[] {
+  const { op, find, target, section, position, occurrence, replace, content } = command
   const inserted = replace ?? content
   if (typeof inserted !== 'string' || typeof op !== 'string') return []
   if (typeof find === 'string') {
     const match = findQuote(draft, { find, target, section, occurrence: Number(occurrence) || 1 }).byBlock[0]![0]!
-    return [{ spot: textSpot(match.block, match), fate: op === 'text.replace' ? 'removed' : 'kept', inserted }]
+    return [{ spot: textLocation(match.block, match), fate: op === 'text.replace' ? 'removed' : 'kept', inserted }]
   }
   const named =
     target && target !== 'doc'
@@ -61,15 +61,15 @@ function previewOf(draft: Draft, command: Record<string, unknown>): Edit[] {
         : childrenOf(bodyOf(draft.doc))
   const isBefore = position === 'before' || position === 'start'
   const removed = op.endsWith('.replace')
-    ? named.slice(section ? 1 : 0, 200).map((block): Edit => ({ spot: blockSpot(block), fate: 'removed' }))
+    ? named.slice(section ? 1 : 0, 200).map((block): EditView => ({ spot: blockLocation(block), fate: 'removed' }))
     : []
   const beside = named.at(isBefore ? 0 : -1)
   return beside
-    ? [...removed, { spot: blockSpot(beside), fate: 'kept', side: isBefore ? 'before' : 'after', inserted }]
+    ? [...removed, { spot: blockLocation(beside), fate: 'kept', side: isBefore ? 'before' : 'after', inserted }]
     : []
 }
 
-const DOINGS: Record<string, string> = {
+const PROGRESS_LABELS: Record<string, string> = {
   doc_execute: 'Editing',
   proofread_apply: 'Editing',
   doc_search: 'Searching',
@@ -77,36 +77,38 @@ const DOINGS: Record<string, string> = {
   proofread_check: 'Proofreading',
 }
 
-function follower(entry: { run: Run; visit: Visit }): (event: Api.RunEvent) => void {
+/** Passes a run's events on to the browser. `entry.context` is the latest request, which a follow-up replaces. */
+function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api.RunEvent) => void {
   let latest: Record<string, unknown>[] | undefined
   const sendPreview = (): Promise<void> =>
-    entry.visit.read(({ doc, schema, memory }) => {
-      const draft = new Draft(doc, schema, memory, { ...entry.visit.caller.workspace.limits, isNew: false })
+    entry.context.read(({ doc, schema, memory }) => {
+      const draft = new Draft(doc, schema, memory, { ...entry.context.caller.workspace.limits, isNew: false })
       const edits = latest?.flatMap((command) => {
         try {
-          return previewOf(draft, command)
+          return previewOf(draft, command as Record<string, string>)
         } catch {
           return []
         }
       })
-      if (edits) entry.visit.emit({ type: 'preview', edits })
+      if (edits) entry.context.emit({ type: 'preview', edits })
       latest = undefined
     }, entry.run.turn.caller)
   return (event) => {
-    const { emit, room } = entry.visit
+    const { emit, session } = entry.context
     if (event.type === 'preview') {
       if (!latest) setTimeout(() => sendPreview().catch(() => {}), 30)
       latest = event.commands
     } else if (event.type === 'call') {
       latest = undefined
-      emit({ type: 'progress', text: DOINGS[event.name] ?? 'Reading' })
-    } else if (event.type === 'result') Promise.resolve(room?.sync()).then(() => emit({ type: 'preview', edits: [] }))
+      emit({ type: 'progress', text: PROGRESS_LABELS[event.name] ?? 'Reading' })
+    } else if (event.type === 'result')
+      Promise.resolve(session?.sync()).then(() => emit({ type: 'preview', edits: [] }))
     else emit(event)
   }
 }
 
-async function outcomeOf(visit: Visit, run: Run): Promise<object> {
-  visit.left.addEventListener('abort', () => run.stop())
+async function outcomeOf(context: ActionContext, run: Run): Promise<object> {
+  context.left.addEventListener('abort', () => run.stop())
   const { status, reply, error } = await run.result
   const changeIds = run.turn.commits
     .filter(({ change }) => change.patch.length > 0)
@@ -120,26 +122,26 @@ const level = z.enum(['off', 'default', 'low', 'medium', 'high', 'xhigh', 'max']
 const applying = { id, text: z.string(), mode: z.enum(['insert', 'replace', 'append']).optional() }
 
 export const assistantActions: Record<string, Action> = {
-  ask: action({ prompt, at: Range.optional(), level }, async (visit, args) => {
-    const entry = { visit, run: undefined as never as Run }
-    const selection = await selectionFor(visit, args.at)
+  ask: action({ prompt, at: Range.optional(), level }, async (context, args) => {
+    const entry = { context, run: undefined as never as Run }
+    const selection = await selectionFor(context, args.at)
     const thinking = args.level === 'default' ? undefined : args.level
-    entry.run = docFor(visit).agent.ask(args.prompt, {
+    entry.run = docFor(context).agent.ask(args.prompt, {
       selection,
       thinking,
-      onEvent: follower(entry),
-      approver: ({ question }) => entry.visit.ask(question),
+      onEvent: forwardEvents(entry),
+      approver: ({ question }) => entry.context.ask(question),
     })
     const runId = crypto.randomUUID()
     runs.set(runId, entry)
-    visit.emit({ type: 'started', id: runId })
-    return outcomeOf(visit, entry.run)
+    context.emit({ type: 'started', id: runId })
+    return outcomeOf(context, entry.run)
   }),
 
-  followUp: action({ id, prompt }, (visit, args) => {
-    const { run } = Object.assign(known(runs, args.id), { visit })
+  followUp: action({ id, prompt }, (context, args) => {
+    const { run } = Object.assign(known(runs, args.id), { context })
     run.followUp(args.prompt)
-    return outcomeOf(visit, run)
+    return outcomeOf(context, run)
   }),
 
   stop: action({ id }, async (_, args) =>
@@ -154,12 +156,12 @@ export const assistantActions: Record<string, Action> = {
       .finally(() => runs.delete(args.id)),
   ),
 
-  generate: action({ prompt, at: Range.optional(), level, limit: z.int().min(1).optional() }, async (visit, args) => {
-    const [doc, stopping, generationId] = [docFor(visit), new AbortController(), crypto.randomUUID()]
-    const selection = await selectionFor(visit, args.at)
-    visit.left.addEventListener('abort', () => stopping.abort())
+  generate: action({ prompt, at: Range.optional(), level, limit: z.int().min(1).optional() }, async (context, args) => {
+    const [doc, stopping, generationId] = [docFor(context), new AbortController(), crypto.randomUUID()]
+    const selection = await selectionFor(context, args.at)
+    context.left.addEventListener('abort', () => stopping.abort())
     stoppers.set(generationId, stopping)
-    visit.emit({ type: 'started', id: generationId })
+    context.emit({ type: 'started', id: generationId })
     const generation = await doc
       .generate(args.prompt, {
         selection,
@@ -168,8 +170,8 @@ export const assistantActions: Record<string, Action> = {
         effort: args.level === 'off' ? undefined : args.level,
         showReasoning: true,
         signal: stopping.signal,
-        onChunk: (text) => visit.emit({ type: 'text', text }),
-        onReasoning: (text) => visit.emit({ type: 'thinking', text }),
+        onChunk: (text) => context.emit({ type: 'text', text }),
+        onReasoning: (text) => context.emit({ type: 'thinking', text }),
       })
       .finally(() => stoppers.delete(generationId))
     generations.set(generationId, generation)

@@ -1,6 +1,6 @@
 /**
  * The page's schema. y-prosemirror deletes whatever a schema rejects, so this one is widened to take each node before a
- * page sees it. A name also tells the kind of node, since one stored type may be a block here and inline there.
+ * page sees it. A name starts with the kind of node (`c_image`, `i_image`), as one type may be both block and inline.
  */
 import type { Mark, Node, NodeType, Schema } from 'prosemirror-model'
 import { attrsOf, isContainer, type Kind, marksOf, RUN, typeOf } from '../../document/node.ts'

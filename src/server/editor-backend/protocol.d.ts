@@ -1,28 +1,29 @@
 /** The messages between the browser and `stet serve`. Editors built with an earlier release rely on these keys. */
 import type { Quote } from '../../document/quote.ts'
 
-/** A place in the block at a path of child indexes. In text, an inline node counts as one character. */
+/** A position in the block at a path of child indexes. In text, an inline node counts as one character. */
 export interface Point {
   path: number[]
   offset: number
 }
 
 /** Text in the block at `path`. The editor may be ahead of the server or behind it, and then goes by the context. */
-export interface TextSpot extends Quote {
+export interface TextLocation extends Quote {
   path: number[]
 }
 
-export interface BlockSpot {
+export interface BlockLocation {
   path: number[]
   opening: string
 }
 
-export type Spot = TextSpot | BlockSpot
+/** On the wire it goes under the keys `spot` and `spots`. */
+export type EditorLocation = TextLocation | BlockLocation
 
 /** One visible part of a change. */
-export interface Edit {
-  spot: Spot
-  /** What becomes of what is there. */
+export interface EditView {
+  spot: EditorLocation
+  /** What happens to the text or block at `spot`. */
   fate: 'removed' | 'changed' | 'kept'
   inserted?: string
   /** For a block: the side on which the text goes. */
@@ -36,13 +37,13 @@ export interface SuggestionView {
   before: string
   after: string
   isStale: boolean
-  edits: Edit[]
+  edits: EditView[]
 }
 
 export interface ThreadView {
   id: string
   quote: string
-  spot?: Spot | undefined
+  spot?: EditorLocation | undefined
   comments: { author: string; content: string; createdAt: string }[]
 }
 
@@ -59,7 +60,7 @@ export interface ChangeView {
 }
 
 export interface ReviewState {
-  /** Differs whenever the rest does. */
+  /** Changes whenever anything else here does, like an ETag. */
   tag: string
   revision: string
   user: string
@@ -75,11 +76,11 @@ export interface ReviewState {
   /** The latest first. */
   history: ChangeView[]
   /** What the latest change wrote, if an agent has just made it. */
-  agent?: { name: string; changeId: string; spots: Spot[] } | undefined
+  agent?: { name: string; changeId: string; spots: EditorLocation[] } | undefined
 }
 
 export interface FindingView {
-  spot: TextSpot
+  spot: TextLocation
   kind: string
   message: string
   replacements: readonly string[]
@@ -92,7 +93,7 @@ export type ActionEvent =
   | { type: 'question'; id: string; question: string }
   | { type: 'started'; id: string }
   | { type: 'text' | 'thinking' | 'progress'; text: string }
-  | { type: 'preview'; edits: Edit[] }
+  | { type: 'preview'; edits: EditView[] }
 
 /** A type of the page's schema. Its name is safe in a content expression; `type` is the document's own. */
 export interface PageType {
@@ -119,7 +120,7 @@ export interface Opened {
   may: ReviewState['may']
 }
 
-/** The answer to a page's count of its edits. */
+/** A page numbers its edits and sends the count. `saved` says how many of them are in the document. */
 export interface SaveReport {
   saved?: number
   error?: string

@@ -1,6 +1,6 @@
 /**
- * The server's own copy of a page's Y.Doc, with the document that it stands for. It takes in typing only when that is
- * saved, so what Stet writes here merges with later keystrokes as any peer's edit does.
+ * The server's copy of the pages' Y.Doc. It gets their typing only at each save, so it lags behind them. What Stet writes
+ * here therefore merges with newer keystrokes like any peer's edit.
  */
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
@@ -11,9 +11,9 @@ import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { Mirror } from '../../formats/yjs/mirror.ts'
 import { pointOf, positionOf } from '../../formats/yjs/positions.ts'
 import { Writer } from '../../formats/yjs/writer.ts'
-import { Departed } from './departed.ts'
 import { PageTypes } from './page-types.ts'
 import type { PageSpec } from './protocol.d.ts'
+import { RemovedBlocks } from './removed-blocks.ts'
 import { fromPage, keyedLike, toPage, withTyping } from './translate.ts'
 
 export class Replica {
@@ -21,11 +21,11 @@ export class Replica {
   private readonly meta = this.ydoc.getMap<string>('meta')
   private readonly types: PageTypes
   private readonly mirror: Mirror
-  private readonly departed = new Departed()
-  /** Has the blocks of the Y.Doc, and all that the page lacks. */
+  private readonly removed = new RemovedBlocks()
+  /** The Y.Doc's blocks as Stet stores them, with what the page leaves out, such as unknown keys. */
   shown: Node
 
-  /** With `state`, it continues an earlier one, whatever has become of the document since. */
+  /** `state` restores a replica that was saved before a restart. Call `show` next, as the document may have changed. */
   constructor(doc: Node, schema: DocumentSchema, maxDepth: number, state?: Uint8Array) {
     if (state) Y.applyUpdate(this.ydoc, state)
     const types = state ? new PageTypes(JSON.parse(this.meta.get('schema')!) as PageSpec) : PageTypes.of(schema, doc)
@@ -48,11 +48,11 @@ export class Replica {
     const before = this.mirror.current().doc
     for (const update of updates) Y.applyUpdate(this.ydoc, update)
     const { doc: after } = this.mirror.current()
-    this.departed.note(before, after, this.shown, stored)
-    this.shown = withTyping(before, this.shown, after, stored.schema, this.departed)
+    this.removed.note(before, after, this.shown, stored)
+    this.shown = withTyping(before, this.shown, after, stored.schema, this.removed)
   }
 
-  /** Makes the Y.Doc show `doc`, under a new epoch. Gives the update. */
+  /** Changes the Y.Doc to hold `doc`, and gives it a new epoch. Returns the update for the pages. */
   show(doc: Node): Uint8Array {
     const [before, seen] = [this.mirror.current(), [] as Node[]]
     const page = toPage(keyedLike(doc, this.shown), before.doc, doc, seen)

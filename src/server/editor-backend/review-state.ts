@@ -10,9 +10,9 @@ import { Timeline } from '../../review/history.ts'
 import { statusOf } from '../../review/suggestions.ts'
 import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot } from '../../stores/store.ts'
-import type { ChangeView, ReviewState, Spot } from './protocol.d.ts'
-import { TYPING } from './room.ts'
-import { anchorSpots, blockSpot, editsOf, quoteSpot, textSpot } from './spots.ts'
+import { TYPING } from './editing-session.ts'
+import { anchorLocations, blockLocation, editsOf, quoteLocation, textLocation } from './locations.ts'
+import type { ChangeView, EditorLocation, ReviewState } from './protocol.d.ts'
 
 const MAX_CHANGES = 200
 /** An agent's caret shows for this long after its last change. */
@@ -35,10 +35,10 @@ function presenceOf(doc: Node, change: PastChange | undefined): ReviewState['age
   if (!change?.agent || Date.now() - Date.parse(change.time) > PRESENT_MS) return undefined
   const spots = change.patch
     .slice(-50)
-    .flatMap(({ b }): Spot[] =>
+    .flatMap(({ b }): EditorLocation[] =>
       'content' in b
-        ? [quoteSpot(doc, b)]
-        : anchorSpots(
+        ? [quoteLocation(doc, b)]
+        : anchorLocations(
             doc,
             'block' in b ? [b.block] : b.blocks.length > 0 ? b.blocks.slice(-20) : [b.place.after ?? b.place.before],
           ),
@@ -88,7 +88,7 @@ export function reviewState(
         return {
           id: thread.id,
           quote: spot ? textAt(spot) : (thread.anchor?.quote ?? ''),
-          spot: spot && (spot.span ? textSpot(spot.block, spot.span) : blockSpot(spot.block)),
+          spot: spot && (spot.span ? textLocation(spot.block, spot.span) : blockLocation(spot.block)),
           comments: thread.comments.map((comment) => ({
             author: authorOf(comment),
             content: contentText(comment.content),

@@ -1,4 +1,4 @@
-/** The page, its files, and the actions that it and a team's own editor call. */
+/** The routes of the page, and the actions that both it and the editor plugins call. */
 import { extname, posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import express, { type Request, type Response, Router } from 'express'
@@ -9,15 +9,15 @@ import { list } from '../../engine/read/search.ts'
 import { Call, type Caller } from '../../engine/session/caller.ts'
 import type { Host } from '../../library/host.ts'
 import { diskError } from '../../stores/file/disk.ts'
-import { type DocumentRef, isLive } from '../../stores/store.ts'
+import type { DocumentRef } from '../../stores/store.ts'
+import { ActionContext } from './action-context.ts'
 import { actions } from './actions.ts'
 import { assistantActions } from './assistant.ts'
 import type { ActionEvent, Opened } from './protocol.d.ts'
 import { levelOf } from './review-state.ts'
-import { canonicalPlace, type Rooms, roomName } from './sockets.ts'
-import { Visit } from './visit.ts'
+import { canonicalRef, type EditingSessions, roomName } from './sockets.ts'
 
-/** Beside the built program; in the sources, where the tests run, that is two folders up. */
+/** The built page. Tests run this file from src/, and everyone else from dist/. */
 const PAGE = fileURLToPath(new URL(import.meta.url.endsWith('.ts') ? '../../../dist/page' : './page', import.meta.url))
 
 const HEADERS = {
@@ -47,9 +47,9 @@ function failure(error: unknown): Extract<ActionEvent, { type: 'error' }> {
   return { type: 'error', code: 'STORE_FAILED', message: 'Stet failed unexpectedly. Its log has the cause.' }
 }
 
-export function pageRoutes(rooms: Rooms, host: Host, personOf: (response: Response) => Caller): Router {
-  const placeIn = (request: Request, response: Response): Promise<DocumentRef> =>
-    canonicalPlace(personOf(response), parsed(Named, request.method === 'GET' ? request.query : request.body))
+export function pageRoutes(sessions: EditingSessions, host: Host, personOf: (response: Response) => Caller): Router {
+  const refIn = (request: Request, response: Response): Promise<DocumentRef> =>
+    canonicalRef(personOf(response), parsed(Named, request.method === 'GET' ? request.query : request.body))
   const router = Router().use((_, response, next) => {
     response.set(HEADERS)
     next()
@@ -72,9 +72,9 @@ export function pageRoutes(rooms: Rooms, host: Host, personOf: (response: Respon
   })
   router.get('/page/state', async (request, response) => {
     try {
-      const [caller, ref] = [personOf(response), await placeIn(request, response)]
-      const room = await rooms.open(caller, ref)
-      await room.sync()
+      const [caller, ref] = [personOf(response), await refIn(request, response)]
+      const session = await sessions.open(caller, ref)
+      await session.sync()
       const opened: Opened = {
         room: roomName(caller, ref),
         document: ref.document,
@@ -84,22 +84,22 @@ export function pageRoutes(rooms: Rooms, host: Host, personOf: (response: Respon
       response
         .set('stet-opened', encodeURIComponent(JSON.stringify(opened)))
         .type('bin')
-        .end(Y.encodeStateAsUpdate(room.replica.ydoc))
+        .end(Y.encodeStateAsUpdate(session.replica.ydoc))
     } catch (error) {
       response.status(400).json({ error: failure(error) })
     }
   })
   router.get('/page/picture', async (request, response) => {
-    const [{ document }, { src }] = [
-      await placeIn(request, response),
-      parsed(z.object({ src: z.string() }), request.query),
-    ]
-    if (isLive(document) || !PICTURES.includes(extname(src).toLowerCase())) return void response.status(404).end()
+    const { document } = await refIn(request, response)
+    const { src } = parsed(z.object({ src: z.string() }), request.query)
+    const caller = personOf(response)
+    if (!caller.workspace.pathOf(document) || !PICTURES.includes(extname(src).toLowerCase()))
+      return void response.status(404).end()
     const name = posix.join(posix.dirname(document), src)
-    if (!/^assets\/[^/]+$/.test(posix.normalize(src))) personOf(response).assertMaySee(name)
+    if (!/^assets\/[^/]+$/.test(posix.normalize(src))) caller.assertMaySee(name)
     response.set('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; sandbox")
     response.sendFile(
-      personOf(response).workspace.files.pathOf(name),
+      caller.workspace.files.pathOf(name),
       { cacheControl: false, dotfiles: 'allow' },
       (error) => error && response.status(404).end(),
     )
@@ -113,15 +113,12 @@ export function pageRoutes(rooms: Rooms, host: Host, personOf: (response: Respon
       const { name } = request.params
       const found = ACTIONS.get(name)
       if (!found) throw new StetError('NOT_FOUND', 'There is no such action.')
-      const [caller, ref, args] = [
-        personOf(response),
-        await placeIn(request, response),
-        parsed(z.object(found.args), request.body),
-      ]
-      const room = await rooms.find(caller, ref)
-      if (!PASSIVE.includes(name)) await room?.sync()
-      const result = await found.run(new Visit(caller, host, ref, room, emit, left.signal), args)
-      if (!PASSIVE.includes(name)) await room?.sync()
+      const [caller, ref] = [personOf(response), await refIn(request, response)]
+      const args = parsed(z.object(found.args), request.body)
+      const session = await sessions.find(caller, ref)
+      if (!PASSIVE.includes(name)) await session?.sync()
+      const result = await found.run(new ActionContext(caller, host, ref, session, emit, left.signal), args)
+      if (!PASSIVE.includes(name)) await session?.sync()
       emit({ type: 'result', result })
     } catch (error) {
       emit(failure(error))

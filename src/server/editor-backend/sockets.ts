@@ -1,4 +1,4 @@
-/** The embedded Hocuspocus server, and the rooms that it serves. */
+/** The embedded Hocuspocus server, with an editing session for each open document. */
 import { createHash } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import type { Duplex } from 'node:stream'
@@ -6,50 +6,48 @@ import { type Document, Hocuspocus } from '@hocuspocus/server'
 import { WebSocketServer } from 'ws'
 import { writingBar } from '../../engine/edit/policy.ts'
 import type { Caller } from '../../engine/session/caller.ts'
-import { type DocumentRef, isLive, type Selection } from '../../stores/store.ts'
-import { Room, type Visitor } from './room.ts'
+import { lastCursors } from '../../stores/collab/people.ts'
+import type { DocumentRef, Selection } from '../../stores/store.ts'
+import { EditingSession, type PageClient } from './editing-session.ts'
 
-/** A room without pages stays this long, so that a page which lost its connection finds its epoch again. */
+/** A session outlives its last page by this long, so that a page which was offline can go on where it was. */
 const IDLE_MS = 600_000
 const SHARE_MS = 150
 
-/** The server of a live document has judged only one caller's credentials, so each has a room of its own there. */
-export function roomName({ user, scope }: Caller, { document, field }: DocumentRef): string {
-  const owner = isLive(document)
-    ? createHash('sha256')
-        .update(JSON.stringify([user, scope]))
-        .digest('base64url')
-    : ''
+/** A session's name in Hocuspocus. Callers share a file's session, but not a live document's: each has their own token. */
+export function roomName({ user, scope, workspace }: Caller, { document, field }: DocumentRef): string {
+  const who = JSON.stringify([user, scope])
+  const owner = workspace.pathOf(document) ? '' : createHash('sha256').update(who).digest('base64url')
   return JSON.stringify([document, field ?? null, owner])
 }
 
-export const canonicalPlace = (caller: Caller, given: DocumentRef): Promise<DocumentRef> =>
+export const canonicalRef = (caller: Caller, given: DocumentRef): Promise<DocumentRef> =>
   caller.use(given.document, { field: given.field }, async ({ name, field }) => ({
     document: name,
     field: field || undefined,
   }))
 
-export class Rooms {
-  private readonly rooms = new Map<string, { room: Promise<Room>; usedAt: number }>()
+export class EditingSessions {
+  private readonly sessions = new Map<string, { session: Promise<EditingSession>; usedAt: number }>()
   private readonly sockets: WebSocketServer
   private readonly hocuspocus = new Hocuspocus({
     quiet: true,
     debounce: 0,
-    // The page gives its epoch as the provider's token. Who it is was settled before the socket opened.
+    // `token` is the page's epoch and no secret. The person was authenticated before the socket opened.
     onAuthenticate: async ({ documentName, token, context, connectionConfig }) => {
       const [document, field] = JSON.parse(documentName)
-      const ref = await canonicalPlace(context.caller, { document, field: field ?? undefined })
-      const room = roomName(context.caller, ref) === documentName ? await this.open(context.caller, ref) : undefined
-      if (!room?.continues(token)) throw Object.assign(new Error(''), { reason: 'epoch' })
+      const ref = await canonicalRef(context.caller, { document, field: field ?? undefined })
+      const session = roomName(context.caller, ref) === documentName ? await this.open(context.caller, ref) : undefined
+      if (!session?.hasEpoch(token)) throw Object.assign(new Error(''), { reason: 'epoch' })
       connectionConfig.readOnly = writingBar(context.caller) !== undefined
-      return { room, visitor: { caller: context.caller, report() {} } }
+      return { session, client: { caller: context.caller, report() {} } }
     },
-    onLoadDocument: async ({ context, document }) => this.attach(context.room, document),
-    onDisconnect: async ({ context }) => context.room.leave(context.visitor),
+    onLoadDocument: async ({ context, document }) => this.attach(context.session, document),
+    onDisconnect: async ({ context }) => context.session.leave(context.client),
     onStateless: async ({ connection, payload }) => {
-      const { room, visitor } = connection.context as { room: Room; visitor: Visitor }
-      visitor.report = (report) => connection.sendStateless(JSON.stringify(report))
-      room.expect(visitor, Number(payload))
+      const { session, client } = connection.context as { session: EditingSession; client: PageClient }
+      client.report = (report) => connection.sendStateless(JSON.stringify(report))
+      session.expect(client, Number(payload))
     },
   })
 
@@ -57,20 +55,20 @@ export class Rooms {
     this.sockets = new WebSocketServer({ noServer: true, maxPayload })
   }
 
-  /** `ref` must be canonical. */
-  open(caller: Caller, ref: DocumentRef): Promise<Room> {
+  /** `ref` must come from `canonicalRef`, so that two spellings of a name share one session. */
+  open(caller: Caller, ref: DocumentRef): Promise<EditingSession> {
     const name = roomName(caller, ref)
-    for (const [other, { usedAt }] of this.rooms)
-      if (Date.now() - usedAt > IDLE_MS && !this.hocuspocus.documents.has(other)) this.rooms.delete(other)
-    const room = this.rooms.get(name)?.room ?? Room.open(caller, ref)
-    this.rooms.set(name, { room, usedAt: Date.now() })
-    room.catch(() => this.rooms.delete(name))
-    return room
+    for (const [other, { usedAt }] of this.sessions)
+      if (Date.now() - usedAt > IDLE_MS && !this.hocuspocus.documents.has(other)) this.sessions.delete(other)
+    const session = this.sessions.get(name)?.session ?? EditingSession.open(caller, ref)
+    this.sessions.set(name, { session, usedAt: Date.now() })
+    session.catch(() => this.sessions.delete(name))
+    return session
   }
 
-  /** The room, if a page has opened one. */
-  find(caller: Caller, ref: DocumentRef): Promise<Room> | undefined {
-    return this.rooms.get(roomName(caller, ref))?.room
+  /** The session, if a page has opened one. */
+  find(caller: Caller, ref: DocumentRef): Promise<EditingSession> | undefined {
+    return this.sessions.get(roomName(caller, ref))?.session
   }
 
   accept(caller: Caller, request: IncomingMessage, socket: Duplex, head: Buffer): void {
@@ -83,40 +81,33 @@ export class Rooms {
   /** Saves what has been typed. */
   async close(): Promise<void> {
     const save = (): Promise<unknown> =>
-      Promise.allSettled([...this.rooms.values()].map(async ({ room }) => (await room).sync()))
+      Promise.allSettled([...this.sessions.values()].map(async ({ session }) => (await session).sync()))
     await save()
     for (const client of this.sockets.clients) client.terminate()
     for (const document of this.hocuspocus.documents.values()) document.destroy()
     await save()
   }
 
-  private attach(room: Room, document: Document): void {
-    room.attach(document)
-    // An editor withdraws its cursor when its window loses focus, which is just when a person turns to their agent.
-    const cursors = new Map<number, { anchor: unknown; head: unknown }>()
+  private attach(session: EditingSession, document: Document): void {
+    session.attach(document)
+    const cursors = lastCursors(document.awareness)
     const share = (): void => {
       const states = document.awareness.getStates()
       const selections = [...cursors].reverse().flatMap(([client, { anchor, head }]): Selection[] => {
-        const [state, from, to] = [states.get(client), room.replica.positionOf(anchor), room.replica.positionOf(head)]
+        const state = states.get(client)
+        const [from, to] = [anchor, head].map((end) => session.replica.positionOf(end))
         if (!state || from === undefined || to === undefined) return []
         const name = String(state.user?.name ?? '')
         return [{ user: { id: name, name }, from: Math.min(from, to), to: Math.max(from, to), focused: !!state.cursor }]
       })
-      room.selections?.share(selections, room.replica.shown)
+      session.selections?.share(selections, session.replica.shown)
     }
-    document.awareness.on('change', ({ added, updated, removed }: Record<string, number[]>) => {
-      for (const client of [added!, updated!, removed!].flat()) {
-        const state = document.awareness.getStates().get(client)
-        if (!state || state.cursor) cursors.delete(client)
-        if (state?.cursor) cursors.set(client, state.cursor)
-      }
-    })
     const timer = setInterval(share, SHARE_MS)
     document.once('destroy', () => {
       clearInterval(timer)
-      room.detach()
-      room.sync()
-      const entry = this.rooms.get(document.name)
+      session.detach()
+      session.sync()
+      const entry = this.sessions.get(document.name)
       if (entry) entry.usedAt = Date.now()
     })
   }

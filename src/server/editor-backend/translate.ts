@@ -26,8 +26,8 @@ import {
 import { inlineChanges, Units } from '../../document/patch/inline.ts'
 import { withFreshId } from '../../document/schema/fit.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
-import type { Departed } from './departed.ts'
 import { nameOfNode, pageName, storedType } from './page-types.ts'
+import type { RemovedBlocks } from './removed-blocks.ts'
 
 const filled = (item: Node | Mark): Attrs | undefined => {
   const entries = Object.entries(attrsOf(item)).filter(([, value]) => value != null)
@@ -131,7 +131,7 @@ function mergeText(was: Node, stored: Node, is: Node): Node[] {
 const OWN_ID = /^(?:_hash|id|uu?id|\w+Id)$/
 
 /** The document with the person's changes, from one state of the page to the next. */
-export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSchema, departed: Departed): Node {
+export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSchema, departed: RemovedBlocks): Node {
   const update = (old: Node, twin: Node, node: Node): Node => {
     const names = Object.keys({ ...attrsOf(old), ...attrsOf(node) }).filter(
       (name) => !sameValue(attrsOf(old)[name] ?? null, attrsOf(node)[name] ?? null),

@@ -5,7 +5,7 @@ import type { NextFunction, Request, RequestHandler, Response } from 'express'
 import { rateLimit } from 'express-rate-limit'
 import { identityOf, type Principal } from '../../engine/session/principal.ts'
 import { HttpError } from '../tiptap-api/errors.ts'
-import type { Tokens } from './tokens.ts'
+import type { AccessTokens } from './tokens.ts'
 
 export const isLoopback = (host: string): boolean => /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/i.test(host)
 
@@ -65,7 +65,7 @@ export function tokenIn(request: IncomingMessage): string | undefined {
 }
 
 /** Notes the principal, or why there is none. `requireToken` acts on that, once the attempt has been counted. */
-export function identify(tokens: Tokens, needsToken: boolean): RequestHandler {
+export function identify(tokens: AccessTokens, needsToken: boolean): RequestHandler {
   return async (request, response, next) => {
     const token = tokenIn(request)
     try {

@@ -1,4 +1,4 @@
-/** Who gets to the page and its socket. The page's own code is loaded when the first of them comes. */
+/** Checks who may use the page and its socket. The editor backend is loaded at the first request. */
 import type { IncomingMessage } from 'node:http'
 import type { Duplex } from 'node:stream'
 import type { RequestHandler } from 'express'
@@ -7,10 +7,10 @@ import type { Callers, Principal } from '../../engine/session/principal.ts'
 import type { Provider } from '../../library/api.d.ts'
 import { hostFor } from '../../library/stet.ts'
 import type { DocumentRef } from '../../stores/store.ts'
-import type { Rooms } from '../editor-backend/sockets.ts'
+import type { EditingSessions } from '../editor-backend/sockets.ts'
 import { HttpError } from '../tiptap-api/errors.ts'
 import { cookieName, isForeign, isForPage, principalOf, type SiteOptions, tokenIn } from './guards.ts'
-import type { Tokens } from './tokens.ts'
+import type { AccessTokens } from './tokens.ts'
 
 export interface PageOptions extends SiteOptions {
   readonly needsToken: boolean
@@ -19,17 +19,17 @@ export interface PageOptions extends SiteOptions {
   readonly provider?: Provider | undefined
 }
 
-export class PageDoor {
-  private loaded: Promise<{ rooms: Rooms; router: RequestHandler }> | undefined
+export class PageEndpoint {
+  private loaded: Promise<{ sessions: EditingSessions; router: RequestHandler }> | undefined
   private readonly closing = new AbortController()
 
   constructor(
     private readonly callers: Callers,
-    private readonly tokens: Tokens,
+    private readonly tokens: AccessTokens,
     private readonly options: PageOptions,
   ) {}
 
-  /** Here approvals are given, so an agent's token must not get in. */
+  /** People approve changes in the page, so an agent's token is refused. */
   private personFor(principal: Principal): Caller {
     if (!principal.isPerson)
       throw new HttpError(403, 'insufficient_scope', 'The page needs a token with the scope stet:person.')
@@ -38,21 +38,21 @@ export class PageDoor {
 
   private load(): NonNullable<typeof this.loaded> {
     this.loaded ??= Promise.all([import('../editor-backend/sockets.ts'), import('../editor-backend/routes.ts')]).then(
-      ([{ Rooms }, { pageRoutes }]) => {
+      ([{ EditingSessions }, { pageRoutes }]) => {
         const { provider, maxBody } = this.options
         const settings = {
           approvalTimeout: 86_400,
           assistant: provider && { model: provider.model },
           ai: { aiProvider: provider?.aiProvider, stream: true },
         }
-        const [rooms, host] = [
-          new Rooms(maxBody),
+        const [sessions, host] = [
+          new EditingSessions(maxBody),
           { ...hostFor(this.callers.workspace, settings), closed: this.closing.signal },
         ]
         this.closing.signal.addEventListener('abort', () => {
           for (const turn of host.turns) turn.stop()
         })
-        return { rooms, router: pageRoutes(rooms, host, (response) => this.personFor(principalOf(response))) }
+        return { sessions, router: pageRoutes(sessions, host, (response) => this.personFor(principalOf(response))) }
       },
     )
     return this.loaded
@@ -60,7 +60,7 @@ export class PageDoor {
 
   /** Makes a document ready for the page that is about to ask for it. */
   async prepare(ref: DocumentRef): Promise<void> {
-    await (await this.load()).rooms.open(this.personFor(this.tokens.owner), ref)
+    await (await this.load()).sessions.open(this.personFor(this.tokens.owner), ref)
   }
 
   /** Trades the token in the address for a cookie, and tells a browser without one what to do. */
@@ -94,7 +94,7 @@ export class PageDoor {
       if (request.url !== '/page/socket' || this.closing.signal.aborted || isForeign(request, this.options))
         throw new HttpError(404, 'not_found', '')
       const principal = this.options.needsToken ? await this.tokens.verify(tokenIn(request) ?? '') : this.tokens.owner
-      ;(await this.load()).rooms.accept(this.personFor(principal), request, socket, head)
+      ;(await this.load()).sessions.accept(this.personFor(principal), request, socket, head)
     } catch (error) {
       socket.end(`HTTP/1.1 ${error instanceof HttpError ? error.status : 500} Refused\r\nconnection: close\r\n\r\n`)
     }
@@ -102,6 +102,6 @@ export class PageDoor {
 
   async close(): Promise<void> {
     this.closing.abort()
-    await (await this.loaded)?.rooms.close()
+    await (await this.loaded)?.sessions.close()
   }
 }

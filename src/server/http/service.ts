@@ -12,8 +12,8 @@ import { asHttpError, HttpError } from '../tiptap-api/errors.ts'
 import { openApi } from '../tiptap-api/openapi.ts'
 import { RestApi } from '../tiptap-api/router.ts'
 import { checkSite, identify, limitRate, principalOf, requireToken } from './guards.ts'
-import { PageDoor, type PageOptions } from './page.ts'
-import { type AccessOptions, isSameSecret, SCOPES, Tokens } from './tokens.ts'
+import { PageEndpoint, type PageOptions } from './page.ts'
+import { type AccessOptions, AccessTokens, isSameSecret, SCOPES } from './tokens.ts'
 
 export interface ServiceOptions extends ServerOptions, AccessOptions, PageOptions {
   readonly port: number
@@ -42,8 +42,8 @@ export class Service {
   private readonly ending = new AbortController()
   private readonly mcp: McpEndpoint
   private readonly http: Server
-  private readonly tokens: Tokens
-  readonly page: PageDoor
+  private readonly tokens: AccessTokens
+  readonly page: PageEndpoint
   /** One for each request that may be writing. */
   private readonly running = new Set<Promise<unknown>>()
 
@@ -58,8 +58,8 @@ export class Service {
       createHmac('sha256', secret).update('stet request state').digest(),
       this.ending.signal,
     )
-    this.tokens = new Tokens(options)
-    this.page = new PageDoor(callers, this.tokens, options)
+    this.tokens = new AccessTokens(options)
+    this.page = new PageEndpoint(callers, this.tokens, options)
     this.http = createServer(this.routes()).on('upgrade', this.page.upgrade)
     // Longer than load balancers keep an idle connection, so that they never use one that is closing.
     this.http.keepAliveTimeout = 75_000

@@ -50,7 +50,7 @@ export function isSameSecret(given: string, secret: string): boolean {
 /** A signature is checked again after this long, so that a withdrawn key takes effect. */
 const VERIFIED_MS = 60_000
 
-export class Tokens {
+export class AccessTokens {
   private readonly keys: JWTVerifyGetKey | undefined
   private readonly verified = new LRUCache<string, { principal: Principal; expiresAt: number }>({ max: 5000 })
   /** Whoever has the static token, or needs none. */

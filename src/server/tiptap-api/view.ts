@@ -19,7 +19,7 @@ import { lineText, writeLines } from '../../formats/shorthand/write.ts'
 import { Effective, suggestionMarkOf } from '../../review/tracked.ts'
 import type { Snapshot } from '../../stores/store.ts'
 
-export type Content = JsonNode[] | string
+type ToolContent = JsonNode[] | string
 
 export class View {
   readonly root: Block
@@ -51,14 +51,14 @@ export class View {
   private withHashes(block: Block): JsonNode[] {
     const { node } = block
     if (isRun(node)) return node.children.map(toJson)
-    const shell = shellToJson(node)
+    const markup = shellToJson(node)
     const content = isContainer(node)
       ? childrenOf(block).flatMap((child) => this.withHashes(child))
       : node.children.map(toJson)
-    return [{ ...shell, attrs: { ...shell.attrs, _hash: this.idOf(block) }, ...(content.length > 0 && { content }) }]
+    return [{ ...markup, attrs: { ...markup.attrs, _hash: this.idOf(block) }, ...(content.length > 0 && { content }) }]
   }
 
-  private written(block: Block, hasIds: boolean): Content {
+  private written(block: Block, hasIds: boolean): ToolContent {
     if (this.request.format === 'json') return hasIds ? this.withHashes(block) : [toJson(block.node)]
     return writeLines(block, { schema: this.snapshot.schema, plain: false })
       .filter((line) => hasIds || !line.block || line.text !== '')
@@ -66,13 +66,13 @@ export class View {
       .join('\n')
   }
 
-  private joined(parts: readonly Content[]): Content {
+  private joined(parts: readonly ToolContent[]): ToolContent {
     return this.request.format === 'json' ? (parts as JsonNode[][]).flat() : parts.join('\n\n')
   }
 
   /** Whole nodes from one index on, as many as fit in `size` characters and at least one. */
-  async nodes(from: number, end: number, size: number): Promise<{ content: Content; to: number }> {
-    const parts: Content[] = []
+  async nodes(from: number, end: number, size: number): Promise<{ content: ToolContent; to: number }> {
+    const parts: ToolContent[] = []
     let [to, left] = [from, size]
     this.memory.hasRead = true
     for (; to < end; to++) {
@@ -101,7 +101,7 @@ export class View {
   }
 
   /** Parts of blocks, which have no ids of their own. */
-  excerpt(nodes: readonly Node[]): Content {
+  excerpt(nodes: readonly Node[]): ToolContent {
     const whole = withChildren(this.root.node, nodes)
     const root = rootOf(this.effective?.of(whole) ?? whole)
     return this.joined(blocksIn(contentOf(root)).map((block) => this.written(block, false)))

@@ -1,10 +1,11 @@
 /** The other peers on one connection: where they type and what they select. And the agent's caret among them. */
+import type { Awareness } from 'y-protocols/awareness'
 import type * as Y from 'yjs'
 import { Hasher } from '../../document/hash.ts'
 import { isObject } from '../../document/node.ts'
 import { onTransaction } from '../../formats/yjs/encoding.ts'
 import type { Mirror } from '../../formats/yjs/mirror.ts'
-import { type Point, pointOf } from '../../formats/yjs/positions.ts'
+import { type AbsolutePosition, pointOf } from '../../formats/yjs/positions.ts'
 import type { Presence } from '../store.ts'
 import type { Connection } from './connection.ts'
 
@@ -15,17 +16,32 @@ const COLOURS = ['#7c3aed', '#0e7490', '#b45309', '#be185d', '#15803d', '#1d4ed8
 
 export interface Cursor {
   readonly user: { readonly id?: string; readonly name?: string }
-  readonly anchor: Point
-  readonly head: Point
+  readonly anchor: AbsolutePosition
+  readonly head: AbsolutePosition
   readonly focused: boolean
+}
+
+/** Each peer's last cursor, least recent first. An editor withdraws it when its user turns to another window. */
+export function lastCursors(awareness: Awareness, until?: AbortSignal): Map<number, Record<string, unknown>> {
+  const cursors = new Map()
+  const remember = (changes: Record<string, number[]>): void => {
+    for (const client of Object.values(changes).flat()) {
+      const state = awareness.getStates().get(client)
+      if (!state || state.cursor) cursors.delete(client)
+      if (state?.cursor) cursors.set(client, state.cursor)
+    }
+  }
+  remember({ added: [...awareness.getStates().keys()] })
+  awareness.on('change', remember)
+  until?.addEventListener('abort', () => awareness.off('change', remember))
+  return cursors
 }
 
 export class People {
   private readonly joinedAt = performance.now()
   /** When a peer last changed something in a type, or anywhere inside it. */
   private readonly typedAt = new WeakMap<object, number>()
-  /** By peer, least recent first. An editor withdraws its cursor when its window loses focus, so it is kept here. */
-  private readonly lastCursors = new Map<number, unknown>()
+  private readonly lastCursors: ReadonlyMap<number, unknown>
   /** By peer: when its last change came, and the clock at which that began. */
   private readonly latest = new Map<number, { from: number; time: number }>()
 
@@ -43,17 +59,7 @@ export class People {
           this.typedAt.set(holder, now)
       }
     })
-    const remember = (clients: Iterable<number>): void => {
-      for (const client of clients) {
-        const state = awareness.getStates().get(client)
-        if (!state || state.cursor) this.lastCursors.delete(client)
-        if (state?.cursor) this.lastCursors.set(client, state.cursor)
-      }
-    }
-    remember(awareness.getStates().keys())
-    const onChange = (clients: Record<string, number[]>): void => remember(Object.values(clients).flat())
-    awareness.on('change', onChange)
-    connection.ended.addEventListener('abort', () => awareness.off('change', onChange))
+    this.lastCursors = lastCursors(awareness, connection.ended)
   }
 
   /** Shows the agent to the others, and with `position` its caret. */

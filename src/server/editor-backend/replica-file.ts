@@ -7,7 +7,7 @@ import { Stamp, writeDurably } from '../../stores/file/disk.ts'
 import { isStateFolder, stateFolderOf, stateFolderPath } from '../../stores/file/journal.ts'
 import { despiteSharing } from '../../stores/file/windows.ts'
 
-const Kept = z.object({
+const SavedReplica = z.object({
   version: z.literal(1),
   /** The epochs that this state continues. */
   epochs: z.array(z.string()),
@@ -16,9 +16,9 @@ const Kept = z.object({
   typed: z.string().optional(),
   key: z.string().optional(),
 })
-export type Kept = Omit<z.output<typeof Kept>, 'version'>
+export type SavedReplica = Omit<z.output<typeof SavedReplica>, 'version'>
 
-export class KeptState {
+export class ReplicaFile {
   private readonly name: string
 
   constructor(
@@ -29,18 +29,18 @@ export class KeptState {
   }
 
   /** It is only a cache: without it a new epoch begins, and pages carry their typing over. */
-  read(): Kept | undefined {
+  read(): SavedReplica | undefined {
     const folder = stateFolderPath(this.path)
     try {
       return isStateFolder(folder) && lstatSync(join(folder, this.name)).isFile()
-        ? Kept.parse(JSON.parse(readFileSync(join(folder, this.name), 'utf8')))
+        ? SavedReplica.parse(JSON.parse(readFileSync(join(folder, this.name), 'utf8')))
         : undefined
     } catch {
       return undefined
     }
   }
 
-  async write(kept: Kept): Promise<void> {
+  async write(kept: SavedReplica): Promise<void> {
     const file = join(stateFolderOf(this.path), this.name)
     const pending = `${file}.${process.pid}`
     rmSync(pending, { force: true })

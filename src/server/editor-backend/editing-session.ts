@@ -1,4 +1,7 @@
-/** A document that pages have open: their typing is saved through the engine, and other changes come to them. */
+/**
+ * A document that is open in one or more pages. It saves their typing through the engine, and sends them everyone else's
+ * changes. Each update of the replica gets a random id, its *epoch*, by which a page says which state it has.
+ */
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { StetError } from '../../document/errors.ts'
@@ -8,11 +11,11 @@ import { Call, type Caller } from '../../engine/session/caller.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { diskError } from '../../stores/file/disk.ts'
 import { SharedSelections } from '../../stores/file/selections.ts'
-import { type DocumentRef, isLive, type Snapshot } from '../../stores/store.ts'
-import { type Kept, KeptState } from './kept-state.ts'
+import type { DocumentRef, Snapshot } from '../../stores/store.ts'
 import { carry, partsOf, storable } from './merge.ts'
 import type { SaveReport } from './protocol.d.ts'
 import { Replica } from './replica.ts'
+import { ReplicaFile, type SavedReplica } from './replica-file.ts'
 
 /** The reason that the history has for a person's typing. */
 export const TYPING = 'Typing'
@@ -20,33 +23,34 @@ const TICK_MS = 200
 /** Typing is saved when it pauses this long, or has gone on that long. */
 const [PAUSE_MS, LONGEST_MS] = [300, 1500]
 const RETRY_MS = 3000
-/** A page that has missed more saves than this carries its typing over, like one of another epoch. */
+/** Older epochs are forgotten. A page that comes back with one has to load the document again. */
 const MAX_EPOCHS = 500
 
 const base64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('base64')
 
 /** One page's connection. */
-export interface Visitor {
+export interface PageClient {
   readonly caller: Caller
   report(report: SaveReport): void
 }
 
-export class Room {
+export class EditingSession {
   readonly replica: Replica
-  private readonly file: KeptState | undefined
+  private readonly file: ReplicaFile | undefined
   readonly selections: SharedSelections | undefined
   private epochs: string[]
   /** The document when the replica last agreed with it. */
   private stored: Node
-  /** The replica at that time, once there has been an edit. */
-  private kept: Kept | undefined
-  private isKeeping: boolean
+  /** The replica at that time, as it goes to disk. Made when first needed. */
+  private encoded: SavedReplica | undefined
+  /** False until someone types, since only looking at a document must write nothing. */
+  private isOnDisk: boolean
   private live: Y.Doc | undefined
   private typed: Uint8Array[] = []
   private typedAt = { first: 0, last: 0 }
   /** Each page's count of its edits, until they are saved. */
-  private readonly counts = new Map<Visitor, number>()
-  private readonly visitors = new Set<Visitor>()
+  private readonly counts = new Map<PageClient, number>()
+  private readonly clients = new Set<PageClient>()
   private failure: { message: string; at: number } | undefined
   private queue: Promise<unknown> = Promise.resolve()
   private timer: NodeJS.Timeout | undefined
@@ -57,38 +61,38 @@ export class Room {
     { doc, schema }: Snapshot,
     hasLanded: (key: string) => boolean,
   ) {
-    const path = isLive(ref.document) ? undefined : caller.workspace.files.pathOf(ref.document)
-    this.file = path === undefined ? undefined : new KeptState(path, ref.field ?? '')
+    const path = caller.workspace.pathOf(ref.document)
+    this.file = path === undefined ? undefined : new ReplicaFile(path, ref.field ?? '')
     this.selections = path === undefined ? undefined : new SharedSelections(path, ref.field ?? '')
-    const kept = this.file?.read()
-    const [state, typed] = [kept?.state, kept?.typed].map((text) => (text ? Buffer.from(text, 'base64') : undefined))
-    const isSaved = typed && hasLanded(kept!.key!)
+    const saved = this.file?.read()
+    const [state, typed] = [saved?.state, saved?.typed].map((text) => (text ? Buffer.from(text, 'base64') : undefined))
+    const isInFile = typed && hasLanded(saved!.key!)
     this.replica = new Replica(
       doc,
       schema,
       caller.workspace.limits.maxDepth,
-      isSaved ? Y.mergeUpdates([state!, typed]) : state,
+      isInFile ? Y.mergeUpdates([state!, typed]) : state,
     )
     this.replica.show(doc)
-    if (typed && !isSaved) this.typed.push(typed)
-    this.epochs = [...(kept?.epochs ?? []), this.replica.epoch]
+    if (typed && !isInFile) this.typed.push(typed)
+    this.epochs = [...(saved?.epochs ?? []), this.replica.epoch]
     this.stored = doc
-    this.isKeeping = kept !== undefined
+    this.isOnDisk = saved !== undefined
   }
 
-  static open(caller: Caller, ref: DocumentRef): Promise<Room> {
+  static open(caller: Caller, ref: DocumentRef): Promise<EditingSession> {
     return caller.use(ref.document, ref, async (stored) => {
-      const room = new Room(caller, ref, await stored.read(), (key) =>
+      const session = new EditingSession(caller, ref, await stored.read(), (key) =>
         stored.history().some(({ idempotencyKey }) => idempotencyKey === key),
       )
-      if (room.isKeeping && !caller.workspace.options.readOnly)
-        await room.keep(room.typed[0]).catch(() => room.file!.forget())
-      return room
+      if (session.isOnDisk && !caller.workspace.options.readOnly)
+        await session.writeReplica(session.typed[0]).catch(() => session.file!.forget())
+      return session
     })
   }
 
-  /** Only a page whose Y.Doc this one continues may sync with it. Any other would double the text. */
-  continues(epoch: string): boolean {
+  /** Whether a page at this epoch may sync. Yjs would take an unrelated Y.Doc's text for new, and show it twice. */
+  hasEpoch(epoch: string): boolean {
     return this.epochs.includes(epoch)
   }
 
@@ -96,7 +100,7 @@ export class Room {
     for (const update of [Y.encodeStateAsUpdate(this.replica.ydoc), ...this.typed]) Y.applyUpdate(live, update, this)
     live.on('update', (update, origin) => {
       if (origin === this) return
-      this.caller = origin?.context?.visitor?.caller ?? this.caller
+      this.caller = origin?.context?.client?.caller ?? this.caller
       this.typedAt = { first: this.typed.push(update) === 1 ? Date.now() : this.typedAt.first, last: Date.now() }
     })
     this.live = live
@@ -112,19 +116,19 @@ export class Room {
     this.selections?.share([], this.replica.shown)
   }
 
-  /** The page is to be told when its edits up to this count are saved. */
-  expect(visitor: Visitor, count: number): void {
-    this.counts.set(visitor, count)
-    this.visitors.add(visitor)
-    if (this.failure) visitor.report({ error: this.failure.message })
+  /** Tells the page, later, when its first `count` edits are saved. */
+  expect(client: PageClient, count: number): void {
+    this.counts.set(client, count)
+    this.clients.add(client)
+    if (this.failure) client.report({ error: this.failure.message })
   }
 
-  leave(visitor: Visitor): void {
-    this.counts.delete(visitor)
-    this.visitors.delete(visitor)
+  leave(client: PageClient): void {
+    this.counts.delete(client)
+    this.clients.delete(client)
   }
 
-  /** Never rejects. Unless it is `urgent`, typing that is still going on waits. */
+  /** Saves typing and picks up outside changes. Unless `urgent`, it waits for a pause in the typing. Never rejects. */
   sync(urgent = true): Promise<unknown> {
     this.queue = this.queue.then(() => this.step(urgent)).catch((error) => this.fail(error))
     return this.queue
@@ -134,16 +138,16 @@ export class Room {
     const known = diskError(error, this.ref.document)
     if (!(known instanceof StetError)) console.error(error)
     this.failure = { message: (known as Error).message, at: Date.now() }
-    for (const visitor of this.visitors) visitor.report({ error: this.failure.message })
+    for (const client of this.clients) client.report({ error: this.failure.message })
   }
 
   private read(): Promise<Snapshot> {
     return this.caller.use(this.ref.document, this.ref, (stored) => stored.read())
   }
 
-  private async keep(typed?: Uint8Array, key = ''): Promise<void> {
-    this.kept ??= { epochs: this.epochs, state: base64(Y.encodeStateAsUpdate(this.replica.ydoc)) }
-    await this.file?.write({ ...this.kept, ...(typed && { typed: base64(typed), key }) })
+  private async writeReplica(typed?: Uint8Array, key = ''): Promise<void> {
+    this.encoded ??= { epochs: this.epochs, state: base64(Y.encodeStateAsUpdate(this.replica.ydoc)) }
+    await this.file?.write({ ...this.encoded, ...(typed && { typed: base64(typed), key }) })
   }
 
   private async step(urgent: boolean): Promise<void> {
@@ -160,7 +164,7 @@ export class Room {
     if (current === stored && !isDue && !(urgent && this.typed.length > 0)) return
     const [typed, counts] = [this.typed.splice(0), [...this.counts]]
     if (this.file && typed.length > 0 && !this.failure)
-      this.kept ??= { epochs: this.epochs, state: base64(Y.encodeStateAsUpdate(replica.ydoc)) }
+      this.encoded ??= { epochs: this.epochs, state: base64(Y.encodeStateAsUpdate(replica.ydoc)) }
     replica.takeIn(typed, snapshot)
     const [mine, fit] = [replica.shown, storable(replica.shown, stored, schema)]
     const error = sameNode(stored, fit)
@@ -173,38 +177,38 @@ export class Room {
     this.stored = doc
     if (update) {
       this.epochs = [...this.epochs.slice(-MAX_EPOCHS), replica.epoch]
-      this.kept = undefined
-      // What is kept must stand for the file, and must have all that a page is about to see.
-      if (this.isKeeping) await (error ? this.file?.forget() : this.keep().catch(() => this.file!.forget()))
+      this.encoded = undefined
+      // Write the replica before any page sees it. After a failed save it does not match the document, so drop it.
+      if (this.isOnDisk) await (error ? this.file?.forget() : this.writeReplica().catch(() => this.file!.forget()))
     }
     if (error) this.fail(error)
     else if (this.failure) {
       this.failure = undefined
-      for (const visitor of this.visitors) visitor.report({})
+      for (const client of this.clients) client.report({})
     }
-    for (const [visitor, count] of error ? [] : counts) {
-      visitor.report({ saved: count })
-      if (this.counts.get(visitor) === count) this.counts.delete(visitor)
+    for (const [client, count] of error ? [] : counts) {
+      client.report({ saved: count })
+      if (this.counts.get(client) === count) this.counts.delete(client)
     }
     if (update && this.live) Y.applyUpdate(this.live, update, this)
   }
 
-  /** One block that the document cannot hold must not keep the others from being saved. */
+  /** Saves each part alone, so that one block which the schema refuses does not hold back the others. */
   private async saveParts(parts: readonly Node[]): Promise<void> {
     if (parts.length < 2) return
     this.file?.forget()
-    this.kept = undefined
+    this.encoded = undefined
     for (const part of parts) await saveTyping(this.caller, this.ref, this.stored, part).catch(() => {})
   }
 
-  /** The typing is kept first, so that after a crash the history tells whether the file has it. */
+  /** Writes the typing and its key to the replica's file first. After a crash, the history shows whether that key landed. */
   private async save(mine: Node): Promise<void> {
-    const [idempotencyKey, { stored, kept }] = [crypto.randomUUID(), this]
-    if (kept) {
-      const since = Y.encodeStateVectorFromUpdate(Buffer.from(kept.state, 'base64'))
-      await this.keep(Y.encodeStateAsUpdate(this.replica.ydoc, since), idempotencyKey)
+    const [idempotencyKey, { stored, encoded }] = [crypto.randomUUID(), this]
+    if (encoded) {
+      const since = Y.encodeStateVectorFromUpdate(Buffer.from(encoded.state, 'base64'))
+      await this.writeReplica(Y.encodeStateAsUpdate(this.replica.ydoc, since), idempotencyKey)
     }
-    this.isKeeping = this.file !== undefined
+    this.isOnDisk = this.file !== undefined
     await saveTyping(this.caller, this.ref, stored, mine, idempotencyKey)
   }
 }

@@ -1,13 +1,13 @@
-/** Changes that came through Stet take their turn in the editor's own undo order, an agent's stretch of work as one. */
+/** Fits Stet's changes into the editor's undo order. An agent's changes in a row are one group, undone by one Cmd+Z. */
 import type { EditorState } from 'prosemirror-state'
 import type { Client } from './client.ts'
 
-interface Stretch {
+interface UndoGroup {
   readonly agent: string | undefined
   readonly changeIds: string[]
-  /** How many of the editor's own steps could be undone, or redone, when it got here. */
+  /** The size of the editor's own undo (or redo) stack when this was added. It is next once the stack is that small again. */
   depth: number
-  /** When it last grew; 0 once it is closed. */
+  /** When its last change came, or 0 if no more may join it. */
   time: number
 }
 
@@ -24,12 +24,12 @@ const PAUSE_MS = 60_000
 const managerIn = (state: EditorState): UndoManager | undefined =>
   state.plugins.find((plugin) => (plugin as { key?: string }).key?.startsWith('y-undo$'))?.getState(state)?.undoManager
 
-export class Stretches {
-  private readonly stacks = { undo: [] as Stretch[], redo: [] as Stretch[] }
+export class UndoGroups {
+  private readonly stacks = { undo: [] as UndoGroup[], redo: [] as UndoGroup[] }
   private seen: Set<string> | undefined
   private queue: Promise<unknown> = Promise.resolve()
   /** Still being undone or redone, which the client's state does not show yet. */
-  private readonly moving = new Set<Stretch>()
+  private readonly moving = new Set<UndoGroup>()
 
   constructor(private readonly client: Client) {}
 
@@ -51,10 +51,10 @@ export class Stretches {
   }
 
   close(): void {
-    for (const stretch of this.stacks.undo) stretch.time = 0
+    for (const group of this.stacks.undo) group.time = 0
   }
 
-  /** Undefined if it is the editor's own turn. */
+  /** Undoes or redoes the next group. Undefined if the editor's own step comes first. */
   take(verb: 'undo' | 'redo', state: EditorState): Promise<unknown> | undefined {
     const [stack, other, manager] = [
       this.stacks[verb],
@@ -63,13 +63,13 @@ export class Stretches {
     ]
     const canUndo = (id: string): boolean =>
       this.client.state!.history.some((change) => change.changeId === id && change.canUndo)
-    const dueIn = (stretch: Stretch): string[] =>
-      verb === 'redo' || this.moving.has(stretch) ? stretch.changeIds : stretch.changeIds.filter(canUndo)
+    const dueIn = (group: UndoGroup): string[] =>
+      verb === 'redo' || this.moving.has(group) ? group.changeIds : group.changeIds.filter(canUndo)
     while (stack.length > 0 && dueIn(stack.at(-1)!).length === 0) stack.pop()
     if (stack.length === 0 || stack.at(-1)!.depth < (manager?.[`${verb}Stack`].length ?? 0)) return undefined
-    const stretch = stack.pop()!
-    const changeIds = dueIn(stretch)
-    const moved = { ...stretch, changeIds, time: 0, depth: manager?.[`${other}Stack`].length ?? 0 }
+    const group = stack.pop()!
+    const changeIds = dueIn(group)
+    const moved = { ...group, changeIds, time: 0, depth: manager?.[`${other}Stack`].length ?? 0 }
     this.stacks[other].push(moved)
     this.moving.add(moved)
     const done = this.queue.then(async () => {

@@ -1,28 +1,28 @@
-/** One request of a person's editor, on one document. */
+/** An action is one request from a person's editor, such as accepting a suggestion. This is what it runs with. */
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { Call, type Caller } from '../../engine/session/caller.ts'
 import type { Memory } from '../../engine/session/memory.ts'
 import type { Host } from '../../library/host.ts'
 import type { DocumentRef, Snapshot, StoredDocument } from '../../stores/store.ts'
+import type { EditingSession } from './editing-session.ts'
 import type { ActionEvent } from './protocol.d.ts'
-import type { Room } from './room.ts'
 
 const Point = z.object({ path: z.array(z.int().min(0)).max(500), offset: z.int().min(0) })
 export const Range = z.object({ from: Point, to: Point })
 
-/** Questions that wait for a person's answer, by an id that only that person has been told. */
+/** Questions that wait for a person's answer, by a random id that only their editor knows. */
 export const waiting = new Map<string, (answer: boolean | undefined) => void>()
 
-export class Visit {
+export class ActionContext {
   constructor(
-    /** The person themself. */
+    /** The person, and not an agent that acts for them. */
     readonly caller: Caller,
     readonly host: Host,
     readonly ref: DocumentRef,
-    readonly room: Room | undefined,
+    readonly session: EditingSession | undefined,
     readonly emit: (event: ActionEvent) => void,
-    /** The browser has stopped listening. */
+    /** Aborts when the browser drops the request. */
     readonly left: AbortSignal,
   ) {}
 
@@ -51,7 +51,7 @@ export class Visit {
       const snapshot = await stored.read()
       return work({
         ...snapshot,
-        shown: this.room?.replica.shown ?? snapshot.doc,
+        shown: this.session?.replica.shown ?? snapshot.doc,
         memory: caller.recall(stored, snapshot),
         stored,
       })
@@ -61,7 +61,7 @@ export class Visit {
 
 export interface Action<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly args: Shape
-  run(visit: Visit, args: z.output<z.ZodObject<Shape>>): Promise<unknown>
+  run(context: ActionContext, args: z.output<z.ZodObject<Shape>>): Promise<unknown>
 }
 
 export const action = <Shape extends z.ZodRawShape>(args: Shape, run: Action<Shape>['run']): Action => ({ args, run })

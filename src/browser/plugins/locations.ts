@@ -1,12 +1,12 @@
-/** The server's places in an editor's document, of whatever schema. */
+/** Finds the server's locations in an editor's document, whatever its schema, and decorates them. */
 import type { Node, ResolvedPos } from 'prosemirror-model'
 import type { EditorState, Transaction } from 'prosemirror-state'
 import { Decoration } from 'prosemirror-view'
 import { type Quote, relocate } from '../../document/quote.ts'
-import type { Edit, Point, Spot } from '../../server/editor-backend/protocol.d.ts'
+import type { EditorLocation, EditView, Point } from '../../server/editor-backend/protocol.d.ts'
 import { h } from './dom.ts'
 
-export interface Found {
+export interface EditorRange {
   readonly from: number
   readonly to: number
   readonly isBlock: boolean
@@ -35,7 +35,7 @@ function exactMatch(text: string, { quote, offset, prefix, suffix }: Quote): num
 }
 
 /** Where the quote is in a textblock. In the block that it is `expected` in, its context may have changed or gone. */
-function inText(node: Node, position: number, wanted: Quote, expected: boolean): Found | undefined {
+function inText(node: Node, position: number, wanted: Quote, expected: boolean): EditorRange | undefined {
   if (!node.inlineContent) return undefined
   const text = node.children.map((child) => child.text ?? '\ufffc').join('')
   if (!expected && text !== '' && wanted.prefix + wanted.quote + wanted.suffix === '') return undefined
@@ -54,28 +54,28 @@ function inText(node: Node, position: number, wanted: Quote, expected: boolean):
   return { from: positionOf(from), to: positionOf(from + wanted.quote.length), isBlock: false }
 }
 
-/** At its path if it is there, and else the nearest block that fits. */
-export function find(doc: Node, spot: Spot): Found | undefined {
-  const fits = (node: Node, position: number): Found | undefined => {
-    if ('quote' in spot) return inText(node, position, spot, false)
+/** Tries the block at the path, then the nearest block with the same text, then the block at the path again, loosely. */
+export function find(doc: Node, location: EditorLocation): EditorRange | undefined {
+  const fits = (node: Node, position: number): EditorRange | undefined => {
+    if ('quote' in location) return inText(node, position, location, false)
     const opening = node.textBetween(0, Math.min(node.content.size, 400))
-    return opening.startsWith(spot.opening)
+    return opening.startsWith(location.opening)
       ? { from: position, to: position + node.nodeSize, isBlock: true }
       : undefined
   }
-  const there = nodeAt(doc, spot.path)
+  const there = nodeAt(doc, location.path)
   let found = there && fits(...there)
   if (found) return found
-  const distance = ({ from }: Found): number => Math.abs(from - (there?.[1] ?? doc.content.size))
-  if ('quote' in spot ? spot.prefix + spot.quote + spot.suffix : spot.opening)
+  const distance = ({ from }: EditorRange): number => Math.abs(from - (there?.[1] ?? doc.content.size))
+  if ('quote' in location ? location.prefix + location.quote + location.suffix : location.opening)
     doc.descendants((node, position) => {
       const other = fits(node, position)
       if (other && (!found || distance(other) < distance(found))) found = other
       return !node.inlineContent
     })
   if (found || !there) return found
-  return 'quote' in spot
-    ? inText(...there, spot, true)
+  return 'quote' in location
+    ? inText(...there, location, true)
     : { from: there[1], to: there[1] + there[0].nodeSize, isBlock: true }
 }
 
@@ -93,12 +93,17 @@ export const selectionIn = ({ selection }: EditorState): { from: Point; to: Poin
   to: pointAt(selection.$to),
 })
 
-export function marked({ from, to, isBlock }: Found, attrs: Record<string, string>, spec = {}): Decoration[] {
+export function marked({ from, to, isBlock }: EditorRange, attrs: Record<string, string>, spec = {}): Decoration[] {
   return from === to ? [] : [(isBlock ? Decoration.node : Decoration.inline)(from, to, attrs, spec)]
 }
 
 /** What is removed is struck out, and what is inserted shows after it without being in the document. */
-export function editDecorations(doc: Node, { spot, fate, inserted, side }: Edit, id: string, more = ''): Decoration[] {
+export function editDecorations(
+  doc: Node,
+  { spot, fate, inserted, side }: EditView,
+  id: string,
+  more = '',
+): Decoration[] {
   const found = find(doc, spot)
   if (!found) return []
   const widget = (): HTMLElement =>

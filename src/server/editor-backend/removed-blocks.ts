@@ -1,4 +1,7 @@
-/** Blocks that a person has removed. An undo or a paste brings back only the page's copy, and this has the whole. */
+/**
+ * Blocks that a person has cut or deleted. The page's copy of a block lacks some things, such as unknown keys and its
+ * Markdown spelling. When an undo or a paste brings that copy back, the original is taken from here.
+ */
 import { LRUCache } from 'lru-cache'
 import type { Node } from 'prosemirror-model'
 import { blockAt, blocksIn, findByKey, pathOf, rangeOf, walk, walkNodes } from '../../document/blocks.ts'
@@ -9,7 +12,7 @@ import { keyOf, markupOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
 import { excuseFaults } from '../../document/schema/faults.ts'
 
-export class Departed {
+export class RemovedBlocks {
   /** By the hash of the page's copy. */
   private readonly blocks = new LRUCache<number, Node[]>({
     maxSize: 200_000,
@@ -18,7 +21,7 @@ export class Departed {
   /** The keys of those that have not come back, in whole or in part. */
   private readonly away = new Set<number>()
 
-  /** `shown` stands for `was`, the page before its change. */
+  /** The page went from `was` to `is`. `shown` has the originals of the blocks in `was`. */
   note(was: Node, is: Node, shown: Node, { doc, source }: Projected): void {
     const gone = changesBetween(was, is).replaced.flatMap(({ a }) => blocksIn(a))
     for (const outer of gone)
@@ -36,7 +39,7 @@ export class Departed {
       })
   }
 
-  /** Each comes back once, so that no key is in the document twice. */
+  /** The original of a page's block. It is given out once, so that pasting twice does not repeat a key. */
   take(copy: Node): Node | undefined {
     const isAway = (node: Node): boolean =>
       this.away.has(keyOf(node)) && (node.inlineContent || node.children.every(isAway))

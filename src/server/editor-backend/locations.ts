@@ -1,4 +1,4 @@
-/** Places in a document, as an editor in a browser is told of them and names them. */
+/** Converts between blocks of the stored document and the locations that an editor in a browser understands. */
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, findByKey, pathOf, positionIn, rootOf, siblingOf } from '../../document/blocks.ts'
 import { keyOf } from '../../document/node.ts'
@@ -8,54 +8,54 @@ import type { Anchor, Hunk, InlineQuote } from '../../document/patch/patch.ts'
 import { CONTEXT, quoteAt } from '../../document/quote.ts'
 import { type Span, unitOffset } from '../../document/text.ts'
 import { jsonText } from '../../formats/patch-text.ts'
-import type { Edit, Point, Spot, TextSpot } from './protocol.d.ts'
+import type { EditorLocation, EditView, Point, TextLocation } from './protocol.d.ts'
 
-export const blockSpot = (block: Block): Spot => ({
+export const blockLocation = (block: Block): EditorLocation => ({
   path: pathOf(block),
   opening: block.node.textBetween(0, Math.min(block.node.content.size, 200)).slice(0, CONTEXT),
 })
 
 /** `span` is in the block's text as a reader sees it. */
-export function textSpot(block: Block, span: Span): TextSpot {
+export function textLocation(block: Block, span: Span): TextLocation {
   const units = { from: unitOffset(block.node, span.from), to: unitOffset(block.node, span.to) }
   return { path: pathOf(block), ...quoteAt(unitsOf(block.node.children), units) }
 }
 
-export function quoteSpot(doc: Node, { block, offset, content, prefix, suffix }: InlineQuote): TextSpot {
+export function quoteLocation(doc: Node, { block, offset, content, prefix, suffix }: InlineQuote): TextLocation {
   const found = locate(doc, block)?.block
   return { path: found ? pathOf(found) : [...block.path], offset, quote: unitsOf(content), prefix, suffix }
 }
 
-export const anchorSpots = (doc: Node, anchors: readonly (Anchor | undefined)[]): Spot[] =>
+export const anchorLocations = (doc: Node, anchors: readonly (Anchor | undefined)[]): EditorLocation[] =>
   anchors
     .flatMap((anchor) => (anchor && locate(doc, anchor)?.block) ?? [])
     .filter(({ parent }) => parent)
-    .map(blockSpot)
+    .map(blockLocation)
 
 /** How a hunk that has not been applied shows in the document. */
-export function editsOf(doc: Node, hunk: Hunk): Edit[] {
+export function editsOf(doc: Node, hunk: Hunk): EditView[] {
   if (hunk.kind === 'text' || hunk.kind === 'marks') {
-    const spot = quoteSpot(doc, hunk.a)
+    const spot = quoteLocation(doc, hunk.a)
     return [
       hunk.kind === 'marks'
         ? { spot, fate: 'changed' }
         : { spot, fate: 'removed', inserted: hunk.b.content.map(jsonText).join('') },
     ]
   }
-  if (hunk.kind !== 'blocks') return anchorSpots(doc, [hunk.a.block]).map((spot) => ({ spot, fate: 'changed' }))
+  if (hunk.kind !== 'blocks') return anchorLocations(doc, [hunk.a.block]).map((spot) => ({ spot, fate: 'changed' }))
   const { after, before, parent } = hunk.a.place
-  const removed = anchorSpots(doc, hunk.a.blocks).map((spot): Edit => ({ spot, fate: 'removed' }))
-  const beside = anchorSpots(doc, [hunk.a.blocks.at(-1) ?? after ?? before ?? parent])
+  const removed = anchorLocations(doc, hunk.a.blocks).map((spot): EditView => ({ spot, fate: 'removed' }))
+  const beside = anchorLocations(doc, [hunk.a.blocks.at(-1) ?? after ?? before ?? parent])
   const side = hunk.a.blocks.length > 0 || after || !before ? 'after' : 'before'
   return [
     ...removed,
     ...(hunk.b.nodes.length > 0 ? beside : []).map(
-      (spot): Edit => ({ spot, fate: 'kept', side, inserted: hunk.b.nodes.map(jsonText).join('\n') }),
+      (spot): EditView => ({ spot, fate: 'kept', side, inserted: hunk.b.nodes.map(jsonText).join('\n') }),
     ),
   ]
 }
 
-/** The block of `doc` at a point of `shown`. For one that is not stored yet, the nearest before it. */
+/** The stored block at a point in the editor's document, `shown`. If it is not saved yet, the nearest one before it. */
 export function blockFor(doc: Node, shown: Node, { path }: Point): { block: Block; isExact: boolean } {
   const named = blockAt(shown, path)
   for (let block = named; block?.parent; block = siblingOf(block, -1) ?? block.parent) {

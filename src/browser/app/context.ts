@@ -3,7 +3,7 @@ import type { ActionEvent, Opened, Point } from '../../server/editor-backend/pro
 import { openAssistant } from '../plugins/ask.ts'
 import type { Client } from '../plugins/client.ts'
 import { h } from '../plugins/dom.ts'
-import { selectionIn } from '../plugins/places.ts'
+import { selectionIn } from '../plugins/locations.ts'
 import { confirmDialog, toast } from './dialogs.ts'
 
 interface Outcome {
@@ -13,7 +13,7 @@ interface Outcome {
 }
 
 /** What the parts of the page share. The view is made anew when the schema widens. */
-export class Desk {
+export class PageContext {
   view!: EditorView
 
   constructor(
