@@ -69,10 +69,8 @@ function contextFor(
 }
 
 const SPACED_LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}]`
-const [STARTS_WORD, ENDS_WORD] = [
-  new RegExp(`^[*_]*${SPACED_LETTER}`, 'u'),
-  new RegExp(`${SPACED_LETTER}[.,;:!?*_]*$`, 'u'),
-]
+const STARTS_WORD = new RegExp(`^[*_]*${SPACED_LETTER}`, 'u')
+const ENDS_WORD = new RegExp(`${SPACED_LETTER}[.,;:!?*_]*$`, 'u')
 
 /** A model leaves out the spaces around its answer, and fences code that is going into code. */
 function fitted(doc: Node, { from, to }: PositionRange, answer: string): { range: PositionRange; content: string } {
@@ -86,10 +84,8 @@ function fitted(doc: Node, { from, to }: PositionRange, answer: string): { range
       ENDS_WORD.test(left.slice(-8)) && STARTS_WORD.test(right) && !text.includes('\n') ? ' ' : ''
     return { range: { from, to }, content: space(before, text) + text + space(text, after) }
   }
-  const [first, last] = [
-    ($from.nodeAfter?.text ?? '').slice(0, to - from),
-    ($to.nodeBefore?.text ?? '').slice(from - to),
-  ]
+  const first = ($from.nodeAfter?.text ?? '').slice(0, to - from)
+  const last = ($to.nodeBefore?.text ?? '').slice(from - to)
   const range = { from: from + first.length - first.trimStart().length, to: to - last.length + last.trimEnd().length }
   return { range: range.from < range.to ? range : { from, to }, content: text }
 }

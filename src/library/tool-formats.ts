@@ -43,10 +43,8 @@ function spelledOut({ op, help, args }: ReviewCommand): JsonSchema {
 function commandsSchema(style: NonNullable<Api.ToolsOptions['schema']>): JsonSchema {
   const all = [...commands.values()]
   if (style === 'envelope') return { type: 'array', items: envelopeOf(all) }
-  const [spelled, others] = [
-    all.filter(({ op }) => style === 'full' || COMMON.test(op)),
-    all.filter(({ op }) => !COMMON.test(op)),
-  ]
+  const spelled = all.filter(({ op }) => style === 'full' || COMMON.test(op))
+  const others = all.filter(({ op }) => !COMMON.test(op))
   return {
     type: 'array',
     items: { anyOf: [...spelled.map(spelledOut), ...(style === 'full' ? [] : [envelopeOf(others)])] },

@@ -35,11 +35,8 @@ export class PageContext {
     const range = (): object | undefined =>
       at ? { from: at(), to: at() } : at === null ? selectionIn(this.view.state) : undefined
     try {
-      const {
-        warnings,
-        links = [],
-        messages = [],
-      } = await this.client.act<Outcome>('edit', () => ({ commands: [command], at: range() }), onEvent)
+      const outcome = await this.client.act<Outcome>('edit', () => ({ commands: [command], at: range() }), onEvent)
+      const { warnings, links = [], messages = [] } = outcome
       if (warnings) toast(warnings.join(' '))
       for (const link of links) open(link, '_blank', 'noopener,noreferrer')
       const prompt = messages

@@ -94,10 +94,8 @@ export function databaseViews(context: PageContext): Record<string, NodeViewCons
   }
 
   async function shareForm(at: () => Point, form: Attrs | null): Promise<void> {
-    const [open, access] = [
-      h('input', { type: 'checkbox', checked: form?.open === true }),
-      choice([...new Set(['members', 'invited', form?.access ?? 'members'])], form?.access),
-    ]
+    const open = h('input', { type: 'checkbox', checked: form?.open === true })
+    const access = choice([...new Set(['members', 'invited', form?.access ?? 'members'])], form?.access)
     const invited = h('input', { value: form?.invited?.join(', ') })
     if (
       await confirmDialog(
@@ -141,11 +139,9 @@ export function databaseViews(context: PageContext): Record<string, NodeViewCons
 
   return {
     c_database(first, _, getPos) {
-      const [at, bar, grid] = [
-        inside(getPos),
-        h('div', { class: 'database-bar stet', contenteditable: 'false' }),
-        h('div', { class: 'database-grid' }),
-      ]
+      const at = inside(getPos)
+      const bar = h('div', { class: 'database-bar stet', contenteditable: 'false' })
+      const grid = h('div', { class: 'database-grid' })
       const add = h(
         'div',
         { class: 'stet', contenteditable: 'false' },

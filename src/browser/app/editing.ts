@@ -135,10 +135,9 @@ const leaveRunList: Command = (state, dispatch) => {
 function asList(transaction: Transaction, type: NodeType): Transaction {
   const { $from, anchor, head } = transaction.selection
   const depth = depthOf($from, /List$/)
-  const [list, itemType] = [
-    $from.node(depth),
-    nodeFor(type.schema, sortOf(type.spec as unknown as PageType) === 'taskList' ? 'taskItem' : 'listItem')!,
-  ]
+  const list = $from.node(depth)
+  const isTasks = sortOf(type.spec as unknown as PageType) === 'taskList'
+  const itemType = nodeFor(type.schema, isTasks ? 'taskItem' : 'listItem')!
   if (!list.children.every(({ content }) => itemType.validContent(content))) return transaction
   const items = list.children.map((item) => (item.type === itemType ? item : itemType.create(null, item.content)))
   transaction.replaceWith($from.before(depth), $from.after(depth), type.create(list.attrs, items))

@@ -33,10 +33,8 @@ export function createEditor(
   plugins: Plugin[],
 ): EditorView {
   const { ydoc, provider } = connection
-  const [fragment, schema] = [
-    ydoc.getXmlFragment('default'),
-    schemaFrom(JSON.parse(ydoc.getMap<string>('meta').get('schema')!), dress),
-  ]
+  const fragment = ydoc.getXmlFragment('default')
+  const schema = schemaFrom(JSON.parse(ydoc.getMap<string>('meta').get('schema')!), dress)
   const { doc, mapping } =
     fragment.length > 0
       ? initProseMirrorDoc(fragment, schema)

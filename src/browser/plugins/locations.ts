@@ -34,10 +34,12 @@ function exactMatch(text: string, { quote, offset, prefix, suffix }: Quote): num
   return at < 0 ? undefined : at + prefix.length
 }
 
+export const textOf = (block: Node): string => block.children.map((child) => child.text ?? '\ufffc').join('')
+
 /** Where the quote is in a textblock. In the block that it is `expected` in, its context may have changed or gone. */
-function inText(node: Node, position: number, wanted: Quote, expected: boolean): EditorRange | undefined {
+export function inText(node: Node, position: number, wanted: Quote, expected = false): EditorRange | undefined {
   if (!node.inlineContent) return undefined
-  const text = node.children.map((child) => child.text ?? '\ufffc').join('')
+  const text = textOf(node)
   if (!expected && text !== '' && wanted.prefix + wanted.quote + wanted.suffix === '') return undefined
   const from = expected
     ? (relocate(text, wanted)?.from ?? exactMatch(text, { ...wanted, prefix: '', suffix: '' }))
@@ -54,29 +56,32 @@ function inText(node: Node, position: number, wanted: Quote, expected: boolean):
   return { from: positionOf(from), to: positionOf(from + wanted.quote.length), isBlock: false }
 }
 
+type Matcher = (block: Node, position: number) => EditorRange | undefined
+
+/** Of the matches in all blocks, the one that is closest to the position `near`. */
+export function nearest(doc: Node, near: number, match: Matcher): EditorRange | undefined {
+  let best: EditorRange | undefined
+  doc.descendants((node, position) => {
+    const found = match(node, position)
+    if (found && (!best || Math.abs(found.from - near) < Math.abs(best.from - near))) best = found
+    return !node.inlineContent
+  })
+  return best
+}
+
+const wholeBlock = (node: Node, from: number): EditorRange => ({ from, to: from + node.nodeSize, isBlock: true })
+
 /** Tries the block at the path, then the nearest block with the same text, then the block at the path again, loosely. */
 export function find(doc: Node, location: EditorLocation): EditorRange | undefined {
-  const fits = (node: Node, position: number): EditorRange | undefined => {
-    if ('quote' in location) return inText(node, position, location, false)
+  const match: Matcher = (node, position) => {
+    if ('quote' in location) return inText(node, position, location)
     const opening = node.textBetween(0, Math.min(node.content.size, 400))
-    return opening.startsWith(location.opening)
-      ? { from: position, to: position + node.nodeSize, isBlock: true }
-      : undefined
+    return opening.startsWith(location.opening) ? wholeBlock(node, position) : undefined
   }
   const there = nodeAt(doc, location.path)
-  let found = there && fits(...there)
-  if (found) return found
-  const distance = ({ from }: EditorRange): number => Math.abs(from - (there?.[1] ?? doc.content.size))
-  if ('quote' in location ? location.prefix + location.quote + location.suffix : location.opening)
-    doc.descendants((node, position) => {
-      const other = fits(node, position)
-      if (other && (!found || distance(other) < distance(found))) found = other
-      return !node.inlineContent
-    })
-  if (found || !there) return found
-  return 'quote' in location
-    ? inText(...there, location, true)
-    : { from: there[1], to: there[1] + there[0].nodeSize, isBlock: true }
+  const text = 'quote' in location ? location.prefix + location.quote + location.suffix : location.opening
+  const found = (there && match(...there)) ?? (text ? nearest(doc, there?.[1] ?? doc.content.size, match) : undefined)
+  return found ?? (there && ('quote' in location ? inText(...there, location, true) : wholeBlock(...there)))
 }
 
 export function pointAt($position: ResolvedPos): Point {

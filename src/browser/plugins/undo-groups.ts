@@ -56,11 +56,9 @@ export class UndoGroups {
 
   /** Undoes or redoes the next group. Undefined if the editor's own step comes first. */
   take(verb: 'undo' | 'redo', state: EditorState): Promise<unknown> | undefined {
-    const [stack, other, manager] = [
-      this.stacks[verb],
-      verb === 'undo' ? ('redo' as const) : ('undo' as const),
-      managerIn(state),
-    ]
+    const stack = this.stacks[verb]
+    const other = verb === 'undo' ? 'redo' : 'undo'
+    const manager = managerIn(state)
     const canUndo = (id: string): boolean =>
       this.client.state!.history.some((change) => change.changeId === id && change.canUndo)
     const dueIn = (group: UndoGroup): string[] =>

@@ -245,13 +245,6 @@ class Rebaser {
   }
 }
 
-export interface Rebased {
-  /** The document with the patch applied. */
-  readonly doc: Node
-  /** The same change, anchored in the document it was applied to. */
-  readonly patch: Patch
-}
-
 /**
  * Finds the patch's anchors in `doc` and applies it. Throws CONFLICT, with the current text, if that would overwrite
  * something the patch never saw. With `earlier`, a version that shares keys with `doc`, the anchors are found there and
@@ -268,8 +261,8 @@ export function applyPatch(
   return { doc: rebaser.finish(), moved: rebaser.moved }
 }
 
-/** As `applyPatch`, and also gives the patch anchored anew. */
-export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?: Node): Rebased {
+/** As `applyPatch`, and also gives the same change with its anchors in `doc`. */
+export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?: Node): { doc: Node; patch: Patch } {
   const result = applyPatch(patch, doc, schema, earlier).doc
   return { doc: result, patch: diff(doc, result) }
 }

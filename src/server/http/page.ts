@@ -45,10 +45,8 @@ export class PageEndpoint {
           assistant: provider && { model: provider.model },
           ai: { aiProvider: provider?.aiProvider, stream: true },
         }
-        const [sessions, host] = [
-          new EditingSessions(maxBody),
-          { ...hostFor(this.callers.workspace, settings), closed: this.closing.signal },
-        ]
+        const sessions = new EditingSessions(maxBody)
+        const host = { ...hostFor(this.callers.workspace, settings), closed: this.closing.signal }
         this.closing.signal.addEventListener('abort', () => {
           for (const turn of host.turns) turn.stop()
         })

@@ -110,10 +110,8 @@ export class AccessTokens {
     const documents = (claims.documents ?? live) && [...(claims.documents ?? []), ...(live ?? [])]
 
     const { documentServers, hasServer, hasCollabToken } = this.options
-    const [id, token] = [
-      claims.experimental_document_server_id,
-      claims.experimental_document_server_management_api_secret || undefined,
-    ]
+    const id = claims.experimental_document_server_id
+    const token = claims.experimental_document_server_management_api_secret || undefined
     const url = id ? documentServers?.get(id) : undefined
     if (id && documentServers?.size && !url)
       throw new HttpError(400, 'unknown_document_server', 'The token names a document server that is not configured.')

@@ -47,11 +47,15 @@ export function listTools({ workspace }: Caller): { tools: ListedTool[] } {
   return { tools }
 }
 
-export const APPROVAL_FORM = {
+const APPROVAL_SCHEMA = {
   type: 'object' as const,
   properties: { approve: { type: 'boolean' as const, title: 'Apply this change' } },
   required: ['approve'],
 }
+export const approvalForm = (message: string): { message: string; requestedSchema: typeof APPROVAL_SCHEMA } => ({
+  message,
+  requestedSchema: APPROVAL_SCHEMA,
+})
 
 /** Only an explicit answer in the required field counts: clients decline, or accept an empty form, without asking anyone. */
 export function answerIn(response: unknown): boolean | undefined {

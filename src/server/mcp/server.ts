@@ -11,15 +11,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js'
 import { Call, type Caller } from '../../engine/session/caller.ts'
 import { getPrompt, listPrompts } from './prompts.ts'
-import {
-  APPROVAL_FORM,
-  answerIn,
-  listTools,
-  runTool,
-  SERVER_OFFER,
-  type ServerOptions,
-  serverInfo,
-} from './protocol.ts'
+import { answerIn, approvalForm, listTools, runTool, SERVER_OFFER, type ServerOptions, serverInfo } from './protocol.ts'
 import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'
 
 /** `ended` tells that nobody will answer a question any more. */
@@ -33,7 +25,7 @@ export function createServer(caller: Caller, options: ServerOptions, ended: Abor
     const ask = (message: string): Promise<boolean | undefined> => {
       const patience = { signal: AbortSignal.any([signal, ended]), timeout: 1000 * options.approvalTimeout }
       return server
-        .elicitInput({ message, requestedSchema: APPROVAL_FORM }, { ...patience, relatedRequestId: requestId })
+        .elicitInput(approvalForm(message), { ...patience, relatedRequestId: requestId })
         .then(answerIn, () => undefined)
     }
     return runTool(caller, params, {

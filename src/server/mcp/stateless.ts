@@ -17,15 +17,7 @@ import { StetError } from '../../document/errors.ts'
 import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
 import { type Callers, identityOf, type Principal } from '../../engine/session/principal.ts'
 import { getPrompt, listPrompts } from './prompts.ts'
-import {
-  APPROVAL_FORM,
-  answerIn,
-  listTools,
-  runTool,
-  SERVER_OFFER,
-  type ServerOptions,
-  serverInfo,
-} from './protocol.ts'
+import { answerIn, approvalForm, listTools, runTool, SERVER_OFFER, type ServerOptions, serverInfo } from './protocol.ts'
 import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'
 
 const ROUND_SECONDS = 600
@@ -60,7 +52,7 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
       let open: { message: string; digest: string } | undefined
       const ask: Ask = async (message, patches) => {
         if (!showsForms(context)) return undefined
-        // New content may get fresh ids in each run. The arguments stand for it.
+        // Only the old side of each hunk counts, since new blocks may get other random ids in each run.
         const subject = [
           identityOf(principal),
           params.name,
@@ -80,7 +72,7 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
         progressToken: _meta?.progressToken,
       })
       if (!open) return result
-      const approval = inputRequired.elicit({ message: open.message, requestedSchema: APPROVAL_FORM })
+      const approval = inputRequired.elicit(approvalForm(open.message))
       return inputRequired({ inputRequests: { approval }, requestState: await codec.mint(open.digest) })
     })
     server.setRequestHandler('resources/list', ({ params }, context) => listResources(callOf(context), params?.cursor))
