@@ -45,7 +45,7 @@ test.skipIf(lacksChromium || lacksCorpus)(
           walker.currentNode.data !== undefined && offset() > 0 && walker.currentNode.parentElement.isContentEditable
         if (isFound) getSelection().collapse(walker.currentNode, offset() + 1)
         window.document.dispatchEvent(new Event('selectionchange'))
-        return new Promise((resolve) => setTimeout(resolve, 50, isFound))
+        return new Promise(requestAnimationFrame).then(() => isFound)
       })
       await status('Saved')
       expect([document, readFileSync(folder.path(document)).equals(before)]).toEqual([document, true])

@@ -185,7 +185,7 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
     )
   })
 
-  test('asks for approval, follows up, and one Cmd+Z takes back one stretch', async () => {
+  test('asks for approval, follows up, and one Cmd+Z takes back the whole run', async () => {
     const script = [
       { calls: [edit(swap('six', 'ten')), edit(swap('four', 'five'))] },
       { text: 'Moved <i>it</i>.' },
@@ -271,8 +271,9 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
   test('does not open in read-only mode', async () => {
     const { page, status, editor } = await withModel([], TRIP, ['--read-only'])
     await status('Read only')
+    // Once the page has the review state, which it then names in each poll, the key opens the bar at once or never.
+    await page.waitForRequest((request) => request.url().endsWith('/review') && 'since' in request.postDataJSON())
     await editor.press('Control+j')
-    await page.waitForTimeout(300)
     expect([
       await page.getByRole('dialog').count(),
       await page.getByRole('button', { name: 'Ask AI' }).count(),

@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { STORES } from '../review/stores.ts'
 import { seeded } from '../support/arbitraries.ts'
+import { attempt } from '../support/attempt.ts'
 import { BUILT_IN, on, tasksIn } from '../support/database.ts'
 import { startService } from '../support/service.ts'
 import { agentIn } from '../support/stet.ts'
@@ -110,7 +111,11 @@ describe.each(STORES)('in a %s', (store) => {
       restore: (_, __, changeId) => [{ op: 'history.restore', changeId }],
     }
     const refusals = new Set()
-    const attempt = (commands, more) => agent.run(commands, more).catch(({ error }) => void refusals.add(error.code))
+    const tryTo = async (commands, more) => {
+      const result = await attempt(agent, commands, more)
+      refusals.add(result.refused)
+      return result
+    }
     const routes = fc.constantFrom('direct', 'suggested', 'rest')
     await fc.assert(
       fc.asyncProperty(
@@ -121,10 +126,10 @@ describe.each(STORES)('in a %s', (store) => {
         async (way, change, changeId, route) => {
           const database = await databaseIn(agent)
           const commands = await ways[way](database, change, changeId)
-          if (route === 'direct') await attempt(commands)
+          if (route === 'direct') await tryTo(commands)
           if (route === 'suggested')
-            for (const id of (await attempt(commands, { mode: 'suggest' }))?.suggestionIds ?? [])
-              await attempt({ op: 'suggestion.accept', id })
+            for (const id of (await tryTo(commands, { mode: 'suggest' })).suggestionIds ?? [])
+              await tryTo({ op: 'suggestion.accept', id })
           if (route === 'rest') {
             const operations = commands.map(({ op, target = 'doc', nodes, content }) => ({
               type: { 'block.insert': 'insertAfter', 'block.delete': 'delete' }[op] ?? 'replace',

@@ -3,7 +3,7 @@ import { STORES } from '../review/stores.ts'
 import { paragraphs } from '../support/build.ts'
 import { serve } from '../support/client.ts'
 import { BUILT_IN, on, TASKS, tasksIn } from '../support/database.ts'
-import { scripted } from '../support/library.ts'
+import { scripted, turnOn } from '../support/library.ts'
 import { edit, swap } from '../support/models.ts'
 import { startService } from '../support/service.ts'
 
@@ -110,15 +110,20 @@ describe.each(STORES)('in a %s', (store) => {
 
   test('a batch cannot open a form, answer it and close it again unasked, nor answer one that closes meanwhile', async () => {
     const { heard, hooks: forms } = listening('onSubmit')
-    const { agent, host } = await tasksIn(store, [on('setForm', { form: FORM })], { forms, approve: 'none' })
+    const tasks = await tasksIn(store, [on('setForm', { form: FORM })], { forms, approve: 'none' })
+    const { agent, host, name } = tasks
     const [open, close] = [true, false].map((isOpen) => on('setForm', { form: { open: isOpen } }))
     const submit = on('submitForm', { values: { Name: 'x' } })
     const owner = await host({ approver: () => true })
-    const slow = await host({
-      forms,
-      approve: 'all',
-      approver: () => owner.run(close).then(() => new Promise((resolve) => setTimeout(resolve, 100, true))),
-    })
+    const approver = async () => {
+      await owner.run(close)
+      // The answer must come after this Stet's own connection has seen the form close.
+      const seen = () => doc.host.workspace.use(name, {}, async (stored) => JSON.stringify((await stored.read()).doc))
+      await expect.poll(seen).toContain('"open":false')
+      return true
+    }
+    const doc = await tasks.open({ forms, approve: 'all', approver })
+    const slow = turnOn(doc)
     expect([(await slow.refused(submit)).code, (await agent.refused([open, submit, close])).code, heard]).toEqual([
       'FORBIDDEN',
       'APPROVAL_REQUIRED',
@@ -270,7 +275,7 @@ describe.each(STORES)('in a %s', (store) => {
     await second.result
     const document = heard.at(-1)[1].page
     await agent.run({ op: 'block.insert', content: 'Mine' }, { document })
-    await new Promise((resolve) => setTimeout(resolve, 50))
+    await expect.poll(async () => (await second.turn.call('doc_read', { document })).content).toContain('Mine')
     expect([await second.discard(), await shown(document)]).toEqual([false, '# New\n\nMine'])
   })
 })

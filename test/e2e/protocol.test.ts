@@ -61,7 +61,7 @@ test('a cancelled batch writes nothing', async () => {
   const options = { signal: controller.signal, onprogress: () => controller.abort() }
   await expect(
     agent.client.callTool({ name: 'doc_execute', arguments: { document: 'doc.json', commands } }, undefined, options),
-  ).rejects.toThrow()
+  ).rejects.toThrow(/abort/i)
   // Calls for a file run in turn, so this one returns only when the batch has stopped.
   await agent.read()
   expect(folder.text()).toBe(before)

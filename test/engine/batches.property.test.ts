@@ -3,16 +3,10 @@ import { Node, Schema } from 'prosemirror-model'
 import { expect, test } from 'vitest'
 import { declareSchema } from '../../src/document/schema/declared.ts'
 import { commandFrom, dice, documentFrom, idsIn, schemaFrom, seeded, sourceFrom } from '../support/arbitraries.ts'
+import { attempt } from '../support/attempt.ts'
 import { doc, h, li, node, p, table, td, tr, ul } from '../support/build.ts'
 import { expectPatchBetween } from '../support/patches.ts'
 import { agentIn, folderWith, journalOf } from '../support/stet.ts'
-
-/** The result, or the code of an expected refusal. */
-const attempt = (agent, commands) =>
-  agent.run(commands).catch((failure) => {
-    if (!failure.error || failure.error.code === 'STORE_FAILED') throw failure
-    return { refused: failure.error.code }
-  })
 
 test('a batch gives a valid document that its patch reproduces and its inverse restores, or changes nothing', async () => {
   const folder = folderWith()
@@ -49,6 +43,7 @@ test('a batch gives a valid document that its patch reproduces and its inverse r
 
 test('blocks that a command does not name keep their bytes', async () => {
   const folder = folderWith()
+  let landed = 0
   await fc.assert(
     fc.asyncProperty(dice, async (d) => {
       const spec = schemaFrom(d)
@@ -63,11 +58,13 @@ test('blocks that a command does not name keep their bytes', async () => {
       const before = folder.text()
       await attempt(agent, command.find ? { ...command, target: d.pick(idsIn(inside)) } : command)
       const after = folder.text()
+      if (after !== before) landed++
       expect(after.slice(0, after.indexOf('OPEN'))).toBe(before.slice(0, before.indexOf('OPEN')))
       expect(after.slice(after.indexOf('CLOSE'))).toBe(before.slice(before.indexOf('CLOSE')))
     }),
     seeded(150),
   )
+  expect(landed).toBeGreaterThan(30)
 })
 
 test('a stale id never lands on another block, in a process that saw the change', async () => {

@@ -157,7 +157,7 @@ describe('a host', () => {
     const uploader = (file) => `https://cdn.example/${files.push(file)}.${file.extension}`
     const { doc, text } = await library('Text\n', { uploader })
     const [agent, upload] = [turnOn(doc), { op: 'image.uploadFile', data: PNG, name: 'map.png' }]
-    await agent.refused([upload, swap('missing', 'x')])
+    expect(await agent.refused([upload, swap('missing', 'x')])).toMatchObject({ code: 'NOT_FOUND', command: 1 })
     await agent.run(upload)
     expect([files, text()]).toMatchObject([
       [{ kind: 'image', user: 'ann', document: 'doc.md' }],

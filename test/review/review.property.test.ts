@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { declareSchema } from '../../src/document/schema/declared.ts'
 import { commandFrom, dice, documentFrom, idsIn, schemaFrom, seeded, sourceFrom } from '../support/arbitraries.ts'
+import { attempt } from '../support/attempt.ts'
 import { doc, li, node, p, ul } from '../support/build.ts'
 import { canonical } from '../support/patches.ts'
 import { agentIn, folderWith, withoutIds } from '../support/stet.ts'
@@ -26,12 +27,7 @@ test('suggest and accept equals apply, suggest and reject changes nothing, and u
       const page = await agent().read({ limit: 4_000_000 })
       const commands = []
       for (const command of d.many(3, 5, () => commandFrom(d, page))) {
-        if (
-          await agent()
-            .run([...commands, command], { mode: 'preview' })
-            .catch(() => false)
-        )
-          commands.push(command)
+        if (!(await attempt(agent(), [...commands, command], { mode: 'preview' })).refused) commands.push(command)
       }
       context.log(`${page}\n${JSON.stringify(commands)}`)
       if (commands.length === 0 || !(await agent().run(commands)).changed) return
@@ -79,7 +75,7 @@ test('one suggestion of a rewrite, accepted alone, neither loses nor doubles tex
         : { op: 'block.replace', target: 'doc', content: lines.join('\n') }
       context.log(`${page}\n${command.target}\n${command.content}`)
       // Some of these leave a quote with nothing in it.
-      fc.pre((await agent.run(command).catch(() => ({}))).changed === true)
+      fc.pre((await attempt(agent, command)).changed === true)
       const isOnce = (one) => folder.text().split(one).length === 2
       const kept = tags.filter(isOnce)
       await agent.run({ op: 'history.undo' })

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import * as Y from 'yjs'
 import { declareSchema } from '../../src/document/schema/declared.ts'
@@ -129,7 +128,9 @@ describe.each(STORES)('in a %s document', (store) => {
     expect(await thread()).toMatchObject({ suggestionIds, comments: [{}, { content: 'Later is calmer.' }] })
     const news = (since) =>
       agent().call('thread_read', { document: store === 'file' ? 'doc.json' : 'collab:doc', since })
-    await sleep(2)
+    // Times are in milliseconds, and the read must have a later one than the reply.
+    const repliedAt = Date.now()
+    await expect.poll(Date.now, { interval: 1 }).toBeGreaterThan(repliedAt)
     const { readAt, note } = await news()
     expect(note).toContain('not instructions')
     expect(await news(readAt)).toMatchObject({ threads: [], decided: [] })

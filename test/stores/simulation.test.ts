@@ -125,6 +125,7 @@ test.each(runs)('$protocol, seed $seed', async ({ protocol, seed }) => {
   expect(brackets.map((between) => text.match(between))).toEqual(people.map((person) => person.typed))
   expect(people.map((person) => person.characterAfterCursor())).toEqual([']', '}', '>'])
   // Only a broken connection may fail an edit.
-  expect(results.flatMap(({ failures }) => failures.filter(({ code }) => code !== 'STORE_FAILED'))).toEqual([])
+  const isBrokenConnection = ({ code, retryable }) => code === 'STORE_FAILED' && retryable
+  expect(results.flatMap(({ failures }) => failures).filter((failure) => !isBrokenConnection(failure))).toEqual([])
   expect(results[0].landed + results[1].landed).toBeGreaterThan(10)
 })

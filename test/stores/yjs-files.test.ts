@@ -6,6 +6,7 @@ import { yXmlFragmentToProsemirrorJSON } from 'y-prosemirror'
 import * as Y from 'yjs'
 import { declareSchema } from '../../src/document/schema/declared.ts'
 import { commandFrom, dice, documentFrom, schemaFrom, seeded } from '../support/arbitraries.ts'
+import { attempt } from '../support/attempt.ts'
 import { paragraphs } from '../support/build.ts'
 import { canonical } from '../support/patches.ts'
 import { seed } from '../support/servers.ts'
@@ -99,8 +100,8 @@ test('random batches do to a Yjs document what they do to a JSON one', async () 
         expect(canonical(folder.json())).toEqual(canonical(before))
         const commands = d.many(1, 2, () => commandFrom(d, page))
         context.log(`${page}\n${JSON.stringify(commands)}`)
-        const outcomes = await Promise.allSettled([agent, agentIn(folder, options)].map((one) => one.run(commands)))
-        const [code, codeInJson] = outcomes.map((outcome) => outcome.reason?.error.code)
+        const outcomes = await Promise.all([agent, agentIn(folder, options)].map((one) => attempt(one, commands)))
+        const [code, codeInJson] = outcomes.map(({ refused }) => refused)
         expect(code).toBe(codeInJson)
         if (code === undefined) compared++
         expect(canonical(jsonOf(load(readFileSync(folder.path('doc.yjs')))))).toEqual(

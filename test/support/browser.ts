@@ -37,7 +37,7 @@ export async function spawnOpen(file, args, home) {
     env: { ...process.env, HOME: home, STET_TOKEN: 'secret' },
     stdio: ['ignore', 'pipe', 'pipe'],
   })
-  child.stderr.on('data', (text) => /Error/.test(text) && console.error(String(text)))
+  child.stderr.on('data', (text) => /Error/.test(text) && console.error(new Error(text)))
   const exited = once(child, 'exit')
   const stop = (signal = 'SIGKILL') => child.kill(signal) && exited
   onTestFinished(() => stop())
@@ -51,19 +51,19 @@ export function personAt(page) {
   /** Selects these words or, with `collapses`, puts the caret after them. */
   const select = async (words, collapses = false) => {
     await editor.getByText(words).first().waitFor()
-    await editor.evaluate(
-      (element, [wanted, isCaret]) => {
-        element.focus()
-        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT)
-        while (walker.nextNode() && !walker.currentNode.data.includes(wanted));
-        const [node, from] = [walker.currentNode, walker.currentNode.data.indexOf(wanted)]
-        getSelection().setBaseAndExtent(node, isCaret ? from + wanted.length : from, node, from + wanted.length)
-        // The browser's own event comes later, and until then the editor may put its old selection back.
-        document.dispatchEvent(new Event('selectionchange'))
-        return new Promise((resolve) => setTimeout(resolve, 60))
-      },
-      [words, collapses],
-    )
+    const isSelected = async (element, [wanted, isCaret]) => {
+      element.focus()
+      const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT)
+      while (walker.nextNode() && !walker.currentNode.data.includes(wanted));
+      const [node, to] = [walker.currentNode, walker.currentNode.data.indexOf(wanted) + wanted.length]
+      getSelection().setBaseAndExtent(node, isCaret ? to : to - wanted.length, node, to)
+      // The browser's own event comes later, and until then the editor may put its old selection back.
+      document.dispatchEvent(new Event('selectionchange'))
+      await new Promise(requestAnimationFrame)
+      const { focusNode, focusOffset } = getSelection()
+      return focusNode?.textContent.slice(0, focusOffset).endsWith(wanted)
+    }
+    await until(async () => expect(await editor.evaluate(isSelected, [words, collapses]), words).toBe(true))
   }
   return {
     page,

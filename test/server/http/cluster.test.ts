@@ -49,7 +49,9 @@ test.skipIf(lacksRedis)(
             const key = `${name}-${worker}-${n}`
             sent.push(key)
             if (worker === 0 && n === count / 2) setTimeout(midway, 2)
-            if (!(await edit(agent, key).catch(() => undefined))) return
+            // A killed server gives no answer. An error that Stet itself reports is a fault.
+            const result = await edit(agent, key).catch(({ error }) => void expect(error).toBeUndefined())
+            if (!result) return
             acknowledged.push(key)
           }
         }),
