@@ -4,22 +4,26 @@ import { defineConfig } from 'vitest/config'
 const SLOW = [
   'test/{browser,e2e,server/http}/**',
   'test/**/*{corpus,property,fuzz,simulation}.test.ts',
+  'test/document/foreign-schemas.test.ts',
   'test/engine/across.test.ts',
   'test/formats/conversion.test.ts',
-  'test/commands/commands.test.ts',
-  'test/stores/collab.test.ts',
+  'test/library/{manual,providers}.test.ts',
+  'test/reference.test.ts',
+  'test/stores/{collab,yjs-files}.test.ts',
   'test/tools/guidance.test.ts',
 ]
+/** It runs each command's cases on JSON and Markdown, and skips the same cases on the other stores. */
+const QUICK = { exclude: SLOW, testNamePattern: /^(?!on (?:yjs|hocuspocus|y-websocket) )/ }
 
 export default defineConfig(({ mode }) => ({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: mode === 'quick' ? SLOW : [],
     setupFiles: ['test/support/crashes.ts'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 15_000 } },
     pool: 'threads',
     maxWorkers: '100%',
+    ...(mode === 'quick' && QUICK),
   },
 }))

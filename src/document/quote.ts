@@ -23,7 +23,7 @@ export const quoteAt = (text: string, { from, to }: Span): Quote => ({
 /** How many characters are equal, going from these offsets in `direction`. */
 export function agreement(a: string, atA: number, b: string, atB: number, direction: -1 | 1): number {
   let count = 0
-  for (; a[atA] !== undefined && a[atA] === b[atB]; count++) [atA, atB] = [atA + direction, atB + direction]
+  for (let by = 0; a.charCodeAt(atA + by) === b.charCodeAt(atB + by); by += direction) count++
   return count
 }
 
@@ -33,11 +33,12 @@ export function soleBest<T>(scored: readonly (readonly [T, number])[]): T | unde
   return best && best[1] !== second?.[1] ? best[0] : undefined
 }
 
-/** Each occurrence of the quoted text, with how many characters of the prefix and of the suffix are still beside it. */
-export function* occurrences(text: string, { quote, prefix, suffix }: Quote): Generator<[Span, number, number]> {
+/** Visits each occurrence of the quoted text, with how many characters of the prefix and of the suffix are beside it. */
+export function eachMatch(text: string, wanted: Quote, visit: (span: Span, left: number, right: number) => void): void {
+  const { quote, prefix, suffix } = wanted
   for (let from = text.indexOf(quote); from >= 0; from = from < text.length ? text.indexOf(quote, from + 1) : -1) {
     const to = from + quote.length
-    yield [{ from, to }, agreement(prefix, prefix.length - 1, text, from - 1, -1), agreement(suffix, 0, text, to, 1)]
+    visit({ from, to }, agreement(prefix, prefix.length - 1, text, from - 1, -1), agreement(suffix, 0, text, to, 1))
   }
 }
 
@@ -47,15 +48,15 @@ const isOneWord = (first = ' ', second = ' '): boolean => wordsOf(first + second
 export function relocate(text: string, wanted: Quote): Span | undefined {
   const { quote, prefix, suffix } = wanted
   const scored: [Span, number][] = []
-  for (const [span, before, after] of occurrences(text, wanted)) {
+  eachMatch(text, wanted, (span, before, after) => {
     // Reaching the end of the block, as the context did, counts as one more equal character.
     const left = before + Number(before === prefix.length && before === span.from && before < CONTEXT)
     const right = after + Number(after === suffix.length && after === text.length - span.to && after < CONTEXT)
-    if (left === 0 && isOneWord(text[span.from - 1], quote[0])) continue
-    if (right === 0 && isOneWord(quote.at(-1), text[span.to])) continue
+    if (left === 0 && isOneWord(text[span.from - 1], quote[0])) return
+    if (right === 0 && isOneWord(quote.at(-1), text[span.to])) return
     const hasOneSide = left > Math.min(3, prefix.length) || right > Math.min(3, suffix.length)
     if (hasOneSide || (quote !== '' && left > 0 && right > 0)) scored.push([span, left + right])
-  }
+  })
   return soleBest(scored)
 }
 

@@ -5,7 +5,7 @@ import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import { keyOf } from '../document/node.ts'
 import { anchorOf, locate } from '../document/patch/anchor.ts'
-import { CONTEXT, mapSpan, occurrences, quoteAt, relocate, soleBest } from '../document/quote.ts'
+import { CONTEXT, eachMatch, mapSpan, quoteAt, relocate, soleBest } from '../document/quote.ts'
 import type { TextAnchor } from '../document/review.ts'
 import { walkCandidates } from '../document/search-filter.ts'
 import { inlineText, readerText, type Span } from '../document/text.ts'
@@ -51,9 +51,10 @@ function findInDocument(doc: Node, anchor: TextAnchor): Location | undefined {
   const needed = Math.min(ENOUGH, quote.length + Math.max(prefix.length, suffix.length))
   const scored: [Location, number][] = []
   walkCandidates(contentOf(rootOf(doc)), quote, (block) => {
-    for (const [span, left, right] of occurrences(inlineText(block.node), anchor))
+    eachMatch(inlineText(block.node), anchor, (span, left, right) => {
       if (quote.length + left + right >= needed && (left + right > 5 || quote.length >= ENOUGH))
         scored.push([{ block, span }, 1 + left + right])
+    })
   })
   return soleBest(scored)
 }
