@@ -6,14 +6,11 @@ import { until } from '../support/servers.ts'
 import { agentIn, CORPUS, folderWith, lacksCorpus } from '../support/stet.ts'
 
 test.skipIf(lacksChromium || lacksCorpus)(
-  'every document of the corpus opens unchanged, and one typed word changes one word',
+  'every sample document of the corpus opens unchanged, and one typed word changes one word',
   { timeout: 240_000 },
   async () => {
     const folder = folderWith()
-    for (const part of readdirSync(CORPUS, { withFileTypes: true }).filter(
-      (entry) => entry.isDirectory() && entry.name !== 'schemas',
-    ))
-      cpSync(join(CORPUS, part.name), folder.path(part.name), { recursive: true })
+    for (const part of ['json', 'markdown', 'yjs']) cpSync(join(CORPUS, part), folder.path(part), { recursive: true })
     for (const name of readdirSync(folder.path('yjs')))
       renameSync(folder.path(`yjs/${name}`), folder.path(`yjs/${name}.yjs`))
     const agent = agentIn(folder, { pageSize: 1_000_000 })
