@@ -21,8 +21,8 @@ import { writeHtml } from '../formats/html/write.ts'
 import type { Operation } from '../review/review-draft.ts'
 import type { Snapshot } from '../stores/store.ts'
 import type * as Api from './api.d.ts'
-import { type Doc, tell } from './doc.ts'
 import { explain, untilStopped } from './failures.ts'
+import { type HostedDoc, tell } from './host.ts'
 import { backendProvider } from './providers/backend.ts'
 import { ReasoningSplitter, replyText, requestFor } from './request.ts'
 import { rangeOfSelection, textBetween, widenToWords } from './selection.ts'
@@ -69,10 +69,8 @@ function contextFor(
 }
 
 const SPACED_LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}]`
-const [STARTS_WORD, ENDS_WORD] = [
-  new RegExp(`^[*_]*${SPACED_LETTER}`, 'u'),
-  new RegExp(`${SPACED_LETTER}[.,;:!?*_]*$`, 'u'),
-]
+const STARTS_WORD = new RegExp(`^[*_]*${SPACED_LETTER}`, 'u')
+const ENDS_WORD = new RegExp(`${SPACED_LETTER}[.,;:!?*_]*$`, 'u')
 
 /** A model leaves out the spaces around its answer, and fences code that is going into code. */
 function fitted(doc: Node, { from, to }: PositionRange, answer: string): { range: PositionRange; content: string } {
@@ -86,10 +84,8 @@ function fitted(doc: Node, { from, to }: PositionRange, answer: string): { range
       ENDS_WORD.test(left.slice(-8)) && STARTS_WORD.test(right) && !text.includes('\n') ? ' ' : ''
     return { range: { from, to }, content: space(before, text) + text + space(text, after) }
   }
-  const [first, last] = [
-    ($from.nodeAfter?.text ?? '').slice(0, to - from),
-    ($to.nodeBefore?.text ?? '').slice(from - to),
-  ]
+  const first = ($from.nodeAfter?.text ?? '').slice(0, to - from)
+  const last = ($to.nodeBefore?.text ?? '').slice(from - to)
   const range = { from: from + first.length - first.trimStart().length, to: to - last.length + last.trimEnd().length }
   return { range: range.from < range.to ? range : { from, to }, content: text }
 }
@@ -103,7 +99,7 @@ class Generation implements Api.Generation {
 
   /** `snapshot` and `range` are as they were when the text was asked for. */
   constructor(
-    private readonly doc: Doc,
+    private readonly doc: HostedDoc,
     private readonly caller: Caller,
     private readonly snapshot: Snapshot,
     private readonly range: PositionRange | undefined,
@@ -170,7 +166,7 @@ class Generation implements Api.Generation {
   }
 }
 
-export async function generate(doc: Doc, prompt: string, options: Api.GenerateOptions): Promise<Generation> {
+export async function generate(doc: HostedDoc, prompt: string, options: Api.GenerateOptions): Promise<Generation> {
   const provider = options.aiProvider ?? (options.aiEndpoint ? backendProvider(options) : undefined)
   if (!provider) throw new Error('No model is configured. Give createStet "ai", or "baseUrl" and "model".')
   const caller = doc.callerFor(doc.assistant)

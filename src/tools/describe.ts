@@ -4,8 +4,8 @@ import { projectDocument } from '../document/json.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { commands, fitsSchema } from '../engine/edit/commands.ts'
-import { writingBar } from '../engine/edit/policy.ts'
 import type { Caller } from '../engine/session/caller.ts'
+import { whyReadOnly } from '../engine/session/rights.ts'
 import type { ReviewCommand } from '../review/review-draft.ts'
 import { jsonSchemaOf } from './arguments.ts'
 import { commandParser } from './execute.ts'
@@ -60,7 +60,7 @@ function availability(caller: Caller, command: ReviewCommand, schema: DocumentSc
   const { hooks, options } = caller.workspace
   if (lacksHooks(hooks, command.hooks)) return { available: false, reason: 'runtime' }
   if (
-    writingBar(caller, command.comments) ||
+    whyReadOnly(caller, command.comments) ||
     (command.comments && options.comments === false) ||
     (command.uploads && !takesUploads)
   )

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { lacksChromium, opened } from '../support/browser.ts'
-import { paragraphs } from '../support/build.ts'
+import { doc, marked, p, paragraphs } from '../support/build.ts'
 import { on, TASKS } from '../support/database.ts'
 import { edit, modelServer, swap } from '../support/models.ts'
 import { until } from '../support/servers.ts'
@@ -36,6 +36,30 @@ async function withModel(script, content = TRIP, args = [], options = {}) {
 }
 
 describe.skipIf(lacksChromium)('review in the page', () => {
+  test("an editor's tracked changes are shown and decided like suggestions", async () => {
+    const tracked = (text, id, type, userId) => marked(text, { type: 'suggestion', attrs: { id, type, userId } })
+    const { agent, page, editor, click, check, text } = await opened(
+      doc(
+        p(
+          'We sail at ',
+          tracked('six', 't1', 'replaceDeletion', 'ann'),
+          tracked('ten', 't1', 'replaceInsertion', 'ann'),
+        ),
+        p('Bring ', tracked('warm ', 't2', 'add', 'bob'), 'boots', tracked(' and hats', 't3', 'delete', 'bob'), '.'),
+      ),
+      [],
+      { name: 'doc.json' },
+    )
+    await (await agent()).run(swap('sail', 'leave'), { mode: 'suggest' })
+    await expect.poll(() => editor.locator('.stet-removed').allTextContents()).toEqual(['sail', 'six', ' and hats'])
+    expect(await editor.locator('.stet-added').allTextContents()).toEqual(['ten', 'warm '])
+    await check('tracked')
+    await page.locator('[data-card="t3"]').getByRole('button', { name: 'Reject' }).click()
+    await expect.poll(text).not.toContain('t3')
+    await click('Accept all')
+    await expect.poll(() => JSON.parse(text())).toEqual(paragraphs('We leave at ten', 'Bring warm boots and hats.'))
+  })
+
   test('suggestions, threads, an approval and the history', async () => {
     const { agent, page, editor, click, saved, select, check, text } = await opened(TRIP, [], {
       name: 'trip.md',
@@ -185,7 +209,7 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
     )
   })
 
-  test('asks for approval, follows up, and one Cmd+Z takes back one stretch', async () => {
+  test('asks for approval, follows up, and one Cmd+Z takes back the whole run', async () => {
     const script = [
       { calls: [edit(swap('six', 'ten')), edit(swap('four', 'five'))] },
       { text: 'Moved <i>it</i>.' },
@@ -271,8 +295,9 @@ describe.skipIf(lacksChromium)('Ask AI', () => {
   test('does not open in read-only mode', async () => {
     const { page, status, editor } = await withModel([], TRIP, ['--read-only'])
     await status('Read only')
+    // Once the page has the review state, which it then names in each poll, the key opens the bar at once or never.
+    await page.waitForRequest((request) => request.url().endsWith('/review') && 'since' in request.postDataJSON())
     await editor.press('Control+j')
-    await page.waitForTimeout(300)
     expect([
       await page.getByRole('dialog').count(),
       await page.getByRole('button', { name: 'Ask AI' }).count(),

@@ -62,7 +62,13 @@ export const nextOf = (page) => /^.* next=(\S+) -->/.exec(page)?.[1]
 export const revisionOf = (page) => /revision=(\S+)/.exec(page)[1]
 
 /** The calls an agent makes, on top of any function that makes a tool call. */
-export function agentOn(send, document = 'doc.json') {
+export function agentOn(sendRaw, document = 'doc.json') {
+  // A crash reaches the caller as an error like any other, and no test may take it for a refusal.
+  const send = async (tool, args) => {
+    const result = await sendRaw(tool, args)
+    if (result.isError) expect(result.text).not.toContain('Stet failed unexpectedly')
+    return result
+  }
   const call = async (tool, args = {}) => {
     const { text, isError } = await send(tool, args)
     if (isError) throw Object.assign(new Error(text), JSON.parse(text))

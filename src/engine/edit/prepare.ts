@@ -7,9 +7,9 @@ import { formatOf } from '../../formats/list.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import { assertMayComment } from '../hooks/hooks.ts'
 import type { Call, Caller } from '../session/caller.ts'
+import { assertWritable } from '../session/rights.ts'
 import { aboutStep, type Batch, type ExecuteRequest, type NumberedStep, type Part } from './batch.ts'
 import { assertWorksOnFolder, withFolders } from './folders.ts'
-import { assertWritable } from './policy.ts'
 import { readUpload } from './uploads.ts'
 
 interface Sorted {

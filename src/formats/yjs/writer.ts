@@ -6,7 +6,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { compareChildren } from '../../document/changes.ts'
 import { hashOf } from '../../document/hash.ts'
-import { storedChildren } from '../../document/json.ts'
+import { type Projected, storedChildren } from '../../document/json.ts'
 import {
   attrsOf,
   createMark,
@@ -21,24 +21,29 @@ import {
 import { eachKept, Units } from '../../document/patch/inline.ts'
 import { overlapping } from '../../document/text.ts'
 import { narrow, wordDifferences } from '../../document/words.ts'
-import type { Change } from '../../stores/store.ts'
 import {
   asChildren,
   hazardOf,
+  type Insertable,
   layoutOf,
   NOBODY,
   normalise,
   type Peers,
-  type Piece,
   spliceChildren,
 } from './children.ts'
-import { hashedKeyOf, markOf, type Parent, type Stretch } from './encoding.ts'
+import { hashedKeyOf, markOf, type Parent, type TextDelta } from './encoding.ts'
 import type { Mirror } from './mirror.ts'
 
-type Rewrite = Pick<Change, 'doc' | 'schema' | 'moved'> & { before: { doc: Node }; authorship?: Change['authorship'] }
+interface Rewrite extends Pick<Projected, 'doc' | 'schema'> {
+  readonly before: { readonly doc: Node }
+  /** The keys of the blocks that commands moved. */
+  readonly moved: ReadonlySet<number>
+  /** Becomes the origin of the Yjs transaction. */
+  readonly authorship?: unknown
+}
 
 export class Writer {
-  /** Blocks that the change would rewrite under someone's hands, and the milliseconds until they count as idle. */
+  /** Blocks that the change would rewrite while someone types in them, and how many milliseconds to wait. */
   readonly hazards: { block: Node; wait: number }[] = []
   private readonly steps: (() => void)[] = []
   private readonly expected: [Parent, Node][] = []
@@ -123,11 +128,11 @@ export class Writer {
       a.text.slice(gap.fromA, gap.toA).includes('\ufffc') ? gap : narrow(a.text, b.text, gap),
     )
 
-    // Each child of `a` is one stretch of one text, or one element.
-    const stretches: (Stretch | undefined)[] = layout.flatMap(({ child }) =>
+    // Each child of `a` is one delta of one text, or one element.
+    const deltas: (TextDelta | undefined)[] = layout.flatMap(({ child }) =>
       child instanceof Y.XmlText ? child.toDelta() : [undefined],
     )
-    const attributesOf = new Map(a.children.map(({ from }, i) => [from, stretches[i]?.attributes ?? {}]))
+    const attributesOf = new Map(a.children.map(({ from }, i) => [from, deltas[i]?.attributes ?? {}]))
     const known = [...attributesOf.values()]
     eachKept(a, b, gaps, (was, is, { fromA, toA }) => {
       const { child, from } = overlapping(layout, { from: fromA, to: toA })[0]!
@@ -173,7 +178,7 @@ export class Writer {
     return Object.fromEntries(marks.map(entryFor))
   }
 
-  private piece(node: Node, known: readonly Record<string, unknown>[]): Piece {
+  private piece(node: Node, known: readonly Record<string, unknown>[]): Insertable {
     return node.isText ? { insert: node.text!, attributes: this.attributes(node, known) } : this.element(node)
   }
 

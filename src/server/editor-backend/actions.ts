@@ -14,23 +14,23 @@ import { execute } from '../../engine/edit/execute.ts'
 import { proofread } from '../../engine/read/proofread.ts'
 import { docExecute } from '../../tools/execute.ts'
 import { threadEdit } from '../../tools/threads.ts'
+import { type Action, type ActionContext, action, Range, waiting } from './action-context.ts'
+import { saveTyping } from './editing-session.ts'
+import { blockFor, textLocation } from './locations.ts'
 import { storable } from './merge.ts'
 import { schemaFrom } from './page-schema.ts'
 import type { FindingView, PageSpec, ReviewState } from './protocol.d.ts'
 import { reviewState, tagOf } from './review-state.ts'
-import { saveTyping } from './room.ts'
-import { blockFor, textSpot } from './spots.ts'
 import { fromPage } from './translate.ts'
-import { type Action, action, Range, type Visit, waiting } from './visit.ts'
 
 const Steps = z.array(z.record(z.string(), z.unknown())).min(1)
 
 /** The arguments by which a command names the person's selection: its first block, its words there, and its column. */
 function argumentsFor(
-  visit: Visit,
+  context: ActionContext,
   { from, to }: z.output<typeof Range>,
 ): Promise<{ target?: string; quote?: object; columnIndex?: number }> {
-  return visit.read(({ doc, shown, memory }) => {
+  return context.read(({ doc, shown, memory }) => {
     const { block, isExact } = blockFor(doc, shown, from)
     if (!block.parent) return {}
     const { node } = block
@@ -59,47 +59,47 @@ function argumentsFor(
 const MAX_FINDING_PAGES = 20
 
 export const actions: Record<string, Action> = {
-  review: action({ since: z.string().optional() }, (visit, { since }) =>
-    visit.read((view): ReviewState | null => {
-      const assistant = visit.host.assistant && { name: visit.host.assistant.name ?? 'Assistant' }
-      return tagOf(view) === since ? null : { ...reviewState(visit.caller, view, view.stored.history()), assistant }
+  review: action({ since: z.string().optional() }, (context, { since }) =>
+    context.read((view): ReviewState | null => {
+      const assistant = context.host.assistant && { name: context.host.assistant.name ?? 'Assistant' }
+      return tagOf(view) === since ? null : { ...reviewState(context.caller, view, view.stored.history()), assistant }
     }),
   ),
 
-  edit: action({ commands: Steps, at: Range.optional() }, async (visit, { commands, at }) => {
-    const { target, columnIndex } = at ? await argumentsFor(visit, at) : {}
+  edit: action({ commands: Steps, at: Range.optional() }, async (context, { commands, at }) => {
+    const { target, columnIndex } = at ? await argumentsFor(context, at) : {}
     const placed = commands.map((command) => ({
       target,
       ...(/Column$/.test(String(command.op)) && { columnIndex }),
       ...command,
     }))
-    return docExecute.run(visit.call, { ...visit.ref, commands: placed })
+    return docExecute.run(context.call, { ...context.ref, commands: placed })
   }),
 
-  comment: action({ operations: Steps, at: Range.optional() }, async (visit, { operations, at }) => {
-    if (visit.caller.workspace.options.comments === false)
+  comment: action({ operations: Steps, at: Range.optional() }, async (context, { operations, at }) => {
+    if (context.caller.workspace.options.comments === false)
       throw new StetError('COMMAND_UNAVAILABLE', 'Stet was started with --no-comments.', { reason: 'host' })
-    const { target, quote } = at ? await argumentsFor(visit, at) : {}
-    return threadEdit.run(visit.call, {
-      ...visit.ref,
+    const { target, quote } = at ? await argumentsFor(context, at) : {}
+    return threadEdit.run(context.call, {
+      ...context.ref,
       operations: operations.map((operation) => ({ target, ...quote, ...operation })),
     })
   }),
 
-  approve: action({ id: z.string(), approve: z.boolean() }, async (visit, { id, approve }) => {
-    const approval = await visit.read(({ records }) => records.approvals.get(id))
+  approve: action({ id: z.string(), approve: z.boolean() }, async (context, { id, approve }) => {
+    const approval = await context.read(({ records }) => records.approvals.get(id))
     if (!approval) throw new StetError('NOT_FOUND', 'That change is no longer waiting.')
-    return execute(visit.call, answerTo([{ ...visit.ref, approval }], approve))
+    return execute(context.call, answerTo([{ ...context.ref, approval }], approve))
   }),
 
   answer: action({ id: z.string(), approve: z.boolean() }, async (_, { id, approve }) => waiting.get(id)?.(approve)),
 
-  proofread: action({}, async (visit) => {
+  proofread: action({}, async (context) => {
     const views: FindingView[] = []
     let cursor: string | undefined
-    for (let pages = 0; pages < MAX_FINDING_PAGES && !visit.left.aborted; pages++) {
-      const { findings, next } = await proofread(visit.call, { ...visit.ref, cursor })
-      await visit.read(({ memory }) => {
+    for (let pages = 0; pages < MAX_FINDING_PAGES && !context.left.aborted; pages++) {
+      const { findings, next } = await proofread(context.call, { ...context.ref, cursor })
+      await context.read(({ memory }) => {
         for (const { target, find, occurrence = 1, kind, message, replacements } of findings) {
           const block = memory.resolve(target)?.block
           const match =
@@ -107,7 +107,7 @@ export const actions: Record<string, Action> = {
             findText(rangeOf(block), { find }).filter(
               ({ zone, inAtom, cutsAtom }) => zone === 'prose' && !inAtom && !cutsAtom,
             )[occurrence - 1]
-          if (match) views.push({ spot: textSpot(match.block, match), kind, message, replacements })
+          if (match) views.push({ spot: textLocation(match.block, match), kind, message, replacements })
         }
       })
       cursor = next
@@ -119,15 +119,15 @@ export const actions: Record<string, Action> = {
   /** From a page of another epoch: its document before and after the typing that was never saved. */
   recover: action(
     { spec: z.custom<PageSpec>(), base: z.unknown(), current: z.unknown() },
-    async (visit, { spec, base, current }) => {
+    async (context, { spec, base, current }) => {
       const options = {
-        ...visit.caller.workspace.limits,
+        ...context.caller.workspace.limits,
         declared: declareSchema(JSON.parse(JSON.stringify(schemaFrom(spec).spec))),
       }
       const [was, is] = [base, current].map((json) => fromPage(projectDocument(json, options).doc))
-      const schema = await visit.read((view) => view.schema)
+      const schema = await context.read((view) => view.schema)
       const before = storable(was!, is!, schema)
-      await saveTyping(visit.caller, visit.ref, before, reconcile(before, storable(is!, before, schema), false))
+      await saveTyping(context.caller, context.ref, before, reconcile(before, storable(is!, before, schema), false))
     },
   ),
 }

@@ -1,18 +1,18 @@
 /** All that the review layer shows of one version of a document. */
 import type { Node } from 'prosemirror-model'
 import type { PastChange, Records, Signature } from '../../document/review.ts'
-import { writingBar } from '../../engine/edit/policy.ts'
 import { contentText, shownChange } from '../../engine/read/review.ts'
 import type { Caller } from '../../engine/session/caller.ts'
+import { whyReadOnly } from '../../engine/session/rights.ts'
 import { patchText } from '../../formats/patch-text.ts'
 import { type Location, textAt } from '../../review/anchors.ts'
 import { Timeline } from '../../review/history.ts'
 import { listSuggestions } from '../../review/suggestions.ts'
 import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot } from '../../stores/store.ts'
-import type { ChangeView, ReviewState, Spot } from './protocol.d.ts'
-import { TYPING } from './room.ts'
-import { anchorSpots, blockSpot, editsOf, quoteSpot, textSpot } from './spots.ts'
+import { TYPING } from './editing-session.ts'
+import { anchorLocations, blockLocation, editsOf, quoteLocation, textLocation } from './locations.ts'
+import type { ChangeView, EditorLocation, ReviewState } from './protocol.d.ts'
 
 const MAX_CHANGES = 200
 /** An agent's caret shows for this long after its last change. */
@@ -26,21 +26,22 @@ export function tagOf({ records, revision }: Snapshot): string {
 }
 
 export const levelOf = (caller: Caller): ReviewState['may'] =>
-  !writingBar(caller) ? 'write' : writingBar(caller, true) ? 'read' : 'comment'
+  !whyReadOnly(caller) ? 'write' : whyReadOnly(caller, true) ? 'read' : 'comment'
 
 const authorOf = ({ userId, agentId }: Partial<Signature>): string =>
   agentId && agentId !== userId ? `${agentId}, for ${userId}` : (userId ?? 'Someone')
 
-const spotAt = ({ block, span }: Location): Spot => (span ? textSpot(block, span) : blockSpot(block))
+const editorLocation = ({ block, span }: Location): EditorLocation =>
+  span ? textLocation(block, span) : blockLocation(block)
 
 function presenceOf(doc: Node, change: PastChange | undefined): ReviewState['agent'] {
   if (!change?.agent || Date.now() - Date.parse(change.time) > PRESENT_MS) return undefined
   const spots = change.patch
     .slice(-50)
-    .flatMap(({ b }): Spot[] =>
+    .flatMap(({ b }): EditorLocation[] =>
       'content' in b
-        ? [quoteSpot(doc, b)]
-        : anchorSpots(
+        ? [quoteLocation(doc, b)]
+        : anchorLocations(
             doc,
             'block' in b ? [b.block] : b.blocks.length > 0 ? b.blocks.slice(-20) : [b.place.after ?? b.place.before],
           ),
@@ -54,7 +55,7 @@ export function reviewState(
   history: readonly PastChange[],
 ): Omit<ReviewState, 'assistant'> {
   const { doc, schema, records, revision } = snapshot
-  const [timeline, spotOf] = [new Timeline(history), threadLocator(doc, schema.marks.isFamiliar('inlineThread'))]
+  const [timeline, locationOf] = [new Timeline(history), threadLocator(doc, schema.marks.isFamiliar('inlineThread'))]
   const hasComments = caller.workspace.options.comments !== false
   const show = (change: PastChange): ChangeView => ({
     ...shownChange(change, (patch) => patchText(patch.slice(0, 10), 400, 120).replace(/\[#[a-z]+\] ?/g, '')),
@@ -75,7 +76,7 @@ export function reviewState(
         const [{ id, reason, before, after, userId }, isStale] = [about, suggestion.isStale()]
         const edits = [
           ...(isStale ? [] : patch.flatMap((hunk) => editsOf(doc, hunk))),
-          ...marked.map(({ kind, ...location }) => ({ spot: spotAt(location), fate: kind })),
+          ...marked.map(({ kind, ...location }) => ({ spot: editorLocation(location), fate: kind })),
         ]
         return {
           id,
@@ -91,11 +92,11 @@ export function reviewState(
     threads: [...records.threads.values()]
       .filter(({ resolvedAt, comments }) => hasComments && !resolvedAt && comments.length > 0)
       .map((thread) => {
-        const spot = spotOf(thread)
+        const location = locationOf(thread)
         return {
           id: thread.id,
-          quote: spot ? textAt(spot) : (thread.anchor?.quote ?? ''),
-          spot: spot && spotAt(spot),
+          quote: location ? textAt(location) : (thread.anchor?.quote ?? ''),
+          spot: location && editorLocation(location),
           comments: thread.comments.map((comment) => ({
             author: authorOf(comment),
             content: contentText(comment.content),

@@ -6,25 +6,20 @@ import type { AddressInfo } from 'node:net'
 import express, { type Express, type NextFunction, type Request, type Response } from 'express'
 import { StetError } from '../../document/errors.ts'
 import type { Callers } from '../../engine/session/principal.ts'
-import type { Provider } from '../../library/api.d.ts'
 import { McpEndpoint } from '../mcp/http.ts'
 import type { ServerOptions } from '../mcp/protocol.ts'
 import { asHttpError, HttpError } from '../tiptap-api/errors.ts'
 import { openApi } from '../tiptap-api/openapi.ts'
 import { RestApi } from '../tiptap-api/router.ts'
-import { checkSite, identify, limitRate, principalOf, requireToken, type SiteOptions } from './guards.ts'
-import { PageDoor } from './page.ts'
-import { type AccessOptions, isSameSecret, SCOPES, Tokens } from './tokens.ts'
+import { checkSite, identify, limitRate, principalOf, requireToken } from './guards.ts'
+import { PageEndpoint, type PageOptions } from './page.ts'
+import { type AccessOptions, AccessTokens, isSameSecret, SCOPES } from './tokens.ts'
 
-export interface ServiceOptions extends ServerOptions, AccessOptions, SiteOptions {
+export interface ServiceOptions extends ServerOptions, AccessOptions, PageOptions {
   readonly port: number
-  readonly needsToken: boolean
   readonly appId?: string | undefined
   readonly stateSecret?: string | undefined
-  readonly maxBody: number
   readonly rateLimit: number
-  /** The assistant of the page. */
-  readonly provider?: Provider | undefined
   readonly log: (entry: Record<string, unknown>) => void
 }
 
@@ -47,8 +42,8 @@ export class Service {
   private readonly ending = new AbortController()
   private readonly mcp: McpEndpoint
   private readonly http: Server
-  private readonly tokens: Tokens
-  readonly page: PageDoor
+  private readonly tokens: AccessTokens
+  readonly page: PageEndpoint
   /** One for each request that may be writing. */
   private readonly running = new Set<Promise<unknown>>()
 
@@ -63,8 +58,8 @@ export class Service {
       createHmac('sha256', secret).update('stet request state').digest(),
       this.ending.signal,
     )
-    this.tokens = new Tokens(options)
-    this.page = new PageDoor(callers, this.tokens, options)
+    this.tokens = new AccessTokens(options)
+    this.page = new PageEndpoint(callers, this.tokens, options)
     this.http = createServer(this.routes()).on('upgrade', this.page.upgrade)
     // Longer than load balancers keep an idle connection, so that they never use one that is closing.
     this.http.keepAliveTimeout = 75_000

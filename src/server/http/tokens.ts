@@ -50,7 +50,7 @@ export function isSameSecret(given: string, secret: string): boolean {
 /** A signature is checked again after this long, so that a withdrawn key takes effect. */
 const VERIFIED_MS = 60_000
 
-export class Tokens {
+export class AccessTokens {
   private readonly keys: JWTVerifyGetKey | undefined
   private readonly verified = new LRUCache<string, { principal: Principal; expiresAt: number }>({ max: 5000 })
   /** Whoever has the static token, or needs none. */
@@ -110,10 +110,8 @@ export class Tokens {
     const documents = (claims.documents ?? live) && [...(claims.documents ?? []), ...(live ?? [])]
 
     const { documentServers, hasServer, hasCollabToken } = this.options
-    const [id, token] = [
-      claims.experimental_document_server_id,
-      claims.experimental_document_server_management_api_secret || undefined,
-    ]
+    const id = claims.experimental_document_server_id
+    const token = claims.experimental_document_server_management_api_secret || undefined
     const url = id ? documentServers?.get(id) : undefined
     if (id && documentServers?.size && !url)
       throw new HttpError(400, 'unknown_document_server', 'The token names a document server that is not configured.')

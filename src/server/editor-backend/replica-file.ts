@@ -6,7 +6,7 @@ import * as z from 'zod'
 import { Stamp, writeWhole } from '../../stores/file/disk.ts'
 import { hasStateFolder, makeStateFolder, stateFolderOf } from '../../stores/file/state-folder.ts'
 
-const Kept = z.object({
+const SavedReplica = z.object({
   version: z.literal(1),
   /** The epochs that this state continues. */
   epochs: z.array(z.string()),
@@ -15,9 +15,9 @@ const Kept = z.object({
   typed: z.string().optional(),
   key: z.string().optional(),
 })
-export type Kept = Omit<z.output<typeof Kept>, 'version'>
+export type SavedReplica = Omit<z.output<typeof SavedReplica>, 'version'>
 
-export class KeptState {
+export class ReplicaFile {
   private readonly name: string
 
   constructor(
@@ -28,20 +28,20 @@ export class KeptState {
   }
 
   /** It is only a cache: without it a new epoch begins, and pages carry their typing over. */
-  read(): Kept | undefined {
+  read(): SavedReplica | undefined {
     const folder = stateFolderOf(this.path)
     try {
       return hasStateFolder(this.path) && lstatSync(join(folder, this.name)).isFile()
-        ? Kept.parse(JSON.parse(readFileSync(join(folder, this.name), 'utf8')))
+        ? SavedReplica.parse(JSON.parse(readFileSync(join(folder, this.name), 'utf8')))
         : undefined
     } catch {
       return undefined
     }
   }
 
-  async write(kept: Kept): Promise<void> {
+  async write(saved: SavedReplica): Promise<void> {
     const file = join(makeStateFolder(this.path), this.name)
-    await writeWhole(file, `${file}.${process.pid}`, JSON.stringify({ version: 1, ...kept }), Stamp.of(this.path))
+    await writeWhole(file, `${file}.${process.pid}`, JSON.stringify({ version: 1, ...saved }), Stamp.of(this.path))
   }
 
   forget(): void {

@@ -3,7 +3,7 @@ import type { ActionEvent, Opened, Point } from '../../server/editor-backend/pro
 import { openAssistant } from '../plugins/ask.ts'
 import type { Client } from '../plugins/client.ts'
 import { h } from '../plugins/dom.ts'
-import { selectionIn } from '../plugins/places.ts'
+import { selectionIn } from '../plugins/locations.ts'
 import { confirmDialog, toast } from './dialogs.ts'
 
 interface Outcome {
@@ -13,7 +13,7 @@ interface Outcome {
 }
 
 /** What the parts of the page share. The view is made anew when the schema widens. */
-export class Desk {
+export class PageContext {
   view!: EditorView
 
   constructor(
@@ -35,11 +35,8 @@ export class Desk {
     const range = (): object | undefined =>
       at ? { from: at(), to: at() } : at === null ? selectionIn(this.view.state) : undefined
     try {
-      const {
-        warnings,
-        links = [],
-        messages = [],
-      } = await this.client.act<Outcome>('edit', () => ({ commands: [command], at: range() }), onEvent)
+      const outcome = await this.client.act<Outcome>('edit', () => ({ commands: [command], at: range() }), onEvent)
+      const { warnings, links = [], messages = [] } = outcome
       if (warnings) toast(warnings.join(' '))
       for (const link of links) open(link, '_blank', 'noopener,noreferrer')
       const prompt = messages
