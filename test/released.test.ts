@@ -123,7 +123,11 @@ describe.each(readdirSync(RELEASED))('what %s stored', (version) => {
     async (name) => {
       const folder = stored()
       await checkReview(agentIn(folder, {}, name))
-      const { records } = await new Workspace({ roots: [folder.root] }).use(name, {}, (document) => document.read())
+      const { records } = await new Caller(new Workspace({ roots: [folder.root] }), 'ann', '').use(
+        name,
+        {},
+        (document) => document.read(),
+      )
       expect([...records.approvals.values()]).toMatchObject([{ question: expect.stringContaining('{+hats+}') }])
     },
   )

@@ -118,7 +118,8 @@ describe.each(STORES)('in a %s', (store) => {
     const approver = async () => {
       await owner.run(close)
       // The answer must come after this Stet's own connection has seen the form close.
-      const seen = () => doc.host.workspace.use(name, {}, async (stored) => JSON.stringify((await stored.read()).doc))
+      const seen = () =>
+        doc.callerFor({ id: 'watcher' }).use(name, {}, async (stored) => JSON.stringify((await stored.read()).doc))
       await expect.poll(seen).toContain('"open":false')
       return true
     }

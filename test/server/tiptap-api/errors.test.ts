@@ -101,7 +101,7 @@ describe('the error envelope', () => {
 
   test('a fault in Stet is a 500 whose cause is only in the log', async () => {
     const { post, workspace, logs } = await setUp()
-    vi.spyOn(workspace, 'use').mockRejectedValue(new Error('a private detail'))
+    vi.spyOn(workspace.live, 'hold').mockRejectedValue(new Error('a private detail'))
     const answer = await post('execute-tool', { ...cloud(), ...READ })
     expectError(answer, 500, 'internal_error')
     expect(answer.error.message).not.toContain('private')
