@@ -16,6 +16,7 @@ function argumentTable(shape) {
     ([name, schema]) =>
       `| \`${name}${required.includes(name) ? '' : '?'}\` | ${typeOf(schema)} | ${schema.description ?? ''} |`,
   )
+  if (rows.length === 0) return 'It has no arguments of its own.'
   return ['| Argument | Type | Meaning |', '| --- | --- | --- |', ...rows].join('\n')
 }
 
@@ -43,7 +44,7 @@ test('the reference is up to date', async () => {
     '## Tools',
     ...tools.flatMap((tool) => [`### ${tool.name}`, tool.description.split('\n')[0], argumentTable(tool.args)]),
     '## Commands',
-    'Every command also takes `reason` and `threadId`: see [Review](review.md).',
+    'Every command also takes `reason` and `threadId` (see [Review](review.md)), and its own `document` and `field` (see [Files](files.md#one-change-to-several-files)).',
     ...[...commands.values()].flatMap(({ op, help, args, example }) => [
       `### ${op}`,
       help,
