@@ -59,8 +59,8 @@ function retype(draft: Draft, node: Node, type: string): Node {
   if (!node.isTextblock && schema.isLeaf(typeOf(node)) && schema.holdsText(type))
     throw new StetError('SCHEMA_VIOLATION', `A ${typeOf(node)} has no text to make a ${type} of. Use block.replace.`)
   const attrs = { ...(role === 'heading' && { level: 1 }), ...carryAttrs(node, type, schema) }
-  // A numbered list of tasks keeps its boxes, where Markdown can hold one.
-  const dropsBoxes = schema.isMarkdown && role === 'bulletList' && roleOf(node) === 'taskList'
+  // Tasks lose their boxes in a bullet list, or nothing would change. In a numbered list they keep them if they can.
+  const dropsBoxes = schema.traits.mixesTasks && role === 'bulletList' && roleOf(node) === 'taskList'
   const asItem = (child: Node): Node => (dropsBoxes ? asItemOf(type, child, schema) : child)
   const retyped = withFreshId(withMarkup(node, { type, attrs }), schema)
   return withChildren(
@@ -70,13 +70,13 @@ function retype(draft: Draft, node: Node, type: string): Node {
 }
 
 function setAttrs(draft: Draft, node: Node, given: Attrs): Node {
-  const { nodes, declared, isMarkdown } = draft.schema
+  const { nodes, declared, traits } = draft.schema
   const type = typeOf(node)
-  if (isMarkdown && type === 'listItem' && given.checked != null)
+  if (traits.mixesTasks && type === 'listItem' && given.checked != null)
     return setAttrs(draft, withMarkup(node, { type: 'taskItem' }), given)
-  // In Markdown, a fence may say more after its language.
+  // A fence may say more after its language, as in ```js title="a.js", and that stays.
   const more =
-    isMarkdown && /^\S+$/.test(String(given.language ?? ''))
+    traits.keepsSource && /^\S+$/.test(String(given.language ?? ''))
       ? /\s.*/.exec(String(attrsOf(node).language ?? ''))?.[0]
       : undefined
   const changes = nodes.translate(type, more ? { ...given, language: given.language + more } : given)

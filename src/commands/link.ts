@@ -42,7 +42,7 @@ function redirect(draft: Draft, from: string, href: string, { target, section }:
       isSource(node, block.node) ? createText(inSource(node.text!), node.marks) : node,
     ]),
   ]
-  if (draft.schema.isMarkdown)
+  if (draft.schema.traits.keepsSource)
     draft.update(blocks.filter(({ node }) => node.isTextblock).map((block) => rewritten(draft.refresh(block)!)))
 }
 

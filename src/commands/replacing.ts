@@ -21,7 +21,7 @@ import type { Draft } from './draft.ts'
 /** Text as nodes. Outside code, a line feed is a hard break. */
 export function literalText(draft: Draft, literal: string, marks: readonly Mark[], inCode: boolean): Node[] {
   const lines = inCode ? [literal] : literal.split(/\r?\n/)
-  const storedMarks = marks.filter((mark) => !isCarrier(mark) && draft.schema.formatsAtoms)
+  const storedMarks = marks.filter((mark) => !isCarrier(mark) && !draft.schema.traits.marksOnlyText)
   const lineBreak = (): Node => createNode('inline', { type: draft.schema.nodes.require('hardBreak') }, [], storedMarks)
   return lines.flatMap((line, i) => [...(i > 0 ? [lineBreak()] : []), ...(line ? [createText(line, marks)] : [])])
 }
@@ -152,7 +152,7 @@ class Replacer {
 
 /** New words between the tags of raw HTML or MDX must not become markup. A quote that includes markup edits the source. */
 function asMarkupText({ find, replace }: Replacement, { schema }: Draft): string {
-  const special = schema.hints.isMdx ? /[<{]|&(?=#?\w+;)/g : /<(?=[a-z/!?])|&(?=#?\w+;)/gi
+  const special = schema.hints.dialect === 'mdx' ? /[<{]|&(?=#?\w+;)/g : /<(?=[a-z/!?])|&(?=#?\w+;)/gi
   return replace.replace(special, (character) =>
     character !== '&' && find.includes(character) ? character : ({ '<': '&lt;', '&': '&amp;' }[character] ?? '&#123;'),
   )

@@ -113,7 +113,7 @@ function ambiguous(column: string, columns: readonly number[]): StetError {
 function withContent(draft: Draft, cell: Node, args: ContentArgs): Node {
   const { schema } = draft
   // One line is text whatever it begins with, as in a pipe table. Only a task can mean nothing else.
-  const isTask = !schema.isMarkdown && /^- \[[ x]\] /.test(args.content ?? '')
+  const isTask = !schema.traits.pipeTables && /^- \[[ x]\] /.test(args.content ?? '')
   if (args.nodes === undefined && args.content !== undefined && !args.content.trim().includes('\n') && !isTask) {
     if (/^[<^]$/.test(args.content))
       draft.warn(`${args.content} was stored as text. To merge cells, write the whole table with block.replace.`)

@@ -72,7 +72,7 @@ export function addMark(draft: Draft, node: Node, type: string, given: Attrs): r
 
 export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node: Node) => readonly Mark[]): void {
   const marksFor = (node: Node): readonly Mark[] =>
-    node.isText || draft.schema.formatsAtoms ? change(node) : node.marks
+    node.isText || !draft.schema.traits.marksOnlyText ? change(node) : node.marks
   draft.update(byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, matches, marksFor)]))
 }
 

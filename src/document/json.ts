@@ -1,4 +1,5 @@
 /** Between the stored tree and its projection. */
+
 import { Mark, type Node } from 'prosemirror-model'
 import type { Block } from './blocks.ts'
 import {
@@ -16,6 +17,7 @@ import {
   RUN,
 } from './node.ts'
 import type { DeclaredSchema } from './schema/declared.ts'
+import { hintOfRoot } from './schema/families.ts'
 import { isAlwaysContainer, roleOfType } from './schema/roles.ts'
 import { DocumentSchema } from './schema/schema.ts'
 import { type JsonMark, type JsonNode, Survey } from './schema/survey.ts'
@@ -47,9 +49,7 @@ export interface SourceText {
 export function projectDocument(json: unknown, options: ProjectOptions): Projected {
   const survey: Survey = new Survey(options.maxDepth)
   survey.add(json)
-  const schema = new DocumentSchema(survey, options.declared, {
-    family: typeof json.version === 'number' ? 'adf' : undefined,
-  })
+  const schema = new DocumentSchema(survey, options.declared, { family: hintOfRoot(json) })
   return { doc: new Projector(schema).container(json), schema }
 }
 

@@ -66,13 +66,13 @@ export class Shaper {
     )
   }
 
-  /** ADF has a picture from elsewhere as external media in a frame. */
   private imageBlock(image: Node): Node {
     if (roleOf(image) === 'image') return createNode('container', markupOf(image))
     const { title, ...attrs } = attrsOf(image)
     if (title) this.options.warn('An image has no title in this schema, so that was left out.')
-    const media = createNode('container', { type: typeOf(image), attrs: { type: 'external', ...attrs } })
-    return createNode('container', this.markup('mediaSingle', { layout: 'center' }), [media])
+    const frame = this.options.schema.family.imageFrame!
+    const framed = createNode('container', { type: typeOf(image), attrs: { ...frame.imageAttrs, ...attrs } })
+    return createNode('container', this.markup(frame.type, frame.attrs), [framed])
   }
 
   protected quote(blocks: readonly Node[], attrs: Attrs): Node[] {
@@ -102,15 +102,15 @@ export class Shaper {
       return nodes.map((node, i) =>
         i === 0 && start !== undefined && items[0]!.checked === undefined ? withAttrs(node, { start }) : node,
       )
-    const { isMarkdown } = this.options.schema
+    const { mixesTasks } = this.options.schema.traits
     const groups: Item[][] = []
     for (const item of items) {
       const last = groups.at(-1)
-      if (last && (isMarkdown || (last[0]!.checked === undefined) === (item.checked === undefined))) last.push(item)
+      if (last && (mixesTasks || (last[0]!.checked === undefined) === (item.checked === undefined))) last.push(item)
       else groups.push([item])
     }
     return groups.map((group) => {
-      const isTasks = group.every(({ checked }) => checked !== undefined) && !(isMarkdown && isOrdered)
+      const isTasks = group.every(({ checked }) => checked !== undefined) && !(mixesTasks && isOrdered)
       const markup = isTasks
         ? this.markup('taskList', attrs)
         : this.markup(isOrdered ? 'orderedList' : 'bulletList', { start, ...attrs })

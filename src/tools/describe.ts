@@ -36,7 +36,7 @@ const MARKDOWN_NOTATION = [
   SUGGESTIONS,
 ]
 
-export const notationFor = (schema: DocumentSchema): string[] => (schema.isMarkdown ? MARKDOWN_NOTATION : NOTATION)
+export const notationFor = (schema: DocumentSchema): string[] => (schema.hints.dialect ? MARKDOWN_NOTATION : NOTATION)
 
 function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<string, object> {
   const types = schema[sort]

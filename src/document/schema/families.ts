@@ -1,23 +1,47 @@
 /** The schemas that Stet recognises. Each says which types new content gets, and where they may stand. */
 import type { AttributeSpec, MarkSpec, NodeSpec } from 'prosemirror-model'
+import type { Attrs, Markup } from '../node.ts'
+
+/** How a family differs from Tiptap. Other code asks for a trait, and never which family or format it has. */
+export interface Traits {
+  /** The file format decides what a document can hold, so no `--schema` adds to it. */
+  readonly fixedByFormat: boolean
+  /** Raw HTML, formulas and line wraps are kept as typed. A copy to or from another format needs the common form. */
+  readonly keepsSource: boolean
+  /** An empty paragraph, or a space at either end of a block, cannot be stored. */
+  readonly dropsBlanks: boolean
+  /** Any list, numbered or not, can hold tasks among its other items. */
+  readonly mixesTasks: boolean
+  /** A cell is one line and is never merged. The first row is the header, and aligns the columns. */
+  readonly pipeTables: boolean
+  /** As a published JSON Schema demands: no null or unknown attributes, and those without a default are required. */
+  readonly strictAttrs: boolean
+  /** A mention or a hard break in bold text is not bold itself. */
+  readonly marksOnlyText: boolean
+  /** The subtasks of a task are a list that follows the task, and is not inside it. */
+  readonly subtasksFollow: boolean
+}
+
+/** What a node or mark with these attributes is in the common form, if that has a counterpart. */
+type ToCommon = Readonly<Record<string, (attrs: Attrs) => Markup | undefined>>
 
 export interface Family {
   readonly name: string
   readonly nodes: Record<string, NodeSpec>
   readonly marks: Record<string, MarkSpec>
+  readonly traits?: Partial<Traits>
   /** Types that not even a minimal editor of the family can be assumed to have. All others are its starter set. */
   readonly optional: RegExp
   /** The attribute that holds a fresh UUID in each new node that declares it. */
   readonly idAttr?: string
-  /**
-   * Its documents are checked against a published schema. So an attribute without a value is left out, one without a
-   * default is required, and an unknown one is refused.
-   */
-  readonly isStrict?: boolean
   /** What its attributes may hold, by `type.name`. */
   readonly values?: Readonly<Record<string, RegExp>>
   /** Its types for things that other families build differently. */
   readonly aliases?: Readonly<Record<string, string>>
+  readonly markAliases?: Readonly<Record<string, Markup>>
+  /** The node that goes around a new picture, and the attributes that the picture gets. */
+  readonly imageFrame?: Markup & { readonly imageAttrs: Attrs }
+  readonly toCommon?: { readonly [sort in 'textblocks' | 'containers' | 'marks']?: ToCommon }
 }
 
 function attrs(defaults: Record<string, unknown>): Record<string, AttributeSpec> {
@@ -153,12 +177,21 @@ const adfCell = part(holding(`${IN_CELL} nestedExpand`).content!, {
   background: null,
 })
 
+/** The kind of a GitHub alert, by the type of a panel. */
+const ALERTS = new Map(Object.entries({ tip: 'TIP', success: 'TIP', warning: 'WARNING', error: 'CAUTION' }))
+const expand = ({ title }: Attrs): Markup => ({ type: 'details', attrs: { summary: title } })
+/** ADF has `color` where BlockNote has `stringValue`. */
+const colors: ToCommon = {
+  textColor: ({ color, stringValue }) => ({ type: 'textStyle', attrs: { color: color ?? stringValue } }),
+  backgroundColor: ({ color, stringValue }) => ({ type: 'highlight', attrs: { color: color ?? stringValue } }),
+}
+
 const adf: Family = {
   name: 'Atlassian ADF',
   optional:
     /^(?!(?:doc|paragraph|heading|blockquote|\w+edList|bulletList|listItem|codeBlock|rule|hardBreak|text|link|em|strong|strike|underline|textColor|code)$)/,
   idAttr: 'localId',
-  isStrict: true,
+  traits: { strictAttrs: true, marksOnlyText: true, subtasksFollow: true },
   values: {
     'panel.panelType': /^(?:info|note|tip|warning|error|success|custom)$/,
     'textColor.color': /^#[\da-f]{6}$/i,
@@ -167,6 +200,23 @@ const adf: Family = {
     'subsup.type': /^(?:sub|sup)$/,
   },
   aliases: { image: 'media' },
+  markAliases: {
+    subscript: { type: 'subsup', attrs: { type: 'sub' } },
+    superscript: { type: 'subsup', attrs: { type: 'sup' } },
+    highlight: { type: 'backgroundColor', attrs: { color: '#fff0b3' } },
+  },
+  imageFrame: { type: 'mediaSingle', attrs: { layout: 'center' }, imageAttrs: { type: 'external' } },
+  toCommon: {
+    textblocks: { caption: (attrs) => ({ type: 'paragraph', attrs }) },
+    containers: {
+      panel: ({ panelType }) => ({ type: 'blockquote', attrs: { alert: ALERTS.get(String(panelType)) ?? 'NOTE' } }),
+      expand,
+      nestedExpand: expand,
+      mediaSingle: () => ({ type: 'blockGroup' }),
+      media: ({ url }) => (url ? { type: 'image' } : undefined),
+    },
+    marks: { ...colors, subsup: ({ type }) => ({ type: type === 'sub' ? 'subscript' : 'superscript' }) },
+  },
   nodes: {
     doc: part('(block | layoutSection)*'),
     paragraph: block('inline*'),
@@ -236,6 +286,7 @@ const blockNote: Family = {
     taskItem: 'checkListItem',
     blockquote: 'quote',
   },
+  toCommon: { textblocks: { quote: (attrs) => ({ type: 'blockquote', attrs }) }, marks: colors },
   nodes: {
     doc: part('blockGroup'),
     blockGroup: part('blockContainer+'),
@@ -278,6 +329,7 @@ const nesting: MarkSpec = { excludes: '' }
 export const markdown: Family = {
   name: 'Markdown',
   optional: /$^/,
+  traits: { fixedByFormat: true, keepsSource: true, dropsBlanks: true, mixesTasks: true, pipeTables: true },
   nodes: {
     doc: part('frontMatter? block*'),
     paragraph: block('inline*'),
@@ -320,6 +372,20 @@ export const markdown: Family = {
 }
 
 export type FamilyHint = 'adf' | 'basic' | 'markdown'
+
+/** Only ADF numbers its documents' format, which tells even where the content is just paragraphs. */
+export const hintOfRoot = (root: Attrs): FamilyHint | undefined =>
+  typeof root.version === 'number' ? 'adf' : undefined
+
+/** Every family's table is asked, since a document may hold a block that was pasted from another editor. */
+export function inCommonForm(
+  sort: keyof NonNullable<Family['toCommon']>,
+  type: string,
+  attrs: Attrs,
+): Markup | undefined {
+  const family = [adf, blockNote].find(({ toCommon }) => Object.hasOwn(toCommon?.[sort] ?? {}, type))
+  return family?.toCommon?.[sort]?.[type]?.(attrs)
+}
 
 /** The family that knows most of these types. Ties go to the likely one, or else to Tiptap. */
 export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, likely?: FamilyHint): Family {

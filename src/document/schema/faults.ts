@@ -8,7 +8,7 @@ import { gridOf } from '../grid.ts'
 import { storedChildren } from '../json.ts'
 import { attrsOf, isRun, keyOf, marksOf, markupOf, sameExceptContent, typeOf } from '../node.ts'
 import { isUnsafeAddress, unsafeHtmlIn } from '../safety.ts'
-import { isTable, roleOfMarkType, roleOfType } from './roles.ts'
+import { isTable, roleOfMarkType, roleOfType, TASK_STATES } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
 interface Fault {
@@ -46,7 +46,7 @@ const ROLE_RULES: Record<string, Record<string, ValueRule>> = {
   taskItem: {
     checked: flag,
     done: flag,
-    state: { test: (value) => value === 'TODO' || value === 'DONE', allowed: ['TODO', 'DONE'] },
+    state: { test: (value) => TASK_STATES.includes(value), allowed: TASK_STATES.map(String) },
   },
   tableCell: cellRules,
   tableHeader: cellRules,
@@ -80,13 +80,15 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
   const role = isMark ? roleOfMarkType(type) : roleOfType(type)
   const specs = schema.declared && (types.spec(type)!.spec.attrs ?? {})
   const strict =
-    !schema.declared && schema.family.isStrict ? (types.spec(type)?.spec.attrs ?? (types.spec(type) && {})) : undefined
+    !schema.declared && schema.traits.strictAttrs
+      ? (types.spec(type)?.spec.attrs ?? (types.spec(type) && {}))
+      : undefined
   const values = schema.declared?.notes.get(type)?.values
   for (const name in attrs) {
     const value = attrs[name]
     if (value === null) continue
     if (specs ? !Object.hasOwn(specs, name) : strict && !types.hasAttr(type, name) && name !== schema.family.idAttr) {
-      const advice = schema.isMarkdown ? schema.advice : ''
+      const advice = schema.traits.fixedByFormat ? schema.advice : ''
       faults.push({ message: `${type} has no attribute "${name}"`, allowed: () => types.attrNames(type), advice })
     }
     const pattern = strict && schema.family.values?.[`${type}.${name}`]
@@ -218,7 +220,7 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
     }
   }
 
-  // A container's faults depend on itself and on its children's shells, and a table's also on its cells'.
+  // A container's faults depend on itself and on its children's types, attributes and marks. A table's also depend on its cells'.
   const concerned = new Set<Node | undefined>(replaced.map(({ b }) => b.parent.node))
   for (const { a, b } of edited) if (!sameExceptContent(a.node, b.node)) concerned.add(b.node).add(b.parent?.node)
   const isReshaped = concerned.size > 0

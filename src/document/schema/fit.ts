@@ -55,7 +55,7 @@ export const nestsBeside = (list: string, schema: DocumentSchema): boolean =>
 
 /** The items of a list, with the lists under them where that list has those. */
 function renest(list: string, nodes: readonly Node[], schema: DocumentSchema): readonly Node[] {
-  if (!schema.family.isStrict || !/List$/.test(roleOfType(list) ?? '')) return nodes
+  if (!schema.traits.subtasksFollow || !/List$/.test(roleOfType(list) ?? '')) return nodes
   if (nestsBeside(list, schema)) {
     const asTasks = (inner: Node): Node =>
       withFreshId(
@@ -90,8 +90,8 @@ function renest(list: string, nodes: readonly Node[], schema: DocumentSchema): r
 export function fitBlocks(parent: string, nodes: readonly Node[], schema: DocumentSchema): Node[] {
   const paragraph = nodes.some(isParagraph) && paragraphTypeIn(parent, schema)
   const fitted = renest(parent, nodes, schema).map((node) => {
-    // Markdown lets tasks stand in any list.
-    if (isItem(node)) return schema.isMarkdown && roleOf(node) === 'taskItem' ? node : asItemOf(parent, node, schema)
+    if (isItem(node))
+      return schema.traits.mixesTasks && roleOf(node) === 'taskItem' ? node : asItemOf(parent, node, schema)
     if (!isParagraph(node) || typeOf(node) === paragraph) return node
     if (paragraph === RUN) return withMarkup(node, { type: RUN })
     const fits = isRun(node) ? schema.holdsText(parent) : !paragraph || schema.childrenOf(parent).includes(typeOf(node))
@@ -116,10 +116,10 @@ export function shapeContainer(markup: Markup, children: readonly Node[], schema
 export function carryAttrs(node: Node, type: string, schema: DocumentSchema): Attrs {
   const { nodes } = schema
   const isForeign = (name: string): boolean =>
-    !schema.declared && !schema.family.isStrict && !Object.hasOwn(nodes.spec(typeOf(node))?.spec.attrs ?? {}, name)
+    !schema.declared && !schema.traits.strictAttrs && !Object.hasOwn(nodes.spec(typeOf(node))?.spec.attrs ?? {}, name)
   const isShared = (name: string): boolean =>
     nodes.hasAttr(type, name) ||
-    (name === 'localId' && schema.family.isStrict === true) ||
+    (name === schema.family.idAttr && schema.traits.strictAttrs) ||
     (isForeign(name) && !!nodes.spec(typeOf(node)))
   return Object.fromEntries(Object.entries(attrsOf(node)).filter(([name]) => isShared(name)))
 }

@@ -7,4 +7,4 @@ import { Survey } from './survey.ts'
 const declared = { schema: new Schema(markdown), notes: new Map() }
 
 export const markdownSchema = (isMdx = false): DocumentSchema =>
-  new DocumentSchema(new Survey(0), declared, { family: 'markdown', isMdx })
+  new DocumentSchema(new Survey(0), declared, { family: 'markdown', dialect: isMdx ? 'mdx' : 'gfm' })

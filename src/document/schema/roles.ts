@@ -25,6 +25,7 @@ const NODE_ROLES = {
   mention: ['mentionAtom'],
   database: [],
   pageLink: [],
+  threadBlock: ['blockThread'],
   // What a Markdown file keeps as it is written.
   sourceBlock: ['frontMatter', 'htmlBlock', 'displayMath', 'rawBlock'],
   // BlockNote's wrappers: one around a series of blocks, and one around each block with what is nested under it.
@@ -40,6 +41,7 @@ const MARK_ROLES = {
   link: [],
   source: ['html', 'verbatim'],
   textStyle: ['textColor', 'color'],
+  thread: ['inlineThread'],
 } as const
 
 export type Role = keyof typeof NODE_ROLES
@@ -48,7 +50,8 @@ export type MarkRole = keyof typeof MARK_ROLES
 function roleLookup<R extends string>(roles: Record<R, readonly string[]>): (type: string) => R | undefined {
   const byType = new Map<string, R>()
   for (const role of Object.keys(roles) as R[]) {
-    for (const name of [role, ...roles[role]]) {
+    // No editor names a type after these roles, and one that did would mean something else by it.
+    for (const name of role.startsWith('thread') ? roles[role] : [role, ...roles[role]]) {
       byType.set(name, role)
       byType.set(name.replace(/[A-Z]/g, '_$&').toLowerCase(), role)
     }
@@ -103,6 +106,9 @@ export const ATTR_NAMES: ReadonlyMap<string, readonly string[]> = new Map([
   ['alt', ['alt', 'name']],
   ['textAlign', ['textAlign', 'textAlignment']],
 ])
+
+/** What ADF's `state` holds where other families have `checked`: first for false, then for true. */
+export const TASK_STATES: readonly unknown[] = ['TODO', 'DONE']
 
 /** Attributes that say who made a block, and who last edited it, with which agent. */
 export const AUTHOR_ATTRS = ['createdBy', 'createdWith', 'lastEditedBy', 'lastEditedWith']

@@ -2,9 +2,20 @@ import { type ContentMatch, type MarkType, type NodeType, Schema } from 'prosemi
 import { StetError } from '../errors.ts'
 import { type Attrs, RUN, sameValue } from '../node.ts'
 import type { DeclaredSchema } from './declared.ts'
-import { type Family, type FamilyHint, recognise } from './families.ts'
-import { ATTR_NAMES, isCodeType, type MarkRole, type Role, roleOfMarkType, roleOfType } from './roles.ts'
+import { type Family, type FamilyHint, recognise, type Traits } from './families.ts'
+import { ATTR_NAMES, isCodeType, type MarkRole, type Role, roleOfMarkType, roleOfType, TASK_STATES } from './roles.ts'
 import type { Survey } from './survey.ts'
+
+const NO_TRAITS: Traits = {
+  fixedByFormat: false,
+  keepsSource: false,
+  dropsBlanks: false,
+  mixesTasks: false,
+  pipeTables: false,
+  strictAttrs: false,
+  marksOnlyText: false,
+  subtasksFollow: false,
+}
 
 const familySchemas = new Map<Family, Schema>()
 
@@ -109,10 +120,8 @@ class Types<T extends NodeType | MarkType, R extends string> {
   translate(type: string, attrs: Attrs): Attrs {
     const entries = Object.entries(attrs).map(([given, value]): [string, unknown] => {
       const name = this.hasAttr(type, given) ? given : this.attrName(type, given)
-      return [
-        name,
-        given === 'checked' && name === 'state' && typeof value === 'boolean' ? (value ? 'DONE' : 'TODO') : value,
-      ]
+      const isBox = given === 'checked' && name === 'state' && typeof value === 'boolean'
+      return [name, isBox ? TASK_STATES[Number(value)] : value]
     })
     return Object.fromEntries(entries)
   }
@@ -133,7 +142,7 @@ class Types<T extends NodeType | MarkType, R extends string> {
       const fallback = this.defaultOf(type, name)
       const value = given ?? fallback
       if (attrs[name] == null && (value == null || sameValue(value, fallback))) continue
-      if (value === undefined || (value === null && this.owner.family.isStrict)) merged.delete(name)
+      if (value === undefined || (value === null && this.owner.traits.strictAttrs)) merged.delete(name)
       else merged.set(name, value)
     }
     return Object.fromEntries(merged)
@@ -143,7 +152,8 @@ class Types<T extends NodeType | MarkType, R extends string> {
 export interface SchemaHints {
   /** The family to assume where the content does not tell. */
   readonly family?: FamilyHint | undefined
-  readonly isMdx?: boolean
+  /** The Markdown in which the file is written. Reads show that syntax, and written content may use it. */
+  readonly dialect?: 'gfm' | 'mdx'
   /** Open editors share the document, and delete for everyone what their own schema lacks. */
   readonly isShared?: boolean
 }
@@ -151,6 +161,7 @@ export interface SchemaHints {
 /** What one document may hold: the declared schema, or else its family's, widened with what it already holds. */
 export class DocumentSchema {
   readonly family: Family
+  readonly traits: Traits
   readonly nodes: Types<NodeType, Role>
   readonly marks: Types<MarkType, MarkRole>
   private readonly specChildren = new Map<NodeType, Set<string>>()
@@ -168,6 +179,7 @@ export class DocumentSchema {
       marks ? Object.keys(marks) : survey.marks.keys(),
       hints.family,
     )
+    this.traits = { ...NO_TRAITS, ...this.family.traits }
     const schema = declared?.schema ?? schemaOf(this.family)
     const usable = <T>(specs: Record<string, T>, used: Survey['nodes']): Record<string, T> => {
       const isSafe = ([type]: [string, T]): boolean =>
@@ -185,23 +197,14 @@ export class DocumentSchema {
     }
   }
 
-  get isMarkdown(): boolean {
-    return this.hints.family === 'markdown'
-  }
-
-  /** Whether inline nodes are formatted with the text around them. In ADF only text is. */
-  get formatsAtoms(): boolean {
-    return !this.family.isStrict
-  }
-
   /** Whether this inline node can have this mark. */
   formats(node: { isText: boolean; isInline: boolean }, mark: string): boolean {
-    return node.isText || !node.isInline || this.formatsAtoms || !this.family.marks[mark]
+    return node.isText || !node.isInline || !this.traits.marksOnlyText || !this.family.marks[mark]
   }
 
   /** What to add to a refusal for a type that the schema lacks. */
   get advice(): string {
-    if (this.declared) return this.isMarkdown ? ' A Markdown file has no way to hold it.' : ''
+    if (this.declared) return this.traits.fixedByFormat ? ` A ${this.family.name} file has no way to hold it.` : ''
     const danger = this.hints.isShared ? ' An open editor deletes, for everyone, content of a type that it lacks.' : ''
     return `${danger} If your editor has this type, start Stet with its schema in --schema.`
   }
@@ -303,7 +306,7 @@ export class DocumentSchema {
     return this.specChildren.get(spec)!.has(child)
   }
 
-  /** Whether the document's own habits allow a child that the family's rule for `parent` does not mention. */
+  /** Whether the document already has, or is like one that has, a child that the family's rule for `parent` does not mention. */
   private widens(parent: string, child: string): boolean {
     if (this.declared || this.inSpec(parent, child)) return false
     const used = this.survey.nodes.get(parent)?.children

@@ -40,7 +40,7 @@ async function withCreation(call: Call, request: ExecuteRequest): Promise<Prepar
   if (from === undefined || isFileCopy(from)) return { ...request, create: { from } }
   if (args.content || args.nodes) return { ...request, create: {} }
   const { doc, schema } = await call.caller.use(from, {}, (source) => source.read())
-  if (schema.isMarkdown || (!isLive(request.document) && isMarkdownFile(request.document)))
+  if (schema.traits.keepsSource || (!isLive(request.document) && isMarkdownFile(request.document)))
     return {
       ...request,
       steps: [{ command: create, args: { converted: toCommon(doc.children, schema) } }, ...rest],

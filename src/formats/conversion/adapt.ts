@@ -3,16 +3,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import { rootOf } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
 import { gridOf } from '../../document/grid.ts'
-import {
-  type Attrs,
-  attrsOf,
-  createMark,
-  createNode,
-  createText,
-  type Markup,
-  typeOf,
-  withChildren,
-} from '../../document/node.ts'
+import { type Attrs, attrsOf, createMark, createNode, createText, typeOf, withChildren } from '../../document/node.ts'
 import { isUnsafeAddress } from '../../document/safety.ts'
 import { complete, wrapUnits } from '../../document/schema/fit.ts'
 import { isCodeBlock, isCodeMark, isList, isParagraph, roleOf, roleOfType } from '../../document/schema/roles.ts'
@@ -23,22 +14,17 @@ import { BOOKKEEPING } from '../shorthand/attrs.ts'
 import { type ReadOptions, withMark } from '../shorthand/read-inline.ts'
 import { atom, container, mark, standInFor, textblock, textNodes } from './common.ts'
 
-/** ADF's marks for some that the common form names differently. */
-const ADF_MARKS: Partial<Record<string, Markup>> = {
-  subscript: { type: 'subsup', attrs: { type: 'sub' } },
-  superscript: { type: 'subsup', attrs: { type: 'sup' } },
-  highlight: { type: 'backgroundColor', attrs: { color: '#fff0b3' } },
-}
-
 /** Attributes that only say how something was written or laid out. */
 const MANNER =
   /^(?:tight|label|identifier|colwidth|layout|previewWidth|showPreview|mentionSuggestionChar|softBreaks|repeatAt)$/
 
 class Adapter extends Shaper {
   private readonly schema = this.options.schema
+  private readonly traits = this.schema.traits
 
   private lost(what: string, outcome = 'was left out'): void {
-    this.options.warn(`${this.schema.isMarkdown ? 'Markdown' : 'The schema'} cannot hold ${what}, so that ${outcome}.`)
+    const holder = this.traits.fixedByFormat ? this.schema.family.name : 'The schema'
+    this.options.warn(`${holder} cannot hold ${what}, so that ${outcome}.`)
   }
 
   /** The attributes that this type can take, by its own names. */
@@ -75,18 +61,10 @@ class Adapter extends Shaper {
 
   private block(node: Node): Node[] {
     const [type, attrs] = [typeOf(node), attrsOf(node)]
-    const { isMarkdown } = this.schema
-    if (type === 'blockMath' && isMarkdown)
-      return [
-        textblock(
-          'displayMath',
-          textNodes(
-            `$$\n${String(attrs.latex)
-              .trim()
-              .replace(/\n\s*\n/g, '\n')}\n$$`,
-          ),
-        ),
-      ]
+    if (type === 'blockMath' && this.traits.keepsSource) {
+      const latex = String(attrs.latex).replace(/\n\s*\n/g, '\n')
+      return [textblock('displayMath', textNodes(`$$\n${latex.trim()}\n$$`))]
+    }
     if (isList(node) && (this.has(type) || (type === 'taskList' && this.has('bulletList')))) return this.listOf(node)
     if (this.isUnsafe(node))
       return this.blocks(node.isTextblock ? [textblock('paragraph', node.children)] : node.children)
@@ -98,8 +76,9 @@ class Adapter extends Shaper {
     const content = isCodeBlock(node) ? textNodes(inlineText(node)) : this.inline(node.children, type)
     if (type !== 'paragraph') return [createNode('textblock', this.markup(type, own), content)]
     const isBlank = content.every((child) => child.text?.trim() === '' && !child.marks.some(isCodeMark))
-    if (isMarkdown && isBlank) this.lost('an empty paragraph')
-    return isMarkdown && isBlank ? [] : this.paragraph(content, own)
+    if (!isBlank || !this.traits.dropsBlanks) return this.paragraph(content, own)
+    this.lost('an empty paragraph')
+    return []
   }
 
   private standIn(node: Node): Node[] {
@@ -132,7 +111,7 @@ class Adapter extends Shaper {
     const isAllowed = (node: Node): boolean =>
       isParagraph(node) ||
       allowed.includes(typeOf(node)) ||
-      (name === 'taskItem' && isList(node) && !!this.schema.family.isStrict)
+      (name === 'taskItem' && isList(node) && this.traits.subtasksFollow)
     const fit = (node: Node): Node[] => {
       if (isAllowed(node)) return [node]
       this.lost(`a ${typeOf(node)} in a ${parent}`, node.childCount > 0 ? 'gave way to its text' : undefined)
@@ -166,7 +145,7 @@ class Adapter extends Shaper {
         nodes: this.item(isOrdered, checked, this.within(checked === undefined ? 'listItem' : 'taskItem', blocks)),
       }
     })
-    const tasks = this.schema.isMarkdown ? 0 : items.filter(({ checked }) => checked !== undefined).length
+    const tasks = this.traits.mixesTasks ? 0 : items.filter(({ checked }) => checked !== undefined).length
     if (tasks > 0 && isOrdered) this.lost('the number of a task')
     if (tasks > 0 && tasks < items.length && !this.isFlat('listItem'))
       this.lost('tasks among other items', 'list was divided')
@@ -177,15 +156,15 @@ class Adapter extends Shaper {
 
   private table(table: Node): Node[] {
     const { slots, width } = gridOf(rootOf(table))
-    const { isMarkdown, hasHeaderCells } = this.schema
+    const { hasHeaderCells } = this.schema
     const rows = slots.map((row, y) => {
       const cells = Array.from({ length: width }, (_, x): Node[] => {
         const cell = row[x]
         const isOwn = cell?.row === y && cell.column === x
-        if (cell && !isOwn && !isMarkdown) return []
+        if (cell && !isOwn && !this.traits.pipeTables) return []
         const { node } = isOwn ? cell.block : { node: container('tableCell') }
         if (cell && !isOwn) this.lost('merged cells', 'table has empty cells in their place')
-        if (isMarkdown) return [this.pipeCell(node, y === 0)]
+        if (this.traits.pipeTables) return [this.pipeCell(node, y === 0)]
         const name = typeOf(node) === 'tableHeader' && hasHeaderCells ? 'tableHeader' : 'tableCell'
         const span = (count = 1): number | undefined => (count > 1 ? count : undefined)
         const { align, ...attrs } = attrsOf(node)
@@ -224,20 +203,23 @@ class Adapter extends Shaper {
   }
 
   private marks(given: readonly Mark[], parent: string): readonly Mark[] {
-    const { marks, isMarkdown } = this.schema
+    const { marks, family } = this.schema
     let kept: readonly Mark[] = []
     for (const one of given) {
       const name = typeOf(one)
-      const other = marks.resolve(name) ? undefined : ADF_MARKS[name]
+      const other = marks.resolve(name) ? undefined : family.markAliases?.[name]
       const type = marks.resolve(other?.type ?? name)
-      if (WRAP.eq(one)) kept = isMarkdown ? [...kept, WRAP] : kept
+      if (WRAP.eq(one)) kept = this.traits.keepsSource ? [...kept, WRAP] : kept
       else if (this.isUnsafe(one) || (!type && name === 'verbatim')) continue
       else if (!type || !this.schema.allowsMark(parent, type))
         this.lost(`the mark ${name}${type ? ` in a ${parent}` : ''}`)
       else {
         const attrs = { ...other?.attrs, ...this.attrs('marks', type, attrsOf(one)) }
         if (name === 'textStyle' && Object.keys(attrs).length === 0) continue
-        kept = isMarkdown ? [...kept, mark(type, attrs)] : withMark(kept, createMark({ type, attrs }), this.options)
+        // Source can nest a mark in itself, as in *a *b* c*, and combine any two.
+        kept = this.traits.keepsSource
+          ? [...kept, mark(type, attrs)]
+          : withMark(kept, createMark({ type, attrs }), this.options)
       }
     }
     return kept
@@ -257,7 +239,7 @@ class Adapter extends Shaper {
       if (type && !lacksAttr && (cutsParagraph || this.schema.childrenOf(parent).includes(type))) {
         const attrs = this.attrs('nodes', type, attrsOf(node))
         return withChildren(
-          atom(type, attrs, this.schema.formatsAtoms || cutsParagraph ? marks : []),
+          atom(type, attrs, !this.traits.marksOnlyText || cutsParagraph ? marks : []),
           this.inline(node.children, parentName),
         )
       }

@@ -2,6 +2,7 @@
  * The common form, through which content passes from one format or family to another: Tiptap's names and nesting, with
  * every image inline and no attribute at its default. What has no counterpart there stays as it is.
  */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { cellOf, isPage, propertiesOf, rowTitle, textIn, titleOf } from '../../document/database/model.ts'
 import {
@@ -16,6 +17,7 @@ import {
   typeOf,
   withChildren,
 } from '../../document/node.ts'
+import { inCommonForm } from '../../document/schema/families.ts'
 import {
   ATTR_NAMES,
   FLAT_ITEMS,
@@ -26,6 +28,7 @@ import {
   isList,
   roleOf,
   roleOfMark,
+  TASK_STATES,
 } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { inlineText } from '../../document/text.ts'
@@ -55,14 +58,6 @@ const RENAMED: Partial<Record<string, readonly string[]>> = {
   taskItem: ['checked'],
   image: ['src', 'alt'],
 }
-
-/** The kind of a GitHub alert, by the type of an ADF panel. */
-const ALERTS = new Map<unknown, string>([
-  ['tip', 'TIP'],
-  ['success', 'TIP'],
-  ['warning', 'WARNING'],
-  ['error', 'CAUTION'],
-])
 
 class Translator {
   constructor(private readonly schema: DocumentSchema) {}
@@ -96,7 +91,7 @@ class Translator {
     const types = typesOf(item, this.schema)
     const entries = Object.entries(attrsOf(item)).flatMap(([name, value]) => {
       const common = RENAMED[type]?.find((known) => ATTR_NAMES.get(known)!.includes(name)) ?? name
-      if (common === 'checked') return [[common, value === true || value === 'DONE']]
+      if (common === 'checked') return [[common, value === true || value === TASK_STATES[1]]]
       const isDefault =
         value === '' ? name !== 'href' && name !== 'src' : sameValue(value, types.defaultOf(typeOf(item), name))
       return value == null || (isDefault && name !== 'level') ? [] : [[common, value]]
@@ -106,29 +101,29 @@ class Translator {
 
   private block(node: Node): Node[] {
     const role = roleOf(node)
-    const type = role && role !== 'sourceBlock' ? role : typeOf(node)
-    const attrs = this.attrs(node, type)
+    const name = role && role !== 'sourceBlock' && role !== 'threadBlock' ? role : typeOf(node)
+    const own = this.attrs(node, name)
+    const counterpart = inCommonForm(node.isTextblock ? 'textblocks' : 'containers', name, own)
+    const { type, attrs = {} } = counterpart ?? { type: name, attrs: own }
     const inner = (): Node[] => this.blocks(node.children)
     if (isDatabase(node)) return [this.database(node)]
     if (type === 'pageLink') return [textblock('paragraph', [atom('pageMention', attrs)])]
     if (type === 'displayMath') return [container('blockMath', [], { latex: inlineText(node).slice(2, -2).trim() })]
     if (node.isTextblock) {
       const content = this.inline(node.children)
-      if (type === 'quote' || type === 'blockquote')
-        return [container('blockquote', [textblock('paragraph', content, attrs)])]
+      if (type === 'blockquote') return [container('blockquote', [textblock('paragraph', content, attrs)])]
       const alignment = node.marks.find((other) => typeOf(other) === 'alignment')
       const textAlign = attrs.textAlign ?? (alignment && String(attrsOf(alignment).align).replace('end', 'right'))
-      return [textblock(type === 'caption' ? 'paragraph' : type, content, { ...attrs, textAlign })]
+      return [textblock(type, content, { ...attrs, textAlign })]
     }
-    if (type === 'image' || (type === 'media' && attrs.url)) {
+    if (type === 'image') {
       const { caption, type: _, ...image } = this.attrs(node, 'image')
       const below = typeof caption === 'string' ? [textblock('paragraph', textNodes(caption))] : []
       return [textblock('paragraph', [atom('image', image, this.marks(node))]), ...below, ...inner()]
     }
-    if (['blockGroup', 'blockContainer', 'tableBody', 'mediaSingle'].includes(type)) return inner()
-    if (type === 'panel') return [container('blockquote', inner(), { alert: ALERTS.get(attrs.panelType) ?? 'NOTE' })]
-    if (type === 'expand' || type === 'nestedExpand') {
-      const summary = textblock('detailsSummary', textNodes(String(attrs.title ?? '')))
+    if (['blockGroup', 'blockContainer', 'tableBody'].includes(type)) return inner()
+    if (counterpart && type === 'details') {
+      const summary = textblock('detailsSummary', textNodes(String(attrs.summary ?? '')))
       return [container('details', [summary, container('detailsContent', inner())])]
     }
     return [container(type, isList(node) ? asItems(inner()) : inner(), attrs)]
@@ -167,11 +162,10 @@ class Translator {
   private marks(node: Node): Mark[] {
     const translate = (stored: Mark): Mark => {
       const role = roleOfMark(stored)
-      const type = role && role !== 'source' ? role : typeOf(stored)
-      const attrs = this.attrs(stored, type)
-      if (type === 'subsup') return mark(attrs.type === 'sub' ? 'subscript' : 'superscript')
-      if (type === 'backgroundColor') return mark('highlight', { color: attrs.color ?? attrs.stringValue })
-      return mark(type, typeOf(stored) === 'textColor' ? { color: attrs.color ?? attrs.stringValue } : attrs)
+      const name = role && role !== 'source' && role !== 'thread' ? role : typeOf(stored)
+      const own = this.attrs(stored, name)
+      const { type, attrs } = inCommonForm('marks', typeOf(stored), own) ?? { type: name, attrs: own }
+      return mark(type, attrs)
     }
     return [...marksOf(node).map(translate), ...(WRAP.isInSet(node.marks) ? [WRAP] : [])]
   }

@@ -52,7 +52,7 @@ export const typesOf = (item: Node | Mark, schema: DocumentSchema): DocumentSche
 export function shownAttrs(item: Node | Mark, schema: DocumentSchema): Attrs {
   const [type, attrs, types] = [typeOf(item), attrsOf(item), typesOf(item, schema)]
   const role = isNode(item) ? roleOf(item) : roleOfMark(item)
-  const names = role && ((schema.isMarkdown && ONLY_IN_FILES[role]) || ONLY[role])
+  const names = role && ((schema.hints.dialect && ONLY_IN_FILES[role]) || ONLY[role])
   const only = names?.map((name) => types.attrName(type, name))
   const shown = Object.entries(attrs).filter(([name, value]) => {
     if (value === null || typeof value === 'object' || String(value).length > MAX_VALUE) return false

@@ -28,16 +28,19 @@ export interface TextContext {
   readonly escapeDollars: boolean
   /** The text stands inside the brackets of a link or directive. */
   readonly inBrackets: boolean
-  /** In a Markdown file, any brackets could be a reference and any brace a template. */
-  readonly isMarkdown?: boolean
+  /** Any brackets could be a reference, and any brace a template tag, as in a Markdown file. */
+  readonly escapeTemplates?: boolean
 }
 
-export function escapeText(text: string, { escapeDollars, inBrackets, isMarkdown }: TextContext): string {
-  const escaped = text.replace(isMarkdown ? SPECIAL_IN_FILES : SPECIAL, (match, plain?: string, control?: string) => {
-    if (control) return entity(control)
-    if (plain) return inBrackets || isMarkdown ? `\\[${plain.slice(1, -1)}\\]` : plain
-    return `\\${match}`
-  })
+export function escapeText(text: string, { escapeDollars, inBrackets, escapeTemplates }: TextContext): string {
+  const escaped = text.replace(
+    escapeTemplates ? SPECIAL_IN_FILES : SPECIAL,
+    (match, plain?: string, control?: string) => {
+      if (control) return entity(control)
+      if (plain) return inBrackets || escapeTemplates ? `\\[${plain.slice(1, -1)}\\]` : plain
+      return `\\${match}`
+    },
+  )
   return escapeDollars ? escaped.replaceAll('$', '\\$') : escaped
 }
 

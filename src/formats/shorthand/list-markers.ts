@@ -3,18 +3,14 @@ import type { Node } from 'prosemirror-model'
 import { type Block, childOf, siblingOf } from '../../document/blocks.ts'
 import { isContainer, typeOf } from '../../document/node.ts'
 import { nestsBeside } from '../../document/schema/fit.ts'
-import { isItem, isList, isParagraph, roleOf } from '../../document/schema/roles.ts'
+import { isItem, isList, isParagraph, roleOf, TASK_STATES } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { commonAttr, shownAttrs } from './attrs.ts'
 
-const TASK_STATES = new Map<unknown, string>([
-  [undefined, '[ ] '],
-  ['TODO', '[ ] '],
-  [true, '[x] '],
-  ['DONE', '[x] '],
-])
-
-export const taskBox = (state: unknown): string | undefined => TASK_STATES.get(state)
+export function taskBox(state: unknown): string | undefined {
+  if (state === undefined || state === TASK_STATES[0]) return '[ ] '
+  return state === true || state === TASK_STATES[1] ? '[x] ' : undefined
+}
 
 export class ListMarkers {
   private readonly known = new Map<Node, ((item: Block) => string) | undefined>()
@@ -28,7 +24,8 @@ export class ListMarkers {
     if (this.known.has(node)) return this.known.get(node)
     const role = roleOf(node)
     const start = commonAttr(node, 'start', this.schema) ?? 1
-    const isTask = (item: Node): boolean => (this.schema.isMarkdown ? roleOf(item) === 'taskItem' : role === 'taskList')
+    const isTask = (item: Node): boolean =>
+      this.schema.traits.mixesTasks ? roleOf(item) === 'taskItem' : role === 'taskList'
     const box = (item: Node): string | undefined =>
       isTask(item)
         ? taskBox(commonAttr(item, 'checked', this.schema))

@@ -26,14 +26,14 @@ export interface ReadOptions {
 export function vocabularyOf({ schema, warn, references, source }: ReadOptions): Vocabulary {
   const { nodes, marks, hints } = schema
   const dialectFor = (text: string): Dialect => ({
-    isMdx: hints.isMdx === true,
+    isMdx: hints.dialect === 'mdx',
     isAtStart: true,
     references: (text.includes(']') && references?.()) || {},
   })
   return {
     warn,
     hasLine: (line) => source?.includes(line) === true,
-    dialectFor: schema.isMarkdown ? dialectFor : undefined,
+    dialectFor: hints.dialect ? dialectFor : undefined,
     hasType: (name) => !!(nodes.resolve(name) ?? marks.resolve(name)),
     hasAttr: (role, name) =>
       name === 'textAlign' ||
@@ -84,16 +84,16 @@ class InlineReader {
       if (token.nesting < 0) break
       const [type, address] = [token.type, token.attrGet('href') ?? token.attrGet('src')]
       const title = token.attrGet('title') ?? undefined
-      const { isMarkdown } = this.options.schema
-      const label = isMarkdown ? labelOf(token) : undefined
-      if (ONLY_IN_FILES.has(type) || (isMarkdown && isEmptyLink(token, this.tokens[this.next]))) {
+      const { hints, traits } = this.options.schema
+      const label = hints.dialect ? labelOf(token) : undefined
+      if (ONLY_IN_FILES.has(type) || (hints.dialect && isEmptyLink(token, this.tokens[this.next]))) {
         into.push(leafOf(token, marks))
         this.next += token.nesting
       } else if (EMPHASIS[type]) this.read(this.withMark(marks, EMPHASIS[type]), into)
       else if (type === 'link_open') this.link({ href: address, title, label }, marks, into)
       else if (type === 'directive_open') this.directive(token, marks, into)
       else if (type === 'code_inline') into.push(createText(token.content, this.withMark(marks, 'code')))
-      else if (type === 'softbreak') into.push(createText(' ', isMarkdown ? [...marks, WRAP] : marks))
+      else if (type === 'softbreak') into.push(createText(' ', traits.keepsSource ? [...marks, WRAP] : marks))
       else if (type === 'hardbreak') into.push(this.node('hardBreak', marks))
       else if (type === 'math_inline') into.push(this.node('inlineMath', marks, { latex: token.content }))
       else if (type === 'image') {

@@ -146,7 +146,9 @@ class BlockReader extends Shaper {
     }
     const start = list.attrGet('start') === null ? undefined : Number(list.attrGet('start'))
     const tight =
-      this.options.schema.isMarkdown && isLooseList(list, this.source.tokens.slice(from, this.next)) ? false : undefined
+      this.options.schema.traits.keepsSource && isLooseList(list, this.source.tokens.slice(from, this.next))
+        ? false
+        : undefined
     return this.list(list.tag === 'ol', items, { start, tight })
   }
 
@@ -188,7 +190,10 @@ class BlockReader extends Shaper {
       )
       const name = token.type === 'th_open' && this.options.schema.hasHeaderCells ? 'tableHeader' : 'tableCell'
       slots.push({
-        node: this.container(this.markup(name, this.options.schema.isMarkdown && row === 0 ? { align } : {}), blocks),
+        node: this.container(
+          this.markup(name, this.options.schema.traits.pipeTables && row === 0 ? { align } : {}),
+          blocks,
+        ),
         row,
         column,
       })

@@ -183,11 +183,11 @@ function blockTrimmings(state: StateCore): void {
   })
 }
 
-function createParser(isForMarkdown: boolean): Parser {
+function createParser(hasDialect: boolean): Parser {
   const parser = plainParser()
   const interrupts = { alt: ['paragraph', 'reference', 'blockquote', 'list'] }
   parser.block.ruler.before('table', 'directive', blockDirective, interrupts)
-  if (isForMarkdown) addFileRules(parser)
+  if (hasDialect) addFileRules(parser)
   else {
     parser.block.ruler.before('table', 'math', blockMath, interrupts)
     parser.block.ruler.before('reference', 'footnote', footnoteText)

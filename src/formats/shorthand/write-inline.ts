@@ -208,19 +208,19 @@ const textOf = (items: readonly Item[]): string => items.map((item) => item.node
 /** The lines of a textblock's content. There is one, unless `multiline` lets hard breaks end lines. */
 export function writeInline(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
   const writer = new InlineWriter(options)
-  const { isMarkdown } = options.schema
+  const hasDialect = options.schema.hints.dialect !== undefined
   const write = (escapeDollars: boolean, showsSource: boolean): string =>
     writer.content(textblock.children, {
       open: [],
       inBrackets: false,
       multiline,
       escapeDollars,
-      isMarkdown,
+      escapeTemplates: hasDialect,
       showsSource,
     })
-  const text = write(false, isMarkdown)
+  const text = write(false, hasDialect)
   const hasDollar = /\$(?!\d)/.test(text)
-  const readsAsDefinition = isMarkdown && !options.plain && /^\[[^\]]*\]:/.test(text)
-  const safe = hasDollar || readsAsDefinition ? write(hasDollar, isMarkdown && !readsAsDefinition) : text
+  const readsAsDefinition = hasDialect && !options.plain && /^\[[^\]]*\]:/.test(text)
+  const safe = hasDollar || readsAsDefinition ? write(hasDollar, hasDialect && !readsAsDefinition) : text
   return safe.split('\n').map(escapeLine)
 }

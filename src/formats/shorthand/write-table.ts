@@ -35,7 +35,8 @@ export function pipeGrid(table: Block, options: WriteOptions): Grid | undefined 
 
 /** The line under the header. */
 export function ruleLine(grid: Grid, { schema }: WriteOptions): string {
-  const alignOf = (column: number): unknown => schema.isMarkdown && attrsOf(grid.slots[0]![column]!.block.node).align
+  const alignOf = (column: number): unknown =>
+    schema.traits.pipeTables && attrsOf(grid.slots[0]![column]!.block.node).align
   return piped(Array.from({ length: grid.width }, (_, column) => DELIMITERS.get(alignOf(column)) ?? '---'))
 }
 

@@ -104,7 +104,8 @@ class BlockWriter {
 
   private sourceBlock(block: Block, prefix: string): boolean {
     const text = readerText(block.node)
-    if (!this.options.schema.isMarkdown || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text)) return false
+    if (!this.options.schema.hints.dialect || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text))
+      return false
     for (const [i, line] of text.split('\n').entries()) this.push(prefix, line, i === 0 ? block : undefined)
     return true
   }
@@ -165,7 +166,7 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
-    if (this.options.schema.isMarkdown && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
+    if (this.options.schema.hints.dialect && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
     if (isDatabase(node)) return this.database(block, prefix)
     if (isDatabaseRow(node) && isDatabase(block.parent!.node)) return this.databaseRow(block, prefix)
     if (isTable(node)) return this.table(block, prefix)
@@ -190,7 +191,7 @@ class BlockWriter {
     const [role, attrs] = [roleOf(node), this.attrs(node)]
     const context = { escapeDollars: true, inBrackets: false }
     if (role === 'horizontalRule') return this.push(prefix, block.index === 0 && prefix ? '___' : '---', block)
-    if (schema.isMarkdown && typeOf(node) === 'linkDefinition') {
+    if (schema.hints.dialect && typeOf(node) === 'linkDefinition') {
       const { label, href, title } = attrsOf(node)
       return (
         isVerbatim(`${label}${href}${title}`) &&

@@ -90,7 +90,7 @@ const isBlank = (node: Node): boolean =>
     ? node.childCount === 0
     : (isItem(node) || isList(node) || roleOf(node) === 'blockquote') && node.children.every(isBlank)
 
-/** Without what Markdown cannot keep and a person passes through all the time: empty paragraphs and items, and space at a block's ends. */
+/** Leaves out empty paragraphs and items, and spaces at a block's ends. People make these all the time as they type. */
 function withoutBlanks(node: Node, stored: ReadonlySet<Node>): Node {
   if (stored.has(node) || isCodeBlock(node)) return node
   if (isContainer(node)) {
@@ -111,7 +111,7 @@ function withoutBlanks(node: Node, stored: ReadonlySet<Node>): Node {
 
 /** What of the page's document is to be saved over `stored`. */
 export function storable(shown: Node, stored: Node, schema: DocumentSchema): Node {
-  if (!schema.isMarkdown) return shown
+  if (!schema.traits.dropsBlanks) return shown
   const known = new Set<Node>()
   walkNodes(stored, (node) => known.add(node))
   return withoutBlanks(shown, known)
