@@ -69,7 +69,7 @@ const replace = defineCommand({
   args: { target: target.describe('A block id, or "doc"'), ...content, through },
   example: { target: 'kqzvbna', content: 'The ferry leaves at **ten**.' },
   run(draft, args) {
-    if (args.through === undefined) assertNotOnePage(args)
+    if (args.through === undefined) assertNotOnePage(draft, args)
     const run = runOf(draft, args.target, args.through)
     const given = readContent(draft, args, run.parent.node)
     const range = args.target === 'doc' ? run : narrowToLead(run, given)

@@ -5,7 +5,6 @@ import { type JsonNode, Projector } from '../document/json.ts'
 import { reconcileBlocks } from '../document/matching.ts'
 import { typeOf } from '../document/node.ts'
 import { wrapUnits } from '../document/schema/fit.ts'
-import { isDatabase } from '../document/schema/roles.ts'
 import { Survey } from '../document/schema/survey.ts'
 import { referencesOf } from '../formats/markdown/references.ts'
 import { mergeBlocks } from '../formats/shorthand/merge.ts'
@@ -66,28 +65,27 @@ export function jsonNodes(draft: Draft, { content, nodes }: ContentArgs): JsonNo
 /** Reads content that is to stand in `holder`, or in a new node of that type. */
 export function readContent(draft: Draft, args: ContentArgs, holder: Node | string): Content {
   const { schema } = draft
-  const [parent, database] =
-    typeof holder === 'string' ? [holder] : [typeOf(holder), isDatabase(holder) ? holder : undefined]
+  const { customBlocks } = draft.options
   const json = jsonNodes(draft, args)
   if (json) {
-    const nodes = wrapUnits(parent, new Projector(schema).blocks(json), schema)
+    const nodes = wrapUnits(
+      typeof holder === 'string' ? holder : typeOf(holder),
+      new Projector(schema).blocks(json),
+      schema,
+    )
     return { nodes, replacing: (originals, given = nodes) => reconcileBlocks(originals, given, false) }
   }
-  const written = readShorthand(args.content!, parent, { ...readOptions(draft), database })
+  const written = readShorthand(args.content!, holder, readOptions(draft), customBlocks)
   return {
     nodes: written.nodes,
     replacing: (originals, nodes = written.nodes) =>
-      mergeBlocks(originals, { ...written, nodes: [...nodes] }, schema, (id) => draft.keyOfId(id)),
+      mergeBlocks(originals, { ...written, nodes: [...nodes] }, schema, (id) => draft.keyOfId(id), customBlocks),
   }
 }
 
 /** One page of a longer read, written over the whole, would remove all the other pages. */
-export function assertNotOnePage({ content }: ContentArgs): void {
-  if (/^\s*<!-- stet .*\n<!-- stet rows: /.test(content ?? ''))
-    throw invalid(
-      'content',
-      'The content is a filtered or sorted read, so other rows would be lost or moved. Use database.updateRow.',
-    )
+export function assertNotOnePage(draft: Draft, { content }: ContentArgs): void {
+  draft.options.customBlocks?.assertWhole(content ?? '')
   const [, first, last, total, next] = /^\s*<!-- stet \S+ blocks=(\d+)-(\d+)\/(\d+)( next=)?/.exec(content ?? '') ?? []
   if (total && (next || Number(first) > 1)) {
     const message = `The content is one page of a read (blocks ${first}-${last} of ${total}), so the other pages would be lost. Replace just its blocks with "target" and "through", or use text.replace.`

@@ -22,6 +22,7 @@ import { keyOf } from '../document/node.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { headingsNamed, headingsOf } from '../document/sections.ts'
 import { readerText } from '../document/text.ts'
+import type { CustomBlocks } from '../formats/custom-blocks.ts'
 
 /** What the caller knows of the document as it was when the batch began. */
 export interface Knowledge {
@@ -45,6 +46,8 @@ export interface DraftOptions {
   /** The document does not exist yet; `doc.create` makes it. */
   readonly isNew: boolean
   readonly source?: SourceText | undefined
+  /** Needed wherever the draft is given content to read. */
+  readonly customBlocks?: CustomBlocks
   /** Only where the draft may be committed. */
   readonly occasion?: {
     readonly document: string

@@ -1,4 +1,5 @@
 /** Putting blocks into the tree and taking them out, so that lists, tables and wrappers stay whole. */
+
 import type { Node } from 'prosemirror-model'
 import {
   type Block,
@@ -15,7 +16,8 @@ import {
 import { continuingList } from '../document/flat-lists.ts'
 import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
-import { isDatabaseRow, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { hasHeader, layoutOf } from '../document/schema/own-nodes.ts'
+import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { invalid, type Position } from './command.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
@@ -31,10 +33,10 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
         roleOf(block.node) === 'heading' ? 'section.append for its section' : 'text.insert for text inside it'
       throw invalid('position', `A ${typeOf(block.node)} holds no blocks. Use "before" or "after", or ${hint}.`)
     }
-    const page = isDatabaseRow(block.node) && childOf(block, block.node.childCount - 1)
+    const page = layoutOf(block.node).isRecord && childOf(block, block.node.childCount - 1)
     if (page) return emptyRange(page, position === 'start' ? 0 : page.node.childCount)
-    const start =
-      block.node.firstChild && /^(?:frontMatter|databaseHeader)$/.test(typeOf(block.node.firstChild)) ? 1 : 0
+    const { firstChild } = block.node
+    const start = hasHeader(block.node) || (firstChild && typeOf(firstChild) === 'frontMatter') ? 1 : 0
     return emptyRange(block, position === 'start' || position === 'before' ? start : block.node.childCount)
   }
   const { parent, index, node } = unitOf(block)

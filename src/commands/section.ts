@@ -51,7 +51,7 @@ const replace = defineCommand({
   example: { section: 'Setup > Linux', content: 'Run `make install`.' },
   needs: ['heading'],
   run(draft, args) {
-    assertNotOnePage(args)
+    assertNotOnePage(draft, args)
     const whole = findSection(draft, args.section, 'unchanged')
     draft.assertSeen(whole, levelOf(headingOf(whole).node))
     const given = readContent(draft, args, typeOf(whole.parent.node))

@@ -14,7 +14,7 @@ import {
   shapeContainer,
   withFreshId,
 } from '../document/schema/fit.ts'
-import { isCell, isDatabase, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { isCell, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { mergeInline } from '../formats/shorthand/merge-inline.ts'
 import { readInline } from '../formats/shorthand/read.ts'
@@ -32,16 +32,16 @@ const columnArgs = {
   columnIndex: z.int().min(1).optional().describe('From 1, in place of column'),
 }
 
-interface Spot {
+interface TableTarget {
   readonly table: Block
   readonly grid: Grid
   /** The row that was named, or -1 for the table. */
   readonly row: number
 }
 
-function spotOf(block: Block): Spot {
+function findTable(draft: Draft, block: Block): TableTarget {
   const table = closest(block, isTable)
-  const hint = closest(block, isDatabase) ? ' For a database, use database.updateRow, addRow and addProperty.' : ''
+  const hint = draft.options.customBlocks?.tableAdvice(block) ?? ''
   if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.${hint}`)
   const grid = gridOf(table)
   const parts = table.node.children.flatMap((child) => (roleOf(child) === 'tableBody' ? child.children : child))
@@ -57,10 +57,10 @@ function spotOf(block: Block): Spot {
   return { table, grid, row: grid.rows.findIndex(({ node }) => node === row.node) }
 }
 
-function rowSpot(block: Block): Spot {
-  const spot = spotOf(block)
-  if (spot.row < 0) throw invalid('target', "The target is the table. Give a row's id, from doc_read or doc_search.")
-  return spot
+function findTableRow(draft: Draft, block: Block): TableTarget {
+  const found = findTable(draft, block)
+  if (found.row < 0) throw invalid('target', "The target is the table. Give a row's id, from doc_read or doc_search.")
+  return found
 }
 
 const isHeaderRow = (row: Block): boolean =>
@@ -168,7 +168,7 @@ const setCell = defineCommand({
   needs,
   run(draft, args) {
     const named = draft.block(args.target)
-    const { grid, row } = rowSpot(named)
+    const { grid, row } = findTableRow(draft, named)
     const columns = findColumns(grid, args)
     const [cell, other] = new Set(columns.map((column) => grid.slots[row]![column]))
     if (other) throw ambiguous(args.column!, columns)
@@ -184,7 +184,7 @@ const addRow = defineCommand({
   example: { target: 'kqzvbna', cells: ['Ferry', '**12**'] },
   needs,
   run(draft, args) {
-    const { table, grid, row } = spotOf(draft.place(args.target))
+    const { table, grid, row } = findTable(draft, draft.place(args.target))
     const isBefore = args.position === 'before' || args.position === 'start'
     const isAtEdge = row < 0 || args.position === 'start' || args.position === 'end'
     const tailKey = isAtEdge || isBefore ? undefined : draft.tails.get(keyOf(grid.rows[row]!.node))
@@ -219,7 +219,7 @@ const addRow = defineCommand({
 
 /** Removes rows. A merged cell that reaches into them shrinks, and one that begins in them moves down. */
 export function deleteRows(draft: Draft, range: Range): void {
-  const { grid, row: from } = rowSpot(childOf(range.parent, range.from))
+  const { grid, row: from } = findTableRow(draft, childOf(range.parent, range.from))
   const to = from + nodesIn(range).length
   const shrunk = (cell: Cell): Node => {
     const lost = Math.min(to, cell.row + cell.rowspan) - Math.max(from, cell.row)
@@ -242,7 +242,7 @@ const deleteRow = defineCommand({
   needs,
   run(draft, args) {
     const named = draft.block(args.target)
-    const { grid, row } = rowSpot(named)
+    const { grid, row } = findTableRow(draft, named)
     deleteRows(draft, rangeOf(draft.widen(named, grid.rows[row]!)))
   },
 })
@@ -254,7 +254,7 @@ const addColumn = defineCommand({
   example: { target: 'kqzvbna', column: 'Owner', cells: ['Due', 'May', 'June'] },
   needs,
   run(draft, args) {
-    const { grid } = spotOf(draft.place(args.target))
+    const { grid } = findTable(draft, draft.place(args.target))
     const isBefore = args.position === 'before' || args.position === 'start'
     const beside = args.column === undefined && args.columnIndex === undefined ? undefined : findColumns(grid, args)
     const index = beside ? (isBefore ? beside[0]! : beside.at(-1)! + 1) : isBefore ? 0 : grid.width
@@ -287,7 +287,7 @@ const deleteColumn = defineCommand({
   example: { target: 'kqzvbna', column: 'Notes' },
   needs,
   run(draft, args) {
-    const { table, grid } = spotOf(draft.block(args.target))
+    const { table, grid } = findTable(draft, draft.block(args.target))
     const columns = findColumns(grid, args)
     if (columns.length > 1) throw ambiguous(args.column!, columns)
     const [index] = columns

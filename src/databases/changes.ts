@@ -2,8 +2,8 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, walk } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
-import { storedId } from '../document/database/model.ts'
 import { keyOf } from '../document/node.ts'
+import { storedId } from './model.ts'
 
 /** A block as it was and as it is. One that is new has no `a`, and one that is gone no `b`. */
 export interface Versions {

@@ -1,10 +1,9 @@
 /** Locks, the sharing of forms, and calendar sync. They are judged by what changes, so no command can get around them. */
 import type { Node } from 'prosemirror-model'
-import { cellOf, propertiesOf, textIn, titleOf } from '../document/database/model.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { type Attrs, attrsOf, sameNode, sameValue } from '../document/node.ts'
-import { isDatabase } from '../document/schema/roles.ts'
 import { versionsOf } from './changes.ts'
+import { cellOf, isDatabase, propertiesOf, textIn, titleOf } from './model.ts'
 import { type Form, UNSHARED } from './settings.ts'
 
 export interface Allowances {

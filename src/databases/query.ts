@@ -1,8 +1,9 @@
 /** Filtering and sorting rows. */
 import type { Block } from '../document/blocks.ts'
-import { cellOf, type Property, propertiesOf, propertyNamed, rowsOf, valueIn } from '../document/database/model.ts'
-import { allowedInstead, holdsText, readValue, valueText } from '../document/database/values.ts'
 import { quote, StetError } from '../document/errors.ts'
+import { valueText } from '../document/text.ts'
+import { cellOf, type Property, propertiesOf, propertyNamed, rowsOf, valueIn } from './model.ts'
+import { allowedInstead, holdsText, readValue } from './values.ts'
 
 export interface RowQuery {
   /** Conditions such as `Cost > 10`, which must all hold. */

@@ -1,7 +1,7 @@
 /** The attributes of properties, buttons and forms, as docs/databases.md describes them. */
 import * as z from 'zod'
-import { isName, PROPERTY_TYPES } from '../document/database/values.ts'
 import { isUnsafeAddress } from '../document/safety.ts'
+import { isName, PROPERTY_TYPES } from './values.ts'
 
 const words = z.string().min(1).max(2000)
 const names = z.array(z.string().refine(isName, 'a name has no comma, and no space at its ends')).max(1000)

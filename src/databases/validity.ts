@@ -2,13 +2,12 @@
 import type { Node } from 'prosemirror-model'
 import type * as z from 'zod'
 import { walkNodes } from '../document/blocks.ts'
-import { isPage, type Property, propertiesOf, rowTitle, storedId, valueIn } from '../document/database/model.ts'
-import { allowedInstead, holdsText } from '../document/database/values.ts'
 import { clip, quote, StetError } from '../document/errors.ts'
 import { attrsOf, sameMarkup } from '../document/node.ts'
-import { isDatabase, isDatabaseRow } from '../document/schema/roles.ts'
 import { versionsOf } from './changes.ts'
+import { isDatabase, isDatabaseRow, isPage, type Property, propertiesOf, rowTitle, storedId, valueIn } from './model.ts'
 import { DatabaseSettings, PropertySettings } from './settings.ts'
+import { allowedInstead, holdsText } from './values.ts'
 
 interface Fault {
   readonly message: string

@@ -1,7 +1,9 @@
 /** Blocks in their place, and ways to walk and rebuild the tree. */
+
 import type { Node } from 'prosemirror-model'
-import { isContainer, keyOf, typeOf, withChildren } from './node.ts'
-import { isCell, isDatabaseRow, isItem, isParagraph, isRow, roleOf } from './schema/roles.ts'
+import { isContainer, keyOf, withChildren } from './node.ts'
+import { layoutOf } from './schema/own-nodes.ts'
+import { isCell, isItem, isParagraph, isRow, roleOf } from './schema/roles.ts'
 
 /** A block-level node and where it stands in one version of a document. The root has no parent. */
 export interface Block {
@@ -152,8 +154,8 @@ export function shownBlock(block: Block): Block {
   const { node, parent, index } = block
   if (!parent) return block
   if (isCell(node) && isRow(parent.node)) return parent
-  if (isDatabaseRow(parent.node)) return parent
-  if (typeOf(node) === 'databaseHeader' || typeOf(parent.node) === 'databaseHeader') return shownBlock(parent)
+  if (layoutOf(parent.node).isRecord) return parent
+  if (layoutOf(node).isHeader || layoutOf(parent.node).isHeader) return shownBlock(parent)
   if (index === 0 && isParagraph(node)) {
     if (isItem(parent.node)) return parent
     if (isCell(parent.node) && parent.node.childCount === 1) return shownBlock(parent)

@@ -1,8 +1,10 @@
 /** Finding text. Searching and editing both match through here, so they cannot disagree. */
+
 import { distance } from 'fastest-levenshtein'
 import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
 import { attrsOf, markupOf, typeOf } from './node.ts'
+import { layoutOf } from './schema/own-nodes.ts'
 import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
 import { walkCandidates } from './search-filter.ts'
 import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, readerText, type Span } from './text.ts'
@@ -204,7 +206,8 @@ export function attrsMatching(node: Node, matches: (text: string) => unknown): s
     : [node]
   return holders.flatMap((holder) => {
     const { type, attrs } = markupOf(holder)
-    if (type === 'databaseValue') return matches(readerText(holder)) ? ['a cell that database.updateRow sets, in'] : []
+    const { setBy } = layoutOf(holder)
+    if (setBy) return matches(readerText(holder)) ? [`a cell that ${setBy} sets, in`] : []
     return attrs
       ? WORDY_ATTRS.filter((name) => typeof attrs[name] === 'string' && matches(attrs[name])).map(
           (name) => `${name} of ${type}`,

@@ -76,6 +76,13 @@ export const keyOf = (node: Node): number => (node.attrs as Info).key
 export const isRun = (node: Node): boolean => typeOf(node) === RUN
 export const isContainer = (node: Node): boolean => node.type === containerType
 
+/** The attributes that have a value, or undefined if none has. */
+export function filledAttrs(given: Attrs | undefined): Attrs | undefined {
+  let filled: Record<string, unknown> | undefined
+  for (const name in given) if (given[name] != null) filled = { ...filled, [name]: given[name] }
+  return filled
+}
+
 /** The marks that are stored. */
 export function marksOf(node: Node): readonly Mark[] {
   return node.marks.some(isCarrier) ? node.marks.filter((mark) => !isCarrier(mark)) : node.marks

@@ -1,8 +1,9 @@
 /** Text as a reader sees it, and edits addressed by offsets in that text. */
+
 import type { Mark, Node } from 'prosemirror-model'
-import { valueText } from './database/values.ts'
-import { attrsOf, cachedByNode, createText, isContainer, typeOf, withChildren } from './node.ts'
-import { isDatabase, isDatabaseRow, isRow, roleOf } from './schema/roles.ts'
+import { attrsOf, cachedByNode, createText, isContainer, withChildren } from './node.ts'
+import { hasHeader, layoutOf } from './schema/own-nodes.ts'
+import { isRow, roleOf } from './schema/roles.ts'
 
 /** The attribute that holds the words an inline atom shows, such as a mention's name. */
 export function labelAttr(node: Node): string | undefined {
@@ -28,31 +29,33 @@ export function inlineText(node: Node): string {
   return node.childCount === 1 ? inlineText(node.children[0]!) : joinedText(node)
 }
 
-const SHOWN_ATTR = new Map([
-  ['databaseValue', 'value'],
-  ['databaseProperty', 'name'],
-  ['pageLink', 'label'],
-])
+/** An attribute's value as a reader sees it: a list with commas, true as yes, and false as nothing. */
+export function valueText(value: unknown): string {
+  if (value == null || value === false) return ''
+  if (Array.isArray(value)) return value.join(', ')
+  return value === true ? 'yes' : typeof value === 'object' ? JSON.stringify(value) : String(value)
+}
 
 function leafBlockText(node: Node): string {
-  const [attrs, name] = [attrsOf(node), SHOWN_ATTR.get(typeOf(node))]
-  return name ? valueText(attrs[name]) : String(attrs.latex ?? attrs.alt ?? '')
+  const [attrs, { textAttr }] = [attrsOf(node), layoutOf(node)]
+  return textAttr ? valueText(attrs[textAttr]) : String(attrs.latex ?? attrs.alt ?? '')
 }
 
 /** The text of any node, with a line per block and tabs between cells. It stops soon after `limit` characters. */
 export function readerText(node: Node, limit = Infinity): string {
   if (!isContainer(node)) return inlineText(node)
   if (node.childCount === 0) return leafBlockText(node)
-  const parts: string[] = isDatabase(node) ? [String(attrsOf(node).title ?? '')] : []
+  const parts: string[] = hasHeader(node) ? [String(attrsOf(node).title ?? '')] : []
   let left = limit
   for (const child of node.children) {
     if (left < 0) break
     parts.push(readerText(child, left))
     left -= parts.at(-1)!.length + 1
   }
-  if (isDatabaseRow(node))
+  const { isRecord, isHeader } = layoutOf(node)
+  if (isRecord)
     return [parts.slice(0, node.childCount - 1).join('\t'), parts[node.childCount - 1]].filter(Boolean).join('\n')
-  return parts.join(isRow(node) || typeOf(node) === 'databaseHeader' ? '\t' : '\n')
+  return parts.join(isRow(node) || isHeader ? '\t' : '\n')
 }
 
 /** A text node or an inline atom, and the offsets of its text. An image takes no room. */

@@ -1,8 +1,10 @@
 /** A document as a new file of another format. */
+
 import { mkdirSync, realpathSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { basename, dirname, extname, join } from 'node:path'
 import type { Node } from 'prosemirror-model'
+import { databaseBlocks } from '../databases/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { type Projected, projectDocument, toJson } from '../document/json.ts'
 import { newId } from '../document/review.ts'
@@ -71,13 +73,13 @@ class Conversion {
       const stored = await read(namesOutput ? undefined : request.field)
       // A declared schema says what to write. What is read keeps its own family.
       const tree = caller.workspace.options.declared ? projectDocument(toJson(stored.doc), { maxDepth }) : stored
-      return { tree, blocks: () => toCommon(tree.doc.children, tree.schema) }
+      return { tree, blocks: () => toCommon(tree.doc.children, tree.schema, databaseBlocks) }
     }
     const bytes = await readWhole(request.from, request.from, Stamp.of(request.from)!, caller.workspace.limits.maxBytes)
     if (kind !== 'html') {
       assertUtf8(bytes)
       const parse = (): Node => MarkdownSource.parse(bytes, { isMdx: kind === 'mdx', maxDepth, keepsLayout: true }).doc
-      return { bytes, blocks: () => toCommon(parse().children, markdownSchema()) }
+      return { bytes, blocks: () => toCommon(parse().children, markdownSchema(), databaseBlocks) }
     }
     const [{ decodeBuffer }, { readHtml }] = await Promise.all([
       import('encoding-sniffer'),

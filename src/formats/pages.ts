@@ -1,9 +1,11 @@
 /** Cutting a range of blocks into pages of a given size, also through a block that is larger than a page. */
+
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Range } from '../document/blocks.ts'
 import { type JsonNode, toJson } from '../document/json.ts'
-import { isContainer, keyOf, typeOf } from '../document/node.ts'
-import { isDatabaseRow, isRow } from '../document/schema/roles.ts'
+import { isContainer, keyOf } from '../document/node.ts'
+import { layoutOf } from '../document/schema/own-nodes.ts'
+import { isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { splitsPair } from '../document/words.ts'
 import { followsClosely, type Line, lineText } from './shorthand/write.ts'
@@ -54,16 +56,21 @@ function startIndex({ range, start }: PageRequest): number {
   return Math.min(Math.max(index, range.from), range.to)
 }
 
+/** The first line of a page of text. */
+export const headerLine = (revision: string, from: number, to: number, total: number, next?: string): string =>
+  `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${next}` : ''} -->`
+
+/** A comment line that nothing in it can end. It comes before the content, and is dropped from a write-back. */
+export const noteLine = (label: string, data: unknown): string =>
+  `<!-- stet ${label}: ${(typeof data === 'string' ? data : JSON.stringify(data)).replaceAll('-->', '--\\u003e')} -->`
+
 export const linesFor = (block: Block, text: string): Line[] =>
   text.split('\n').map((line, i) => ({ prefix: '', text: line, block: i === 0 ? block : undefined }))
 
 export function plainLines(block: Block): Line[] {
-  const isDivided =
-    isContainer(block.node) &&
-    block.node.childCount > 0 &&
-    !isRow(block.node) &&
-    typeOf(block.node) !== 'databaseHeader' &&
-    !isDatabaseRow(block.node)
+  const { node } = block
+  const { isHeader, isRecord } = layoutOf(node)
+  const isDivided = isContainer(node) && node.childCount > 0 && !isRow(node) && !isHeader && !isRecord
   return isDivided ? childrenOf(block).flatMap(plainLines) : linesFor(block, readerText(block.node))
 }
 

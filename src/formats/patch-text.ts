@@ -1,9 +1,11 @@
 /** A patch as a person or a model reads it: a line per hunk, with `[-removed-]` and `{+inserted+}` text. */
-import { valueText } from '../document/database/values.ts'
+
 import { clip } from '../document/errors.ts'
 import type { JsonMark, JsonNode } from '../document/json.ts'
 import { sameValue } from '../document/node.ts'
 import type { Anchor, Hunk, Patch, Place } from '../document/patch/patch.ts'
+import { layoutOfType } from '../document/schema/own-nodes.ts'
+import { valueText } from '../document/text.ts'
 
 const MAX_TEXT = 600
 
@@ -11,7 +13,8 @@ export const markupText = ({ type, attrs }: JsonMark): string =>
   attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type
 
 export function jsonText(node: JsonNode): string {
-  if (node.type.startsWith('database') && !node.content) return valueText(node.attrs?.value ?? node.attrs?.name)
+  const { isPart, textAttr = '' } = layoutOfType(node.type)
+  if (isPart && !node.content) return valueText(node.attrs?.[textAttr])
   const separator = node.content?.some((child) => child.type === 'text') ? '' : ' / '
   return node.text ?? node.content?.map(jsonText).join(separator) ?? `<${markupText(node)}>`
 }

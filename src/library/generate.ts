@@ -1,7 +1,9 @@
 /** One piece of text from a model, for a selection, in the way of Tiptapify's AI extension. */
+
 import type { Node } from 'prosemirror-model'
 import { Draft } from '../commands/draft.ts'
 import { replaceRange } from '../commands/range.ts'
+import { databaseBlocks } from '../databases/blocks.ts'
 import { bodyOf, positionIn } from '../document/blocks.ts'
 import type { PositionRange } from '../document/editor-positions.ts'
 import { limitExceeded, StetError } from '../document/errors.ts'
@@ -60,7 +62,7 @@ function contextFor(
       return readerText(doc)
     },
     get html() {
-      return writeHtml(toCommon(doc.children, schema), maxDepth, () => {})
+      return writeHtml(toCommon(doc.children, schema, databaseBlocks), maxDepth, () => {})
     },
     get json() {
       return toJson(doc)
@@ -124,7 +126,12 @@ class Generation implements Api.Generation {
   /** The document as it was, with the text in it. */
   private tried(options: Api.ApplyOptions): Node {
     const { doc, schema, source } = this.snapshot
-    const draft = new Draft(doc, schema, new Memory(doc), { ...this.caller.workspace.limits, isNew: false, source })
+    const draft = new Draft(doc, schema, new Memory(doc), {
+      ...this.caller.workspace.limits,
+      isNew: false,
+      source,
+      customBlocks: databaseBlocks,
+    })
     this.placeText(draft, options)
     return draft.doc
   }

@@ -1,4 +1,5 @@
 /** The built-in assistant: a conversation in which a model works on the document through the tools. */
+import { databaseBlocks } from '../databases/blocks.ts'
 import { blocksIn, findByKey, pathOf, rootOf } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import { keyOf } from '../document/node.ts'
@@ -160,7 +161,7 @@ export class Run implements Api.Run {
       let text = ''
       for (const block of blocks)
         if (text.length <= budget)
-          text += `${writeLines(block, { schema, plain: false })
+          text += `${writeLines(block, { schema, plain: false }, databaseBlocks)
             .map((line) => lineText(line, (one) => memory.idOf(one)))
             .join('\n')}\n\n`
       const selected = textBetween(doc, from, to)

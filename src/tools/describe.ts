@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { DATABASE_NOTATION } from '../databases/blocks.ts'
 import { projectDocument } from '../document/json.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
@@ -22,7 +23,7 @@ const NOTATION = [
   'Other marks and inline nodes: :type[text]{attr=value}, such as :highlight[soon]{color=yellow}, :textStyle[red text]{color=red} or :mention[Ann]{id=u1}.',
   'Other blocks: a line :::type{attr=value}, the content, and a line ::: . A paragraph or heading can end in {textAlign=center}.',
   'Blocks nest, as in :::details\n:::detailsSummary\nTitle\n:::\n:::detailsContent\nText\n:::\n:::',
-  'A database is :::database{title=…} around a table whose headers end in {type=select options="A, B"}. Read a row as "target" for its page and comments.',
+  DATABASE_NOTATION,
   'In a whole table, < continues the cell on its left and ^ the cell above.',
   SUGGESTIONS,
   'What a read hides (ids, widths, defaults) survives when you write the block back.',

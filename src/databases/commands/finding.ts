@@ -4,12 +4,11 @@ import * as z from 'zod'
 import { type Command, invalid } from '../../commands/command.ts'
 import type { Draft } from '../../commands/draft.ts'
 import { type Block, closest, rootOf } from '../../document/blocks.ts'
-import { propertiesOf, rowsOf, rowTitle, storedId, titleOf } from '../../document/database/model.ts'
 import { quote, StetError } from '../../document/errors.ts'
 import { nearestNames } from '../../document/find.ts'
 import { bareId, isId } from '../../document/ids.ts'
 import { isContainer, typeOf } from '../../document/node.ts'
-import { isDatabase, isDatabaseRow } from '../../document/schema/roles.ts'
+import { isDatabase, isDatabaseRow, propertiesOf, rowsOf, rowTitle, storedId, titleOf } from '../model.ts'
 
 export const databaseTarget = z.string().min(1).describe("The database's block id or title")
 export const rowTarget = z.string().min(1).describe("The row's block id or title")

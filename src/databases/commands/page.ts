@@ -9,7 +9,7 @@ import { insertText } from '../../commands/text.ts'
 import { type Block, contentOf, rootOf, walk } from '../../document/blocks.ts'
 import { quote, StetError } from '../../document/errors.ts'
 import { type Attrs, attrsOf, withAttrs, withChildren } from '../../document/node.ts'
-import { isPageLink } from '../../document/schema/roles.ts'
+import { isPageLink } from '../model.ts'
 
 const title = text.regex(/^.*\S.*$/, 'it is not one line of text').max(200)
 const icon = text.max(32).describe('An emoji')

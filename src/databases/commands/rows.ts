@@ -4,11 +4,15 @@ import { readContent, readOptions } from '../../commands/content.ts'
 import type { Draft } from '../../commands/draft.ts'
 import { literalText } from '../../commands/replacing.ts'
 import { type Block, childrenOf, contentOf, type Range, rangeOf } from '../../document/blocks.ts'
+import { type Attrs, keyOf } from '../../document/node.ts'
+import { mergeInline } from '../../formats/shorthand/merge-inline.ts'
+import { readInline } from '../../formats/shorthand/read.ts'
 import {
   cellOf,
   createCell,
   createRow,
   type Entry,
+  isDatabase,
   isPage,
   type Property,
   propertiesOf,
@@ -16,12 +20,8 @@ import {
   storedId,
   withCell,
   withPage,
-} from '../../document/database/model.ts'
-import { holdsText } from '../../document/database/values.ts'
-import { type Attrs, keyOf } from '../../document/node.ts'
-import { isDatabase } from '../../document/schema/roles.ts'
-import { mergeInline } from '../../formats/shorthand/merge-inline.ts'
-import { readInline } from '../../formats/shorthand/read.ts'
+} from '../model.ts'
+import { holdsText } from '../values.ts'
 import { defineDatabaseCommand, findEither, findRow, rowTarget, values } from './finding.ts'
 
 /** `isLiteral` text stays text, as what a person types into a form does. */

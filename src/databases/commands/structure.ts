@@ -5,6 +5,11 @@ import type { Draft } from '../../commands/draft.ts'
 import { placeAt, put } from '../../commands/placing.ts'
 import { literalText } from '../../commands/replacing.ts'
 import { type Block, closest, rangeOf, unitOf } from '../../document/blocks.ts'
+import { quote } from '../../document/errors.ts'
+import { gridOf } from '../../document/grid.ts'
+import { type Attrs, attrsOf, isObject, withAttrs, withChildren, withMarkup } from '../../document/node.ts'
+import { isParagraph, isTable } from '../../document/schema/roles.ts'
+import { inlineText } from '../../document/text.ts'
 import {
   cellOf,
   createCell,
@@ -12,6 +17,7 @@ import {
   createProperty,
   createRow,
   type Entry,
+  isDatabaseRow,
   type Property,
   propertiesOf,
   propertyNamed,
@@ -20,14 +26,9 @@ import {
   textIn,
   titleOf,
   withCell,
-} from '../../document/database/model.ts'
-import { holdsText, PROPERTY_TYPES, readValue } from '../../document/database/values.ts'
-import { quote } from '../../document/errors.ts'
-import { gridOf } from '../../document/grid.ts'
-import { type Attrs, attrsOf, isObject, withAttrs, withChildren, withMarkup } from '../../document/node.ts'
-import { isDatabaseRow, isParagraph, isTable } from '../../document/schema/roles.ts'
-import { inlineText } from '../../document/text.ts'
+} from '../model.ts'
 import type { Form } from '../settings.ts'
+import { holdsText, PROPERTY_TYPES, readValue } from '../values.ts'
 import { databaseTarget, defineDatabaseCommand, findDatabase, property } from './finding.ts'
 import { newRow } from './rows.ts'
 

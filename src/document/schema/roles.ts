@@ -74,11 +74,6 @@ export const isItem = hasRole('listItem', 'taskItem')
 export const isCell = hasRole('tableCell', 'tableHeader')
 export const isRow = hasRole('tableRow')
 export const isTable = hasRole('table')
-/** Other editors have nodes of this name too, with other content. */
-export const isDatabase = (node: Node): boolean =>
-  typeOf(node) === 'database' && node.childCount > 0 && typeOf(node.firstChild!) === 'databaseHeader'
-export const isDatabaseRow = (node: Node): boolean => typeOf(node) === 'databaseRow'
-export const isPageLink = (node: Node): boolean => typeOf(node) === 'pageLink' || typeOf(node) === 'pageMention'
 export const isHeading = (node: Node): boolean => node.isTextblock && roleOf(node) === 'heading'
 export const isParagraph = (node: Node): boolean => node.isTextblock && roleOf(node) === 'paragraph'
 export const isCodeType = (type: string): boolean => ['codeBlock', 'sourceBlock'].includes(roleOfType(type)!)

@@ -3,6 +3,7 @@ import { StetError } from '../errors.ts'
 import { type Attrs, RUN, sameValue } from '../node.ts'
 import type { DeclaredSchema } from './declared.ts'
 import { type Family, type FamilyHint, recognise, type Traits } from './families.ts'
+import { layoutOfType } from './own-nodes.ts'
 import { ATTR_NAMES, isCodeType, type MarkRole, type Role, roleOfMarkType, roleOfType, TASK_STATES } from './roles.ts'
 import type { Survey } from './survey.ts'
 
@@ -182,10 +183,10 @@ export class DocumentSchema {
     this.traits = { ...NO_TRAITS, ...this.family.traits }
     const schema = declared?.schema ?? schemaOf(this.family)
     const usable = <T>(specs: Record<string, T>, used: Survey['nodes']): Record<string, T> => {
+      // An editor that has one part of a block has them all.
+      const hasParts = (): boolean => [...used.keys()].some((type) => layoutOfType(type).isPart)
       const isSafe = ([type]: [string, T]): boolean =>
-        used.has(type) ||
-        !this.family.optional.test(type) ||
-        (type.startsWith('database') && used.has('databaseHeader'))
+        used.has(type) || !this.family.optional.test(type) || (layoutOfType(type).isPart === true && hasParts())
       return hints.isShared && !declared ? Object.fromEntries(Object.entries(specs).filter(isSafe)) : specs
     }
     this.nodes = new Types(this, usable(schema.nodes, survey.nodes), survey.nodes, roleOfType)

@@ -1,6 +1,8 @@
 /** One run of a batch against one version of a document: commands, diff and policy. Nothing is written here. */
+
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
+import { databaseBlocks } from '../../databases/blocks.ts'
 import { guardDatabases } from '../../databases/guards.ts'
 import { nodesIn, walkNodes } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
@@ -168,6 +170,7 @@ export class Batch {
       ...caller.workspace.limits,
       isNew: document.isNew,
       source: before.source,
+      customBlocks: databaseBlocks,
       occasion: { document: document.name, changeId: this.changeId, ...caller.signature },
     })
     return Object.assign(draft, {

@@ -2,6 +2,7 @@
 
 import { create } from '../../commands/doc.ts'
 import type { Effect } from '../../commands/draft.ts'
+import { databaseBlocks } from '../../databases/blocks.ts'
 import { StetError } from '../../document/errors.ts'
 import { toJson } from '../../document/json.ts'
 import type { Approval } from '../../document/review.ts'
@@ -43,7 +44,7 @@ async function withCreation(call: Call, request: ExecuteRequest): Promise<Prepar
   if (schema.traits.keepsSource || (!isLive(request.document) && isMarkdownFile(request.document)))
     return {
       ...request,
-      steps: [{ command: create, args: { converted: toCommon(doc.children, schema) } }, ...rest],
+      steps: [{ command: create, args: { converted: toCommon(doc.children, schema, databaseBlocks) } }, ...rest],
       create: {},
     }
   const json = toJson(doc)

@@ -1,11 +1,12 @@
 /** What a caller is told about a batch. It never echoes the document. */
 import type { Node } from 'prosemirror-model'
+import { isDatabaseRow } from '../../databases/model.ts'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
 import { clip, type ErrorCode } from '../../document/errors.ts'
 import { BlockIds } from '../../document/ids.ts'
 import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
-import { isDatabaseRow, isItem, isRow } from '../../document/schema/roles.ts'
+import { isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import type { Batch } from './batch.ts'
 

@@ -2,8 +2,10 @@
 
 import { Draft } from '../../commands/draft.ts'
 import { findSection } from '../../commands/section.ts'
-import { findNamed, onlyDatabase } from '../../databases/commands/finding.ts'
+import { databaseBlocks } from '../../databases/blocks.ts'
+import { findNamed } from '../../databases/commands/finding.ts'
 import type { RowQuery } from '../../databases/query.ts'
+import { pageOfRows, rowsRequestFor } from '../../databases/read.ts'
 import {
   type Block,
   bodyOf,
@@ -19,13 +21,14 @@ import {
 } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import { faultWarning } from '../../document/schema/faults.ts'
-import { isDatabase, isDatabaseRow } from '../../document/schema/roles.ts'
 import { headingsIn } from '../../document/sections.ts'
 import {
   type Bookmark,
   byteLength,
+  headerLine,
   jsonPage,
   linesFor,
+  noteLine,
   plainLines,
   type TextFormat,
   textPage,
@@ -36,7 +39,7 @@ import type { Call } from '../session/caller.ts'
 import type { Memory } from '../session/memory.ts'
 import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
 import { readHistory, readSuggestions, suggestionNotes } from './review.ts'
-import { discussionsOf, isRowsCursor, noteLine, readRows, rowsRequestIn } from './rows.ts'
+import { discussionsOf, isRowsCursor, rowsCursor, rowsRequestIn } from './rows.ts'
 import { readSelections } from './selection.ts'
 
 export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history'] as const
@@ -81,17 +84,17 @@ async function textFormat(name: string, { schema, source }: Snapshot, maxDepth: 
   if (name === 'text') return { name, linesOf: plainLines }
   if (name === 'html') {
     const { blockHtml } = await import('../../formats/html/write.ts')
-    return { name, linesOf: (block) => linesFor(block, blockHtml(block, schema, maxDepth)) }
+    return { name, linesOf: (block) => linesFor(block, blockHtml(block, schema, maxDepth, databaseBlocks)) }
   }
   const plain = name === 'markdown'
   const linesOf = (block: Block): Line[] =>
     plain && source && !block.parent?.parent
       ? linesFor(block, source.textOf(block.index))
-      : writeLines(block, { schema, plain })
+      : writeLines(block, { schema, plain }, databaseBlocks)
   return { name, linesOf }
 }
 
-class Reader {
+class ContentRead {
   private readonly subject: Subject
   private readonly range: Range
   private readonly start: Bookmark | undefined
@@ -125,7 +128,7 @@ class Reader {
     if (subject.view === 'outline') return this.outline()
     const warning = start ? undefined : (snapshot.records.problem?.message ?? faultWarning(doc, schema))
     const [first] = subject.target ? nodesIn(range) : []
-    const hasComments = first && isDatabaseRow(first) && !start && this.call.caller.workspace.options.comments !== false
+    const hasComments = first && !start && this.call.caller.workspace.options.comments !== false
     const comments = hasComments ? discussionsOf(snapshot, first, this.bytes / 2) : undefined
     const beside = comments ? [noteLine('comments', comments)] : []
     const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0) - byteLength(beside.join('')), 1)
@@ -153,7 +156,7 @@ class Reader {
       request,
       await textFormat(subject.format ?? 'shorthand', snapshot, this.call.caller.workspace.limits.maxDepth),
     )
-    const header = `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${this.cursorAt(next)}` : ''} -->`
+    const header = headerLine(revision, from, to, total, this.cursorAt(next))
     const note = warning ? [`<!-- stet warning: ${warning.replace(/--+>?|\p{Cc}/gu, '-')} -->`] : []
     return [header, ...note, ...beside, content].join('\n')
   }
@@ -185,28 +188,28 @@ class Reader {
 }
 
 /** Undefined unless the request is for the rows of a database. */
-async function readDatabase(
+async function readRows(
   { caller }: Call,
   request: ReadRequest,
   snapshot: Snapshot,
   memory: Memory,
 ): Promise<string | object | undefined> {
   const { limits, pageSize } = caller.workspace
-  const { cursor, filter, sort, format = 'shorthand' } = request
-  const target = request.target ?? ((filter ?? sort) && !cursor ? onlyDatabase(snapshot.doc) : undefined)
+  const { cursor, view, limit = pageSize } = request
   const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...limits, isNew: false })
-  const isForRows = cursor
-    ? isRowsCursor(cursor)
-    : target &&
-      request.view !== 'outline' &&
-      ((filter ?? sort) || (format === 'shorthand' && isDatabase(findNamed(draft, target).node)))
-  if (!isForRows) return undefined
-  const rows = cursor ? rowsRequestIn(cursor) : { target: target!, filter, sort, format }
-  const writer =
-    rows.format === 'json'
-      ? undefined
-      : await textFormat(rows.format, { ...snapshot, source: undefined }, limits.maxDepth)
-  return readRows(draft, memory, snapshot.revision, rows, (request.limit ?? pageSize) - FRAME_BYTES, writer)
+  const rows = cursor
+    ? isRowsCursor(cursor) && rowsRequestIn(cursor)
+    : view !== 'outline' && rowsRequestFor(draft, request)
+  if (!rows) return undefined
+  const withoutSource = { ...snapshot, source: undefined }
+  return pageOfRows(draft, rows, {
+    revision: snapshot.revision,
+    bytes: limit - FRAME_BYTES,
+    format: rows.format === 'json' ? undefined : await textFormat(rows.format, withoutSource, limits.maxDepth),
+    idOf: (block) => memory.idOf(block),
+    onShown: (block, whole) => memory.saw(block, whole),
+    cursorFor: rowsCursor,
+  })
 }
 
 export function read(call: Call, request: ReadRequest): Promise<string | object> {
@@ -221,8 +224,8 @@ export function read(call: Call, request: ReadRequest): Promise<string | object>
     const result =
       request.view === 'selection'
         ? readSelections(document, snapshot, memory, caller.user, paging.bytes)
-        : ((await readDatabase(call, request, snapshot, memory)) ??
-          (await new Reader(call, request, snapshot, memory).read()))
+        : ((await readRows(call, request, snapshot, memory)) ??
+          (await new ContentRead(call, request, snapshot, memory).read()))
     caller.leave(document, snapshot)
     return result
   })

@@ -8,8 +8,8 @@ import { isUnsafeAddress } from '../../document/safety.ts'
 import { complete, wrapUnits } from '../../document/schema/fit.ts'
 import { isCodeBlock, isCodeMark, isList, isParagraph, roleOf, roleOfType } from '../../document/schema/roles.ts'
 import { inlineText } from '../../document/text.ts'
+import { BlockBuilder } from '../block-builder.ts'
 import { WRAP } from '../markdown/read-inline.ts'
-import { Shaper } from '../shaper.ts'
 import { BOOKKEEPING } from '../shorthand/attrs.ts'
 import { type ReadOptions, withMark } from '../shorthand/read-inline.ts'
 import { atom, container, mark, standInFor, textblock, textNodes } from './common.ts'
@@ -18,7 +18,7 @@ import { atom, container, mark, standInFor, textblock, textNodes } from './commo
 const MANNER =
   /^(?:tight|label|identifier|colwidth|layout|previewWidth|showPreview|mentionSuggestionChar|softBreaks|repeatAt)$/
 
-class Adapter extends Shaper {
+class Adapter extends BlockBuilder {
   private readonly schema = this.options.schema
   private readonly traits = this.schema.traits
 

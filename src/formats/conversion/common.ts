@@ -4,13 +4,13 @@
  */
 
 import type { Mark, Node } from 'prosemirror-model'
-import { cellOf, isPage, propertiesOf, rowTitle, textIn, titleOf } from '../../document/database/model.ts'
 import {
   type Attrs,
   attrsOf,
   createMark,
   createNode,
   createText,
+  filledAttrs,
   isContainer,
   marksOf,
   sameValue,
@@ -21,8 +21,6 @@ import { inCommonForm } from '../../document/schema/families.ts'
 import {
   ATTR_NAMES,
   FLAT_ITEMS,
-  isDatabase,
-  isDatabaseRow,
   isFlatItem,
   isItem,
   isList,
@@ -32,21 +30,17 @@ import {
 } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { inlineText } from '../../document/text.ts'
+import type { CustomBlocks } from '../custom-blocks.ts'
 import { WRAP } from '../markdown/read-inline.ts'
 import { typesOf } from '../shorthand/attrs.ts'
 
-const filled = (attrs: Attrs = {}): Attrs | undefined => {
-  const entries = Object.entries(attrs).filter(([, value]) => value != null)
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined
-}
-
 export const container = (type: string, children: readonly Node[] = [], attrs?: Attrs): Node =>
-  createNode('container', { type, attrs: filled(attrs) }, children)
+  createNode('container', { type, attrs: filledAttrs(attrs) }, children)
 export const textblock = (type: string, content: readonly Node[], attrs?: Attrs): Node =>
-  createNode('textblock', { type, attrs: filled(attrs) }, content)
+  createNode('textblock', { type, attrs: filledAttrs(attrs) }, content)
 export const atom = (type: string, attrs?: Attrs, marks?: readonly Mark[]): Node =>
-  createNode('inline', { type, attrs: filled(attrs) }, undefined, marks)
-export const mark = (type: string, attrs?: Attrs): Mark => createMark({ type, attrs: filled(attrs) })
+  createNode('inline', { type, attrs: filledAttrs(attrs) }, undefined, marks)
+export const mark = (type: string, attrs?: Attrs): Mark => createMark({ type, attrs: filledAttrs(attrs) })
 export const textNodes = (text: string, marks?: readonly Mark[]): Node[] => (text ? [createText(text, marks)] : [])
 
 /** The attributes that these types call by other names in some family. */
@@ -60,7 +54,10 @@ const RENAMED: Partial<Record<string, readonly string[]>> = {
 }
 
 class Translator {
-  constructor(private readonly schema: DocumentSchema) {}
+  constructor(
+    private readonly schema: DocumentSchema,
+    private readonly custom: CustomBlocks,
+  ) {}
 
   blocks(nodes: readonly Node[]): Node[] {
     const blocks: Node[] = []
@@ -87,7 +84,7 @@ class Translator {
     return container(list, items, { start: attrsOf(units[0]!.firstChild!).start })
   }
 
-  private attrs(item: Node | Mark, type: string): Attrs {
+  attrs(item: Node | Mark, type: string): Attrs {
     const types = typesOf(item, this.schema)
     const entries = Object.entries(attrsOf(item)).flatMap(([name, value]) => {
       const common = RENAMED[type]?.find((known) => ATTR_NAMES.get(known)!.includes(name)) ?? name
@@ -100,14 +97,14 @@ class Translator {
   }
 
   private block(node: Node): Node[] {
+    const custom = this.custom.toCommon(node, this)
+    if (custom) return [custom]
     const role = roleOf(node)
     const name = role && role !== 'sourceBlock' && role !== 'threadBlock' ? role : typeOf(node)
     const own = this.attrs(node, name)
     const counterpart = inCommonForm(node.isTextblock ? 'textblocks' : 'containers', name, own)
     const { type, attrs = {} } = counterpart ?? { type: name, attrs: own }
     const inner = (): Node[] => this.blocks(node.children)
-    if (isDatabase(node)) return [this.database(node)]
-    if (type === 'pageLink') return [textblock('paragraph', [atom('pageMention', attrs)])]
     if (type === 'displayMath') return [container('blockMath', [], { latex: inlineText(node).slice(2, -2).trim() })]
     if (node.isTextblock) {
       const content = this.inline(node.children)
@@ -129,36 +126,6 @@ class Translator {
     return [container(type, isList(node) ? asItems(inner()) : inner(), attrs)]
   }
 
-  /** Its title, its table, and then each page under its row's title. */
-  private database(node: Node): Node {
-    const [properties, rows] = [propertiesOf(node), node.children.filter(isDatabaseRow)]
-    const line = (type: string, cells: readonly Node[][]): Node =>
-      container(
-        'tableRow',
-        cells.map((content) => container(type, [textblock('paragraph', content)])),
-      )
-    const label = (text: string): Node[] => (text ? [textblock('paragraph', textNodes(text, [mark('bold')]))] : [])
-    const content = (cell: Node | undefined): Node[] =>
-      cell?.isTextblock ? this.inline(cell.children) : textNodes(textIn(cell))
-    const table = container('table', [
-      line(
-        'tableHeader',
-        properties.map(({ name }) => textNodes(name)),
-      ),
-      ...rows.map((row) =>
-        line(
-          'tableCell',
-          properties.map((property) => content(cellOf(row, property))),
-        ),
-      ),
-    ])
-    const pages = rows.flatMap((row) => {
-      const blocks = this.blocks(row.children.find(isPage)?.children ?? [])
-      return blocks.length > 0 ? [...label(rowTitle(row, properties)), ...blocks] : []
-    })
-    return container('database', [...label(titleOf(node)), table, ...pages])
-  }
-
   private marks(node: Node): Mark[] {
     const translate = (stored: Mark): Mark => {
       const role = roleOfMark(stored)
@@ -170,7 +137,7 @@ class Translator {
     return [...marksOf(node).map(translate), ...(WRAP.isInSet(node.marks) ? [WRAP] : [])]
   }
 
-  private inline(nodes: readonly Node[], around: readonly Mark[] = []): Node[] {
+  inline(nodes: readonly Node[], around: readonly Mark[] = []): Node[] {
     return nodes.flatMap((node) => {
       const marks = [...around, ...this.marks(node)]
       if (node.isText) return createText(node.text!, marks)
@@ -198,7 +165,8 @@ export function asItems(children: readonly Node[]): Node[] {
   return items.map(({ item, blocks }) => withChildren(item, blocks))
 }
 
-export const toCommon = (nodes: readonly Node[], schema: DocumentSchema): Node[] => new Translator(schema).blocks(nodes)
+export const toCommon = (nodes: readonly Node[], schema: DocumentSchema, custom: CustomBlocks): Node[] =>
+  new Translator(schema, custom).blocks(nodes)
 
 /** Text and an address for a node that the target has no type for. */
 export function standInFor(node: Node): { text: string; href: string | undefined } {

@@ -1,4 +1,5 @@
 /** Blocks as HTML. Text is escaped by the serialiser, and a Markdown file's own HTML is sanitised. */
+
 import type { Element, ElementContent, Properties } from 'hast'
 import { toHtml } from 'hast-util-to-html'
 import type { Mark, Node } from 'prosemirror-model'
@@ -12,6 +13,7 @@ import { isParagraph } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { inlineText } from '../../document/text.ts'
 import { standInFor, toCommon } from '../conversion/common.ts'
+import type { CustomBlocks } from '../custom-blocks.ts'
 import { WRAP } from '../markdown/read-inline.ts'
 import { isColour, parseHtml, sanitizeHtml } from './parse.ts'
 import { element } from './styles.ts'
@@ -217,8 +219,8 @@ export function writePage(
 }
 
 /** One block of a read. Where items are blocks of their own, those of one list share its tags. */
-export function blockHtml(block: Block, schema: DocumentSchema, maxDepth: number): string {
-  const [first, ...rest] = toCommon([block.node], schema)
+export function blockHtml(block: Block, schema: DocumentSchema, maxDepth: number, custom: CustomBlocks): string {
+  const [first, ...rest] = toCommon([block.node], schema, custom)
   const start = flatItemType(block) === 'numberedListItem' ? itemNumber(block) : 1
   const blocks = first ? [start === 1 ? first : withAttrs(first, { start }), ...rest] : []
   const lines = writeHtml(blocks, maxDepth, () => {}).split('\n')

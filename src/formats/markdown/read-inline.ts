@@ -35,7 +35,10 @@ export function markOf(token: Token): Mark {
 export const isEmptyLink = (token: Token, next: Token | undefined): boolean =>
   token.type === 'link_open' && next?.type === 'link_close'
 
-/** The node for a token that is neither plain text nor a delimiter. A link without text is one too. */
+/**
+ * The node for a token that is neither plain text nor a delimiter, or for a link without text. Written content uses this
+ * too, so a dialect's new inline token needs a case here and nowhere else.
+ */
 export function leafOf(token: Token, marks: readonly Mark[]): Node {
   const atom = (type: string, attrs?: Attrs): Node => createNode('inline', { type, attrs }, undefined, marks)
   switch (token.type) {

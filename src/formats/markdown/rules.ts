@@ -1,4 +1,8 @@
-/** What Markdown files hold beyond CommonMark, as markdown-it rules. Files and the shorthand for them share these. */
+/**
+ * What Markdown files hold beyond CommonMark, as markdown-it rules. A rule in `addFileRules` serves both the file and
+ * content that is written into it. A block rule needs no code in the reader if it gives one of two tokens, whose tag is
+ * the node's type: `source_block` for lines that are kept as typed, or `container_open`, with the attributes in `meta`.
+ */
 import MarkdownIt, { type StateBlock, type StateInline, type Token } from 'markdown-it'
 
 export type Parser = InstanceType<typeof MarkdownIt>
@@ -109,7 +113,7 @@ function footnoteDefinition(state: StateBlock, line: number, end: number, silent
   const marker = firstCharacter(state, line) === '[' && /^\[\^([^\s[\]]+)\]:[ \t]*/.exec(lineAt(state, line))
   if (!marker) return false
   if (silent) return true
-  const token = state.push('footnote_open', '', 1)
+  const token = state.push('container_open', 'footnoteDefinition', 1)
   token.meta = { label: marker[1] }
   const outer = [state.tShift[line]!, state.sCount[line]!, state.blkIndent] as const
   state.blkIndent += FOOTNOTE_INDENT
@@ -123,7 +127,7 @@ function footnoteDefinition(state: StateBlock, line: number, end: number, silent
   ;[state.tShift[line], state.sCount[line], state.blkIndent] = outer
   state.line = Math.max(state.line, line + 1)
   token.map = [line, state.line]
-  state.push('footnote_close', '', -1)
+  state.push('container_close', '', -1)
   return true
 }
 

@@ -2,40 +2,22 @@
  * Merges written blocks with the blocks they replace. Whatever shorthand shows is taken from the writing, and whatever
  * it hides from the original, so writing back what was read gives the very same nodes.
  */
+
 import type { Node } from 'prosemirror-model'
 import { leadOf, rootOf } from '../../document/blocks.ts'
 import { matchBlocks } from '../../document/matching.ts'
-import {
-  attrsOf,
-  createNode,
-  isContainer,
-  keyOf,
-  markupOf,
-  typeOf,
-  withAttrs,
-  withChildren,
-  withMarkup,
-} from '../../document/node.ts'
+import { createNode, isContainer, keyOf, markupOf, typeOf, withChildren, withMarkup } from '../../document/node.ts'
 import { complete, joinRuns } from '../../document/schema/fit.ts'
-import {
-  isCell,
-  isDatabase,
-  isDatabaseRow,
-  isItem,
-  isList,
-  isParagraph,
-  isRow,
-  isTable,
-  roleOf,
-} from '../../document/schema/roles.ts'
+import { hasHeader, layoutOf } from '../../document/schema/own-nodes.ts'
+import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { readerText } from '../../document/text.ts'
+import type { CustomBlocks } from '../custom-blocks.ts'
 import { signatureOf } from './attrs.ts'
-import { mergeDatabase, mergeRow } from './database.ts'
 import { mergeInline } from './merge-inline.ts'
+import { mergeLeftovers } from './merge-leftovers.ts'
 import { mergeMarkup } from './merge-markup.ts'
 import type { Written } from './read.ts'
-import { rescue } from './rescue.ts'
 
 /** Attributes that Markdown's own syntax sets or, by silence, resets. */
 const SYNTAX_ATTRS = new Set(['start', 'order', 'language', 'params', 'alt', 'title', 'colspan', 'rowspan', 'alert'])
@@ -45,9 +27,9 @@ const sortOf = (node: Node): string =>
 const leadKey = (node: Node): number => keyOf(leadOf(rootOf(node)).node)
 const isBody = (node: Node): boolean => roleOf(node) === 'tableBody'
 
-/** A database is known by its title, and a row by its cells, since their pages are not shown. */
+/** Shorthand shows only the first line of a record, which is its cells. A block with a header is known by its title. */
 const shownText = (node: Node): string =>
-  isDatabase(node) || isDatabaseRow(node) ? readerText(node, 1000).split('\n', 1)[0]! : readerText(node)
+  hasHeader(node) || layoutOf(node).isRecord ? readerText(node, 1000).split('\n', 1)[0]! : readerText(node)
 
 function canContinue(a: Node, b: Node): boolean {
   if (sortOf(a) === sortOf(b)) return true
@@ -59,6 +41,7 @@ class Merger {
     private readonly written: Omit<Written, 'nodes'>,
     private readonly schema: DocumentSchema,
     private readonly keyOfId: (id: string) => number | undefined,
+    private readonly custom: CustomBlocks | undefined,
   ) {}
 
   blocks(originals: readonly Node[], nodes: readonly Node[]): Node[] {
@@ -86,26 +69,26 @@ class Merger {
     return matchBlocks(originals, nodes, { signaturesA, signaturesB, canContinue })
   }
 
-  block(original: Node, written: Node): Node {
-    if (isDatabaseRow(original) && isDatabaseRow(written)) return mergeRow(original, written, this)
+  markup(original: Node, written: Node): Node {
     const isNamed = this.written.named.has(keyOf(written))
     const keepsType = sortOf(original) === sortOf(written) && !isNamed
     // Someone who pastes no id may never have seen the block's `{...}`, so leaving it out removes nothing.
     const isInformed = isNamed || this.written.ids.has(keyOf(written))
-    const markup = mergeMarkup(
-      original,
-      isDatabase(written) ? withAttrs(written, { id: attrsOf(original).id }) : written,
-      this.schema,
-      {
-        type: typeOf(keepsType ? original : written),
-        resets: (name) => (isInformed || SYNTAX_ATTRS.has(name)) && !(name === 'rowspan' && this.written.loneRows),
-      },
-    )
-    const shell = markup === markupOf(original) ? original : withMarkup(original, markup)
-    if (isDatabase(original) && isDatabase(written)) return withChildren(shell, mergeDatabase(original, written, this))
+    const markup = mergeMarkup(original, written, this.schema, {
+      type: typeOf(keepsType ? original : written),
+      resets: (name) => (isInformed || SYNTAX_ATTRS.has(name)) && !(name === 'rowspan' && this.written.loneRows),
+    })
+    return markup === markupOf(original) ? original : withMarkup(original, markup)
+  }
+
+  block(original: Node, written: Node): Node {
+    const custom = this.custom?.merge(original, written, this)
+    if (custom) return custom
+    const updated = this.markup(original, written)
     if (original.isTextblock) {
-      if (isContainer(written) && written.childCount > 0) return complete(withMarkup(written, markup), this.schema)
-      return withChildren(shell, mergeInline(original.children, written.children, this.schema))
+      if (isContainer(written) && written.childCount > 0)
+        return complete(withMarkup(written, markupOf(updated)), this.schema)
+      return withChildren(updated, mergeInline(original.children, written.children, this.schema))
     }
     const paragraph = (): Node =>
       createNode('textblock', { type: this.schema.nodes.require('paragraph') }, written.content)
@@ -115,10 +98,10 @@ class Merger {
         ? [paragraph()]
         : []
     const merged =
-      isTable(original) && original.children.some(isBody) && !isNamed
+      isTable(original) && original.children.some(isBody) && !this.written.named.has(keyOf(written))
         ? this.rows(original, children)
         : this.blocks(original.children, children)
-    const result = withChildren(shell, merged)
+    const result = withChildren(updated, merged)
     return result === original ? original : joinRuns(result, this.schema)
   }
 
@@ -155,19 +138,20 @@ export function mergeBlocks(
   written: Written,
   schema: DocumentSchema,
   keyOfId: (id: string) => number | undefined,
+  custom?: CustomBlocks,
 ): Node[] {
-  const merger = new Merger(written, schema, keyOfId)
+  const merger = new Merger(written, schema, keyOfId, custom)
   const merged = merger.blocks(originals, written.nodes)
   const others = new Set(originals)
   const changed = merged.filter((node) => !others.delete(node))
   if (changed.length === 0 || others.size === 0) return merged
-  const rescued = rescue(changed, {
+  const restored = mergeLeftovers(changed, {
     originals: [...others],
     written: written.nodes,
     schema,
     namedKey: (node) => merger.namedKey(node),
     mergeBlock: (original, node) => merger.block(original, node),
   })
-  const successors = new Map(changed.map((node, i) => [node, rescued[i]!]))
+  const successors = new Map(changed.map((node, i) => [node, restored[i]!]))
   return merged.map((node) => successors.get(node) ?? node)
 }

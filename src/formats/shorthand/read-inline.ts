@@ -12,8 +12,6 @@ import { readAttrs } from './attrs.ts'
 import { metaOf, type Vocabulary } from './tokens.ts'
 
 export interface ReadOptions {
-  /** The database whose rows the content is. */
-  readonly database?: Node | undefined
   readonly schema: DocumentSchema
   readonly maxDepth: number
   /** The link definitions of a Markdown file. */
@@ -67,8 +65,6 @@ export function markupFor(
 
 const EMPHASIS: Partial<Record<string, string>> = { strong_open: 'bold', em_open: 'italic', s_open: 'strike' }
 
-const ONLY_IN_FILES = new Set(['verbatim', 'html_inline', 'footnote_reference'])
-
 class InlineReader {
   private next = 0
 
@@ -86,9 +82,9 @@ class InlineReader {
       const title = token.attrGet('title') ?? undefined
       const { hints, traits } = this.options.schema
       const label = hints.dialect ? labelOf(token) : undefined
-      if (ONLY_IN_FILES.has(type) || (hints.dialect && isEmptyLink(token, this.tokens[this.next]))) {
+      if (hints.dialect && isEmptyLink(token, this.tokens[this.next])) {
         into.push(leafOf(token, marks))
-        this.next += token.nesting
+        this.next++
       } else if (EMPHASIS[type]) this.read(this.withMark(marks, EMPHASIS[type]), into)
       else if (type === 'link_open') this.link({ href: address, title, label }, marks, into)
       else if (type === 'directive_open') this.directive(token, marks, into)
@@ -99,7 +95,8 @@ class InlineReader {
       else if (type === 'image') {
         const alt = plainText(token.children ?? []) || undefined
         into.push(this.node('image', marks, { src: address, alt, title, identifier: label }, metaOf(token).attrs))
-      } else if (token.content) into.push(createText(token.content, marks))
+      } else if (!type.startsWith('text')) into.push(leafOf(token, marks))
+      else if (token.content) into.push(createText(token.content, marks))
     }
     return into
   }

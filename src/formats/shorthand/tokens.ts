@@ -217,7 +217,7 @@ const ID_MARK = new RegExp(
   's',
 )
 
-export interface Tokens {
+export interface BlockTokens {
   readonly tokens: Token[]
   /** By line: the id before the block that begins there. */
   readonly ids: Map<number, string>
@@ -227,7 +227,7 @@ export interface Tokens {
 
 export const cellCount = (row: string): number => row.replace(/^[\s>]*\|?|(?<!\\)\|\s*$/g, '').split(/(?<!\\)\|/).length
 
-export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, maxDepth: number): Tokens {
+export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, maxDepth: number): BlockTokens {
   const [ids, containerIds] = [new Map<number, string>(), new Map<number, string>()]
   const originals = new Map<number, { removed: string; kept: number }>()
   const stripped = lines.map((line, n) => {

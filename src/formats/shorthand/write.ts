@@ -1,14 +1,13 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, childrenOf, closest, leadOf } from '../../document/blocks.ts'
-import { isPage, propertiesOf, rowsOf, rowTitle, titleOf } from '../../document/database/model.ts'
+import { type Block, childrenOf, closest, leadOf } from '../../document/blocks.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import type { Grid } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
+import { layoutOf } from '../../document/schema/own-nodes.ts'
 import {
   FLAT_ITEMS,
-  isDatabase,
-  isDatabaseRow,
   isFlatItem,
   isItem,
   isList,
@@ -18,9 +17,9 @@ import {
   roleOf,
 } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
+import type { CustomBlocks } from '../custom-blocks.ts'
 import { FOOTNOTE_INDENT } from '../markdown/rules.ts'
 import { commonAttr, shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
-import { headerLines, rowLine } from './database.ts'
 import { escapeLine, escapeText, fenceFor, isVerbatim, linkTarget } from './escape.ts'
 import { ListMarkers, taskBox } from './list-markers.ts'
 import { type WriteOptions, writeImage, writeInline } from './write-inline.ts'
@@ -34,13 +33,17 @@ export interface Line {
   readonly text: string
 }
 
-const plainLine = (text: string): string => escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
+export const plainLine = (text: string): string =>
+  escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
 
 class BlockWriter {
   readonly lines: Line[] = []
   private readonly markers: ListMarkers
 
-  constructor(private readonly options: WriteOptions) {
+  constructor(
+    readonly options: WriteOptions,
+    private readonly custom: CustomBlocks,
+  ) {
     this.markers = new ListMarkers(options.schema)
   }
 
@@ -55,12 +58,12 @@ class BlockWriter {
     }
   }
 
-  private push(prefix: string, text: string, block?: Block): true {
+  push(prefix: string, text: string, block?: Block): true {
     this.lines.push({ prefix, text, block })
     return true
   }
 
-  private blocks(blocks: readonly Block[], prefix: string): void {
+  blocks(blocks: readonly Block[], prefix: string): void {
     blocks.forEach((block, i) => {
       if (i > 0 && !followsFlatItem(block)) this.push(prefix, '')
       this.block(block, prefix)
@@ -167,8 +170,7 @@ class BlockWriter {
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
     if (this.options.schema.hints.dialect && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
-    if (isDatabase(node)) return this.database(block, prefix)
-    if (isDatabaseRow(node) && isDatabase(block.parent!.node)) return this.databaseRow(block, prefix)
+    if (this.custom.write(block, prefix, this)) return true
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
     const markers = this.markers.of(block)
@@ -225,7 +227,7 @@ class BlockWriter {
     }
     return (
       plain &&
-      this.push(prefix, plainLine(String(attrs.url ?? attrs.src ?? (role === 'pageLink' ? attrs.label : ''))), block)
+      this.push(prefix, plainLine(String(attrs.url ?? attrs.src ?? attrs[layoutOf(node).textAttr ?? ''] ?? '')), block)
     )
   }
 
@@ -251,34 +253,6 @@ class BlockWriter {
         child.index === 0 || (followsLead && isList(child.node) && /^(?:[-*]|1\.) \S/.test(opening?.text ?? ''))
       if (!isTight) this.lines.splice(gap, 0, { prefix: inside, text: '' })
     }
-  }
-
-  private database(block: Block, prefix: string): true {
-    const { options } = this
-    const [properties, title] = [propertiesOf(block.node), titleOf(block.node)]
-    if (!options.plain) this.push(prefix, `:::database${writeAttrs(this.attrs(block.node))}`, block)
-    else if (title) this.push(prefix, plainLine(title), block) && this.push(prefix, '')
-    for (const line of headerLines(properties, options)) this.push(prefix, line)
-    for (const row of rowsOf(block)) this.push(prefix, rowLine(row.node, properties, options), row)
-    if (!options.plain) return this.push(prefix, ':::')
-    for (const row of rowsOf(block).filter(({ node }) => node.lastChild?.childCount && isPage(node.lastChild))) {
-      for (const text of ['', plainLine(rowTitle(row.node, properties)), '']) this.push(prefix, text)
-      this.blocks(childrenOf(childOf(row, row.node.childCount - 1)), prefix)
-    }
-    return true
-  }
-
-  /** By itself, a row is shown with its page. */
-  private databaseRow(row: Block, prefix: string): true {
-    const properties = propertiesOf(row.parent!.node)
-    for (const line of headerLines(properties, this.options)) this.push(prefix, line)
-    this.push(prefix, rowLine(row.node, properties, this.options), row)
-    const blocks = childrenOf(row)
-      .filter(({ node }) => isPage(node))
-      .flatMap(childrenOf)
-    if (blocks.length > 0) this.push(prefix, '')
-    this.blocks(blocks, prefix)
-    return true
   }
 
   private table(block: Block, prefix: string): boolean {
@@ -313,8 +287,8 @@ class BlockWriter {
   }
 }
 
-export function writeLines(block: Block, options: WriteOptions): Line[] {
-  const writer = new BlockWriter(options)
+export function writeLines(block: Block, options: WriteOptions, custom: CustomBlocks): Line[] {
+  const writer = new BlockWriter(options, custom)
   writer.block(block, '')
   return writer.lines
 }

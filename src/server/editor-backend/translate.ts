@@ -2,7 +2,9 @@
  * Between a document and what a page holds of it. The two have the same blocks in the same places. The page lacks the
  * root's attributes, marks on nodes other than text, and unknown keys, so only differences are carried from it.
  */
+
 import type { Mark, Node } from 'prosemirror-model'
+import { hasStoredId } from '../../databases/model.ts'
 import { walkNodes } from '../../document/blocks.ts'
 import { reconcileBlocks } from '../../document/matching.ts'
 import {
@@ -11,6 +13,7 @@ import {
   createMark,
   createNode,
   createText,
+  filledAttrs,
   isCarrier,
   isContainer,
   type Kind,
@@ -29,10 +32,7 @@ import type { DocumentSchema } from '../../document/schema/schema.ts'
 import type { Departed } from './departed.ts'
 import { nameOfNode, pageName, storedType } from './page-types.ts'
 
-const filled = (item: Node | Mark): Attrs | undefined => {
-  const entries = Object.entries(attrsOf(item)).filter(([, value]) => value != null)
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined
-}
+const filled = (item: Node | Mark): Attrs | undefined => filledAttrs(attrsOf(item))
 
 /** Walks a change from `was` to `is`, beside `twin`, which stands for `was` on the other side. */
 function follow(
@@ -144,7 +144,7 @@ export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSc
   }
   let counts: Map<unknown, number> | undefined
   const idNameOf = (node: Node): string | undefined =>
-    /^database(?:Row)?$/.test(storedType(typeOf(node))) ? 'id' : schema.family.idAttr
+    hasStoredId(storedType(typeOf(node))) ? 'id' : schema.family.idAttr
   const isRepeated = (id: unknown): boolean => {
     if (!counts) {
       counts = new Map()

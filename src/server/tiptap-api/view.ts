@@ -1,5 +1,7 @@
 /** A version of a document, in the terms of Tiptap's tools: top-level nodes by index, and block ids as hashes. */
+
 import type { Node } from 'prosemirror-model'
+import { databaseBlocks } from '../../databases/blocks.ts'
 import {
   type Block,
   blocksIn,
@@ -60,7 +62,7 @@ export class View {
 
   private written(block: Block, hasIds: boolean): Content {
     if (this.job.body.format === 'json') return hasIds ? this.withHashes(block) : [toJson(block.node)]
-    return writeLines(block, { schema: this.snapshot.schema, plain: false })
+    return writeLines(block, { schema: this.snapshot.schema, plain: false }, databaseBlocks)
       .filter((line) => hasIds || !line.block || line.text !== '')
       .map((line) => lineText(line, hasIds ? this.idOf : undefined))
       .join('\n')

@@ -15,8 +15,8 @@ import { shapeContainer } from '../document/schema/fit.ts'
 import { isFlatItem, isParagraph, roleOf } from '../document/schema/roles.ts'
 import { markupFor, type ReadOptions } from './shorthand/read-inline.ts'
 
-/** What `Shaper.item` made of one item. A task has `checked`. */
-export interface Item {
+/** What `BlockBuilder.item` made of one item. A task has `checked`. */
+export interface BuiltItem {
   readonly checked: boolean | undefined
   readonly nodes: readonly Node[]
 }
@@ -27,7 +27,7 @@ function trimmed(nodes: readonly Node[]): Node[] {
   return units.slice(units.text.length - units.text.trimStart().length, units.text.trimEnd().length)
 }
 
-export class Shaper {
+export class BlockBuilder {
   constructor(protected readonly options: ReadOptions) {}
 
   protected markup(name: string, implied?: Attrs, written?: string): Markup {
@@ -41,8 +41,8 @@ export class Shaper {
   /** Whether the family has a block of text for what others have a container for. */
   protected isFlat(name: string): boolean {
     const { schema } = this.options
-    const type = schema.nodes.resolve(name)
-    return type !== undefined && type === schema.family.aliases?.[name]
+    const alias = schema.family.aliases?.[name]
+    return alias !== undefined && alias === schema.nodes.resolve(name)
   }
 
   /** Where images are blocks, one in a paragraph cuts it in two. */
@@ -96,14 +96,14 @@ export class Shaper {
   }
 
   /** Most schemas have different lists for tasks and other items, though Markdown and HTML let them mix. */
-  protected list(isOrdered: boolean, items: readonly Item[], { start, ...attrs }: Attrs): Node[] {
+  protected list(isOrdered: boolean, items: readonly BuiltItem[], { start, ...attrs }: Attrs): Node[] {
     const nodes = items.flatMap((item) => item.nodes)
     if (nodes.some(isFlatItem))
       return nodes.map((node, i) =>
         i === 0 && start !== undefined && items[0]!.checked === undefined ? withAttrs(node, { start }) : node,
       )
     const { mixesTasks } = this.options.schema.traits
-    const groups: Item[][] = []
+    const groups: BuiltItem[][] = []
     for (const item of items) {
       const last = groups.at(-1)
       if (last && (mixesTasks || (last[0]!.checked === undefined) === (item.checked === undefined))) last.push(item)

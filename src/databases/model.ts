@@ -3,23 +3,24 @@
  * property at once leave a cell missing, so cells name their property, and a missing one is empty. They also name their
  * row, which gives equal values in different rows different block ids.
  */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, childrenOf } from '../blocks.ts'
-import { quote, StetError } from '../errors.ts'
+import { type Block, childrenOf } from '../document/blocks.ts'
+import { quote, StetError } from '../document/errors.ts'
 import {
   type Attrs,
   attrsOf,
   cachedByNode,
   createNode,
   createText,
+  filledAttrs,
   sameValue,
   typeOf,
   withAttrs,
   withChildren,
-} from '../node.ts'
-import { isDatabaseRow } from '../schema/roles.ts'
-import { inlineText } from '../text.ts'
-import { holdsText, type PropertyType, readValue, valueText } from './values.ts'
+} from '../document/node.ts'
+import { inlineText, valueText } from '../document/text.ts'
+import { holdsText, type PropertyType, readValue } from './values.ts'
 
 export interface Property {
   readonly id: string
@@ -28,6 +29,13 @@ export interface Property {
   readonly options: readonly string[]
   readonly node: Node
 }
+
+/** Other editors have nodes of this name too, with other content. */
+export const isDatabase = (node: Node): boolean =>
+  typeOf(node) === 'database' && node.childCount > 0 && typeOf(node.firstChild!) === 'databaseHeader'
+export const isDatabaseRow = (node: Node): boolean => typeOf(node) === 'databaseRow'
+export const isPageLink = (node: Node): boolean => typeOf(node) === 'pageLink' || typeOf(node) === 'pageMention'
+export const hasStoredId = (type: string): boolean => type === 'database' || type === 'databaseRow'
 
 const freshId = (letter: string): string => letter + crypto.randomUUID().replaceAll('-', '').slice(0, 12)
 /** The id that a database, a property or a row keeps for life. */
@@ -84,13 +92,11 @@ export function valuesOf(row: Node, properties: readonly Property[]): Record<str
   return structuredClone(Object.fromEntries(entries))
 }
 
-const filled = (attrs: Attrs): Attrs => Object.fromEntries(Object.entries(attrs).filter(([, value]) => value != null))
-
 export const createProperty = (settings: Attrs): Node =>
-  createNode('container', { type: 'databaseProperty', attrs: filled({ id: freshId('p'), ...settings }) })
+  createNode('container', { type: 'databaseProperty', attrs: filledAttrs({ id: freshId('p'), ...settings }) })
 
 export const createDatabase = (attrs: Attrs, properties: readonly Node[]): Node =>
-  createNode('container', { type: 'database', attrs: filled({ ...attrs, id: freshId('d') }) }, [
+  createNode('container', { type: 'database', attrs: filledAttrs({ ...attrs, id: freshId('d') }) }, [
     createNode('container', { type: 'databaseHeader' }, properties),
   ])
 
@@ -101,7 +107,7 @@ export function createCell(row: string, { id: property, type }: Property, entry:
   const attrs = { row, property }
   if (!holdsText(type)) {
     const value = readValue(type, 'value' in entry ? entry.value : entry.content.map(inlineText).join(''))
-    return createNode('container', { type: 'databaseValue', attrs: filled({ ...attrs, value }) })
+    return createNode('container', { type: 'databaseValue', attrs: filledAttrs({ ...attrs, value }) })
   }
   const text = 'value' in entry ? valueText(entry.value) : ''
   return createNode(

@@ -1,18 +1,18 @@
 /**
- * Merging pairs what stays in its place. When a rewrite splits, joins, wraps or reorders text, some originals are left
- * over and their like is written elsewhere. This gives those their hidden attributes back.
+ * The second pass of a merge. The first pairs the blocks that stay in their place. If a rewrite moves a picture into a
+ * quote, say, the original is left over and the written one has lost its width. This pass finds such pairs anywhere.
  */
+
 import { setIfUndefined } from 'lib0/map'
 import type { Mark, Node } from 'prosemirror-model'
-import { titleOf } from '../../document/database/model.ts'
-import { isContainer, keyOf, typeOf, withChildren } from '../../document/node.ts'
-import { isDatabase } from '../../document/schema/roles.ts'
+import { attrsOf, isContainer, keyOf, typeOf, withChildren } from '../../document/node.ts'
+import { hasHeader, layoutOf } from '../../document/schema/own-nodes.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { readerText } from '../../document/text.ts'
 import { signatureOf } from './attrs.ts'
 import { mergeInlineNode } from './merge-inline.ts'
 
-export interface Rescue {
+export interface Leftovers {
   readonly originals: readonly Node[]
   readonly written: readonly Node[]
   readonly schema: DocumentSchema
@@ -29,10 +29,10 @@ function everyNode(nodes: readonly Node[], into: Node[] = []): Node[] {
   return into
 }
 
-/** Offers each written node that is still as it was written the first leftover original with its signature. */
-function reunite(
+/** Merges each written node that has no partner yet with the first leftover original that has the same signature. */
+function pairNodes(
   merged: readonly Node[],
-  { originals, written }: Rescue,
+  { originals, written }: Leftovers,
   signature: (node: Node) => string | undefined,
   merge: (original: Node, node: Node) => Node,
   namedKey?: (node: Node) => number | undefined,
@@ -70,7 +70,7 @@ function reunite(
 }
 
 /** A written mark becomes the original that looks the same: one that was on the same text, or else the first. */
-function reuniteMarks(merged: readonly Node[], { originals, written, schema }: Rescue): Node[] {
+function pairMarks(merged: readonly Node[], { originals, written, schema }: Leftovers): Node[] {
   const fresh = new Set(everyNode(written).flatMap((node) => node.marks))
   const known = new Map<string, Mark>()
   const names = (mark: Mark, node: Node): string[] => [
@@ -93,19 +93,19 @@ function reuniteMarks(merged: readonly Node[], { originals, written, schema }: R
   return known.size > 0 && fresh.size > 0 ? merged.map(visit) : [...merged]
 }
 
-export function rescue(merged: readonly Node[], context: Rescue): Node[] {
+export function mergeLeftovers(merged: readonly Node[], context: Leftovers): Node[] {
   const { schema } = context
   const innermostBlock = (node: Node): string | undefined =>
-    isDatabase(node)
-      ? `database\0${titleOf(node)}`
-      : node.isInline || typeOf(node).startsWith('database') || (isContainer(node) && node.childCount > 0)
+    hasHeader(node)
+      ? `${typeOf(node)}\0${attrsOf(node).title ?? ''}`
+      : node.isInline || layoutOf(node).isPart || (isContainer(node) && node.childCount > 0)
         ? undefined
         : `${typeOf(node)}\0${node.isTextblock ? readerText(node) : signatureOf(node, schema)}`
   const inlineNode = (node: Node): string | undefined =>
     node.isInline ? `${signatureOf(node, schema)}\0${node.textContent}` : undefined
-  const withBlocks = reunite(merged, context, innermostBlock, context.mergeBlock, context.namedKey)
-  const withAtoms = reunite(withBlocks, context, inlineNode, (original, node) =>
+  const withBlocks = pairNodes(merged, context, innermostBlock, context.mergeBlock, context.namedKey)
+  const withAtoms = pairNodes(withBlocks, context, inlineNode, (original, node) =>
     mergeInlineNode(original, node, schema),
   )
-  return reuniteMarks(withAtoms, context)
+  return pairMarks(withAtoms, context)
 }

@@ -1,6 +1,6 @@
 /** What a cell of each type may hold, and how that reads as text. An empty cell holds null. */
 import * as z from 'zod'
-import { isUnsafeAddress } from '../safety.ts'
+import { isUnsafeAddress } from '../document/safety.ts'
 
 export const PROPERTY_TYPES = [
   'title',
@@ -83,12 +83,6 @@ export function readValue(type: PropertyType, given: unknown): unknown {
   const isEmpty =
     value === '' || (value === false && type === 'checkbox') || (Array.isArray(value) && value.length === 0)
   return isEmpty ? null : (value ?? null)
-}
-
-export function valueText(value: unknown): string {
-  if (value == null || value === false) return ''
-  if (Array.isArray(value)) return value.join(', ')
-  return value === true ? 'yes' : typeof value === 'object' ? JSON.stringify(value) : String(value)
 }
 
 /** What the property allows, if that is not this value. */
