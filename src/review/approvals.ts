@@ -1,4 +1,5 @@
 /** Changes that wait for a person. No tool runs these commands: only a front door that has asked one does. */
+
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { nodesIn } from '../document/blocks.ts'
@@ -7,6 +8,7 @@ import { StetError } from '../document/errors.ts'
 import { isContainer, typeOf } from '../document/node.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import type { Approval } from '../document/review.ts'
+import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { inlineText, readerText } from '../document/text.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
@@ -90,6 +92,7 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
       result: doc,
       isExact: draft.history.at(-1)?.changeId === approval.undoes && draft.history.at(-1)?.revision === draft.revision,
     }
+  if (!draft.undoes?.isExact) draft.schema = schemaForResult(approval.patch, draft.base, doc, draft.schema)
   replayReview(draft, approval)
   if (draft.find('approvals', approval.id)) draft.put('approvals', approval.id, null)
 })

@@ -1,4 +1,5 @@
 /** Undo is a change like any other: the inverse of an earlier patch, rebased. Redo is the undo of an undo. */
+
 import * as z from 'zod'
 import { tidy } from '../commands/placing.ts'
 import { bodyOf } from '../document/blocks.ts'
@@ -6,7 +7,7 @@ import { quote, StetError } from '../document/errors.ts'
 import { invert } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import type { PastChange, Signature } from '../document/review.ts'
-import { assertNoNewFaults } from '../document/schema/faults.ts'
+import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 
 export const isEdit = (change: PastChange): boolean => change.patch.length > 0 || change.irreversible !== undefined
@@ -70,7 +71,7 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
     for (const key of moved) draft.moved.add(key)
     if (!isExact) {
       tidy(draft, bodyOf(draft.doc))
-      assertNoNewFaults(before, draft.doc, draft.schema)
+      draft.schema = schemaForResult(invert(change.patch), before, draft.doc, draft.schema)
     }
   } catch (error) {
     if (!(error instanceof StetError)) throw error

@@ -5,8 +5,8 @@ import { limitExceeded, orRefusal, StetError } from '../document/errors.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import { applyPatch, conflictOf } from '../document/patch/rebase.ts'
 import { newId, type Suggestion } from '../document/review.ts'
-import { assertNoNewFaults } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 import { splitPatch } from './split.ts'
 
@@ -24,11 +24,10 @@ function attempt(
   doc: Node,
   schema: DocumentSchema,
   earlier?: Node,
-): ReturnType<typeof applyPatch> | StetError {
+): (ReturnType<typeof applyPatch> & { schema: DocumentSchema }) | StetError {
   return orRefusal(() => {
     const applied = applyPatch(patch, doc, schema, earlier)
-    assertNoNewFaults(doc, applied.doc, schema)
-    return applied
+    return { ...applied, schema: schemaForResult(patch, doc, applied.doc, schema) }
   })
 }
 
@@ -101,6 +100,7 @@ function tryApplying(draft: ReviewDraft, suggestions: readonly Suggestion[]): St
   if (outcome instanceof StetError && draft.doc !== draft.base) outcome = attempt(patch, draft.doc, draft.schema)
   if (outcome instanceof StetError) return outcome
   draft.doc = outcome.doc
+  draft.schema = outcome.schema
   for (const key of outcome.moved) draft.moved.add(key)
   return undefined
 }

@@ -1,4 +1,5 @@
 /** Edited ADF and BlockNote documents, judged by their makers' own schemas. */
+
 import { readdirSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
@@ -6,6 +7,7 @@ import { BlockNoteEditor } from '@blocknote/core'
 import Ajv from 'ajv-draft-04'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { refusalOnly } from '../formats/refusals.ts'
 import { commandFrom, dice, idsIn, seeded } from '../support/arbitraries.ts'
 import { doc, node, p } from '../support/build.ts'
 import { agentIn, CORPUS, folderWith, lacksCorpus, open } from '../support/stet.ts'
@@ -28,8 +30,10 @@ const FAMILIES = {
         const loaded = pmSchema.nodeFromJSON(json)
         loaded.check()
         loaded.descendants((inner) => void (inner.type.name === 'blockContainer' && ids.push(inner.attrs.id)))
-      } catch {
-        return false
+      } catch (error) {
+        // ProseMirror refuses a document with a RangeError.
+        if (error instanceof RangeError) return false
+        throw error
       }
       return !ids.includes(null)
     },
@@ -123,8 +127,7 @@ describe.each(Object.entries(FAMILIES))('%s', (name, { blank, isValid, id }) => 
         const page = await agent.read({ limit: 4_000_000 })
         if (idsIn(page).length === 0) break
         const command = commandFrom(d, page)
-        const result = await agent.run(command).catch((failure) => failure.error)
-        expect(result.code, result.message).not.toBe('STORE_FAILED')
+        const result = await agent.run(command).catch(refusalOnly)
         if (result.changed) landed.add(command.op)
         const valid = isValid(folder.json())
         expect(valid, `${page}\n${JSON.stringify(command)}`).toBe(true)

@@ -6,6 +6,7 @@ import { agentIn, bodyOf, CORPUS, folderWith, lacksCorpus } from '../support/ste
 
 const names = existsSync(CORPUS) ? readdirSync(join(CORPUS, 'json')) : ['the corpus']
 const WORD = /(?<![\p{L}\p{N}])\p{L}{3,}(?![\p{L}\p{N}])/gu
+const WORDLESS = /^(?:adf-invalid-(?:empty-text|nested-table)|blocknote-table|sdoc-report-template|tiptap1-embed)\./
 
 async function openCorpus(name) {
   const bytes = readFileSync(join(CORPUS, 'json', name))
@@ -44,7 +45,9 @@ describe.skipIf(lacksCorpus).each(names)('%s', (name) => {
       expect(await agent.run({ op: 'block.replace', target: 'doc', content: page }, { field })).toMatchObject({
         changed: false,
       })
-      for (const [, target] of page.matchAll(/\[#([a-z]{7})\] /g)) {
+      const targets = [...page.matchAll(/\[#([a-z]{7})\] /g)]
+      expect(targets.length > 0).toBe(bodyOf(page) !== '')
+      for (const [, target] of targets) {
         const content = await agent.read({ field, target })
         expect(await agent.run({ op: 'block.replace', target, content }, { field }), content).toMatchObject({
           changed: false,
@@ -64,6 +67,7 @@ describe.skipIf(lacksCorpus).each(names)('%s', (name) => {
     })
     const page = bodyOf(await agentIn(folder).read({ field, limit: 4_000_000 }))
     const words = [...new Set(texts.join(' ').match(WORD))]
+    expect(words.length === 0).toBe(WORDLESS.test(name))
     for (const word of words.filter((_, i) => i % Math.ceil(words.length / 12) === 0)) {
       folder.write(bytes)
       await agentIn(folder).run({ op: 'text.replace', find: word, replace: 'Zzyzx', occurrence: 1 }, { field })

@@ -119,24 +119,29 @@ test.each([
   ['Markdown', async () => markdownFile('a\n')],
 ])('any shorthand goes into %s, or is refused', async (_, make) => {
   const { agent } = await make()
+  let accepted = 0
   await fc.assert(
     fc.asyncProperty(soup(SHORTHAND), (content) =>
-      agent.run({ op: 'block.insert', content }, { mode: 'preview' }).then(() => {}, refusal),
+      agent.run({ op: 'block.insert', content }, { mode: 'preview' }).then(() => void accepted++, refusal),
     ),
     seeded(1500),
   )
+  expect(accepted).toBeGreaterThan(500)
 })
 
 test('any Markdown file opens, is written back unchanged, and takes a word at its source', async () => {
   const { agent, folder, text } = markdownFile('')
+  let edited = 0
   const check = async (source) => {
     folder.write(source, 'doc.md')
     expect((await agent.run({ op: 'block.replace', target: 'doc', content: await agent.read() })).changed).toBe(false)
     const result = await agent.run({ op: 'text.replace', find: 'word', replace: 'term', occurrence: 1 }).catch(refusal)
     expect(text().replaceAll('term', 'word')).toBe(source)
     expect(text().includes('term')).toBe(result !== undefined)
+    if (result) edited++
   }
   await fc.assert(fc.asyncProperty(soup(MARKDOWN), check), seeded(500))
+  expect(edited).toBeGreaterThan(10)
 })
 
 test('a damaged JSON file is edited in place, or refused and left alone', async () => {
@@ -163,13 +168,16 @@ test('a damaged JSON file is edited in place, or refused and left alone', async 
     ],
     2,
   )
+  let edited = 0
   const check = async (at, length, inserted) => {
     const source = whole.slice(0, at) + inserted + whole.slice(at + length)
     folder.write(source)
     const result = await agent.run({ op: 'text.replace', find: 'word', replace: 'term' }).catch(refusal)
     expect(folder.text()).toBe(result ? source.replace('word', 'term') : source)
+    if (result) edited++
   }
   await fc.assert(fc.asyncProperty(fc.nat(whole.length), fc.nat(2), damage, check), seeded(600))
+  expect(edited).toBeGreaterThan(30)
 })
 
 const cuts = (text, size) => text.match(new RegExp(`.{1,${size}}`, 'gs')) ?? []

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { blocksOf, corpusMarkdown, EXAMPLES, MARKDOWN_FILES, markdownFile, renderGfm } from '../support/markdown.ts'
 import { lacksCorpus } from '../support/stet.ts'
+import { refusalOnly } from './refusals.ts'
 
 const topBlocks = async (agent) => (await agent.read({ format: 'json', limit: 4_000_000 })).blocks
 const spread = (items, count) => items.filter((_, i) => i % Math.ceil(items.length / count) === 0)
@@ -43,6 +44,7 @@ async function replacesWords(source, count) {
     expect(withoutLabels(restored), word).toBe(withoutLabels(source))
     expect(renderGfm(restored)).toBe(renderGfm(source))
   }
+  return words.length
 }
 
 const isSeparator = (block) => block === '{"type":"html","value":"<!-- -->"}'
@@ -62,10 +64,10 @@ async function insertsAndDeletes(source, count, position = 'after') {
     expect(inserted).toContain(added)
 
     folder.write(source, 'doc.md')
-    const { id, node } = (await topBlocks(agent))[index]
-    const outcome = await agent.run({ op: 'block.delete', target: id }).catch((failure) => failure.error)
+    const { id } = (await topBlocks(agent))[index]
+    const outcome = await agent.run({ op: 'block.delete', target: id }).catch(refusalOnly)
     if (outcome.code)
-      expect([node.type, outcome.message]).toEqual([expect.any(String), expect.stringContaining('still in use')])
+      expect(outcome).toMatchObject({ code: 'SCHEMA_VIOLATION', message: expect.stringContaining('still in use') })
     else {
       const left = blocksOf(text()).filter((block) => !isSeparator(block) || !outcome.warnings)
       const from = left.findIndex((block, i) => block !== before[i])
@@ -84,7 +86,8 @@ describe.skipIf(lacksCorpus)('the corpus', () => {
     const source = corpusMarkdown(name)
     const isLong = source.length > 100_000
     test('a read and a write-back change no byte', () => writesBackUnchanged(source))
-    test('replacing one word changes only that word', () => replacesWords(source, isLong ? 5 : 25))
+    test('replacing one word changes only that word', async () =>
+      expect(await replacesWords(source, isLong ? 5 : 25)).toBeGreaterThan(0))
     test('inserting or deleting a block leaves the others as they were', () =>
       insertsAndDeletes(source, isLong ? 1 : 4))
   })

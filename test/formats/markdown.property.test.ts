@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { seeded } from '../support/arbitraries.ts'
 import { EXAMPLES, markdownFile, mdastOf } from '../support/markdown.ts'
 import { agentIn, lacksCorpus } from '../support/stet.ts'
+import { refusalOnly } from './refusals.ts'
 
 const PIECES = [
   ...'*_`~[]()<>!#|\\&$-+=.:{}^"\'',
@@ -111,6 +112,7 @@ test.skipIf(lacksCorpus)(
   'any edit of any Markdown is what a fresh read sees, and its undo restores every byte',
   async () => {
     const { folder, text } = markdownFile('')
+    const landed = new Set()
     const contents = ['New', '- a\n- b', '1. a', '> q', '```\nc\n```', '# H', '| a |\n| - |\n| b |', '---', '- [x] t']
     const example = fc.constantFrom(...EXAMPLES.map(({ markdown }) => markdown))
     const property = fc.asyncProperty(
@@ -152,9 +154,9 @@ test.skipIf(lacksCorpus)(
           { op: 'link.set', find, occurrence: 1, href: '/new (1)' },
           { op: 'text.replace', find, occurrence: 1, replace: '' },
         ]
-        const outcome = await agent.run(commands[op % commands.length]).catch((failure) => failure.error)
-        expect(outcome.code, outcome.message).not.toBe('STORE_FAILED')
+        const outcome = await agent.run(commands[op % commands.length]).catch(refusalOnly)
         if (outcome.changed) {
+          landed.add(op % commands.length)
           expect(await agent.nodes()).toEqual(await agentIn(folder, {}, 'doc.md').nodes())
           if (source.includes('\r')) expect(text()).not.toMatch(/(?<!\r)\n/)
           await agent.run({ op: 'history.undo' })
@@ -163,5 +165,7 @@ test.skipIf(lacksCorpus)(
       },
     )
     await fc.assert(property, seeded(400))
+    // The two list commands seldom meet a list.
+    expect(landed.size).toBeGreaterThanOrEqual(8)
   },
 )
