@@ -17,8 +17,8 @@ export function mapAddresses(draft: Draft, blocks: readonly Block[], map: (addre
       return change ? createMark({ ...markupOf(mark), attrs: { ...attrsOf(mark), ...change } }) : mark
     })
     const change = changeOf(node)
-    const shell = change ? withAttrs(node, change) : node
-    const marked = marks.every((mark, i) => mark === node.marks[i]) ? shell : shell.mark(marks)
+    const updated = change ? withAttrs(node, change) : node
+    const marked = marks.every((mark, i) => mark === node.marks[i]) ? updated : updated.mark(marks)
     return node.inlineContent ? withChildren(marked, node.children.map(rewrite)) : marked
   }
   // No edit here moves a block, so each is found again by its path. Textblocks never nest, and go in one pass.

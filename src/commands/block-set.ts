@@ -63,10 +63,8 @@ function retype(draft: Draft, node: Node, type: string): Node {
   const dropsBoxes = schema.traits.mixesTasks && role === 'bulletList' && roleOf(node) === 'taskList'
   const asItem = (child: Node): Node => (dropsBoxes ? asItemOf(type, child, schema) : child)
   const retyped = withFreshId(withMarkup(node, { type, attrs }), schema)
-  return withChildren(
-    retyped,
-    node.isTextblock ? convertText(draft, node, type).children : fitBlocks(type, node.children.map(asItem), schema),
-  )
+  if (node.isTextblock) return withChildren(retyped, convertText(draft, node, type).children)
+  return withChildren(retyped, fitBlocks(type, node.children.map(asItem), schema))
 }
 
 function setAttrs(draft: Draft, node: Node, given: Attrs): Node {

@@ -6,7 +6,7 @@ import { attrsOf, isContainer, keyOf, typeOf, withChildren, withMarkup } from '.
 import { isFlatItem, isItem, isParagraph, isRow, roleOf } from '../document/schema/roles.ts'
 import { setBlock } from './block-set.ts'
 import { content, defineCommand, invalid, position, section, target, through } from './command.ts'
-import { assertNotOnePage, type Content, readContent } from './content.ts'
+import { assertNotOnePage, type GivenContent, readContent } from './content.ts'
 import type { Draft } from './draft.ts'
 import { assertOutside, move, placeAt, put, remove, runOf, tidy, withNested } from './placing.ts'
 import { findSection, placeInSection } from './section.ts'
@@ -18,7 +18,7 @@ export const insertionPlace = { target: target.optional(), section: section.opti
 export function insertBlocks(
   draft: Draft,
   args: z.output<z.ZodObject<typeof insertionPlace>>,
-  read: (parent: Node) => Content,
+  read: (parent: Node) => GivenContent,
 ): void {
   if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
   const place = args.section
@@ -41,7 +41,7 @@ const insert = defineCommand({
 })
 
 /** Text given for an item, or for a block with others nested under it, replaces its own text and keeps the rest. */
-function narrowToLead(range: Range, given: Content): Range {
+function narrowToLead(range: Range, given: GivenContent): Range {
   const [node, ...others] = nodesIn(range)
   if (!node || others.length > 0 || given.nodes.length !== 1 || !isContainer(node) || node.childCount === 0)
     return range

@@ -18,7 +18,7 @@ export interface ContentArgs {
   readonly nodes?: readonly unknown[] | undefined
 }
 
-export interface Content {
+export interface GivenContent {
   /** The blocks as they were given. */
   readonly nodes: readonly Node[]
   /** The blocks to store in place of `originals`. `nodes` may be given again, reshaped for their place. */
@@ -63,7 +63,7 @@ export function jsonNodes(draft: Draft, { content, nodes }: ContentArgs): JsonNo
 }
 
 /** Reads content that is to stand in `holder`, or in a new node of that type. */
-export function readContent(draft: Draft, args: ContentArgs, holder: Node | string): Content {
+export function readContent(draft: Draft, args: ContentArgs, holder: Node | string): GivenContent {
   const { schema } = draft
   const { customBlocks } = draft.options
   const json = jsonNodes(draft, args)

@@ -5,7 +5,7 @@ import { carryAttrs, fitBlocks, nestsBeside } from '../document/schema/fit.ts'
 import { isFlatItem, isItem, isList, roleOf } from '../document/schema/roles.ts'
 import { defineCommand, invalid, target } from './command.ts'
 import type { Draft } from './draft.ts'
-import { cloneShell, splitList, withNested } from './placing.ts'
+import { containerLike, splitList, withNested } from './placing.ts'
 
 const needs = ['listItem', 'taskItem', 'blockContainer'] as const
 
@@ -24,7 +24,7 @@ function findItem(draft: Draft, id: string): Block & { parent: Block } {
 function nestUnder(draft: Draft, item: Node, nested: readonly Node[], model: Node): Node {
   if (nested.length === 0) return item
   const last = item.lastChild
-  if (!last || !holdsItems(last)) return withChildren(item, [...item.children, cloneShell(draft, model, nested)])
+  if (!last || !holdsItems(last)) return withChildren(item, [...item.children, containerLike(draft, model, nested)])
   const extended = withChildren(last, [...last.children, ...fitBlocks(typeOf(last), nested, draft.schema)])
   return withChildren(item, item.children.with(-1, extended))
 }
@@ -44,7 +44,7 @@ const indent = defineCommand({
       const range = withNested(rangeOf(item))
       const [from, nested] = isList(previous)
         ? [index - 1, withChildren(previous, [...previous.children, ...nodesIn(range)])]
-        : [index, cloneShell(draft, parent.node, nodesIn(range))]
+        : [index, containerLike(draft, parent.node, nodesIn(range))]
       return draft.replace({ ...range, from }, [nested])
     }
     draft.replace({ parent, from: index - 1, to: index + 1 }, [nestUnder(draft, previous, [node], parent.node)])

@@ -77,13 +77,11 @@ export function runOf(draft: Draft, target: string, through: string | undefined)
   throw invalid('through', '"through" must be a block after "target", in the same list, table or other parent.')
 }
 
-/** A new, empty node of the same type, without the ids that belong to the original. */
-export function cloneShell(draft: Draft, node: Node, children: readonly Node[]): Node {
+/** A new container with these children, and the type and attributes of `node`, apart from its ids and its numbering. */
+export function containerLike(draft: Draft, node: Node, children: readonly Node[]): Node {
   const attrs = Object.entries(attrsOf(node)).filter(([name]) => !/^(?:_hash|id|uu?id|\w+Id|start|order)$/.test(name))
-  return withFreshId(
-    createNode('container', { type: typeOf(node), attrs: Object.fromEntries(attrs) }, children),
-    draft.schema,
-  )
+  const copy = createNode('container', { type: typeOf(node), attrs: Object.fromEntries(attrs) }, children)
+  return withFreshId(copy, draft.schema)
 }
 
 /** The list around `range`, cut in two with `nodes` in place of the range. */
@@ -94,7 +92,7 @@ export function splitList(draft: Draft, { parent, from, to }: Range, nodes: read
   if (tail.length === 0) return [withChildren(list, head), ...nodes]
   const start = draft.schema.nodes.attrName(typeOf(list), 'start')
   const isNumbered = roleOf(list) === 'orderedList' && draft.schema.nodes.hasAttr(typeOf(list), start)
-  const rest = cloneShell(draft, list, tail)
+  const rest = containerLike(draft, list, tail)
   return [
     withChildren(list, head),
     ...nodes,
@@ -103,9 +101,8 @@ export function splitList(draft: Draft, { parent, from, to }: Range, nodes: read
 }
 
 /** Blocks as items of `list`, if they are lists, items or paragraphs. */
-function asItems(draft: Draft, list: Node, nodes: readonly Node[]): Node[] | undefined {
+function asItems({ schema }: Draft, list: Node, nodes: readonly Node[]): Node[] | undefined {
   if (!nodes.every((node) => isList(node) || isItem(node) || isParagraph(node))) return undefined
-  const { schema } = draft
   const itemOf = (node: Node): Node => shapeContainer({ type: schema.nodes.require('listItem') }, [node], schema)
   const items = nodes.flatMap((node) => (isList(node) ? node.children : isItem(node) ? node : itemOf(node)))
   return fitBlocks(typeOf(list), items, schema)
@@ -198,7 +195,7 @@ export function move(draft: Draft, range: Range, destination: () => Range): void
   const leavesList = isList(range.parent.node) && !isList(place.parent.node)
   const keepsWrappers = roleOf(place.parent.node) === 'blockGroup'
   const nodes = leavesList
-    ? [cloneShell(draft, range.parent.node, moved)]
+    ? [containerLike(draft, range.parent.node, moved)]
     : keepsWrappers
       ? moved
       : moved.flatMap(unwrapped)

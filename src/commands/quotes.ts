@@ -1,4 +1,5 @@
 /** From a quote to the occurrences that a command means, or to an error with what the next call needs. */
+
 import { type Block, contentOf, type Range, rangeOf, rootOf, shownBlock, walk } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
 import {
@@ -13,6 +14,7 @@ import {
   ZONES,
   type Zone,
 } from '../document/find.ts'
+import { groupAdjacent } from '../document/sequence.ts'
 import { inlineText, type Span } from '../document/text.ts'
 import { invalid } from './command.ts'
 import type { Draft } from './draft.ts'
@@ -92,15 +94,6 @@ function notFound(draft: Draft, args: QuoteArgs, range: Range, passed: Passed): 
   return new StetError('NOT_FOUND', `${quote(args.find)} was not found${where}. ${hint}`, { nearest })
 }
 
-function groupByBlock(matches: readonly Match[]): Match[][] {
-  const byBlock: Match[][] = []
-  for (const match of matches) {
-    if (byBlock.at(-1)?.[0]?.block === match.block) byBlock.at(-1)!.push(match)
-    else byBlock.push([match])
-  }
-  return byBlock
-}
-
 /** Looks outside the text. Returns a block once per match in its addresses, and notes those in other attributes. */
 function findOutsideText(draft: Draft, args: QuoteArgs, range: Range, passed: Passed): Block[] {
   const matcher = matcherFor(args)
@@ -154,7 +147,10 @@ export function findQuote(draft: Draft, args: QuoteArgs, replacement?: string): 
     if (note) draft.warn(note)
   }
   const chosen = args.occurrence ? matches.slice(args.occurrence - 1, args.occurrence) : matches
-  return { byBlock: groupByBlock(chosen), addressed: [...new Set(addressed)] }
+  return {
+    byBlock: groupAdjacent(chosen, (match, first) => match.block === first.block),
+    addressed: [...new Set(addressed)],
+  }
 }
 
 /** All the text of a block, as if it had been quoted. */

@@ -24,7 +24,7 @@ import { put, remove, tidy } from './placing.ts'
 import { literalText } from './replacing.ts'
 
 /** The innermost block around a position, and the offset or child index in it. */
-function placeOf(doc: Node, position: number): { block: Block; offset: number; index: number } {
+function locate(doc: Node, position: number): { block: Block; offset: number; index: number } {
   const $position = doc.resolve(position)
   const path: number[] = []
   while (path.length < $position.depth && isContainer($position.node(path.length)))
@@ -52,7 +52,7 @@ function without(node: Node, from: number, to: number): Node {
 
 /** What is left of the last textblock joins the first, and the lists around each keep their shape. */
 function deleteRange(draft: Draft, { from, to }: PositionRange): void {
-  const [first, last] = [placeOf(draft.doc, from).block, placeOf(draft.doc, to).block]
+  const [first, last] = [locate(draft.doc, from).block, locate(draft.doc, to).block]
   const [start, end] = [first, last].map(
     (block) => closest(block, (node) => isCell(node) || isRow(node) || isTable(node))?.node,
   )
@@ -112,7 +112,7 @@ export function replaceRange(draft: Draft, { from, to }: PositionRange, args: Co
   const [after, shared] = [draft.doc.content.size - to, args.nodes ? [] : sharedMarks(draft.doc, { from, to })]
   const inherit = (node: Node): Node => (node.isText && node.marks.length === 0 ? node.mark(shared) : node)
   if (from < to) deleteRange(draft, { from, to })
-  const { block, offset, index } = placeOf(draft.doc, Math.min(from, draft.doc.content.size))
+  const { block, offset, index } = locate(draft.doc, Math.min(from, draft.doc.content.size))
   const nodes = [...contentFor(draft, args, block, shared.some(isCodeMark))]
   if (isContainer(block.node)) put(draft, { parent: block, from: index, to: index }, nodes)
   else {

@@ -96,11 +96,8 @@ function findColumns(
       ? exact
       : headers.filter((cell) => loosely(textOf(cell)).toLowerCase() === loosely(column).toLowerCase())
   if (named.length === 0) throw missing(quote(column))
-  if (named.length > 1)
-    throw ambiguous(
-      column,
-      named.map((cell) => cell.column),
-    )
+  const starts = named.map((cell) => cell.column)
+  if (starts.length > 1) throw ambiguous(column, starts)
   return Array.from({ length: named[0]!.colspan }, (_, i) => named[0]!.column + i)
 }
 

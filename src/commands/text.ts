@@ -24,7 +24,7 @@ import { all, attrs, content, defineCommand, find, invalid, position, scope, tex
 import { jsonNodes, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
 import { findQuote, wholeText } from './quotes.ts'
-import { literalText, replaceEach } from './replacing.ts'
+import { literalText, type Replacement, replaceEach } from './replacing.ts'
 
 const replace = defineCommand({
   op: 'text.replace',
@@ -33,15 +33,8 @@ const replace = defineCommand({
   example: { find: 'at six', replace: 'at ten' },
   run(draft, args) {
     const { byBlock, addressed } = findQuote(draft, args, args.replace)
-    draft.update(
-      byBlock.map((matches) => [
-        matches[0]!.block,
-        replaceEach(
-          draft,
-          matches.map((match) => ({ ...args, match })),
-        ),
-      ]),
-    )
+    const replacementOf = (match: Match): Replacement => ({ ...args, match })
+    draft.update(byBlock.map((matches) => [matches[0]!.block, replaceEach(draft, matches.map(replacementOf))]))
     const matcher = matcherFor(args)
     mapAddresses(draft, addressed, (address) =>
       (matcher(address) ?? []).reduceRight(

@@ -11,15 +11,14 @@ import {
   type Attrs,
   attrsOf,
   cachedByNode,
-  createNode,
-  createText,
-  filledAttrs,
+  mapChildren,
   sameValue,
   typeOf,
   withAttrs,
   withChildren,
 } from '../document/node.ts'
 import { inlineText, valueText } from '../document/text.ts'
+import { container, textblock, textNodes } from '../formats/conversion/common.ts'
 import { holdsText, type PropertyType, readValue } from './values.ts'
 
 export interface Property {
@@ -93,40 +92,32 @@ export function valuesOf(row: Node, properties: readonly Property[]): Record<str
 }
 
 export const createProperty = (settings: Attrs): Node =>
-  createNode('container', { type: 'databaseProperty', attrs: filledAttrs({ id: freshId('p'), ...settings }) })
+  container('databaseProperty', [], { id: freshId('p'), ...settings })
 
 export const createDatabase = (attrs: Attrs, properties: readonly Node[]): Node =>
-  createNode('container', { type: 'database', attrs: filledAttrs({ ...attrs, id: freshId('d') }) }, [
-    createNode('container', { type: 'databaseHeader' }, properties),
-  ])
+  container('database', [container('databaseHeader', properties)], { ...attrs, id: freshId('d') })
 
 /** A value, or inline nodes, whose text is then read as the value. */
-export type Entry = { readonly value: unknown } | { readonly content: readonly Node[] }
+export type CellEntry = { readonly value: unknown } | { readonly content: readonly Node[] }
 
-export function createCell(row: string, { id: property, type }: Property, entry: Entry = { value: null }): Node {
+export function createCell(row: string, { id: property, type }: Property, entry: CellEntry = { value: null }): Node {
   const attrs = { row, property }
   if (!holdsText(type)) {
     const value = readValue(type, 'value' in entry ? entry.value : entry.content.map(inlineText).join(''))
-    return createNode('container', { type: 'databaseValue', attrs: filledAttrs({ ...attrs, value }) })
+    return container('databaseValue', [], { ...attrs, value })
   }
-  const text = 'value' in entry ? valueText(entry.value) : ''
-  return createNode(
-    'textblock',
-    { type: 'databaseText', attrs },
-    'content' in entry ? entry.content : text ? [createText(text)] : [],
-  )
+  return textblock('databaseText', 'content' in entry ? entry.content : textNodes(valueText(entry.value)), attrs)
 }
 
-const createPage = (row: string, blocks: readonly Node[] = []): Node =>
-  createNode('container', { type: 'databasePage', attrs: { row } }, blocks)
+const createPage = (row: string, blocks: readonly Node[] = []): Node => container('databasePage', blocks, { row })
 
 export function createRow(
   properties: readonly Property[],
-  entryFor: (property: Property, index: number) => Entry | undefined,
+  entryFor: (property: Property, index: number) => CellEntry | undefined,
 ): Node {
   const id = freshId('w')
   const cells = properties.map((property, index) => createCell(id, property, entryFor(property, index)))
-  return createNode('container', { type: 'databaseRow', attrs: { id } }, [...cells, createPage(id)])
+  return container('databaseRow', [...cells, createPage(id)], { id })
 }
 
 /** The row with this cell. One of its sort that is there already keeps its identity, and `mergeText` gives its new text. */
@@ -135,18 +126,10 @@ export function withCell(row: Node, cell: Node, mergeText: (old: Node) => readon
   if (!old)
     return withChildren(row, row.children.toSpliced(row.childCount - Number(row.children.some(isPage)), 0, cell))
   const value = valueIn(cell)
+  if (old.type === cell.type && !old.isTextblock && sameValue(valueIn(old), value)) return row
   const updated =
-    old.type !== cell.type
-      ? cell
-      : old.isTextblock
-        ? withChildren(old, mergeText(old))
-        : sameValue(valueIn(old), value)
-          ? old
-          : withAttrs(old, { value })
-  return withChildren(
-    row,
-    row.children.map((child) => (child === old ? updated : child)),
-  )
+    old.type !== cell.type ? cell : old.isTextblock ? withChildren(old, mergeText(old)) : withAttrs(old, { value })
+  return mapChildren(row, (child) => (child === old ? updated : child))
 }
 
 export function withPage(row: Node, blocksFor: (old: readonly Node[]) => readonly Node[]): Node {

@@ -3,8 +3,9 @@
 import type { Node } from 'prosemirror-model'
 import { invalid } from '../commands/command.ts'
 import { type Block, childrenOf } from '../document/blocks.ts'
-import { type Attrs, attrsOf, createNode, createText, withAttrs, withChildren } from '../document/node.ts'
+import { type Attrs, attrsOf, filterChildren, mapChildren, withAttrs, withChildren } from '../document/node.ts'
 import { inlineText, valueText } from '../document/text.ts'
+import { container, textblock, textNodes } from '../formats/conversion/common.ts'
 import type { BlockMerger, ContentReader, LineWriter, WrittenCell } from '../formats/custom-blocks.ts'
 import { readAttrs, shownAttrs, writeAttrs } from '../formats/shorthand/attrs.ts'
 import { plainLine } from '../formats/shorthand/write.ts'
@@ -30,8 +31,7 @@ import {
 } from './model.ts'
 import { readValue } from './values.ts'
 
-const plainCell = (text: string): Node =>
-  createNode('textblock', { type: 'databaseText' }, text ? [createText(text)] : [])
+const plainCell = (text: string): Node => textblock('databaseText', textNodes(text))
 const cellText = (cell: Node, options: WriteOptions): string =>
   writeInline(cell, options, false)[0]!.replaceAll('|', '\\|')
 
@@ -123,7 +123,7 @@ export function readRows(database: Node, reader: ContentReader, hasHeader: boole
   const rows = table.mapRows((cells) => rowFrom(propertiesOf(database), hasHeader ? table.header : undefined, cells))
   const [blocks, last] = [reader.rest(), rows.at(-1)]
   if (blocks.length === 0 || !last) return rows
-  const page = createNode('container', { type: 'databasePage' }, blocks)
+  const page = container('databasePage', blocks)
   return rows.with(-1, withChildren(last, last.children.with(-1, page)))
 }
 
@@ -167,19 +167,15 @@ export function mergeDatabase(original: Node, written: Node, merger: BlockMerger
   const dropped = new Set<unknown>(propertiesOf(original).map(({ id }) => id))
   for (const { id } of properties) dropped.delete(id)
   const oldRows = original.children.slice(1)
-  const rows = written.children.slice(1).map((row) =>
-    withChildren(
-      row,
-      row.children.map((cell, i) => (properties[i] ? withAttrs(cell, { property: properties[i].id }) : cell)),
-    ),
-  )
+  const rows = written.children
+    .slice(1)
+    .map((row) =>
+      mapChildren(row, (cell, i) => (properties[i] ? withAttrs(cell, { property: properties[i].id }) : cell)),
+    )
   const added = properties.filter(({ id }) => !propertiesOf(original).some((old) => old.id === id))
   const merged = merger.match(oldRows, rows).map((i, j) => {
     if (i < 0) return rows[j]!
-    const kept = withChildren(
-      oldRows[i]!,
-      oldRows[i]!.children.filter((cell) => !dropped.has(attrsOf(cell).property)),
-    )
+    const kept = filterChildren(oldRows[i]!, (cell) => !dropped.has(attrsOf(cell).property))
     return mergeRow(
       added.reduce((row, property) => withCell(row, createCell(storedId(row), property)), kept),
       rows[j]!,

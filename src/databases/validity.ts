@@ -9,21 +9,21 @@ import { isDatabase, isDatabaseRow, isPage, type Property, propertiesOf, rowTitl
 import { DatabaseSettings, PropertySettings } from './settings.ts'
 import { allowedInstead, holdsText } from './values.ts'
 
-interface Fault {
+interface DatabaseFault {
   readonly message: string
   readonly allowed?: readonly string[] | undefined
   /** The title of its row, which may change while the fault stays. */
   readonly row?: string
 }
 
-const issuesOf = (settings: z.ZodType, node: Node, name: string): Fault[] =>
+const issuesOf = (settings: z.ZodType, node: Node, name: string): DatabaseFault[] =>
   settings.safeParse(attrsOf(node)).error?.issues.map(({ path, message }) => ({
     message: `"${path.join('.')}" of ${name} is not valid: ${message}`,
   })) ?? []
 
-function settingsFaults(database: Node): Fault[] {
+function settingsFaults(database: Node): DatabaseFault[] {
   const properties = propertiesOf(database)
-  const repeats = (name: 'id' | 'name'): Fault[] =>
+  const repeats = (name: 'id' | 'name'): DatabaseFault[] =>
     properties
       .filter((one, i) => properties.findIndex((other) => other[name] === one[name]) < i)
       .map((one) => ({ message: `Two properties have the ${name} ${quote(one[name])}` }))
@@ -38,8 +38,8 @@ function settingsFaults(database: Node): Fault[] {
   ]
 }
 
-function rowFaults(row: Node, properties: readonly Property[]): Fault[] {
-  const faults: Fault[] =
+function rowFaults(row: Node, properties: readonly Property[]): DatabaseFault[] {
+  const faults: DatabaseFault[] =
     typeof attrsOf(row).id === 'string' ? [] : [{ message: 'A row needs an "id". database.addRow gives it one' }]
   const seen = new Set<Property>()
   for (const cell of row.children.filter((child) => !isPage(child))) {
@@ -61,7 +61,7 @@ function rowFaults(row: Node, properties: readonly Property[]): Fault[] {
   return faults
 }
 
-function assertNoneNew(faults: readonly Fault[], earlier: () => readonly Fault[]): void {
+function assertNoneNew(faults: readonly DatabaseFault[], earlier: () => readonly DatabaseFault[]): void {
   const excused = new Set(faults.length > 0 ? earlier().map(({ message }) => message) : [])
   const fault = faults.find(({ message }) => !excused.has(message))
   if (!fault) return
@@ -95,12 +95,12 @@ export function assertValidDatabases(before: Node, after: Node): void {
     const isSameHeader = a?.node.firstChild === b?.node.firstChild
     if (!b || (isSameHeader && sameMarkup(a!.node, b.node))) continue
     assertNoneNew(settingsFaults(b.node), () => (a ? settingsFaults(a.node) : []))
-    const inRows = (database: Node): Fault[] =>
+    const inRows = (database: Node): DatabaseFault[] =>
       database.children.filter(isDatabaseRow).flatMap((row) => rowFaults(row, propertiesOf(database)))
     if (a && !isSameHeader) assertNoneNew(inRows(b.node), () => inRows(a.node))
   }
   for (const versions of rows) {
-    const faultsOf = (side: 'a' | 'b'): Fault[] => {
+    const faultsOf = (side: 'a' | 'b'): DatabaseFault[] => {
       const row = versions[side]
       return row && isDatabase(row.parent!.node) ? rowFaults(row.node, propertiesOf(row.parent!.node)) : []
     }

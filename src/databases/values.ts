@@ -19,7 +19,7 @@ export type PropertyType = (typeof PROPERTY_TYPES)[number]
 /** Cells of these types hold rich text, which merges as people type. The others hold one value, which is set whole. */
 export const holdsText = (type: unknown): boolean => type === 'title' || type === 'text'
 
-interface Kind {
+interface ValueRules {
   /** Leaves text that it does not understand as it is, for `fits` to refuse. */
   read?(text: string): unknown
   fits(value: unknown, options: readonly string[]): boolean
@@ -44,7 +44,7 @@ const BOXES = new Map([
 ])
 const date = z.union([z.iso.date(), z.iso.datetime({ offset: true, local: true })])
 
-const KINDS: Partial<Record<PropertyType, Kind>> = {
+const RULES: Partial<Record<PropertyType, ValueRules>> = {
   number: {
     read: (text) => (/^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : text),
     fits: Number.isFinite,
@@ -72,13 +72,13 @@ const KINDS: Partial<Record<PropertyType, Kind>> = {
   },
   person: { read: listIn, fits: (value) => isListOf(value, isName), allowed: () => ['user ids, in a list'] },
 }
-const NOTHING: Kind = { fits: () => false, allowed: () => ['nothing: it is pressed with database.pressButton'] }
-const kindOf = (type: PropertyType): Kind => (Object.hasOwn(KINDS, type) ? KINDS[type]! : NOTHING)
+const NOTHING: ValueRules = { fits: () => false, allowed: () => ['nothing: it is pressed with database.pressButton'] }
+const rulesOf = (type: PropertyType): ValueRules => (Object.hasOwn(RULES, type) ? RULES[type]! : NOTHING)
 
 /** The value to store for one that is given as it is, or as text. */
 export function readValue(type: PropertyType, given: unknown): unknown {
   const text = typeof given === 'string' ? given.trim() : undefined
-  const { read = String } = kindOf(type)
+  const { read = String } = rulesOf(type)
   const value = text === undefined ? given : text && read(text)
   const isEmpty =
     value === '' || (value === false && type === 'checkbox') || (Array.isArray(value) && value.length === 0)
@@ -90,5 +90,5 @@ export function allowedInstead(
   { type, options }: { type: PropertyType; options: readonly string[] },
   value: unknown,
 ): readonly string[] | undefined {
-  return value == null || kindOf(type).fits(value, options) ? undefined : kindOf(type).allowed(options)
+  return value == null || rulesOf(type).fits(value, options) ? undefined : rulesOf(type).allowed(options)
 }

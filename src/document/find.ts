@@ -208,11 +208,8 @@ export function attrsMatching(node: Node, matches: (text: string) => unknown): s
     const { type, attrs } = markupOf(holder)
     const { setBy } = layoutOf(holder)
     if (setBy) return matches(readerText(holder)) ? [`a cell that ${setBy} sets, in`] : []
-    return attrs
-      ? WORDY_ATTRS.filter((name) => typeof attrs[name] === 'string' && matches(attrs[name])).map(
-          (name) => `${name} of ${type}`,
-        )
-      : []
+    const names = attrs ? WORDY_ATTRS.filter((name) => typeof attrs[name] === 'string' && matches(attrs[name])) : []
+    return names.map((name) => `${name} of ${type}`)
   })
 }
 

@@ -125,7 +125,7 @@ export class BlockIds {
   }
 
   /**
-   * Names the unbroken stretch of twins around `block`. Its length is part of each id, so when one of several equal
+   * Gives ids to the twins that stand next to each other around `block`. Their number is part of each id, so when one of several equal
    * neighbours goes, their ids all lapse instead of shifting to the next block.
    */
   private nameTwinsAround(block: Block, parent: Block): void {

@@ -93,7 +93,7 @@ export class Projector {
     return createNode('container', readMarkup(json), blocks, this.marks(json))
   }
 
-  /** Siblings as blocks, with each stretch of inline nodes gathered in a run. */
+  /** Siblings as blocks, with neighbouring inline nodes gathered in a run. */
   blocks(siblings: readonly JsonNode[], amongText = false): Node[] {
     const mixed = amongText || siblings.some((json) => json.type === 'text')
     const isInline = (json: JsonNode | undefined): boolean => mixed && !!json && !this.schema.isStructural(json.type)
@@ -159,7 +159,7 @@ function markToJson(item: Node | Mark): JsonMark {
   return { type, ...extra, ...(attrs && Object.keys(attrs).length > 0 && { attrs }) }
 }
 
-/** A node without its text or children. */
+/** A node's type, attributes and marks, without its text or children. */
 export function shellToJson(node: Node): JsonNode {
   const carrier = node.marks.find(isCarrier)
   const marks = marksOf(node)

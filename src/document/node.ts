@@ -14,7 +14,7 @@ export interface Markup {
   readonly extra?: Attrs | undefined
 }
 
-interface Info extends Markup {
+interface NodeInfo extends Markup {
   /** Follows a node through edits and moves. Unique in a document, and meaningless outside this process. */
   readonly key: number
 }
@@ -47,19 +47,19 @@ let lastKey = 0
 /** `NodeType.create` would copy each node's attributes into a dictionary, which doubles the time and memory to open a file. */
 const ProjectedNode = Node as unknown as new (
   type: NodeType,
-  info: Info,
+  info: NodeInfo,
   content: Fragment,
   marks: readonly Mark[],
 ) => Node
 
-function create(type: NodeType, markup: Markup, key: number, content: Content, marks?: readonly Mark[]): Node {
-  const info: Info = { key, type: markup.type, attrs: markup.attrs, extra: markup.extra }
+function create(type: NodeType, markup: Markup, key: number, content: Children, marks?: readonly Mark[]): Node {
+  const info: NodeInfo = { key, type: markup.type, attrs: markup.attrs, extra: markup.extra }
   return new ProjectedNode(type, info, Fragment.from(content), marks ?? Mark.none)
 }
 
-type Content = Fragment | readonly Node[] | undefined
+type Children = Fragment | readonly Node[] | undefined
 
-export function createNode(kind: Kind, markup: Markup, content?: Content, marks?: readonly Mark[]): Node {
+export function createNode(kind: Kind, markup: Markup, content?: Children, marks?: readonly Mark[]): Node {
   return create(projection.nodes[kind]!, markup, ++lastKey, content, marks)
 }
 
@@ -72,7 +72,7 @@ export function createMark({ type, attrs, extra }: Markup): Mark {
 export const markupOf = (item: Node | Mark): Markup => (item.type === textType ? TEXT : (item.attrs as Markup))
 export const typeOf = (item: Node | Mark): string => markupOf(item).type
 export const attrsOf = (item: Node | Mark): Attrs => markupOf(item).attrs ?? NO_ATTRS
-export const keyOf = (node: Node): number => (node.attrs as Info).key
+export const keyOf = (node: Node): number => (node.attrs as NodeInfo).key
 export const isRun = (node: Node): boolean => typeOf(node) === RUN
 export const isContainer = (node: Node): boolean => node.type === containerType
 
@@ -109,6 +109,13 @@ export function withChildren(node: Node, children: readonly Node[]): Node {
   const same = children.length === node.childCount && children.every((child, i) => child === node.children[i])
   return same ? node : node.copy(Fragment.from(children))
 }
+
+/** The node with each child replaced by what `map` gives for it: one node, or a list of any number. */
+export const mapChildren = (node: Node, map: (child: Node, index: number) => Node | readonly Node[]): Node =>
+  withChildren(node, node.children.flatMap(map))
+
+export const filterChildren = (node: Node, keep: (child: Node) => boolean): Node =>
+  withChildren(node, node.children.filter(keep))
 
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)

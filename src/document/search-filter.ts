@@ -1,5 +1,5 @@
 /**
- * Spares a search most blocks of a long document. Each child of a large container gets a small Bloom filter of the
+ * Lets a search skip most blocks of a long document. Each child of a large container gets a small Bloom filter of the
  * letter triples in its text, all in one array, so ruling a child out touches one number and not its nodes.
  */
 import type { Node } from 'prosemirror-model'
@@ -98,7 +98,7 @@ export function walkCandidates(range: Range, text: string, visit: (block: Block)
   const search = ({ parent, from, to }: Range): void => {
     const bits = wanted.length > 0 && to - from >= MIN_CHILDREN ? filtersOf(parent.node) : undefined
     for (let index = from; index < to; index++) {
-      // Each word of the filter may rule out a stretch of children; a candidate is one that none rules out.
+      // Each word of the filter may rule out many children in a row; a candidate is one that none rules out.
       for (let agreed = 0, n = 0; bits && agreed < wanted.length && index < to; n = (n + 1) % wanted.length) {
         const next = nextWith(bits, wanted[n]![0], wanted[n]![1], index, to)
         agreed = next === index ? agreed + 1 : 1

@@ -82,10 +82,6 @@ export function titleOf(doc: Node): string {
   const body = bodyOf(doc)
   const opening = { parent: body, from: 0, to: Math.min(body.node.childCount, 10) }
   const heading = headingsIn(opening).find(({ text }) => text.trim() !== '')
-  const text = (): string =>
-    readerText(
-      doc.firstChild && typeOf(doc.firstChild) === 'frontMatter' ? doc.cut(doc.firstChild.nodeSize) : doc,
-      1000,
-    )
-  return clip((heading?.text ?? text()).trim().split('\n')[0]!, 80)
+  const skip = doc.firstChild && typeOf(doc.firstChild) === 'frontMatter' ? doc.firstChild.nodeSize : 0
+  return clip((heading?.text ?? readerText(skip ? doc.cut(skip) : doc, 1000)).trim().split('\n')[0]!, 80)
 }

@@ -14,17 +14,32 @@ type Token = string | number
 /** Myers' algorithm is quadratic in the edits. This many take a few milliseconds. */
 const MAX_EDITS = 300
 
+/** By binary search, the first index that passes a test which all later ones pass too; or else `length`. */
+export function firstIndex(length: number, test: (index: number) => boolean): number {
+  let low = 0
+  for (let high = length; low < high; ) {
+    const middle = (low + high) >> 1
+    if (test(middle)) high = middle
+    else low = middle + 1
+  }
+  return low
+}
+
+/** The items in groups of neighbours. `joins` says whether an item belongs to the group that began with `first`. */
+export function groupAdjacent<T>(items: readonly T[], joins: (item: T, first: T) => unknown): T[][] {
+  const groups: T[][] = []
+  for (const item of items)
+    if (groups.length > 0 && joins(item, groups.at(-1)![0]!)) groups.at(-1)!.push(item)
+    else groups.push([item])
+  return groups
+}
+
 /** The indexes of a longest strictly increasing subsequence. */
 export function longestIncreasing(values: readonly number[]): number[] {
   const tails: number[] = []
   const previous = new Int32Array(values.length)
   values.forEach((value, i) => {
-    let [low, high] = [0, tails.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if (values[tails[middle]!]! < value) low = middle + 1
-      else high = middle
-    }
+    const low = firstIndex(tails.length, (n) => values[tails[n]!]! >= value)
     previous[i] = tails[low - 1] ?? -1
     tails[low] = i
   })

@@ -1,9 +1,10 @@
 /** Text as a reader sees it, and edits addressed by offsets in that text. */
 
 import type { Mark, Node } from 'prosemirror-model'
-import { attrsOf, cachedByNode, createText, isContainer, withChildren } from './node.ts'
+import { attrsOf, cachedByNode, createText, isContainer, mapChildren, withChildren } from './node.ts'
 import { hasHeader, layoutOf } from './schema/own-nodes.ts'
 import { isRow, roleOf } from './schema/roles.ts'
+import { firstIndex } from './sequence.ts'
 
 /** The attribute that holds the words an inline atom shows, such as a mention's name. */
 export function labelAttr(node: Node): string | undefined {
@@ -69,15 +70,12 @@ export interface Leaf {
 export function mapLeaves(textblock: Node, map: (leaf: Leaf) => readonly Node[]): Node {
   let offset = 0
   const rebuild = (parent: Node): Node =>
-    withChildren(
-      parent,
-      parent.children.flatMap((node) => {
-        if (node.childCount > 0) return [rebuild(node)].filter((rebuilt) => rebuilt.childCount > 0)
-        const from = offset
-        offset += leafText(node).length
-        return map({ node, from, to: offset })
-      }),
-    )
+    mapChildren(parent, (node) => {
+      if (node.childCount > 0) return [rebuild(node)].filter((rebuilt) => rebuilt.childCount > 0)
+      const from = offset
+      offset += leafText(node).length
+      return map({ node, from, to: offset })
+    })
   return rebuild(textblock)
 }
 
@@ -113,14 +111,10 @@ export interface Span {
 
 /** The items, sorted and not overlapping, that share characters with `span`. */
 export function overlapping<T extends Span>(items: readonly T[], span: Span): T[] {
-  let [low, high] = [0, items.length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if (items[middle]!.to <= span.from) low = middle + 1
-    else high = middle
-  }
-  for (high = low; high < items.length && items[high]!.from < span.to; ) high++
-  return items.slice(low, high)
+  const from = firstIndex(items.length, (i) => items[i]!.to > span.from)
+  let to = from
+  while (to < items.length && items[to]!.from < span.to) to++
+  return items.slice(from, to)
 }
 
 function cutLeaf(leaf: Leaf, from: number, to: number): Node[] {

@@ -1,4 +1,5 @@
 /** Paragraphs, quotes and lists as a document's family builds them. Every reader of a format makes its blocks here. */
+
 import type { Node } from 'prosemirror-model'
 import {
   type Attrs,
@@ -13,6 +14,7 @@ import {
 import { Units } from '../document/patch/inline.ts'
 import { shapeContainer } from '../document/schema/fit.ts'
 import { isFlatItem, isParagraph, roleOf } from '../document/schema/roles.ts'
+import { groupAdjacent } from '../document/sequence.ts'
 import { markupFor, type ReadOptions } from './shorthand/read-inline.ts'
 
 /** What `BlockBuilder.item` made of one item. A task has `checked`. */
@@ -38,7 +40,7 @@ export class BlockBuilder {
     return shapeContainer(markup, children, this.options.schema)
   }
 
-  /** Whether the family has a block of text for what others have a container for. */
+  /** Whether this is one block of text here and a container elsewhere, as BlockNote's quotes and items are. */
   protected isFlat(name: string): boolean {
     const { schema } = this.options
     const alias = schema.family.aliases?.[name]
@@ -53,16 +55,11 @@ export class BlockBuilder {
     const isBlock = (node: Node): boolean =>
       (roleOf(node) === 'image' || typeOf(node) === schema.family.aliases?.image) && !schema.isInline(typeOf(node))
     if (!content.some(isBlock)) return [paragraphOf(content)]
-    const stretches: (Node | Node[])[] = [[]]
-    for (const node of content) {
-      if (!isBlock(node)) (stretches.at(-1) as Node[]).push(node)
-      else stretches.push(this.imageBlock(node), [])
-      if (isBlock(node) && node.marks.length > 0)
-        warn('Images are blocks in this schema, so a link or mark around one was left out.')
-    }
+    if (content.some((node) => isBlock(node) && node.marks.length > 0))
+      warn('Images are blocks in this schema, so a link or mark around one was left out.')
     const hasContent = (node: Node): boolean => (node.isText ? node.text!.trim() !== '' : roleOf(node) !== 'hardBreak')
-    return stretches.flatMap((part) =>
-      !Array.isArray(part) ? part : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
+    return groupAdjacent(content, (node, first) => !isBlock(node) && !isBlock(first)).flatMap((part) =>
+      isBlock(part[0]!) ? this.imageBlock(part[0]!) : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
     )
   }
 
@@ -103,21 +100,15 @@ export class BlockBuilder {
         i === 0 && start !== undefined && items[0]!.checked === undefined ? withAttrs(node, { start }) : node,
       )
     const { mixesTasks } = this.options.schema.traits
-    const groups: BuiltItem[][] = []
-    for (const item of items) {
-      const last = groups.at(-1)
-      if (last && (mixesTasks || (last[0]!.checked === undefined) === (item.checked === undefined))) last.push(item)
-      else groups.push([item])
-    }
+    const isTask = ({ checked }: BuiltItem): boolean => checked !== undefined
+    const groups = groupAdjacent(items, (item, first) => mixesTasks || isTask(item) === isTask(first))
     return groups.map((group) => {
-      const isTasks = group.every(({ checked }) => checked !== undefined) && !(mixesTasks && isOrdered)
+      const isTasks = group.every(isTask) && !(mixesTasks && isOrdered)
       const markup = isTasks
         ? this.markup('taskList', attrs)
         : this.markup(isOrdered ? 'orderedList' : 'bulletList', { start, ...attrs })
-      return this.container(
-        markup,
-        group.flatMap((item) => item.nodes),
-      )
+      const content = group.flatMap((item) => item.nodes)
+      return this.container(markup, content)
     })
   }
 }

@@ -1,11 +1,8 @@
 /** What the text formats share about a file's bytes. */
+
 import { isUtf8 } from 'node:buffer'
 import { StetError } from '../document/errors.ts'
-
-export interface Span {
-  readonly from: number
-  readonly to: number
-}
+import type { Span } from '../document/text.ts'
 
 /** Replaces the bytes of a span. A series of splices is sorted, and all refer to the same original bytes. */
 export interface Splice extends Span {

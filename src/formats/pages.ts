@@ -56,6 +56,10 @@ function startIndex({ range, start }: PageRequest): number {
   return Math.min(Math.max(index, range.from), range.to)
 }
 
+function pageOf<Content>(request: PageRequest, content: Content, to: number, next?: Bookmark): Page<Content> {
+  return { content, from: startIndex(request) - request.range.from, to: to - request.range.from, next }
+}
+
 /** The first line of a page of text. */
 export const headerLine = (revision: string, from: number, to: number, total: number, next?: string): string =>
   `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${next}` : ''} -->`
@@ -130,12 +134,7 @@ export function textPage(request: PageRequest, { name: format, linesOf }: TextFo
   const output: string[] = []
   let left = request.bytes
   const first = startIndex(request)
-  const page = (to: number, next?: Bookmark): Page<string> => ({
-    content: output.join('\n'),
-    from: first - range.from,
-    to: to - range.from,
-    next,
-  })
+  const page = (to: number, next?: Bookmark): Page<string> => pageOf(request, output.join('\n'), to, next)
   const hasRoom = (bytes: number, lines: number): boolean =>
     bytes <= left && output.length + lines <= maxLinesFor(request.bytes)
 
@@ -218,12 +217,7 @@ export function jsonPage(request: PageRequest): Page<JsonBlock[]> {
   const { range, start, idOf, onShown } = request
   const content: JsonBlock[] = []
   const first = startIndex(request)
-  const page = (to: number, next?: Bookmark): Page<JsonBlock[]> => ({
-    content,
-    from: first - range.from,
-    to: to - range.from,
-    next,
-  })
+  const page = (to: number, next?: Bookmark): Page<JsonBlock[]> => pageOf(request, content, to, next)
   let left = request.bytes
   for (let index = first; index < range.to; index++) {
     const block = childOf(range.parent, index)

@@ -312,3 +312,10 @@ test('a file is listed by the title in its front matter, or by its first heading
   const folder = folderWith({ 'a.md': '---\ntitle: "Plan"\n---\n# Other', 'b.markdown': 'x\n\n# Trip', 'c.mdx': '' })
   expect((await agentIn(folder).call('doc_list')).documents.map(({ title }) => title)).toEqual(['Plan', 'Trip', ''])
 })
+
+test.each(['', '# ', '> '])("a link's title of several lines is written on one, after %j", async (lead) => {
+  const definition = "[ferry]: /old 'Daily\r\nat six'\r\n\r\n"
+  const { agent, text } = markdownFile(`${definition}${lead}[ferry]\r\n`)
+  await agent.run({ op: 'link.set', find: 'ferry', href: '/new' })
+  expect(text()).toBe(`${definition}${lead}[ferry](/new "Daily&#10;at six")\r\n`)
+})

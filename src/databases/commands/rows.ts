@@ -8,10 +8,10 @@ import { type Attrs, keyOf } from '../../document/node.ts'
 import { mergeInline } from '../../formats/shorthand/merge-inline.ts'
 import { readInline } from '../../formats/shorthand/read.ts'
 import {
+  type CellEntry,
   cellOf,
   createCell,
   createRow,
-  type Entry,
   isDatabase,
   isPage,
   type Property,
@@ -30,8 +30,8 @@ export function entriesFor(
   properties: readonly Property[],
   given: Attrs,
   isLiteral = false,
-): Map<Property, Entry> {
-  const entryFor = ({ type, name }: Property, value: unknown): Entry => {
+): Map<Property, CellEntry> {
+  const entryFor = ({ type, name }: Property, value: unknown): CellEntry => {
     if (!holdsText(type)) return { value }
     const words = String(value ?? '')
     if ((typeof value === 'object' && value !== null) || !words.isWellFormed())
@@ -42,12 +42,8 @@ export function entriesFor(
         : readInline(words.replace(/\r?\n/g, '<br>'), readOptions(draft)),
     }
   }
-  return new Map(
-    Object.entries(given).map(([name, value]) => [
-      propertyNamed(properties, name),
-      entryFor(propertyNamed(properties, name), value),
-    ]),
-  )
+  const named = Object.entries(given).map(([name, value]) => [propertyNamed(properties, name), value] as const)
+  return new Map(named.map(([property, value]) => [property, entryFor(property, value)]))
 }
 
 export function newRow(draft: Draft, database: Node, given: Attrs, isLiteral = false): Node {
@@ -55,7 +51,7 @@ export function newRow(draft: Draft, database: Node, given: Attrs, isLiteral = f
   return createRow(propertiesOf(database), (property) => entries.get(property))
 }
 
-export function withEntries(draft: Draft, row: Node, entries: ReadonlyMap<Property, Entry>): Node {
+export function withEntries(draft: Draft, row: Node, entries: ReadonlyMap<Property, CellEntry>): Node {
   return [...entries].reduce((edited, [property, entry]) => {
     const cell = createCell(storedId(row), property, entry)
     return withCell(edited, cell, (old) => mergeInline(old.children, cell.children, draft.schema))
@@ -65,17 +61,9 @@ export function withEntries(draft: Draft, row: Node, entries: ReadonlyMap<Proper
 /** Beside a row, or at an end of a database. */
 export function placeForRow(block: Block, where?: Position): Range {
   const parent = isDatabase(block.node) ? block : block.parent!
-  const beside = block.index + Number(where !== 'before')
-  const index =
-    where === 'start'
-      ? 1
-      : where === 'end'
-        ? parent.node.childCount
-        : parent !== block
-          ? beside
-          : where === 'before'
-            ? 1
-            : parent.node.childCount
+  const isAtEnd = parent === block || where === 'start' || where === 'end'
+  const isBefore = where === 'start' || where === 'before'
+  const index = isAtEnd ? (isBefore ? 1 : parent.node.childCount) : block.index + Number(!isBefore)
   return { parent, from: index, to: index }
 }
 

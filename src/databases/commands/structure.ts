@@ -7,16 +7,25 @@ import { literalText } from '../../commands/replacing.ts'
 import { type Block, closest, rangeOf, unitOf } from '../../document/blocks.ts'
 import { quote } from '../../document/errors.ts'
 import { gridOf } from '../../document/grid.ts'
-import { type Attrs, attrsOf, isObject, withAttrs, withChildren, withMarkup } from '../../document/node.ts'
+import {
+  type Attrs,
+  attrsOf,
+  filterChildren,
+  isObject,
+  mapChildren,
+  withAttrs,
+  withChildren,
+  withMarkup,
+} from '../../document/node.ts'
 import { isParagraph, isTable } from '../../document/schema/roles.ts'
 import { inlineText } from '../../document/text.ts'
 import {
+  type CellEntry,
   cellOf,
   createCell,
   createDatabase,
   createProperty,
   createRow,
-  type Entry,
   isDatabaseRow,
   type Property,
   propertiesOf,
@@ -96,7 +105,9 @@ function fromTable(draft: Draft, table: Block, title: string, given: readonly At
     { title },
     withTitle([...columns, ...given.filter(({ name }) => !names.includes(name as string))]).map(createProperty),
   )
-  const entryIn = (line: readonly Node[][], { name }: Property): Entry => ({ content: line[names.indexOf(name)] ?? [] })
+  const entryIn = (line: readonly Node[][], { name }: Property): CellEntry => ({
+    content: line[names.indexOf(name)] ?? [],
+  })
   return withChildren(database, [
     ...database.children,
     ...lines.map((line) => createRow(propertiesOf(database), (one) => entryIn(line, one))),
@@ -148,15 +159,8 @@ function reshape(
 ): void {
   const header = withChildren(database.node.firstChild!, properties)
   const now = propertiesOf(withChildren(database.node, [header]))
-  draft.update([
-    [
-      database,
-      withChildren(database.node, [
-        header,
-        ...database.node.children.slice(1).map((row) => (isDatabaseRow(row) ? editRow(row, now) : row)),
-      ]),
-    ],
-  ])
+  const edit = (child: Node, i: number): Node => (i === 0 ? header : isDatabaseRow(child) ? editRow(child, now) : child)
+  draft.update([[database, mapChildren(database.node, edit)]])
 }
 
 const addProperty = defineDatabaseCommand({
@@ -247,16 +251,10 @@ const removeProperty = defineDatabaseCommand({
     }
     const form = attrsOf(database.node).form as Form | null | undefined
     const questions = form?.questions?.filter((question) => question.property !== id)
-    const shell =
-      questions && questions.length < form!.questions!.length
-        ? withAttrs(database.node, { form: { ...form, questions } })
-        : database.node
-    reshape(
-      draft,
-      { ...database, node: shell },
-      database.node.firstChild!.children.filter((other) => other !== node),
-      (row) => withChildren(row, row.children.filter(isOther)),
-    )
+    const isAsked = questions && questions.length < form!.questions!.length
+    const updated = isAsked ? withAttrs(database.node, { form: { ...form, questions } }) : database.node
+    const others = database.node.firstChild!.children.filter((other) => other !== node)
+    reshape(draft, { ...database, node: updated }, others, (row) => filterChildren(row, isOther))
   },
 })
 

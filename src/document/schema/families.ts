@@ -1,26 +1,8 @@
 /** The schemas that Stet recognises. Each says which types new content gets, and where they may stand. */
+
 import type { AttributeSpec, MarkSpec, NodeSpec } from 'prosemirror-model'
 import type { Attrs, Markup } from '../node.ts'
-
-/** How a family differs from Tiptap. Other code asks for a trait, and never which family or format it has. */
-export interface Traits {
-  /** The file format decides what a document can hold, so no `--schema` adds to it. */
-  readonly fixedByFormat: boolean
-  /** Raw HTML, formulas and line wraps are kept as typed. A copy to or from another format needs the common form. */
-  readonly keepsSource: boolean
-  /** An empty paragraph, or a space at either end of a block, cannot be stored. */
-  readonly dropsBlanks: boolean
-  /** Any list, numbered or not, can hold tasks among its other items. */
-  readonly mixesTasks: boolean
-  /** A cell is one line and is never merged. The first row is the header, and aligns the columns. */
-  readonly pipeTables: boolean
-  /** As a published JSON Schema demands: no null or unknown attributes, and those without a default are required. */
-  readonly strictAttrs: boolean
-  /** A mention or a hard break in bold text is not bold itself. */
-  readonly marksOnlyText: boolean
-  /** The subtasks of a task are a list that follows the task, and is not inside it. */
-  readonly subtasksFollow: boolean
-}
+import type { Traits } from './traits.ts'
 
 /** What a node or mark with these attributes is in the common form, if that has a counterpart. */
 type ToCommon = Readonly<Record<string, (attrs: Attrs) => Markup | undefined>>
@@ -53,7 +35,8 @@ const part = (content: string, defaults = {}): NodeSpec => ({ content, attrs: at
 const atom = (defaults = {}): NodeSpec => ({ group: 'inline', inline: true, attrs: attrs(defaults) })
 const mark = (defaults = {}): MarkSpec => ({ attrs: attrs(defaults) })
 const code = (defaults = {}): NodeSpec => ({ ...block('text*', defaults), marks: '', code: true })
-const cell = (content: string): NodeSpec => part(content, { colspan: 1, rowspan: 1, colwidth: null })
+const cell = (content: string, more = {}): NodeSpec =>
+  part(content, { colspan: 1, rowspan: 1, colwidth: null, ...more })
 const text: NodeSpec = { group: 'inline' }
 
 /** Stet's own nodes. docs/databases.md describes them. */
@@ -167,15 +150,11 @@ const holding = (types: string, defaults = {}): NodeSpec => ({
   ...block(`(${types.replaceAll(' ', ' | ')})+`, defaults),
   marks: '',
 })
+const ungrouped = ({ group: _, ...spec }: NodeSpec): NodeSpec => spec
 const IN_QUOTE = 'paragraph bulletList orderedList codeBlock mediaSingle mediaGroup extension'
 const IN_PANEL = `${IN_QUOTE} heading taskList decisionList rule`
 const IN_CELL = `${IN_PANEL} panel blockquote blockCard embedCard`
-const adfCell = part(holding(`${IN_CELL} nestedExpand`).content!, {
-  colspan: 1,
-  rowspan: 1,
-  colwidth: null,
-  background: null,
-})
+const adfCell = cell(holding(`${IN_CELL} nestedExpand`).content!, { background: null })
 
 /** The kind of a GitHub alert, by the type of a panel. */
 const ALERTS = new Map(Object.entries({ tip: 'TIP', success: 'TIP', warning: 'WARNING', error: 'CAUTION' }))
@@ -224,10 +203,7 @@ const adf: Family = {
     blockquote: holding(IN_QUOTE),
     bulletList: block('listItem+'),
     orderedList: block('listItem+', { order: 1 }),
-    listItem: {
-      content: holding('paragraph codeBlock bulletList orderedList taskList mediaSingle extension').content!,
-      marks: '',
-    },
+    listItem: ungrouped(holding('paragraph codeBlock bulletList orderedList taskList mediaSingle extension')),
     taskList: block('taskItem (taskItem | taskList)*', { localId: null }),
     taskItem: part('inline*', { localId: null, state: 'TODO' }),
     decisionList: block('decisionItem+', { localId: null }),
@@ -236,7 +212,7 @@ const adf: Family = {
     rule: block(''),
     panel: required(holding(`${IN_PANEL} blockCard`), 'panelType'),
     expand: holding(`${IN_CELL} table nestedExpand`, { title: null }),
-    nestedExpand: required({ content: holding(`${IN_PANEL} panel blockquote`).content!, marks: '' }, 'title'),
+    nestedExpand: required(ungrouped(holding(`${IN_PANEL} panel blockquote`)), 'title'),
     layoutSection: part('layoutColumn{2,}'),
     layoutColumn: required(part('block+'), 'width'),
     mediaSingle: block('media caption?', { layout: null }),

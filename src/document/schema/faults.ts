@@ -12,7 +12,7 @@ import { isTable, roleOfMarkType, roleOfType, TASK_STATES } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
 interface Fault {
-  /** What tells it from other faults, where the message shortens that. */
+  /** The full address or HTML, where the message clips it. Two faults are the same if this is. */
   readonly subject?: string
   readonly message: string
   readonly allowed?: () => string[]
@@ -92,12 +92,8 @@ function checkAttrs(item: Node | Mark, isMark: boolean, schema: DocumentSchema, 
       faults.push({ message: `${type} has no attribute "${name}"`, allowed: () => types.attrNames(type), advice })
     }
     const pattern = strict && schema.family.values?.[`${type}.${name}`]
-    const rule =
-      values && Object.hasOwn(values, name)
-        ? ruleFrom(values[name]!)
-        : pattern
-          ? matching(pattern)
-          : role && Object.hasOwn(ROLE_RULES[role] ?? {}, name) && ROLE_RULES[role]![name]
+    const common = role && Object.hasOwn(ROLE_RULES[role] ?? {}, name) && ROLE_RULES[role]![name]
+    const rule = values && Object.hasOwn(values, name) ? ruleFrom(values[name]!) : pattern ? matching(pattern) : common
     if (typeof rule === 'object' && !rule.test(value)) {
       const message = `${name} of ${type} cannot be ${clip(JSON.stringify(value), 40)}`
       faults.push({ message, allowed: () => rule.allowed })
@@ -189,7 +185,7 @@ export function faultWarning(doc: Node, schema: DocumentSchema): string | undefi
 
 const excusedNodes = new WeakSet<Node>()
 
-/** For a block that its document has held, and that a person puts back as it was. */
+/** Lets a faulty block through the check. It is for one that a person cuts and pastes back unchanged. */
 export const excuseFaults = (node: Node): void => void excusedNodes.add(node)
 
 /** Throws SCHEMA_VIOLATION if `after` has a fault that `before` has not. */

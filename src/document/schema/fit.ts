@@ -1,9 +1,11 @@
 /** Giving new blocks the shape that the document's schema expects. */
+
 import { Fragment, type Node } from 'prosemirror-model'
 import {
   type Attrs,
   attrsOf,
   createNode,
+  filterChildren,
   isContainer,
   isRun,
   type Markup,
@@ -13,6 +15,7 @@ import {
   withChildren,
   withMarkup,
 } from '../node.ts'
+import { groupAdjacent } from '../sequence.ts'
 import { isAlwaysContainer, isItem, isList, isParagraph, isRow, type Role, roleOf, roleOfType } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
 
@@ -53,37 +56,23 @@ export const nestsBeside = (list: string, schema: DocumentSchema): boolean =>
   schema.childrenOf(list).includes(list) &&
   !schema.childrenOf(schema.nodes.require('taskItem')).includes(list)
 
-/** The items of a list, with the lists under them where that list has those. */
+/** The children of a list, with each sublist moved into its item or after it, as this type of list has them. */
 function renest(list: string, nodes: readonly Node[], schema: DocumentSchema): readonly Node[] {
   if (!schema.traits.subtasksFollow || !/List$/.test(roleOfType(list) ?? '')) return nodes
   if (nestsBeside(list, schema)) {
-    const asTasks = (inner: Node): Node =>
-      withFreshId(
-        withChildren(
-          withMarkup(inner, { type: list, attrs: carryAttrs(inner, list, schema) }),
-          fitBlocks(list, inner.children, schema),
-        ),
-        schema,
-      )
-    return nodes.flatMap((node) => {
-      const lists = isItem(node) ? node.children.filter(isList) : []
-      const own =
-        lists.length > 0
-          ? withChildren(
-              node,
-              node.children.filter((child) => !isList(child)),
-            )
-          : node
-      return [own, ...lists.map((inner) => (typeOf(inner) === list ? inner : asTasks(inner)))]
-    })
+    const asTasks = (inner: Node): Node => {
+      if (typeOf(inner) === list) return inner
+      const retyped = withMarkup(inner, { type: list, attrs: carryAttrs(inner, list, schema) })
+      return withFreshId(withChildren(retyped, fitBlocks(list, inner.children, schema)), schema)
+    }
+    return nodes.flatMap((node) =>
+      isItem(node)
+        ? [filterChildren(node, (child) => !isList(child)), ...node.children.filter(isList).map(asTasks)]
+        : node,
+    )
   }
   if (schema.childrenOf(list).includes(list)) return nodes
-  const items: Node[] = []
-  for (const node of nodes) {
-    const owner = isList(node) ? items.pop() : undefined
-    items.push(owner ? withChildren(owner, [...owner.children, node]) : node)
-  }
-  return items
+  return groupAdjacent(nodes, isList).map(([item, ...lists]) => withChildren(item!, [...item!.children, ...lists]))
 }
 
 /** Blocks as `parent` holds them: its own sort of paragraph and of item, and its wrappers. */
@@ -139,17 +128,11 @@ export function asItemOf(list: string, item: Node, schema: DocumentSchema): Node
 /** Text that sits directly in a node cannot be several paragraphs, so neighbouring runs become lines of one. */
 export function joinRuns(node: Node, schema: DocumentSchema): Node {
   const lineBreak = schema.nodes.forRole('hardBreak')
-  const joined: Node[] = []
-  for (const child of node.children) {
-    const last = joined.at(-1)
-    if (!last || !isRun(last) || !isRun(child) || !lineBreak) joined.push(child)
-    else
-      joined[joined.length - 1] = withChildren(last, [
-        ...last.children,
-        createNode('inline', { type: lineBreak }),
-        ...child.children,
-      ])
-  }
+  if (!lineBreak) return node
+  const line = (run: Node): Node[] => [createNode('inline', { type: lineBreak }), ...run.children]
+  const joined = groupAdjacent(node.children, (child, first) => isRun(child) && isRun(first)).map(([first, ...rest]) =>
+    rest.length > 0 ? withChildren(first!, [...first!.children, ...rest.flatMap(line)]) : first!,
+  )
   return withChildren(node, joined)
 }
 
@@ -177,13 +160,8 @@ export function fill(node: Node, schema: DocumentSchema): Node {
   const before = spec.contentMatch.fillBefore(content)
   const after = before && spec.contentMatch.matchFragment(before.append(content))?.fillBefore(Fragment.empty, true)
   if (!before || !after) return node
-  const project = (filler: Node): Node =>
-    complete(
-      createNode(filler.isTextblock && !isAlwaysContainer(filler.type.name) ? 'textblock' : 'container', {
-        type: filler.type.name,
-      }),
-      schema,
-    )
+  const project = ({ isTextblock, type: { name } }: Node): Node =>
+    complete(createNode(isTextblock && !isAlwaysContainer(name) ? 'textblock' : 'container', { type: name }), schema)
   return withChildren(node, [...before.content.map(project), ...node.children, ...after.content.map(project)])
 }
 

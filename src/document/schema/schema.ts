@@ -2,21 +2,11 @@ import { type ContentMatch, type MarkType, type NodeType, Schema } from 'prosemi
 import { StetError } from '../errors.ts'
 import { type Attrs, RUN, sameValue } from '../node.ts'
 import type { DeclaredSchema } from './declared.ts'
-import { type Family, type FamilyHint, recognise, type Traits } from './families.ts'
+import { type Family, type FamilyHint, recognise } from './families.ts'
 import { layoutOfType } from './own-nodes.ts'
 import { ATTR_NAMES, isCodeType, type MarkRole, type Role, roleOfMarkType, roleOfType, TASK_STATES } from './roles.ts'
 import type { Survey } from './survey.ts'
-
-const NO_TRAITS: Traits = {
-  fixedByFormat: false,
-  keepsSource: false,
-  dropsBlanks: false,
-  mixesTasks: false,
-  pipeTables: false,
-  strictAttrs: false,
-  marksOnlyText: false,
-  subtasksFollow: false,
-}
+import { DEFAULT_TRAITS, type Traits } from './traits.ts'
 
 const familySchemas = new Map<Family, Schema>()
 
@@ -60,7 +50,7 @@ class Types<T extends NodeType | MarkType, R extends string> {
     return this.known.has(type) || (!this.owner.declared && this.used.has(type))
   }
 
-  /** Whether the type is allowed, or at least present. */
+  /** Whether the schema has the type, or the document holds it against a declared schema. */
   isFamiliar(type: string): boolean {
     return this.known.has(type) || this.used.has(type)
   }
@@ -180,7 +170,7 @@ export class DocumentSchema {
       marks ? Object.keys(marks) : survey.marks.keys(),
       hints.family,
     )
-    this.traits = { ...NO_TRAITS, ...this.family.traits }
+    this.traits = { ...DEFAULT_TRAITS, ...this.family.traits }
     const schema = declared?.schema ?? schemaOf(this.family)
     const usable = <T>(specs: Record<string, T>, used: Survey['nodes']): Record<string, T> => {
       // An editor that has one part of a block has them all.
@@ -307,7 +297,7 @@ export class DocumentSchema {
     return this.specChildren.get(spec)!.has(child)
   }
 
-  /** Whether the document already has, or is like one that has, a child that the family's rule for `parent` does not mention. */
+  /** Whether a child that the family does not allow in `parent` may stand there, going by what the document holds. */
   private widens(parent: string, child: string): boolean {
     if (this.declared || this.inSpec(parent, child)) return false
     const used = this.survey.nodes.get(parent)?.children

@@ -91,13 +91,8 @@ export class Survey {
       usages.set(item.type as string, usage)
     }
     for (const name in item) {
-      const value = item[name]
-      if (
-        typeof value === 'object' &&
-        name !== 'marks' &&
-        !(name === 'content' && item.type !== 'text' && Array.isArray(value))
-      )
-        this.checkDepth(value, 0)
+      const holdsNodes = name === 'content' && item.type !== 'text' && Array.isArray(item.content)
+      if (name !== 'marks' && !holdsNodes) this.checkDepth(item[name], 0)
     }
     if (!isObject(item.attrs)) return usage
     for (const name in item.attrs) if (usage.attrs.get(name) == null) usage.attrs.set(name, item.attrs[name])

@@ -18,6 +18,9 @@ import { atom, container, mark, standInFor, textblock, textNodes } from './commo
 const MANNER =
   /^(?:tight|label|identifier|colwidth|layout|previewWidth|showPreview|mentionSuggestionChar|softBreaks|repeatAt)$/
 
+const withBreaks = (text: string, marks?: readonly Mark[]): Node[] =>
+  text.split('\n').flatMap((line, i) => [...(i > 0 ? [atom('hardBreak')] : []), ...textNodes(line, marks)])
+
 class Adapter extends BlockBuilder {
   private readonly schema = this.options.schema
   private readonly traits = this.schema.traits
@@ -89,13 +92,8 @@ class Adapter extends BlockBuilder {
       return this.block(textblock('codeBlock', node.children))
     }
     const { text, href } = standInFor(node.isTextblock ? node : withChildren(node, []))
-    const lines = isCodeBlock(node) ? text.split('\n').flatMap((line) => [atom('hardBreak'), ...textNodes(line)]) : []
-    const content =
-      lines.length > 0
-        ? lines.slice(1)
-        : node.isTextblock
-          ? node.children
-          : textNodes(text, href ? [mark('link', { href })] : [])
+    const own = node.isTextblock ? node.children : textNodes(text, href ? [mark('link', { href })] : [])
+    const content = isCodeBlock(node) ? withBreaks(text) : own
     this.lost(`the block ${type}`, content.length + node.childCount > 0 ? 'gave way to its content' : undefined)
     return this.blocks([
       ...(content.length > 0 ? [textblock('paragraph', content)] : []),
@@ -116,17 +114,11 @@ class Adapter extends BlockBuilder {
       if (isAllowed(node)) return [node]
       this.lost(`a ${typeOf(node)} in a ${parent}`, node.childCount > 0 ? 'gave way to its text' : undefined)
       if (!node.isTextblock) return node.children.flatMap(fit)
-      return this.paragraph(isCodeBlock(node) ? this.codeLines(node) : node.children)
+      return this.paragraph(
+        isCodeBlock(node) ? this.inline(withBreaks(inlineText(node), [mark('code')]), 'paragraph') : node.children,
+      )
     }
     return this.blocks(nodes).flatMap(fit)
-  }
-
-  private codeLines(node: Node): Node[] {
-    const lines = inlineText(node).split('\n')
-    return this.inline(
-      lines.flatMap((line) => [atom('hardBreak'), ...textNodes(line, [mark('code')])]).slice(1),
-      'paragraph',
-    )
   }
 
   private listOf(list: Node): Node[] {
@@ -136,14 +128,12 @@ class Adapter extends BlockBuilder {
       if (isTask && !this.has('taskItem')) this.lost('the box of a task')
       const checked = isTask && this.has('taskItem') ? attrsOf(item).checked === true : undefined
       // Where an item must begin with a paragraph, an empty one is only there for that.
-      const blocks =
-        item.firstChild && isParagraph(item.firstChild) && item.firstChild.childCount === 0
-          ? item.children.slice(1)
-          : item.children
-      return {
-        checked,
-        nodes: this.item(isOrdered, checked, this.within(checked === undefined ? 'listItem' : 'taskItem', blocks)),
-      }
+      const hasEmptyLead = item.firstChild && isParagraph(item.firstChild) && item.firstChild.childCount === 0
+      const blocks = this.within(
+        checked === undefined ? 'listItem' : 'taskItem',
+        item.children.slice(hasEmptyLead ? 1 : 0),
+      )
+      return { checked, nodes: this.item(isOrdered, checked, blocks) }
     })
     const tasks = this.traits.mixesTasks ? 0 : items.filter(({ checked }) => checked !== undefined).length
     if (tasks > 0 && isOrdered) this.lost('the number of a task')

@@ -4,6 +4,8 @@
  */
 
 import type { Mark, Node } from 'prosemirror-model'
+import { rootOf } from '../../document/blocks.ts'
+import { flatItemType } from '../../document/flat-lists.ts'
 import {
   type Attrs,
   attrsOf,
@@ -11,24 +13,15 @@ import {
   createNode,
   createText,
   filledAttrs,
-  isContainer,
   marksOf,
   sameValue,
   typeOf,
   withChildren,
 } from '../../document/node.ts'
 import { inCommonForm } from '../../document/schema/families.ts'
-import {
-  ATTR_NAMES,
-  FLAT_ITEMS,
-  isFlatItem,
-  isItem,
-  isList,
-  roleOf,
-  roleOfMark,
-  TASK_STATES,
-} from '../../document/schema/roles.ts'
+import { ATTR_NAMES, FLAT_ITEMS, isItem, isList, roleOf, roleOfMark, TASK_STATES } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { groupAdjacent } from '../../document/sequence.ts'
 import { inlineText } from '../../document/text.ts'
 import type { CustomBlocks } from '../custom-blocks.ts'
 import { WRAP } from '../markdown/read-inline.ts'
@@ -60,16 +53,9 @@ class Translator {
   ) {}
 
   blocks(nodes: readonly Node[]): Node[] {
-    const blocks: Node[] = []
-    for (let from = 0; from < nodes.length; ) {
-      const type = flatTypeOf(nodes[from])
-      let to = from + 1
-      while (type && flatTypeOf(nodes[to]) === type) to++
-      for (const block of type ? [this.flatList(type, nodes.slice(from, to))] : this.block(nodes[from]!))
-        blocks.push(block)
-      from = to
-    }
-    return blocks
+    return groupAdjacent(nodes, (node, first) => flatTypeOf(node) && flatTypeOf(node) === flatTypeOf(first)).flatMap(
+      (units) => (flatTypeOf(units[0]!) ? this.flatList(flatTypeOf(units[0]!)!, units) : this.block(units[0]!)),
+    )
   }
 
   private flatList(type: string, units: readonly Node[]): Node {
@@ -149,20 +135,13 @@ class Translator {
   }
 }
 
-function flatTypeOf(unit: Node | undefined): string | undefined {
-  const lead = unit && isContainer(unit) && roleOf(unit) === 'blockContainer' ? unit.firstChild : undefined
-  return lead && isFlatItem(lead) ? typeOf(lead) : undefined
-}
+const flatTypeOf = (unit: Node): string | undefined => flatItemType(rootOf(unit))
 
 /** A list's children as items. Whatever stands beside an item, such as the list under it, goes into it. */
 export function asItems(children: readonly Node[]): Node[] {
-  const items: { item: Node; blocks: Node[] }[] = []
-  for (const child of children) {
-    if (isItem(child) || items.length === 0)
-      items.push({ item: isItem(child) ? child : container('listItem'), blocks: [] })
-    for (const block of isItem(child) ? child.children : [child]) items.at(-1)!.blocks.push(block)
-  }
-  return items.map(({ item, blocks }) => withChildren(item, blocks))
+  return groupAdjacent(children, (child) => !isItem(child)).map(([first, ...rest]) =>
+    isItem(first!) ? withChildren(first!, [...first!.children, ...rest]) : container('listItem', [first!, ...rest]),
+  )
 }
 
 export const toCommon = (nodes: readonly Node[], schema: DocumentSchema, custom: CustomBlocks): Node[] =>

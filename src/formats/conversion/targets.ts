@@ -11,12 +11,12 @@ import { readerText } from '../../document/text.ts'
 import { MarkdownSource, type Revision, type SourceOptions } from '../markdown/source.ts'
 import { adapt } from './adapt.ts'
 import { container, textblock, textNodes } from './common.ts'
-import { packTraits, unpackTraits } from './markdown-traits.ts'
+import { packSpelling, unpackSpelling } from './markdown-spelling.ts'
 
 type Warn = (message: string) => void
 
 export function toMarkdown(blocks: readonly Node[], options: SourceOptions, warn: Warn): Buffer {
-  const nodes = adapt(unpackTraits(blocks), 'doc', { ...options, schema: markdownSchema(options.isMdx), warn })
+  const nodes = adapt(unpackSpelling(blocks), 'doc', { ...options, schema: markdownSchema(options.isMdx), warn })
   const isHtml = (node: Node): boolean =>
     [node, ...node.marks].some((item) => /^html/.test(typeOf(item))) || node.children.some(isHtml)
   if (options.isMdx && nodes.some(isHtml))
@@ -75,7 +75,7 @@ function warnOfOwnTypes(schema: DocumentSchema, warn: Warn): void {
 
 /** In the declared schema, or else in the Tiptap family with types of its own for what that lacks. */
 export function toTree(common: readonly Node[], options: ProjectOptions, warn: Warn): JsonNode {
-  const blocks = packTraits(common, warn)
+  const blocks = packSpelling(common, warn)
   const top = options.declared?.schema.topNodeType.name ?? 'doc'
   const schema = options.declared ? projectDocument({ type: top }, options).schema : schemaFor(blocks, options)
   if (!options.declared) warnOfOwnTypes(schema, warn)

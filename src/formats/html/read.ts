@@ -1,8 +1,10 @@
 /** HTML as blocks in the common form. */
+
 import type { Element, RootContent } from 'hast'
 import type { Mark, Node } from 'prosemirror-model'
-import { type Attrs, attrsOf, createText, typeOf, withAttrs, withChildren } from '../../document/node.ts'
-import { isItem, isRow } from '../../document/schema/roles.ts'
+import { type Attrs, attrsOf, createText, typeOf, withAttrs } from '../../document/node.ts'
+import { isCell, isItem, isRow } from '../../document/schema/roles.ts'
+import { groupAdjacent } from '../../document/sequence.ts'
 import { asItems, atom, container, mark, textblock, textNodes } from '../conversion/common.ts'
 import { elementsIn, isColour, parseHtml, sanitizeHtml, textIn } from './parse.ts'
 import { resolveStyles, styleOf } from './styles.ts'
@@ -29,13 +31,13 @@ const DIVISIONS = new Set(
 )
 
 /** What loose text inside an element becomes. */
-interface Context {
+interface TextStyle {
   readonly marks: readonly Mark[]
   readonly type: string
   readonly attrs: Attrs
 }
 
-const PLAIN: Context = { marks: [], type: 'paragraph', attrs: {} }
+const PLAIN: TextStyle = { marks: [], type: 'paragraph', attrs: {} }
 const isBreak = (node: Node | undefined): boolean => !!node && typeOf(node) === 'hardBreak'
 const positive = (value: unknown): number | undefined =>
   Number.isInteger(value) && (value as number) > 0 ? (value as number) : undefined
@@ -72,13 +74,13 @@ class Flow {
   checked: boolean | undefined
   private line: Node[] = []
 
-  static of(nodes: readonly RootContent[], context: Context): Flow {
+  static of(nodes: readonly RootContent[], context: TextStyle): Flow {
     const flow = new Flow()
     flow.division(nodes, context, context)
     return flow
   }
 
-  private division(nodes: readonly RootContent[], inner: Context, outer: Context): void {
+  private division(nodes: readonly RootContent[], inner: TextStyle, outer: TextStyle): void {
     this.endLine(outer)
     for (const node of nodes) this.add(node, inner)
     this.endLine(inner)
@@ -89,7 +91,7 @@ class Flow {
     if (last?.text?.endsWith(' ')) this.line.splice(-1, 1, ...textNodes(last.text.slice(0, -1), last.marks))
   }
 
-  private endLine({ type, attrs }: Context): void {
+  private endLine({ type, attrs }: TextStyle): void {
     this.trimEnd()
     while (isBreak(this.line.at(-1))) this.line.pop()
     if (this.line.some((node) => node.text?.trim() !== '' && !isBreak(node)))
@@ -97,7 +99,7 @@ class Flow {
     this.line = []
   }
 
-  private add(node: RootContent, context: Context): void {
+  private add(node: RootContent, context: TextStyle): void {
     const last = this.line.at(-1)
     if (node.type === 'text') {
       const text = node.value.replace(/[ \t\r\n\f]+/g, ' ')
@@ -153,7 +155,7 @@ function codeBlock(pre: Element): Node {
   return textblock('codeBlock', textNodes(codeIn(pre).replace(/\n$/, '').replaceAll('\u00a0', ' ')), { language })
 }
 
-function item(node: Element, context: Context): Node {
+function item(node: Element, context: TextStyle): Node {
   const { blocks, checked: box } = Flow.of(node.children, context)
   const state = node.properties.dataChecked ?? node.properties.ariaChecked
   const checked = state === undefined ? box : String(state) !== 'false'
@@ -161,7 +163,7 @@ function item(node: Element, context: Context): Node {
 }
 
 /** Undefined for an element that is not a block of its own. */
-function blockFor(node: Element, context: Context): Node[] | undefined {
+function blockFor(node: Element, context: TextStyle): Node[] | undefined {
   const { start, colSpan, rowSpan, open, dataType, dataLatex, dataAlert } = node.properties
   const inner = (nodes = node.children): Node[] => Flow.of(nodes, context).blocks
   switch (node.tagName) {
@@ -210,23 +212,13 @@ function blockFor(node: Element, context: Context): Node[] | undefined {
 
 /** A copied selection may hold items, rows or cells without what they stood in. */
 function gathered(blocks: readonly Node[]): Node[] {
-  const parentOf = (node: Node | undefined): string | undefined =>
-    node &&
-    (isItem(node)
-      ? 'bulletList'
-      : isRow(node)
-        ? 'table'
-        : /^table(?:Cell|Header)$/.test(typeOf(node))
-          ? 'tableRow'
-          : undefined)
-  const result: Node[] = []
-  for (let from = 0, to = 1; from < blocks.length; from = to++) {
-    const type = parentOf(blocks[from])
-    while (type && parentOf(blocks[to]) === type) to++
-    const parent = type ? withChildren(container(type), blocks.slice(from, to)) : blocks[from]!
-    result.push(type === 'tableRow' ? container('table', [parent]) : parent)
-  }
-  return result
+  const parentOf = (node: Node): string | undefined =>
+    isItem(node) ? 'bulletList' : isRow(node) ? 'table' : isCell(node) ? 'tableRow' : undefined
+  return groupAdjacent(blocks, (node, first) => parentOf(node) && parentOf(node) === parentOf(first)).map((group) => {
+    const type = parentOf(group[0]!)
+    const parent = type ? container(type, group) : group[0]!
+    return type === 'tableRow' ? container('table', [parent]) : parent
+  })
 }
 
 /** Word and Google Docs give every word a colour and a font that nobody chose. */

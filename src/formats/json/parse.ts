@@ -60,15 +60,15 @@ function isDocument(value: unknown, topNode: string): boolean {
   return !roleOfType(value.type as string) && hasNodeKeysOnly(value) && holdsText(value, 0)
 }
 
-export interface Found {
+export interface FoundDocument {
   /** A JSON Pointer; empty for a file that is the document. */
   readonly field: string
   readonly path: readonly string[]
   readonly json: unknown
 }
 
-export function findDocuments(root: unknown, topNode: string, maxDepth: number): Found[] {
-  const found: Found[] = []
+export function findDocuments(root: unknown, topNode: string, maxDepth: number): FoundDocument[] {
+  const found: FoundDocument[] = []
   const search = (json: unknown, path: readonly string[]): void => {
     if (typeof json !== 'object' || json === null) return
     if (path.length > maxDepth) throw tooDeep(json, path.length + 1, maxDepth, Object.values)

@@ -1,10 +1,11 @@
 /** The bytes of a JSON file that is known to parse, with the spans of its values found on demand. */
 
-import { type Span, type Splice, splicedParts } from '../bytes.ts'
+import { firstIndex } from '../../document/sequence.ts'
+import type { Span } from '../../document/text.ts'
+import { type Splice, splicedParts } from '../bytes.ts'
 
 export interface Member extends Span {
   readonly name: string
-  readonly nameEnd: number
   readonly value: Span
 }
 
@@ -101,13 +102,7 @@ export class JsonSource {
       const nameEnd = this.endOfString(from)
       const start = this.skipSpace(this.skipSpace(nameEnd) + 1)
       const to = this.endOf(start)
-      members.push({
-        name: JSON.parse(this.text({ from, to: nameEnd })),
-        from,
-        to,
-        nameEnd,
-        value: { from: start, to },
-      })
+      members.push({ name: JSON.parse(this.text({ from, to: nameEnd })), from, to, value: { from: start, to } })
       from = this.skipComma(to)
     }
     return members
@@ -186,11 +181,6 @@ export class JsonSource {
 }
 
 function isInsideOne(elements: Uint32Array, { from, to }: Span): boolean {
-  let [low, high] = [0, elements.length / 2]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if (elements[2 * middle + 1]! <= from) low = middle + 1
-    else high = middle
-  }
+  const low = firstIndex(elements.length / 2, (i) => elements[2 * i + 1]! > from)
   return elements[2 * low]! < from && to < elements[2 * low + 1]!
 }

@@ -6,17 +6,18 @@ import { shellToJson, storedChildren } from '../../document/json.ts'
 import { attrsOf, isContainer, isObject, keyOf, sameMarks, sameMarkup, sameValue, typeOf } from '../../document/node.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { differences, type Gap, gapsBetween } from '../../document/sequence.ts'
+import type { Span } from '../../document/text.ts'
 import { textDifferences } from '../../document/words.ts'
-import { type Span, type Splice, splicedParts } from '../bytes.ts'
-import { Habits } from './habits.ts'
+import { type Splice, splicedParts } from '../bytes.ts'
+import { JsonConventions } from './conventions.ts'
 import type { JsonSource, Member } from './source.ts'
 
 /** Writes a new item, given the line break and indentation that it will have. */
-type Writer = (lead: string | undefined) => string
+type ItemWriter = (lead: string | undefined) => string
 
 /** Items `from` to `to` of an array or object give way to new ones. */
 interface ItemEdit extends Span {
-  readonly items: readonly Writer[]
+  readonly items: readonly ItemWriter[]
 }
 
 /** An array or object in the source. */
@@ -67,7 +68,7 @@ function compareStored(before: Node, after: Node, schema: DocumentSchema): Compa
 }
 
 class Splicer {
-  private readonly habits: Habits
+  private readonly conventions: JsonConventions
   /** The stored form of each node that left its place, by key, in case it turns up elsewhere. */
   private readonly departed = new Map<number, { node: Node; at: number }>()
   /** New items are written last, when every departure is known. */
@@ -77,7 +78,7 @@ class Splicer {
     private readonly source: JsonSource,
     private readonly schema: DocumentSchema,
   ) {
-    this.habits = new Habits(source)
+    this.conventions = new JsonConventions(source)
   }
 
   splices(a: Node, b: Node, at: number): Splice[] {
@@ -95,16 +96,20 @@ class Splicer {
     this.pending.push({ from, to, text })
   }
 
+  private writerOf(value: unknown): ItemWriter {
+    return (lead) => this.conventions.value(value, lead)
+  }
+
   private leadOf(at: number): string | undefined {
-    return at === this.source.root ? this.habits.topLead : this.habits.leadOf(at)
+    return at === this.source.root ? this.conventions.topLead : this.conventions.leadOf(at)
   }
 
   private node(a: Node, b: Node, at: number): void {
     const members = this.source.members(at)
     const member = (name: string): Member | undefined => members.findLast((found) => found.name === name)
-    const changes = new Map<string, Writer | undefined>()
+    const changes = new Map<string, ItemWriter | undefined>()
     const set = (name: string, value: unknown): void =>
-      void changes.set(name, value === undefined ? undefined : (lead) => this.habits.value(value, lead))
+      void changes.set(name, value === undefined ? undefined : this.writerOf(value))
 
     if (a.isText || !sameMarkup(a, b) || !sameMarks(a, b)) {
       const [was, is] = [shellToJson(a), shellToJson(b)]
@@ -127,10 +132,10 @@ class Splicer {
 
   private attrs(a: Node, b: Node, stored: Member): void {
     const [was, is] = [attrsOf(a), attrsOf(b)]
-    const changes = new Map<string, Writer | undefined>()
+    const changes = new Map<string, ItemWriter | undefined>()
     for (const name of new Set([...Object.keys(was), ...Object.keys(is)])) {
       if (!Object.hasOwn(is, name)) changes.set(name, undefined)
-      else if (!sameValue(was[name], is[name])) changes.set(name, (lead) => this.habits.value(is[name], lead))
+      else if (!sameValue(was[name], is[name])) changes.set(name, this.writerOf(is[name]))
     }
     this.editMembers(stored.value.from, this.source.members(stored.value.from), changes, this.leadOf(stored.from))
   }
@@ -140,11 +145,7 @@ class Splicer {
     const edits = differences(tokens(was), tokens(is)).map(({ fromA, toA, fromB, toB }) => ({
       from: fromA,
       to: toA,
-      items: is.slice(fromB, toB).map(
-        (mark): Writer =>
-          (lead) =>
-            this.habits.value(mark, lead),
-      ),
+      items: is.slice(fromB, toB).map((mark) => this.writerOf(mark)),
     }))
     this.editItems(this.arrayOf(stored), edits)
   }
@@ -163,7 +164,7 @@ class Splicer {
       return at
     }
     for (const { fromA, toA, fromB, toB } of textDifferences(a, b)) {
-      this.replace({ from: byteAt(fromA), to: byteAt(toA) }, () => this.habits.characters(b.slice(fromB, toB)))
+      this.replace({ from: byteAt(fromA), to: byteAt(toA) }, () => this.conventions.characters(b.slice(fromB, toB)))
     }
   }
 
@@ -189,11 +190,7 @@ class Splicer {
     const edits = gaps.map(({ fromA, toA, fromB, toB }): ItemEdit => {
       for (let i = fromA; i < toA; i++)
         if (!a[i]!.isText) this.departed.set(keyOf(a[i]!), { node: a[i]!, at: array.spanOf(indexOf(i)).from })
-      const items = b.slice(fromB, toB).map(
-        (node): Writer =>
-          (lead) =>
-            this.write(node, lead),
-      )
+      const items = b.slice(fromB, toB).map((node) => (lead?: string) => this.write(node, lead))
       return { from: indexOf(fromA), to: toA > fromA ? indexOf(toA - 1) + 1 : indexOf(fromA), items }
     })
     this.editItems(array, edits)
@@ -202,11 +199,11 @@ class Splicer {
   private editMembers(
     at: number,
     members: readonly Member[],
-    changes: ReadonlyMap<string, Writer | undefined>,
+    changes: ReadonlyMap<string, ItemWriter | undefined>,
     lead: string | undefined,
   ): void {
-    const edits: (Span & { items: Writer[] })[] = []
-    const edit = (from: number, to: number): Writer[] => {
+    const edits: (Span & { items: ItemWriter[] })[] = []
+    const edit = (from: number, to: number): ItemWriter[] => {
       const last = edits.at(-1)
       if (last?.to === from) edits[edits.length - 1] = { ...last, to }
       else edits.push({ from, to, items: [] })
@@ -217,7 +214,7 @@ class Splicer {
     )
     const add = (index: number, name: string): void => {
       const write = added.get(name)
-      if (write) edit(index, index).push((inner) => this.habits.member(name, write(inner)))
+      if (write) edit(index, index).push((inner) => this.conventions.member(name, write(inner)))
       added.delete(name)
     }
     members.forEach((member, index) => {
@@ -239,8 +236,8 @@ class Splicer {
   private editItems(list: Items, edits: readonly ItemEdit[]): void {
     const { count, spanOf } = list
     for (const { from, to, items } of edits) {
-      const lead = count > 0 ? this.leadOf(spanOf(Math.min(from, count - 1)).from) : this.habits.deeper(list.lead)
-      const comma = this.habits.comma(lead)
+      const lead = count > 0 ? this.leadOf(spanOf(Math.min(from, count - 1)).from) : this.conventions.deeper(list.lead)
+      const comma = this.conventions.comma(lead)
       const written = (): string => items.map((write) => write(lead)).join(comma)
       const inside = { from: list.from + 1, to: list.to - 1 }
       if (count === 0) this.replace(inside, () => `${lead ?? ''}${written()}${list.lead ?? ''}`)
@@ -254,11 +251,8 @@ class Splicer {
   }
 
   private writeChildren(nodes: readonly Node[], lead: string | undefined): string {
-    return this.habits.enclose(
-      '[]',
-      nodes.map((node) => this.write(node, this.habits.deeper(lead))),
-      lead,
-    )
+    const items = nodes.map((node) => this.write(node, this.conventions.deeper(lead)))
+    return this.conventions.enclose('[]', items, lead)
   }
 
   /** A node that moved keeps its own bytes, indented for its new place. */
@@ -272,14 +266,14 @@ class Splicer {
       const oldLead = this.leadOf(origin.at)
       return oldLead && lead && oldLead !== lead ? text.replaceAll(oldLead, lead) : text
     }
-    const inner = this.habits.deeper(lead)
+    const inner = this.conventions.deeper(lead)
     const members = Object.entries(shellToJson(node)).map(([name, value]) =>
-      this.habits.member(name, this.habits.value(value, inner)),
+      this.conventions.member(name, this.conventions.value(value, inner)),
     )
     const children = storedChildren(node)
-    if (node.isText) members.push(this.habits.member('text', this.habits.value(node.text, inner)))
-    else if (children.length > 0) members.push(this.habits.member('content', this.writeChildren(children, inner)))
-    return this.habits.enclose('{}', members, lead)
+    if (node.isText) members.push(this.conventions.member('text', this.conventions.value(node.text, inner)))
+    else if (children.length > 0) members.push(this.conventions.member('content', this.writeChildren(children, inner)))
+    return this.conventions.enclose('{}', members, lead)
   }
 
   private readonly searched = new Set<number>()

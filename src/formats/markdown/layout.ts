@@ -1,4 +1,4 @@
-/** Where each block of a stretch of Markdown stands in its text. markdown-it gives only the lines. */
+/** Where each block of a piece of Markdown stands in its text. markdown-it gives only the lines. */
 import type { Node } from 'prosemirror-model'
 import { limitExceeded } from '../../document/errors.ts'
 import { isContainer, typeOf } from '../../document/node.ts'

@@ -1,4 +1,4 @@
-/** Whether what was written means what was meant. */
+/** The writer parses its own output again. This checks that the blocks it gets back are the ones it was given. */
 import type { Mark, Node } from 'prosemirror-model'
 import { clip, StetError } from '../../document/errors.ts'
 import { attrsOf, createText, keyOf, marksOf, sameNode, typeOf, withChildren, withKeyOf } from '../../document/node.ts'
@@ -19,11 +19,11 @@ const isImplied = (type: string, name: string, value: unknown): boolean =>
   (type === 'link' && name === 'label') ||
   (type === 'image' && name === 'identifier')
 
-/** Types that Markdown writes alike: which it is follows from the content or the place. */
+/** Types that Markdown writes alike: which it is follows from the content or the position. */
 const SORTS: Partial<Record<string, string>> = { taskList: 'bulletList', tableHeader: 'tableCell' }
 
-/** The same for two nodes or marks that mean the same, their content aside. */
-export function shellOf(item: Node | Mark): string {
+/** A string for comparing types and attributes. It ignores spelling: a link by reference equals the same link inline. */
+export function markupKey(item: Node | Mark): string {
   const type = typeOf(item)
   const attrs = Object.entries(attrsOf(item)).filter(([name, value]) => !isImplied(type, name, value))
   return (SORTS[type] ?? type) + (attrs.length > 0 ? JSON.stringify(attrs.sort()) : '')
@@ -38,8 +38,8 @@ export const isEmphasis = (mark: Mark): boolean => ['bold', 'italic', 'strike'].
 export function meaningOf(nodes: readonly Node[], isExact = false): string {
   let [meaning, current, beginsLine] = ['', '', false]
   const add = (text: string, marks: readonly Mark[]): void => {
-    const shells = marks.map(shellOf)
-    const style = (isExact ? shells : [...new Set(shells)].sort()).join()
+    const keys = marks.map(markupKey)
+    const style = (isExact ? keys : [...new Set(keys)].sort()).join()
     meaning += style === current ? text : `\0${style}\0${text}`
     current = style
   }
@@ -47,7 +47,7 @@ export function meaningOf(nodes: readonly Node[], isExact = false): string {
     const marks = marksOf(node).filter((mark) => typeOf(mark) !== 'verbatim')
     const isBreak = roleOf(node) === 'hardBreak'
     const forSpace = marks.filter((mark) => !isEmphasis(mark) && !(isBreak && typeOf(mark) !== 'link'))
-    let text = node.text ?? (isBreak ? '\n' : `\0\ufffc${shellOf(node).replace(/\s/g, encodeURIComponent)}\0`)
+    let text = node.text ?? (isBreak ? '\n' : `\0\ufffc${markupKey(node).replace(/\s/g, encodeURIComponent)}\0`)
     const isHtml = marks.some((mark) => typeOf(mark) === 'html')
     if (isHtml) text = text.replace(beginsLine ? /(?<=^|\n)[ \t]+/g : /(?<=\n)[ \t]+/g, '')
     beginsLine = isHtml && (text === '' || text.endsWith('\n'))
@@ -66,7 +66,7 @@ function misread(meant: Node | undefined, found: Node | undefined): StetError {
   return cannotHold(`this: ${describe(meant)} would be read back as ${describe(found)}`)
 }
 
-/** What the writer has to tell about the text that it wrote. */
+/** Where the writer knowingly departed from the blocks it was given, so that the check can allow for it. */
 export interface Intent {
   /** A textblock's inline content as it was meant, where the writer had to tidy it. */
   readonly tidied: ReadonlyMap<Node, readonly Node[]>
@@ -93,7 +93,7 @@ export function adoptAll(
 }
 
 export function adopt(meant: Node, found: Node | undefined, intent: Intent): Node {
-  if (!found || shellOf(meant) !== shellOf(found)) throw misread(meant, found)
+  if (!found || markupKey(meant) !== markupKey(found)) throw misread(meant, found)
   const content = intent.tidied.get(meant) ?? meant.children
   const asText = (nodes: readonly Node[]): readonly Node[] =>
     isCodeBlock(meant) ? nodes.map((node) => (node.isText ? createText(node.text!) : node)) : nodes

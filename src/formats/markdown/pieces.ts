@@ -1,9 +1,11 @@
 /** A textblock's source, cut into pieces that each know their content. These are the offsets that markdown-it lacks. */
+
 import type { StateInline, Token } from 'markdown-it'
 import type { Mark, Node } from 'prosemirror-model'
+import { firstIndex } from '../../document/sequence.ts'
 import type { Layout } from './layout.ts'
 import { isEmptyLink, leafOf, markOf } from './read-inline.ts'
-import { type Dialect, fileParser } from './rules.ts'
+import { type FileSyntax, fileParser } from './rules.ts'
 
 /** A mark as the source has it. */
 export interface Delimited {
@@ -47,8 +49,12 @@ function endOf(token: Token, from: number): number {
   return token.nesting !== 0 && token.type !== 'link_close' ? from + token.markup.length : ends.get(token)!
 }
 
-/** `sourceOf` gives the source for a stretch of the content, which is the same but for prefixes and escaped pipes. */
-export function piecesOf(content: string, sourceOf: (from: number, to: number) => string, dialect: Dialect): Piece[] {
+/** `sourceOf` gives the source for part of the content, which is the same but for prefixes and escaped pipes. */
+export function piecesOf(
+  content: string,
+  sourceOf: (from: number, to: number) => string,
+  dialect: FileSyntax,
+): Piece[] {
   const tokens: Token[] = []
   parser.inline.parse(content, parser, { ...dialect }, tokens)
   const pieces: Piece[] = []
@@ -124,13 +130,7 @@ export function contentMap({ passage, token, inline, line, from }: Layout): (off
     return { content: contentEnd, source: end, start: passage.starts[line + i]! }
   })
   return (offset) => {
-    let [low, high] = [0, ends.length - 1]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if (ends[middle]!.content < offset) low = middle + 1
-      else high = middle
-    }
-    const end = ends[low]!
+    const end = ends[firstIndex(ends.length - 1, (i) => ends[i]!.content >= offset)]!
     return Math.max(end.start, from, end.source - (end.content - offset))
   }
 }

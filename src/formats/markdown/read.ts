@@ -8,9 +8,9 @@ import { markdownSchema } from '../../document/schema/markdown.ts'
 import { isList } from '../../document/schema/roles.ts'
 import { alignmentOf, BlockReader, type RowTokens } from './read-blocks.ts'
 import { inlineNodes } from './read-inline.ts'
-import { type Dialect, fileParser, TASK_BOX } from './rules.ts'
+import { type FileSyntax, fileParser, TASK_BOX } from './rules.ts'
 
-export interface ParseOptions extends Dialect {
+export interface ParseOptions extends FileSyntax {
   readonly maxDepth: number
   /** Also note where lines wrap and which lists are loose, for a copy that cannot consult the source. */
   readonly keepsLayout?: boolean

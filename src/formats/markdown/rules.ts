@@ -16,7 +16,7 @@ export interface Definition {
 
 export type Definitions = Record<string, Definition>
 
-export interface Dialect {
+export interface FileSyntax {
   readonly isMdx: boolean
   /** A parse adds the definitions that it meets. */
   readonly references: Definitions
@@ -24,7 +24,7 @@ export interface Dialect {
   readonly isAtStart: boolean
 }
 
-const dialectOf = (state: { env: object }): Dialect => state.env as Dialect
+const dialectOf = (state: { env: object }): FileSyntax => state.env as FileSyntax
 
 export const { normalizeReference, unescapeAll } = new MarkdownIt('zero').utils
 
@@ -187,6 +187,7 @@ const verbatim = simpleRule(
 const expression = simpleRule(/\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}/y, 'html_inline', (match, state) =>
   dialectOf(state).isMdx ? match[0] : undefined,
 )
+const inlineMath = simpleRule(INLINE_MATH, 'math_inline', (match) => match[1])
 const footnoteReference = simpleRule(/\[\^([^\s[\]\\`<*]+)\]/y, 'footnote_reference', (match) => match[1])
 
 export function addFileRules(parser: Parser): Parser {
@@ -204,6 +205,7 @@ export function addFileRules(parser: Parser): Parser {
   inline.ruler.before('link', 'verbatim', verbatim)
   inline.ruler.push('expression', expression)
   inline.ruler.push('footnote_reference', footnoteReference)
+  inline.ruler.push('math', inlineMath)
   return parser
 }
 
@@ -217,14 +219,7 @@ export function plainParser(): Parser {
   return parser
 }
 
-export function fileParser(): Parser {
-  const parser = addFileRules(plainParser())
-  parser.inline.ruler.push(
-    'math',
-    simpleRule(INLINE_MATH, 'math_inline', (match) => match[1]),
-  )
-  return parser
-}
+export const fileParser = (): Parser => addFileRules(plainParser())
 
 export const TASK_BOX = /^\[([ xX])\](?:[ \t\n]+|$)/
 

@@ -5,7 +5,7 @@ import { Units } from '../../document/patch/inline.ts'
 import { roleOf } from '../../document/schema/roles.ts'
 import { overlapping, type Span } from '../../document/text.ts'
 import { wordDifferences } from '../../document/words.ts'
-import { shellOf } from './meaning.ts'
+import { markupKey } from './meaning.ts'
 import type { Delimited, Piece } from './pieces.ts'
 import { WRAP } from './read-inline.ts'
 
@@ -110,7 +110,7 @@ function compare(content: readonly Node[], original: Original): Comparison {
     offset += piece.size
     return { ...piece, from: offset - piece.size, to: offset }
   })
-  return { a, b, pieces, gaps: wordDifferences(a.words(shellOf), b.words(shellOf)) }
+  return { a, b, pieces, gaps: wordDifferences(a.words(markupKey), b.words(markupKey)) }
 }
 
 const WORDS = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N} ]*[\p{L}\p{M}\p{N}])?$/u

@@ -1,4 +1,5 @@
 /** One version of a Markdown file: its bytes, its blocks, and where each begins. An edit parses only near the change. */
+
 import type { Node } from 'prosemirror-model'
 import { type Block, pathOf } from '../../document/blocks.ts'
 import { compareChildren } from '../../document/changes.ts'
@@ -7,8 +8,9 @@ import { StetError } from '../../document/errors.ts'
 import { reconcile } from '../../document/matching.ts'
 import { createNode, typeOf, withChildren } from '../../document/node.ts'
 import { isCell, isItem, isParagraph } from '../../document/schema/roles.ts'
+import { firstIndex } from '../../document/sequence.ts'
 import { type Splice, splicedParts } from '../bytes.ts'
-import { type Habits, habitsOf } from './habits.ts'
+import { conventionsOf, type MarkdownConventions } from './conventions.ts'
 import { type Layout, Passage, sourceOf } from './layout.ts'
 import { LINE_END, lineStartsOf, reprefix } from './lines.ts'
 import { adopt, adoptAll, cannotHold } from './meaning.ts'
@@ -16,7 +18,7 @@ import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { referencesOf } from './references.ts'
 import type { Definitions } from './rules.ts'
-import { Writer } from './write.ts'
+import { MarkdownWriter } from './write.ts'
 
 export interface SourceOptions {
   readonly isMdx: boolean
@@ -73,7 +75,7 @@ function spliceFor(bytes: Buffer, from: number, to: number, fresh: Buffer): Spli
 const isEmptyParagraph = (node: Node): boolean => isParagraph(node) && node.childCount === 0
 
 /** Markdown has no empty paragraph. One that has lost its text goes, and one that was never there is refused. */
-function withoutEmptyParagraphs(node: Node, writer: Writer): Node[] {
+function withoutEmptyParagraphs(node: Node, writer: MarkdownWriter): Node[] {
   if (isEmptyParagraph(node)) {
     if (writer.original(node)) return []
     throw cannotHold('an empty paragraph')
@@ -85,6 +87,9 @@ function withoutEmptyParagraphs(node: Node, writer: Writer): Node[] {
   const children = rest.flatMap((child) => withoutEmptyParagraphs(child, writer))
   return [withChildren(node, keepsLead ? [node.firstChild!, ...children] : children)]
 }
+
+const SEPARATED =
+  'An empty comment was added to keep apart two blocks that Markdown would join. For one list instead, block.move the items of the second, and then delete the comment.'
 
 const BOM = Buffer.from('\ufeff')
 const textStart = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BOM) ? 3 : 0)
@@ -100,7 +105,7 @@ export class MarkdownSource {
     /** The byte at which each top-level block's first line begins. */
     private readonly starts: readonly number[],
     private readonly references: Definitions,
-    private readonly habits: () => Habits,
+    private readonly conventions: () => MarkdownConventions,
     private readonly options: SourceOptions,
   ) {}
 
@@ -110,21 +115,14 @@ export class MarkdownSource {
     const references: Definitions = Object.create(null)
     const { nodes, lines } = parseMarkdown(bytes.toString('utf8', from), { ...options, references, isAtStart: true })
     const doc = createNode('container', { type: 'doc' }, nodes)
-    const sample = Buffer.from(bytes.subarray(from, from + HABIT_SAMPLE))
-    let habits: Habits | undefined
-    const habitsOnce = (): Habits => {
-      habits ??= habitsOf(sample.toString(), options)
-      return habits
+    const sample = Buffer.from(bytes.subarray(from, from + SAMPLE_BYTES))
+    let conventions: MarkdownConventions | undefined
+    const conventionsOnce = (): MarkdownConventions => {
+      conventions ??= conventionsOf(sample.toString(), options)
+      return conventions
     }
-    const starts = byteOffsets(bytes, from, lines)
-    return new MarkdownSource(
-      [bytes],
-      previous ? reconcile(previous, doc) : doc,
-      starts,
-      references,
-      habitsOnce,
-      options,
-    )
+    const [starts, keyed] = [byteOffsets(bytes, from, lines), previous ? reconcile(previous, doc) : doc]
+    return new MarkdownSource([bytes], keyed, starts, references, conventionsOnce, options)
   }
 
   /** Joined when first needed, since a version that is only previewed or suggested never is. */
@@ -175,7 +173,8 @@ export class MarkdownSource {
     const passage = this.passage(index, index + 1)
     const layout = path.reduce((parent: Layout, step) => parent.children[step] ?? parent, passage.blocks[0]!)
     this.lineStarts ??= lineStartsOf(this.bytes.toString('latin1'))
-    const first = index === 0 ? 0 : sortedIndexOf(this.lineStarts, this.starts[index]!)
+    const first =
+      index === 0 ? 0 : firstIndex(this.lineStarts.length, (n) => this.lineStarts![n]! >= this.starts[index]!)
     let [line, units] = [first + layout.line + 1, 0]
     if (layout.inline?.type !== 'inline' || layout.node !== block.node) return line
     const at = contentMap(layout)
@@ -226,8 +225,12 @@ export class MarkdownSource {
     references: Definitions,
     keepsDetails: boolean,
   ): Revision {
-    const options = { ...this.parseOptions(references, 1), habits: this.habits(), oldReferences: this.references }
-    const writer = new Writer(passages, options, keepsDetails)
+    const options = {
+      ...this.parseOptions(references, 1),
+      conventions: this.conventions(),
+      oldReferences: this.references,
+    }
+    const writer = new MarkdownWriter(passages, options, keepsDetails)
     const [splices, children, starts]: [Splice[], Node[], number[]] = [[], [], []]
     let [done, shift] = [0, 0]
     const keepUpTo = (end: number): void => {
@@ -240,7 +243,7 @@ export class MarkdownSource {
       const { text: old, blocks } = passages[n]!
       const meant = doc.children.slice(fromB, toB).flatMap((node) => withoutEmptyParagraphs(node, writer))
       const head = blocks[0] ? old.slice(0, blocks[0].from) : ''
-      const tail = blocks[0] ? old.slice(blocks.at(-1)!.to) : options.habits.lineEnd
+      const tail = blocks[0] ? old.slice(blocks.at(-1)!.to) : options.conventions.lineEnd
       const text = meant.length > 0 ? head + writer.blocks(meant, { prefix: '' }) + tail : ''
       const found = parseMarkdown(text, this.parseOptions(references, fromA))
       const lineStarts = lineStartsOf(text)
@@ -267,27 +270,11 @@ export class MarkdownSource {
     const revised = withChildren(this.doc, children)
     const source =
       references === this.references && this.doc.childCount > 0
-        ? new MarkdownSource(parts, revised, starts, references, this.habits, this.options)
+        ? new MarkdownSource(parts, revised, starts, references, this.conventions, this.options)
         : MarkdownSource.parse(Buffer.concat(parts), this.options, revised)
-    const warnings =
-      writer.separated.size > 0
-        ? [
-            'An empty comment was added to keep apart two blocks that Markdown would join. For one list instead, block.move the items of the second, and then delete the comment.',
-          ]
-        : []
-    return { source, splices, warnings }
+    return { source, splices, warnings: writer.separated.size > 0 ? [SEPARATED] : [] }
   }
 }
 
-/** Habits show early, so a long file is judged by this many bytes. */
-const HABIT_SAMPLE = 50_000
-
-function sortedIndexOf(values: readonly number[], value: number): number {
-  let [low, high] = [0, values.length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if (values[middle]! < value) low = middle + 1
-    else high = middle
-  }
-  return low
-}
+/** A long file's conventions are taken from this many bytes at its start. */
+const SAMPLE_BYTES = 50_000

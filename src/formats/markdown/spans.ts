@@ -1,7 +1,7 @@
 /** Runs grouped under their marks, as Markdown's delimiters nest. */
 import type { Mark } from 'prosemirror-model'
 import { marksOf, typeOf } from '../../document/node.ts'
-import { isEmphasis, shellOf } from './meaning.ts'
+import { isEmphasis, markupKey } from './meaning.ts'
 import type { Delimited } from './pieces.ts'
 import { isBreak, isLiteralMark, part, type Run } from './runs.ts'
 
@@ -17,19 +17,19 @@ export type Inline = Run | Marked
 
 export const isRun = (item: Inline): item is Run => 'node' in item
 
-interface Pending {
+interface UnopenedMark {
   readonly mark: Mark
-  readonly shell: string
+  readonly key: string
   readonly original: Delimited | undefined
 }
 
-interface Item {
+interface MarkedRun {
   readonly run: Run
   /** The marks that are not yet open, outermost first. */
-  readonly marks: Pending[]
+  readonly marks: UnopenedMark[]
 }
 
-function itemOf(run: Run): Item {
+function itemOf(run: Run): MarkedRun {
   const free = [...run.around]
   const take = (test: (delimited: Delimited) => boolean): Delimited | undefined => {
     const index = free.findIndex(test)
@@ -38,20 +38,20 @@ function itemOf(run: Run): Item {
   const marks = marksOf(run.node)
     .filter((mark) => run.node.isText || !isLiteralMark(mark))
     .map((mark) => {
-      const shell = shellOf(mark)
+      const key = markupKey(mark)
       const original =
-        take((other) => shellOf(other.mark) === shell) ?? take((other) => typeOf(other.mark) === typeOf(mark))
-      return { mark, shell, original }
+        take((other) => markupKey(other.mark) === key) ?? take((other) => typeOf(other.mark) === typeOf(mark))
+      return { mark, key, original }
     })
   return { run, marks }
 }
 
 /** Where a mark that is open at `from` ends. Two of a kind that the source has side by side stay two. */
-function reachOf(items: readonly Item[], from: number, first: Pending): number {
+function reachOf(items: readonly MarkedRun[], from: number, first: UnopenedMark): number {
   let [to, previous] = [from + 1, first]
   for (; to < items.length; to++) {
     const { run, marks } = items[to]!
-    const next = marks.find(({ shell }) => shell === first.shell)
+    const next = marks.find(({ key }) => key === first.key)
     if (!next || (isLiteralMark(first.mark) && marks.length > 1)) break
     if (next.original !== previous.original && !run.isTouched && !items[to - 1]!.run.isTouched) break
     previous = next
@@ -59,12 +59,12 @@ function reachOf(items: readonly Item[], from: number, first: Pending): number {
   return to
 }
 
-const isBlank = ({ run }: Item): boolean =>
+const isBlank = ({ run }: MarkedRun): boolean =>
   run.isWrap === true || isBreak(run) || ((run.source ?? run.node.text)?.trim() === '' && run.node.isText)
 
 /** Emphasis cannot begin or end with a space, so those stand outside it. */
-function peel(items: readonly Item[]): [Item[], Item[], Item[]] {
-  const isPeelable = (item: Item): boolean => item.marks.every(({ mark }) => isEmphasis(mark))
+function peel(items: readonly MarkedRun[]): [MarkedRun[], MarkedRun[], MarkedRun[]] {
+  const isPeelable = (item: MarkedRun): boolean => item.marks.every(({ mark }) => isEmphasis(mark))
   const cut = items.flatMap((item) => {
     const { run, marks } = item
     const text = run.source === undefined || run.isPlain ? run.node.text : undefined
@@ -75,12 +75,12 @@ function peel(items: readonly Item[]): [Item[], Item[], Item[]] {
       marks: [...marks],
     }))
   })
-  const isContent = (item: Item): boolean => !isBlank(item) || !isPeelable(item)
+  const isContent = (item: MarkedRun): boolean => !isBlank(item) || !isPeelable(item)
   const [from, to] = [cut.findIndex(isContent), cut.findLastIndex(isContent) + 1]
   return from < 0 ? [cut, [], []] : [cut.slice(0, from), cut.slice(from, to), cut.slice(to)]
 }
 
-function group(items: readonly Item[], into: Inline[] = []): Inline[] {
+function group(items: readonly MarkedRun[], into: Inline[] = []): Inline[] {
   for (let from = 0; from < items.length; ) {
     const { run, marks } = items[from]!
     if (marks.length === 0) {
@@ -95,13 +95,13 @@ function group(items: readonly Item[], into: Inline[] = []): Inline[] {
       to: reachOf(items, from, pending),
     }))
     const best = reaches.reduce((furthest, reach) => (reach.to > furthest.to ? reach : furthest))
-    const { mark, shell } = best.pending
+    const { mark, key } = best.pending
     const to = typeOf(mark) === 'link' ? best.to : beforeCutLink(items, from, best.to)
     const inside = items.slice(from, to)
     const taken = inside.map(
       (item) =>
         item.marks.splice(
-          item.marks.findIndex((other) => other.shell === shell),
+          item.marks.findIndex((other) => other.key === key),
           1,
         )[0]!,
     )
@@ -118,9 +118,9 @@ function group(items: readonly Item[], into: Inline[] = []): Inline[] {
 }
 
 /** A link must stay in one piece, so a mark that would end inside one ends before it, and begins again there. */
-function beforeCutLink(items: readonly Item[], from: number, to: number): number {
+function beforeCutLink(items: readonly MarkedRun[], from: number, to: number): number {
   const linkAt = (index: number): string | undefined =>
-    items[index]?.marks.find(({ mark }) => typeOf(mark) === 'link')?.shell
+    items[index]?.marks.find(({ mark }) => typeOf(mark) === 'link')?.key
   const link = linkAt(to)
   let end = to
   while (link && end > from && linkAt(end - 1) === link) end--

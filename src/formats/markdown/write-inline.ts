@@ -2,20 +2,21 @@
  * Inline content as Markdown. What was there keeps its source. The rest is written in the plainest way that reads back
  * right, so each way is tried in turn.
  */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { attrsOf, createMark, createText, typeOf } from '../../document/node.ts'
-import { entity, escapeLine, fenceFor, linkTarget } from '../shorthand/escape.ts'
+import { entity, escapeLine, fenceFor, first, isWordy, last, linkTarget } from '../shorthand/escape.ts'
 import { fileAtom } from '../shorthand/write-inline.ts'
-import type { Habits } from './habits.ts'
-import { isEmphasis, shellOf } from './meaning.ts'
+import type { MarkdownConventions } from './conventions.ts'
+import { isEmphasis, markupKey } from './meaning.ts'
 import type { Delimited } from './pieces.ts'
-import { type Dialect, normalizeReference } from './rules.ts'
+import { type FileSyntax, normalizeReference } from './rules.ts'
 import { isBreak, type Run } from './runs.ts'
 import { type Inline, isRun, type Marked, spansOf } from './spans.ts'
 
 export interface InlineContext {
-  readonly habits: Habits
-  readonly dialect: Dialect
+  readonly conventions: MarkdownConventions
+  readonly dialect: FileSyntax
   /** A line ending and the prefix. Undefined where the content must stay on one line. */
   readonly newLine: string | undefined
   readonly isCell: boolean
@@ -66,9 +67,6 @@ const MISLEADING = /\$\$.+\$\$|(?::\/\/|www\.)[^\s~]{0,2000}~[^\s~]*~|[*_][^\P{S
 const ONE_COLUMN_RULE = /^\|?[ \t]*:?-+:?[ \t]*\|?$/
 const ADDRESS_AT_END = /(?::(?=\/\/)|(?<=www)\.)(?=\S{0,2000}$)/gi
 
-const isWordy = (character: string | undefined): boolean => /[^\s\p{P}\p{S}]/u.test(character ?? ' ')
-const first = (text: string): string | undefined => [...text.slice(0, 2)][0]
-const last = (text: string): string | undefined => [...text.slice(-2)].at(-1)
 const textIn = (items: readonly Inline[]): string =>
   items.map((item) => (isRun(item) ? (item.node.text ?? '\ufffc') : textIn(item.content))).join('')
 
@@ -139,7 +137,7 @@ class Rendering {
       if (delimiter?.kind !== kind || !delimiter.isTouched) return false
       return delimiter.text[0] === '_' || !isWordy(step > 0 ? first(inside) : last(inside))
     }
-    const [head, tail] = [first(output.text)!, last(output.text)!]
+    const [head, tail] = [first(output.text), last(output.text)]
     if (blocks(1, 'open') && isWordy(tail)) output.text = output.text.slice(0, -tail.length) + entity(tail)
     if (blocks(-1, 'close') && isWordy(first(output.text))) output.text = entity(head) + output.text.slice(head.length)
   }
@@ -195,7 +193,7 @@ class Rendering {
     if (runs.length === 1 && !context.isCell) this.push('other', '&#10;')
     else if (run.source !== undefined && (isTag || endsLine || !(run.isTouched || !context.newLine)))
       this.push(isTag ? 'other' : 'break', run.source)
-    else if (endsLine) this.push('break', context.habits.hardBreak + context.newLine)
+    else if (endsLine) this.push('break', context.conventions.hardBreak + context.newLine)
     else this.push('other', context.dialect.isMdx ? '<br />' : '<br>')
   }
 
@@ -243,7 +241,7 @@ class Rendering {
     const { delimiters: plan, escapes } = this.style
     if (type === 'strike') return '~~'
     if (plan === 'kept' || !(isTouched || escapes === 'all'))
-      return original?.open ?? this.context.habits[type === 'bold' ? 'bold' : 'italic']
+      return original?.open ?? this.context.conventions[type === 'bold' ? 'bold' : 'italic']
     const underscores = [`${type}Underscore`, depth % 2 ? 'oddUnderscore' : 'evenUnderscore'].includes(plan)
     return (underscores ? '_' : '*').repeat(type === 'bold' ? 2 : 1)
   }
@@ -262,7 +260,7 @@ class Rendering {
 
   private link({ mark, original, content }: Marked, depth: number): void {
     const { href, title, label } = attrsOf(mark)
-    const isSame = original && shellOf(original.mark) === shellOf(mark)
+    const isSame = original && markupKey(original.mark) === markupKey(mark)
     const text = textIn(content)
     const isAutolink = original
       ? original.open === '<' && isSame

@@ -1,21 +1,23 @@
 /** Blocks that hold text, as Markdown. Each is read back before it is used. */
+
 import type { Node } from 'prosemirror-model'
 import { clip } from '../../document/errors.ts'
 import { attrsOf, typeOf } from '../../document/node.ts'
 import { differences } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
-import type { Habits } from './habits.ts'
+import { fenceFor } from '../shorthand/escape.ts'
+import type { MarkdownConventions } from './conventions.ts'
 import { type Layout, sourceOf } from './layout.ts'
 import { asQuotedItem, hasLazyLine, LINE_END, reprefix } from './lines.ts'
-import { cannotHold, meaningOf, shellOf } from './meaning.ts'
+import { cannotHold, markupKey, meaningOf } from './meaning.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { WRAP } from './read-inline.ts'
 import { type Original, runsOf, splicedWords } from './runs.ts'
 import { type Candidate, candidatesFor, type InlineContext } from './write-inline.ts'
 
-export interface WriteOptions extends ParseOptions {
-  readonly habits: Habits
+export interface FileWriteOptions extends ParseOptions {
+  readonly conventions: MarkdownConventions
   /** The definitions as they were before the change. */
   readonly oldReferences: ParseOptions['references']
 }
@@ -41,7 +43,7 @@ const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.mark
 export class TextWriter {
   readonly tidied = new Map<Node, readonly Node[]>()
 
-  constructor(private readonly options: WriteOptions) {}
+  constructor(private readonly options: FileWriteOptions) {}
 
   /** The one block that this text is, if it is one. */
   soleBlock(text: string, prefix = '', isAtStart = false): Node | undefined {
@@ -52,7 +54,7 @@ export class TextWriter {
 
   /** A paragraph or a heading. */
   prose(node: Node, old: Layout | undefined, prefix: string, follows: Lead | undefined): string {
-    const { habits } = this.options
+    const { conventions } = this.options
     const at = old && contentMap(old)
     const text = old?.passage.text ?? ''
     const original = old && this.original(old.node, old.inline!.content, (from, to) => text.slice(at!(from), at!(to)))
@@ -60,9 +62,9 @@ export class TextWriter {
     const oldLevel = old && typeOf(old.node) === 'heading' ? Number(attrsOf(old.node).level) : 0
     const wantsUnderline = oldLevel
       ? isUnderlined(old!)
-      : habits.underlined.has(level) || node.children.some((child) => WRAP.isInSet(child.marks))
+      : conventions.underlined.has(level) || node.children.some((child) => WRAP.isInSet(child.marks))
     const underlines = level > 0 && level <= 2 && wantsUnderline && node.childCount > 0
-    const newLine = habits.lineEnd + prefix
+    const newLine = conventions.lineEnd + prefix
     const keepsFrame = old && old.node.childCount > 0 && level > 0 === oldLevel > 0 && underlines === isUnderlined(old)
     const [head, tail] = keepsFrame
       ? [text.slice(old.from, at!(0)), text.slice(at!(old.inline!.content.length), old.to)]
@@ -72,12 +74,8 @@ export class TextWriter {
       const needsGuard = follows && syntax.test(content) && !syntax.test(old?.inline?.content ?? '')
       if (level === 0) return head + (needsGuard ? '\\' : '') + content + tail
       const line = level === 1 ? '=' : '-'
-      if (underlines)
-        return (
-          head +
-          content +
-          (keepsFrame ? tail.replace(/[=-]/g, line) : newLine + line.repeat(Math.max(3, Math.min(content.length, 80))))
-        )
+      const underline = newLine + line.repeat(Math.max(3, Math.min(content.length, 80)))
+      if (underlines) return head + content + (keepsFrame ? tail.replace(/[=-]/g, line) : underline)
       const hashes = '#'.repeat(level)
       if (!keepsFrame) return `${hashes} ${content}`.trimEnd()
       return head.replace(/#+/, hashes) + content + (level === oldLevel ? tail : tail.replace(/#+/, hashes))
@@ -93,7 +91,7 @@ export class TextWriter {
       }
       const found =
         followsBox || (prefix && level === 0 && hasLazyLine(block, prefix)) ? inItem() : this.soleBlock(block, prefix)
-      return found && shellOf(found) === shellOf(node) ? found : undefined
+      return found && markupKey(found) === markupKey(node) ? found : undefined
     }
     const frame = { wrap, readBack, isCell: false, newLine: level === 0 || underlines ? newLine : undefined }
     return this.inline(node, original, frame)
@@ -120,7 +118,7 @@ export class TextWriter {
   }
 
   private inline(node: Node, original: Original | undefined, frame: Frame): string {
-    const { habits, keepsLayout = false } = this.options
+    const { conventions, keepsLayout = false } = this.options
     const readsBack = ({ text, meant }: Candidate, isExact: boolean): boolean => {
       const found = frame.readBack(frame.wrap(text))
       if (!found || meaningOf(found.children, isExact) !== meaningOf(meant, isExact)) return false
@@ -138,7 +136,7 @@ export class TextWriter {
       return frame.wrap('')
     }
     for (const isExact of keepsLayout ? [true, false] : [false]) {
-      for (const candidate of candidatesFor(runs, { ...frame, habits, dialect: this.options }))
+      for (const candidate of candidatesFor(runs, { ...frame, conventions, dialect: this.options }))
         if (readsBack(candidate, isExact)) return frame.wrap(candidate.text)
     }
     const text = readerText(node)
@@ -153,33 +151,26 @@ export class TextWriter {
     const revised = old && typeOf(old.node) === typeOf(node) ? this.reviseLines(node, old, isFollowed) : undefined
     const outline = (code: string): string => code.replace(/\S.*/g, 'x')
     // A tab may be partly the container's, so indented code cannot be read back by itself. Its words cannot end it.
-    const isIndented = old?.token.type === 'code_block' && shellOf(old.node) === shellOf(node)
+    const isIndented = old?.token.type === 'code_block' && markupKey(old.node) === markupKey(node)
     if (isIndented && outline(text) === outline(readerText(old.node))) return revised!
     const lines = revised?.replace(LINE_END, '\n')
     const found = lines === undefined ? undefined : this.soleBlock(`${lines}\n`, prefix, typeOf(node) === 'frontMatter')
-    if (found && shellOf(found) === shellOf(node) && readerText(found) === text) return revised!
-    const { habits } = this.options
+    if (found && markupKey(found) === markupKey(node) && readerText(found) === text) return revised!
+    const { conventions } = this.options
     const join = (lines: string[]): string =>
-      lines.map((line, i) => (i === 0 ? line : line ? prefix + line : prefix.trimEnd())).join(habits.lineEnd)
+      lines.map((line, i) => (i === 0 ? line : line ? prefix + line : prefix.trimEnd())).join(conventions.lineEnd)
     if (typeOf(node) !== 'codeBlock') return join(text.split('\n'))
     const language = String(attrsOf(node).language ?? '')
-    const character = language.includes('`') ? '~' : (old?.token.markup[0] ?? habits.fence)
-    const longest = (text.match(character === '~' ? /~+/g : /`+/g) ?? []).reduce(
-      (most, run) => Math.max(most, run.length),
-      2,
-    )
-    const fence = character.repeat(longest + 1)
-    return join([
-      fence + language.replace(/\\(?=[!-/:-@[-`{-~])|&(?=#?\w+;)/g, '\\$&'),
-      ...(text ? text.split('\n') : []),
-      fence,
-    ])
+    const character = language.includes('`') ? '~' : (old?.token.markup[0] ?? conventions.fence)
+    const fence = fenceFor(text, 3, character)
+    const info = language.replace(/\\(?=[!-/:-@[-`{-~])|&(?=#?\w+;)/g, '\\$&')
+    return join([fence + info, ...(text ? text.split('\n') : []), fence])
   }
 
   /** Changes only the lines that differ, and in those only what follows the indentation. */
   private reviseLines(node: Node, old: Layout, isFollowed: boolean): string {
     const { token, prefix } = old
-    const { lineEnd } = this.options.habits
+    const { lineEnd } = this.options.conventions
     const source = sourceOf(old).match(/(?:^|\r\n?|\n)[^\r\n]*/g)!
     const isFenced = token.type === 'fence'
     const linesOf = (block: Node): string[] => (block.childCount > 0 ? readerText(block).split('\n') : [])

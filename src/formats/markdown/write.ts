@@ -1,6 +1,6 @@
 /**
  * Blocks as Markdown. A block's text begins after the prefix of its first line, and has the prefix on the others.
- * Whatever has an origin in the file keeps its source as far as it is unchanged.
+ * A block that was in the file before keeps its source, as far as it is unchanged.
  */
 import type { Node } from 'prosemirror-model'
 import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
@@ -14,10 +14,10 @@ import { blockTokens } from './read.ts'
 import { FOOTNOTE_INDENT } from './rules.ts'
 import { withAddress } from './write-inline.ts'
 import { TableWriter } from './write-table.ts'
-import { isOpenFence, type Lead, TextWriter, type WriteOptions } from './write-text.ts'
+import { type FileWriteOptions, isOpenFence, type Lead, TextWriter } from './write-text.ts'
 
-/** Where a series of blocks stands. */
-interface Place {
+/** What the container around some blocks means for how they are written. */
+interface Surroundings {
   readonly prefix: string
   /** In an item of a tight list, where blocks follow each other without an empty line if they can. */
   readonly isTight?: boolean
@@ -28,10 +28,10 @@ interface Place {
 
 const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
 
-/** Blocks that an empty line does not always end. */
+/** Blocks that can continue after an empty line, and so could swallow the next one. */
 const mayGoOn = (node: Node): boolean => isList(node) || isCodeBlock(node) || typeOf(node) === 'footnoteDefinition'
 
-export class Writer implements Intent {
+export class MarkdownWriter implements Intent {
   readonly separated = new Set<number>()
   readonly tidied: Intent['tidied']
   private readonly origins = new Map<number, Layout>()
@@ -40,7 +40,7 @@ export class Writer implements Intent {
   /** With `keepsDetails` off, only whole blocks that are unchanged keep their source. */
   constructor(
     passages: readonly Passage[],
-    private readonly options: WriteOptions,
+    private readonly options: FileWriteOptions,
     private readonly keepsDetails = true,
   ) {
     const note = (layout: Layout): void => {
@@ -62,7 +62,7 @@ export class Writer implements Intent {
   }
 
   private newLine(prefix: string, isLoose = false): string {
-    const { lineEnd } = this.options.habits
+    const { lineEnd } = this.options.conventions
     return (isLoose ? lineEnd + prefix.trimEnd() : '') + lineEnd + prefix
   }
 
@@ -74,19 +74,19 @@ export class Writer implements Intent {
     return gap.slice(0, start) + prefixed(gap.slice(start), text)
   }
 
-  blocks(nodes: readonly Node[], place: Place): string {
+  blocks(nodes: readonly Node[], where: Surroundings): string {
     let [written, previous] = ['', '']
     nodes.forEach((node, i) => {
-      const text = this.block(node, place, i, nodes, previous)
-      written += i === 0 ? text : this.joined(this.gap(nodes[i - 1]!, previous, node, text, place), text, node)
+      const text = this.block(node, where, i, nodes, previous)
+      written += i === 0 ? text : this.joined(this.gap(nodes[i - 1]!, previous, node, text, where), text, node)
       previous = text
     })
     return written
   }
 
   /** The first gap that keeps two blocks apart: the one that was there, a line ending, an empty line, or a comment. */
-  private gap(before: Node, beforeText: string, after: Node, afterText: string, place: Place): string {
-    const { prefix } = place
+  private gap(before: Node, beforeText: string, after: Node, afterText: string, where: Surroundings): string {
+    const { prefix } = where
     const [first, second] = [this.originOf(before), this.originOf(after)]
     const old = second?.prefix === prefix ? gapBefore(second) : undefined
     const wereNeighbours =
@@ -95,7 +95,7 @@ export class Writer implements Intent {
     const areDefinitions = [before, after].every((node) => typeOf(node) === 'linkDefinition')
     const gaps = [
       old !== undefined && (wereNeighbours || hasEmptyLine(old)) && old,
-      (place.isTight || areDefinitions) && this.newLine(prefix),
+      (where.isTight || areDefinitions) && this.newLine(prefix),
       this.newLine(prefix, true),
     ].filter((gap) => gap !== false)
     const opening = reprefix(afterText.slice(0, lineStartsOf(afterText.slice(0, 4000))[3] ?? 4000), prefix, '')
@@ -109,34 +109,34 @@ export class Writer implements Intent {
     const gap = gaps.find(keepsApart)
     if (gap !== undefined || (typeOf(before) !== 'codeBlock' && isCodeBlock(before))) return gap ?? gaps.at(-1)!
     this.separated.add(keyOf(after))
-    const space = this.newLine(prefix, !place.isTight)
+    const space = this.newLine(prefix, !where.isTight)
     return `${space}${this.options.isMdx ? '{/* */}' : '<!-- -->'}${this.options.isMdx ? gaps.at(-1) : space}`
   }
 
-  private block(node: Node, place: Place, index: number, siblings: readonly Node[], previous: string): string {
+  private block(node: Node, where: Surroundings, index: number, siblings: readonly Node[], previous: string): string {
     const origin = this.originOf(node)
-    const staysFirst = origin?.index === 0 && origin.prefix === place.prefix
+    const staysFirst = origin?.index === 0 && origin.prefix === where.prefix
     // A block's own indentation would count as part of the marker before it.
     const isTooIndented =
-      index === 0 && place.lead === 'marker' && !staysFirst && origin && /^ {1,3}(?! )/.test(sourceOf(origin))
+      index === 0 && where.lead === 'marker' && !staysFirst && origin && /^ {1,3}(?! )/.test(sourceOf(origin))
     const old = isTooIndented ? undefined : origin
-    const { prefix } = place
+    const { prefix } = where
     const isFollowed = index < siblings.length - 1
     const gainsFollower = old && isFollowed && isOpenFence(old)
     if (old?.node === node && !gainsFollower) return reprefix(sourceOf(old), old.prefix, prefix)
     const given = !origin && this.keepsDetails && this.givenSource(node)
-    if (given) return reprefix(given.replaceAll('\n', this.options.habits.lineEnd), '', prefix)
+    if (given) return reprefix(given.replaceAll('\n', this.options.conventions.lineEnd), '', prefix)
     if (isList(node)) {
       const next = siblings[index + 1] && this.originOf(siblings[index + 1]!)?.children[0]?.marker?.symbol
       const before = index > 0 && isList(siblings[index - 1]!) ? /^\s*\d*(.)/.exec(previous)![1] : undefined
-      return this.list(node, old && isList(old.node) ? old : undefined, place, [before, next])
+      return this.list(node, old && isList(old.node) ? old : undefined, where, [before, next])
     }
     if (node.isTextblock) {
       const kept = old?.node.isTextblock && isCodeBlock(old.node) === isCodeBlock(node) ? old : undefined
       const own = kept?.prefix ?? prefix
       const text = isCodeBlock(node)
         ? this.text.literal(node, kept, own, isFollowed)
-        : this.text.prose(node, kept, own, index === 0 ? place.lead : undefined)
+        : this.text.prose(node, kept, own, index === 0 ? where.lead : undefined)
       return reprefix(text, own, prefix)
     }
     const kept = old && typeOf(old.node) === typeOf(node) ? old : undefined
@@ -157,7 +157,7 @@ export class Writer implements Intent {
     const { label, href, title, alert } = attrsOf(node)
     switch (typeOf(node)) {
       case 'horizontalRule':
-        return old ? sourceOf(old) : prefix.endsWith('  ') ? '___' : this.options.habits.rule
+        return old ? sourceOf(old) : prefix.endsWith('  ') ? '___' : this.options.conventions.rule
       case 'linkDefinition': {
         const was = old && attrsOf(old.node)
         const moved = was && was.label === label && was.title === title && withAddress(sourceOf(old), was.href, href)
@@ -189,9 +189,9 @@ export class Writer implements Intent {
   }
 
   /** A container's blocks, between what stood before and after them or else after `head`. */
-  private enclose(node: Node, old: Layout | undefined, head: string, place: Place): string {
+  private enclose(node: Node, old: Layout | undefined, head: string, where: Surroundings): string {
     const [first, last] = [old?.children[0], old?.children.at(-1)]
-    const content = this.blocks(node.children, place)
+    const content = this.blocks(node.children, where)
     if (!old || !first || !last) return content ? head + content : head.trimEnd()
     const { text } = old.passage
     // A head before an empty paragraph may lack the space that text needs.
@@ -204,24 +204,29 @@ export class Writer implements Intent {
   }
 
   /** Items that stay keep their markers, numbers included, unless the list would then start at another number. */
-  private list(node: Node, old: Layout | undefined, place: Place, taken: readonly (string | undefined)[]): string {
-    const { habits } = this.options
-    const { prefix } = place
+  private list(
+    node: Node,
+    old: Layout | undefined,
+    where: Surroundings,
+    taken: readonly (string | undefined)[],
+  ): string {
+    const { conventions } = this.options
+    const { prefix } = where
     const isOrdered = typeOf(node) === 'orderedList'
     const fits = (marker: Marker | undefined): marker is Marker => !!marker && (marker.number !== '') === isOrdered
     const origins = node.children.map(this.originOf)
     const own = old?.children.map((item) => item.marker).filter(fits) ?? []
     const inherited = own[0] ?? origins.map((item) => item?.marker).find(fits)
-    const symbols = isOrdered ? [habits.delimiter, '.', ')'] : [habits.bullet, '-', '*', '+']
+    const symbols = isOrdered ? [conventions.delimiter, '.', ')'] : [conventions.bullet, '-', '*', '+']
     const symbol =
       own[0]?.symbol ??
       [inherited?.symbol, ...symbols].find((choice) => choice && !taken.includes(choice)) ??
       symbols[0]!
-    const nesting = place.itemWidth === undefined ? 0 : Math.max(0, widthOf(habits.nesting) - place.itemWidth)
-    const usesTab = habits.nesting === '\t' && place.itemWidth !== undefined && widthOf(prefix) % 4 > 0
-    const indent = usesTab ? '\t' : habits.nesting === '\t' ? '' : ' '.repeat(nesting)
+    const nesting = where.itemWidth === undefined ? 0 : Math.max(0, widthOf(conventions.nesting) - where.itemWidth)
+    const usesTab = conventions.nesting === '\t' && where.itemWidth !== undefined && widthOf(prefix) % 4 > 0
+    const indent = usesTab ? '\t' : conventions.nesting === '\t' ? '' : ' '.repeat(nesting)
     const start = Number(attrsOf(node).start ?? 1)
-    const repeats = own.length > 1 ? own[0]!.number === own[1]!.number : habits.repeatsNumber
+    const repeats = own.length > 1 ? own[0]!.number === own[1]!.number : conventions.repeatsNumber
     const isRenumbered = own.length === 0 || Number(own[0]!.number) !== start
     const isLoose = old?.children[1]
       ? hasEmptyLine(gapBefore(old.children[1])!)
@@ -231,7 +236,7 @@ export class Writer implements Intent {
       indent: own[0]?.indent ?? indent,
       number: '',
       symbol,
-      padding: inherited?.padding ?? (isOrdered ? ' ' : habits.padding),
+      padding: inherited?.padding ?? (isOrdered ? ' ' : conventions.padding),
     }
     const items = node.children.map((item, i) => {
       const origin = origins[i]
@@ -257,19 +262,19 @@ export class Writer implements Intent {
     return items.join('')
   }
 
-  private item(node: Node, old: Layout | undefined, marker: Marker, { prefix, isTight }: Place): string {
+  private item(node: Node, old: Layout | undefined, marker: Marker, { prefix, isTight }: Surroundings): string {
     const written = ({ indent, number, symbol, padding }: Marker): string => indent + number + symbol + padding
     const head = written(marker)
     const kept = old?.marker && written(old.marker) === head && old.prefix === prefix ? old : undefined
     if (kept?.node === node) return sourceOf(kept)
     const inner = kept?.inner ?? continuation(prefixed(prefix, head))
     const box = typeOf(node) === 'taskItem' ? `[${attrsOf(node).checked ? 'x' : ' '}] ` : ''
-    const place: Place = {
+    const where: Surroundings = {
       prefix: inner,
       isTight: isTight ?? false,
       lead: 'marker',
       itemWidth: widthOf(inner) - widthOf(prefix),
     }
-    return this.enclose(node, kept, head + box, place)
+    return this.enclose(node, kept, head + box, where)
   }
 }

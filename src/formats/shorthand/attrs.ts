@@ -109,7 +109,7 @@ export function asShown(nodes: readonly Node[]): readonly Node[] {
   return pieces
 }
 
-/** The same for two marks or atoms that shorthand shows alike. */
+/** A string that is equal for two marks or atoms that shorthand shows alike, such as links that differ only in `rel`. */
 export function signatureOf(item: Node | Mark, schema: DocumentSchema): string {
   const role = isNode(item) ? roleOf(item) : roleOfMark(item)
   const attrs = Object.entries(shownAttrs(item, schema)).sort(([a], [b]) => (a < b ? -1 : 1))

@@ -3,6 +3,11 @@ import { ID_PATTERN } from '../../document/ids.ts'
 
 export const entity = (character: string): string => `&#${character.codePointAt(0)};`
 
+/** Whether a delimiter such as `*` works depends on the characters beside it. Nothing counts as a space. */
+export const first = (text: string): string => [...text.slice(0, 2)][0] ?? ' '
+export const last = (text: string): string => [...text.slice(-2)].at(-1) ?? ' '
+export const isWordy = (character: string): boolean => /[^\s\p{P}\p{S}]/u.test(character)
+
 const backslashed = (text: string): string => text.replace(/[!-/:-@[-`{-~]/g, '\\$&')
 
 const SPECIAL = new RegExp(
@@ -55,10 +60,13 @@ export function escapeLine(line: string): string {
     .replace(/^(\d{1,9})([.)])(?=\s|$)/, '$1\\$2')
 }
 
-/** A link's address and title as they stand between parentheses. */
+/** A link's address and title as they stand between parentheses, on one line whatever they hold. */
 export function linkTarget(address: string, title: unknown): string {
   const protect = (text: string, special: RegExp): string =>
-    text.replace(special, backslashed).replace(/&(?=#?\w+;)/g, '\\&')
+    text
+      .replace(special, backslashed)
+      .replace(/&(?=#?\w+;)/g, '\\&')
+      .replace(/[\r\n]/g, entity)
   const spaced = address === '' || /\s/.test(address)
   const target = spaced ? `<${protect(address, /[\\<>`]/g)}>` : protect(address, /[\\<>()`]/g)
   return title === undefined ? target : `${target} "${protect(String(title), /[\\"`]/g)}"`
@@ -68,8 +76,11 @@ export function linkTarget(address: string, title: unknown): string {
 export const isVerbatim = (text: string, multiline = false): boolean =>
   !(multiline ? /[\0\r\p{Cs}]/u : /[\p{Cc}\p{Cs}\u2028\u2029]/u).test(text)
 
-/** More backticks than any run in `text`. */
-export function fenceFor(text: string, atLeast: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0)
-  return '`'.repeat(Math.max(atLeast, longest + 1))
+/** More backticks, or tildes, than any run in `text`. */
+export function fenceFor(text: string, atLeast: number, character = '`'): string {
+  const longest = (text.match(character === '~' ? /~+/g : /`+/g) ?? []).reduce(
+    (most, run) => Math.max(most, run.length),
+    0,
+  )
+  return character.repeat(Math.max(atLeast, longest + 1))
 }

@@ -26,12 +26,10 @@ export class ListMarkers {
     const start = commonAttr(node, 'start', this.schema) ?? 1
     const isTask = (item: Node): boolean =>
       this.schema.traits.mixesTasks ? roleOf(item) === 'taskItem' : role === 'taskList'
-    const box = (item: Node): string | undefined =>
-      isTask(item)
-        ? taskBox(commonAttr(item, 'checked', this.schema))
-        : commonAttr(item, 'checked', this.schema) === undefined
-          ? ''
-          : undefined
+    const box = (item: Node): string | undefined => {
+      const checked = commonAttr(item, 'checked', this.schema)
+      return isTask(item) ? taskBox(checked) : checked === undefined ? '' : undefined
+    }
     const isRegular = (item: Node): boolean =>
       isContainer(item) &&
       item.childCount > 0 &&
@@ -52,14 +50,9 @@ export class ListMarkers {
       (start as number) < 1e8 &&
       node.children.every((child, i) => isRegular(child) || isNested(i))
     // Neighbouring lists take turns with the marker, or Markdown would join them.
-    const hasNeighbour = [-1, 1].some((step) => {
-      const sibling = siblingOf(list, step)
-      return (
-        sibling !== undefined &&
-        isList(sibling.node) &&
-        (roleOf(sibling.node) === 'orderedList') === (role === 'orderedList')
-      )
-    })
+    const isAlike = (other: Node | undefined): boolean =>
+      !!other && isList(other) && (roleOf(other) === 'orderedList') === (role === 'orderedList')
+    const hasNeighbour = [-1, 1].some((step) => isAlike(siblingOf(list, step)?.node))
     const turn = hasNeighbour ? list.index : 0
     const bullet = (item: Block): string =>
       role === 'orderedList' ? `${(start as number) + item.index}${'.)'[turn % 2]} ` : `${'-*'[turn % 2]} `

@@ -40,8 +40,8 @@ function restyled(node: Node, written: Node, schema: DocumentSchema): Node {
 
 export function mergeInlineNode(original: Node, written: Node, schema: DocumentSchema): Node {
   const markup = mergeMarkup(original, written, schema)
-  const shell = markup === markupOf(original) ? original : withMarkup(original, markup)
-  return restyled(withChildren(shell, mergeInline(original.children, written.children, schema)), written, schema)
+  const updated = markup === markupOf(original) ? original : withMarkup(original, markup)
+  return restyled(withChildren(updated, mergeInline(original.children, written.children, schema)), written, schema)
 }
 
 export function mergeInline(

@@ -5,7 +5,7 @@
 
 import { setIfUndefined } from 'lib0/map'
 import type { Mark, Node } from 'prosemirror-model'
-import { attrsOf, isContainer, keyOf, typeOf, withChildren } from '../../document/node.ts'
+import { attrsOf, isContainer, keyOf, mapChildren, typeOf, withChildren } from '../../document/node.ts'
 import { hasHeader, layoutOf } from '../../document/schema/own-nodes.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { readerText } from '../../document/text.ts'
@@ -62,7 +62,7 @@ function pairNodes(
   const visit = (node: Node): Node => {
     const name = !node.isText && fresh.has(keyOf(node)) ? signature(node) : undefined
     const original = name === undefined ? undefined : take(node, name)
-    if (!original) return node.childCount > 0 ? withChildren(node, node.children.map(visit)) : node
+    if (!original) return mapChildren(node, visit)
     for (const inner of everyNode([original])) if (!inner.isText) leftovers.delete(keyOf(inner))
     return merge(original, node)
   }

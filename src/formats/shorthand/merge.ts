@@ -72,7 +72,7 @@ class Merger {
   markup(original: Node, written: Node): Node {
     const isNamed = this.written.named.has(keyOf(written))
     const keepsType = sortOf(original) === sortOf(written) && !isNamed
-    // Someone who pastes no id may never have seen the block's `{...}`, so leaving it out removes nothing.
+    // A caller who pastes no id may never have read the block, so leaving out its `{textAlign=center}` resets nothing.
     const isInformed = isNamed || this.written.ids.has(keyOf(written))
     const markup = mergeMarkup(original, written, this.schema, {
       type: typeOf(keepsType ? original : written),

@@ -7,7 +7,7 @@ import { type Attrs, createMark, createNode, createText, type Markup, typeOf } f
 import { roleOfMark, roleOfType } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { isEmptyLink, labelOf, leafOf, WRAP } from '../markdown/read-inline.ts'
-import { type Definitions, type Dialect, plainText } from '../markdown/rules.ts'
+import { type Definitions, type FileSyntax, plainText } from '../markdown/rules.ts'
 import { readAttrs } from './attrs.ts'
 import { metaOf, type Vocabulary } from './tokens.ts'
 
@@ -23,7 +23,7 @@ export interface ReadOptions {
 
 export function vocabularyOf({ schema, warn, references, source }: ReadOptions): Vocabulary {
   const { nodes, marks, hints } = schema
-  const dialectFor = (text: string): Dialect => ({
+  const dialectFor = (text: string): FileSyntax => ({
     isMdx: hints.dialect === 'mdx',
     isAtStart: true,
     references: (text.includes(']') && references?.()) || {},

@@ -13,7 +13,7 @@ import { type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.
 import { ATTRS_AT_END, type BlockTokens, blockTokens, cellCount, inlineTokens, metaOf } from './tokens.ts'
 import { MERGED_LEFT, MERGED_UP } from './write-table.ts'
 
-/** Blocks as they were written, and by their keys what else the writing said. */
+/** The blocks of some written content, and what the merge needs to know about how each was written, by its key. */
 export interface Written {
   readonly nodes: Node[]
   /** The id that stood before the block. */

@@ -4,7 +4,7 @@ import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import { ID_PATTERN } from '../../document/ids.ts'
 import {
   addFileRules,
-  type Dialect,
+  type FileSyntax,
   INLINE_MATH,
   lineAt,
   matchAt,
@@ -20,7 +20,7 @@ export interface Vocabulary {
   readonly hasAttr: (role: 'paragraph' | 'heading', name: string) => boolean
   readonly hasMath: boolean
   /** Only for a Markdown file, whose own syntax is understood too. */
-  readonly dialectFor: ((text: string) => Dialect) | undefined
+  readonly dialectFor: ((text: string) => FileSyntax) | undefined
   /** The file has this line already. */
   readonly hasLine: (line: string) => boolean
   readonly warn: (message: string) => void
@@ -192,10 +192,10 @@ function createParser(hasDialect: boolean): Parser {
     parser.block.ruler.before('table', 'math', blockMath, interrupts)
     parser.block.ruler.before('reference', 'footnote', footnoteText)
     parser.inline.ruler.push('mark_tag', markTag)
+    parser.inline.ruler.push('math', inlineMath)
   }
   parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
   parser.inline.ruler.before('entity', 'any_character', anyCharacter)
-  parser.inline.ruler.push('math', inlineMath)
   parser.inline.ruler.push('directive', inlineDirective)
   parser.inline.ruler.before('entity', 'image_attrs', imageAttrs)
   return parser
@@ -253,11 +253,8 @@ export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, ma
     else if (token.type === 'th_open') columns++
     else if (token.type === 'tr_open' && columns > 0 && cellCount(stripped[token.map![0]]!) > columns) {
       if (vocabulary.hasLine(lines[token.map![0]]!)) continue
-      const row = quote(lines[token.map![0]]!)
-      throw new StetError(
-        'INVALID_ARGUMENT',
-        `The row ${row} has more cells than the header. Write \\| for a | in text.`,
-      )
+      const message = `The row ${quote(lines[token.map![0]]!)} has more cells than the header. Write \\| for a | in text.`
+      throw new StetError('INVALID_ARGUMENT', message)
     } else if (token.type === 'fence') {
       // In code, text in the shape of an id is text.
       const restore = (line: string, i: number): string => {

@@ -1,4 +1,5 @@
 /** Inline content as Markdown. Whatever Markdown cannot say for certain becomes a directive. */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { type Attrs, attrsOf, keyOf, typeOf } from '../../document/node.ts'
 import { isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
@@ -10,7 +11,10 @@ import {
   escapeLine,
   escapeText,
   fenceFor,
+  first,
   isVerbatim,
+  isWordy,
+  last,
   linkTarget,
   type TextContext,
 } from './escape.ts'
@@ -21,13 +25,13 @@ export interface WriteOptions {
   readonly plain: boolean
 }
 
-interface Item {
+interface MarkedNode {
   readonly node: Node
   /** The marks that are not yet open, by signature. */
   readonly marks: Map<string, Mark>
 }
 
-interface Context extends TextContext {
+interface SpanContext extends TextContext {
   /** The marks around this content. */
   readonly open: readonly Mark[]
   readonly multiline: boolean
@@ -36,13 +40,8 @@ interface Context extends TextContext {
 }
 
 /** A finished piece, or emphasis whose delimiters depend on the characters that end up beside it. */
-type Part = string | { readonly mark: Mark; readonly inner: string; readonly holdsBold: boolean }
+type Segment = string | { readonly mark: Mark; readonly inner: string; readonly holdsBold: boolean }
 
-const SPACE = /^\s$/u
-const PUNCTUATION = /^[\p{P}\p{S}]$/u
-const first = (text: string): string => [...text.slice(0, 2)][0] ?? ' '
-const last = (text: string): string => [...text.slice(-2)].at(-1) ?? ' '
-const isWordy = (character: string): boolean => !SPACE.test(character) && !PUNCTUATION.test(character)
 const DELIMITERS: Partial<Record<string, string>> = { bold: '**', italic: '*', strike: '~~' }
 const HTML_TAGS: Partial<Record<string, string>> = { bold: 'strong', italic: 'em', strike: 'del' }
 
@@ -68,7 +67,7 @@ class InlineWriter {
 
   constructor(private readonly options: WriteOptions) {}
 
-  content(nodes: readonly Node[], context: Context): string {
+  content(nodes: readonly Node[], context: SpanContext): string {
     const { schema } = this.options
     nodes.forEach((node, i) => {
       const next = nodes[i + 1]
@@ -82,8 +81,8 @@ class InlineWriter {
     return this.items(items, context)
   }
 
-  private items(items: readonly Item[], context: Context): string {
-    const parts: Part[] = []
+  private items(items: readonly MarkedNode[], context: SpanContext): string {
+    const parts: Segment[] = []
     for (let from = 0; from < items.length; ) {
       const { node, marks } = items[from]!
       let to = from + 1
@@ -120,10 +119,10 @@ class InlineWriter {
   }
 
   /** The mark at `from` that reaches furthest, and where it ends. Code comes last: nothing can be inside it. */
-  private outermostMark(items: readonly Item[], from: number): [string, number] {
+  private outermostMark(items: readonly MarkedNode[], from: number): [string, number] {
     const reaches = [...items[from]!.marks].map(([signature, mark]): [string, number, number] => {
       const role = isCodeMark(mark) ? 'code' : roleOfMark(mark)
-      const continues = (item?: Item): boolean =>
+      const continues = (item?: MarkedNode): boolean =>
         !!item?.marks.has(signature) && (role !== 'code' || item.marks.size === 1)
       let to = from + 1
       while (continues(items[to])) to++
@@ -133,7 +132,7 @@ class InlineWriter {
     return [signature, to]
   }
 
-  private span(mark: Mark, items: readonly Item[], context: Context): Part {
+  private span(mark: Mark, items: readonly MarkedNode[], context: SpanContext): Segment {
     const role = roleOfMark(mark)
     const attrs = shownAttrs(mark, this.options.schema)
     const isNested = context.open.some((other) => roleOfMark(other) === role)
@@ -154,14 +153,14 @@ class InlineWriter {
   }
 
   /** Follows CommonMark's flanking rules, and keeps runs of one delimiter from touching. */
-  private emphasis(part: Exclude<Part, string>, before: string, after: string, context: Context): string {
+  private emphasis(part: Exclude<Segment, string>, before: string, after: string, context: SpanContext): string {
     const { mark, inner, holdsBold } = part
     const role = roleOfMark(mark)!
     const [previous, next] = [last(before), first(after)]
     const nearStars = holdsBold || previous === '*' || context.open.some((other) => roleOfMark(other) === 'bold')
     const delimiter = role === 'italic' && nearStars ? '_' : DELIMITERS[role]!
     const flanks = (inside: string, outside: string): boolean =>
-      !SPACE.test(inside) && !(isWordy(outside) && (delimiter === '_' || !isWordy(inside)))
+      !/\s/.test(inside) && !(isWordy(outside) && (delimiter === '_' || !isWordy(inside)))
     if (flanks(first(inner), previous) && flanks(last(inner), next) && previous !== delimiter[0]) {
       return `${delimiter}${inner}${delimiter}`
     }
@@ -173,7 +172,7 @@ class InlineWriter {
     return lead + this.emphasis({ ...part, inner: core }, before + lead, trail + after, context) + trail
   }
 
-  private node(node: Node, context: Context): string {
+  private node(node: Node, context: SpanContext): string {
     const [role, attrs] = [roleOf(node), shownAttrs(node, this.options.schema)]
     const inside = { ...context, inBrackets: true, multiline: false }
     if (node.childCount > 0) {
@@ -203,21 +202,15 @@ class InlineWriter {
   }
 }
 
-const textOf = (items: readonly Item[]): string => items.map((item) => item.node.text).join('')
+const textOf = (items: readonly MarkedNode[]): string => items.map((item) => item.node.text).join('')
 
 /** The lines of a textblock's content. There is one, unless `multiline` lets hard breaks end lines. */
 export function writeInline(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
   const writer = new InlineWriter(options)
   const hasDialect = options.schema.hints.dialect !== undefined
+  const context = { open: [], inBrackets: false, multiline, escapeTemplates: hasDialect }
   const write = (escapeDollars: boolean, showsSource: boolean): string =>
-    writer.content(textblock.children, {
-      open: [],
-      inBrackets: false,
-      multiline,
-      escapeDollars,
-      escapeTemplates: hasDialect,
-      showsSource,
-    })
+    writer.content(textblock.children, { ...context, escapeDollars, showsSource })
   const text = write(false, hasDialect)
   const hasDollar = /\$(?!\d)/.test(text)
   const readsAsDefinition = hasDialect && !options.plain && /^\[[^\]]*\]:/.test(text)

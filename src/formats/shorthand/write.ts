@@ -204,23 +204,13 @@ class BlockWriter {
       role === 'image'
         ? plain || !schema.isInline(typeOf(node))
         : plain && typeOf(node) === schema.family.aliases?.image
-    const image =
-      isImage &&
-      writeImage(
-        plain
-          ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: commonAttr(node, 'alt', this.options.schema) }
-          : attrs,
-        plain,
-        context,
-      )
+    const target = plain
+      ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: commonAttr(node, 'alt', schema) }
+      : attrs
+    const image = isImage && writeImage(target, plain, context)
     if (image) return this.push(prefix, image, block)
-    const { latex } = attrs
-    if (
-      role === 'blockMath' &&
-      typeof latex === 'string' &&
-      isVerbatim(latex, true) &&
-      !/\$\$|^\s*$|\[#|<!--/m.test(latex)
-    ) {
+    const latex = role === 'blockMath' && attrs.latex
+    if (typeof latex === 'string' && isVerbatim(latex, true) && !/\$\$|^\s*$|\[#|<!--/m.test(latex)) {
       this.push(prefix, '$$', block)
       for (const line of latex.split('\n')) this.push(prefix, line)
       return this.push(prefix, '$$')
@@ -272,14 +262,8 @@ class BlockWriter {
     const table = closest(block, isTable)
     if (table && !this.grids.has(table.node)) this.grids.set(table.node, pipeGrid(table, this.options))
     const grid = table && this.grids.get(table.node)
-    return (
-      !!grid &&
-      this.row(
-        grid,
-        grid.rows.findIndex((row) => row.node === block.node),
-        prefix,
-      )
-    )
+    const index = grid?.rows.findIndex((row) => row.node === block.node)
+    return grid !== undefined && this.row(grid, index!, prefix)
   }
 
   private row(grid: Grid, row: number, prefix: string): true {

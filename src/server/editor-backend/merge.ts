@@ -1,7 +1,8 @@
-/** Carrying a person's typing onto a document that has moved on. */
+/** Applying what a person typed in the page to a document that someone else has changed meanwhile. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, blockAt, bodyOf, findByKey, pathOf, replaceBlocks, walkNodes } from '../../document/blocks.ts'
-import { StetError } from '../../document/errors.ts'
+import { blockAt, bodyOf, findByKey, pathOf, replaceBlocks, walkNodes } from '../../document/blocks.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
 import { createNode, isContainer, keyOf, typeOf, withChildren } from '../../document/node.ts'
 import { locate } from '../../document/patch/anchor.ts'
 import { diff } from '../../document/patch/diff.ts'
@@ -16,11 +17,8 @@ import { splitPatch } from '../../review/split.ts'
 
 function attempt(patch: Patch, doc: Node, schema: DocumentSchema, base: Node): Node | undefined {
   for (const earlier of keyOf(base) === keyOf(doc) ? [base, undefined] : [undefined]) {
-    try {
-      return applyPatch(patch, doc, schema, earlier).doc
-    } catch (error) {
-      if (!(error instanceof StetError)) throw error
-    }
+    const applied = orRefusal(() => applyPatch(patch, doc, schema, earlier))
+    if (!(applied instanceof StetError)) return applied.doc
   }
   return undefined
 }
@@ -49,37 +47,19 @@ export function carry(base: Node, mine: Node, onto: Node, schema: DocumentSchema
   const present = new Set([''])
   walkNodes(doc, (node) => void (node.isTextblock && present.add(inlineText(node))))
   for (const hunk of failed) {
-    const texts: Node[] = []
+    const copies: Node[] = []
+    const copy = (node: Node): void => {
+      if (!node.isTextblock || present.has(inlineText(node))) return
+      present.add(inlineText(node))
+      const type = isCodeBlock(node) ? typeOf(node) : schema.nodes.require('paragraph')
+      copies.push(createNode('textblock', { type }, node.children))
+    }
     const written =
       hunk.kind === 'blocks' ? hunk.b.blocks : hunk.kind === 'text' && hunk.b.content.length > 0 ? [hunk.b.block] : []
-    for (const { path } of written)
-      walkNodes(
-        blockAt(mine, path)!.node,
-        (node) =>
-          void (
-            node.isTextblock &&
-            !present.has(inlineText(node)) &&
-            present.add(inlineText(node)) &&
-            texts.push(node)
-          ),
-      )
-    const body: Block = bodyOf(doc)
-    const copies = fitBlocks(
-      typeOf(body.node),
-      texts.map((node) =>
-        createNode(
-          'textblock',
-          { type: isCodeBlock(node) ? typeOf(node) : schema.nodes.require('paragraph') },
-          node.children,
-        ),
-      ),
-      schema,
-    )
-    const children = body.node.children.toSpliced(
-      placeFor(hunk, base, doc) + 1,
-      0,
-      ...copies.map((node) => complete(node, schema)),
-    )
+    for (const { path } of written) walkNodes(blockAt(mine, path)!.node, copy)
+    const body = bodyOf(doc)
+    const added = fitBlocks(typeOf(body.node), copies, schema).map((node) => complete(node, schema))
+    const children = body.node.children.toSpliced(placeFor(hunk, base, doc) + 1, 0, ...added)
     doc = replaceBlocks(doc, [[body, withChildren(body.node, children)]])
   }
   return doc

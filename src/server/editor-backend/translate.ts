@@ -34,7 +34,12 @@ import { nameOfNode, pageName, storedType } from './page-types.ts'
 
 const filled = (item: Node | Mark): Attrs | undefined => filledAttrs(attrsOf(item))
 
-/** Walks a change from `was` to `is`, beside `twin`, which stands for `was` on the other side. */
+function copyText(node: Node, rename: (type: string) => string): Node {
+  const marks = marksOf(node).map((mark) => createMark({ type: rename(typeOf(mark)), attrs: filled(mark) }))
+  return createText(node.text!, marks)
+}
+
+/** Repeats the change from `was` to `is` on `twin`, which is the page's copy of `was`, or the document's. */
 function follow(
   was: Node,
   twin: Node,
@@ -57,8 +62,8 @@ function follow(
 }
 
 /**
- * `was`, where each block that `is` has only rebuilt, as applying a patch does, has its successor's key. Otherwise its
- * element would be replaced, under a person's cursor.
+ * `was` with the keys of `is`. Applying a patch rebuilds blocks under new keys, and if those counted as new blocks,
+ * the page would replace the element that a person's cursor is in.
  */
 export function keyedLike(is: Node, was: Node): Node {
   if (was === is || !isContainer(was) || !isContainer(is)) return was === is ? was : withKeyOf(is, was)
@@ -77,29 +82,21 @@ export function keyedLike(is: Node, was: Node): Node {
 /** The page's next version. `seen` gets each of the document's nodes that is new or changed, the root first. */
 export function toPage(was: Node, page: Node, is: Node, seen: Node[]): Node {
   const make = (node: Node): Node => {
-    if (node.isText)
-      return createText(
-        node.text!,
-        marksOf(node).map((mark) => createMark({ type: pageName('mark', typeOf(mark)), attrs: filled(mark) })),
-      )
+    if (node.isText) return copyText(node, (type) => pageName('mark', type))
     seen.push(node)
     return createNode(node.type.name as Kind, { type: nameOfNode(node), attrs: filled(node) }, node.children.map(make))
   }
   const update = (_: Node, twin: Node, node: Node): Node => {
     seen.push(node)
-    const shell = node === is ? twin : withMarkup(twin, { attrs: filled(node) })
-    return isContainer(node) ? shell : withChildren(shell, node.children.map(make))
+    const updated = node === is ? twin : withMarkup(twin, { attrs: filled(node) })
+    return isContainer(node) ? updated : withChildren(updated, node.children.map(make))
   }
   return follow(was, page, is, update, make)
 }
 
-/** A page's node as it stands, without what the page lacks. */
+/** A node of the page, with the document's names for its types. */
 export function fromPage(node: Node): Node {
-  if (node.isText)
-    return createText(
-      node.text!,
-      marksOf(node).map((mark) => createMark({ type: storedType(typeOf(mark)), attrs: filled(mark) })),
-    )
+  if (node.isText) return copyText(node, storedType)
   const type = typeOf(node) === 'doc' ? 'doc' : storedType(typeOf(node))
   return createNode(node.type.name as Kind, { type, attrs: filled(node) }, node.children.map(fromPage))
 }
@@ -108,7 +105,7 @@ export function fromPage(node: Node): Node {
 function mergeText(was: Node, stored: Node, is: Node): Node[] {
   const [a, b] = [was, is].map((node) => new Units(node.children.map(fromPage))) as [Units, Units]
   const own = new Units(stored.children)
-  const dressed = (node: Node): Node => {
+  const withStoredMarks = (node: Node): Node => {
     const like = node.isText && a.children.find((child) => child.node.isText && sameMarks(child.node, node))
     return like ? node.mark(marksOf(own.at(like.from)!.node)) : node
   }
@@ -117,7 +114,7 @@ function mergeText(was: Node, stored: Node, is: Node): Node[] {
   for (const { kind, fromA, toA, fromB, toB } of inlineChanges(a, b)) {
     content.push(...own.slice(done, fromA))
     done = fromA
-    for (const node of b.slice(fromB, toB).map(dressed)) {
+    for (const node of b.slice(fromB, toB).map(withStoredMarks)) {
       // A carrier stands for something in the source, such as a wrapped line, which new formatting leaves in place.
       const pieces = kind === 'marks' ? own.slice(done, done + node.text!.length) : undefined
       content.push(...(pieces?.map((piece) => piece.mark([...node.marks, ...piece.marks.filter(isCarrier)])) ?? [node]))
@@ -137,21 +134,17 @@ export function withTyping(was: Node, stored: Node, is: Node, schema: DocumentSc
       (name) => !sameValue(attrsOf(old)[name] ?? null, attrsOf(node)[name] ?? null),
     )
     const changes = Object.fromEntries(names.map((name) => [name, attrsOf(node)[name] ?? null]))
-    const shell =
+    const updated =
       names.length > 0 ? withMarkup(twin, { attrs: schema.nodes.merge(typeOf(twin), attrsOf(twin), changes) }) : twin
-    const named = names.length > 0 ? withFreshId(shell, schema) : shell
+    const named = names.length > 0 ? withFreshId(updated, schema) : updated
     return isContainer(node) ? named : withChildren(named, mergeText(old, twin, node))
   }
-  let counts: Map<unknown, number> | undefined
+  const counts = new Map<unknown, number>()
   const idNameOf = (node: Node): string | undefined =>
     hasStoredId(storedType(typeOf(node))) ? 'id' : schema.family.idAttr
   const isRepeated = (id: unknown): boolean => {
-    if (!counts) {
-      counts = new Map()
-      walkNodes(is, (node) =>
-        [attrsOf(node)[idNameOf(node) ?? '']].map((value) => counts!.set(value, (counts!.get(value) ?? 0) + 1)),
-      )
-    }
+    const idOf = (node: Node): unknown => attrsOf(node)[idNameOf(node) ?? '']
+    if (counts.size === 0) walkNodes(is, (node) => counts.set(idOf(node), (counts.get(idOf(node)) ?? 0) + 1))
     return id != null && counts.get(id)! > 1
   }
   // Splitting a block copies its attributes to the second half, and pasting copies them all.

@@ -1,10 +1,10 @@
 /** How a JSON file is laid out, so that new values look like their neighbours. */
 import type { JsonSource } from './source.ts'
 
-/** The start of a file shows its habits as well as the whole does. */
+/** The start of a file shows its conventions as well as the whole does. */
 const SAMPLE_BYTES = 32_768
 
-export class Habits {
+export class JsonConventions {
   private readonly newline: string
   /** One level of indentation, or nothing in a file without line breaks. */
   private readonly indent: string | undefined
@@ -63,16 +63,9 @@ export class Habits {
     const inner = this.deeper(lead)
     if (typeof value === 'string') return `"${this.characters(value)}"`
     if (typeof value !== 'object' || value === null) return JSON.stringify(value)
-    if (Array.isArray(value))
-      return this.enclose(
-        '[]',
-        value.map((item) => this.value(item, inner)),
-        lead,
-      )
-    return this.enclose(
-      '{}',
-      Object.entries(value).map(([name, item]) => this.member(name, this.value(item, inner))),
-      lead,
-    )
+    const items = Array.isArray(value)
+      ? value.map((item) => this.value(item, inner))
+      : Object.entries(value).map(([name, item]) => this.member(name, this.value(item, inner)))
+    return this.enclose(Array.isArray(value) ? '[]' : '{}', items, lead)
   }
 }

@@ -1,9 +1,9 @@
-/** How a file tends to write what Markdown can write in several ways. */
+/** Which spelling a file prefers where Markdown has several, such as `-` or `*` for a bullet. New blocks follow it. */
 import type { Token } from 'markdown-it'
 import { LINE_END } from './lines.ts'
 import { blockTokens, type ParseOptions } from './read.ts'
 
-export interface Habits {
+export interface MarkdownConventions {
   readonly lineEnd: string
   readonly bullet: string
   /** What follows an item's number. */
@@ -28,7 +28,7 @@ function commonest(values: Iterable<string | undefined>, fallback: string): stri
   return [...counts].reduce((best, entry) => (entry[1] > best[1] ? entry : best))[0]
 }
 
-export function habitsOf(sample: string, options: Pick<ParseOptions, 'isMdx' | 'maxDepth'>): Habits {
+export function conventionsOf(sample: string, options: Pick<ParseOptions, 'isMdx' | 'maxDepth'>): MarkdownConventions {
   const lines = sample.split(LINE_END)
   const tokens = blockTokens(sample, { ...options, references: {}, isAtStart: true })
   const markups = (type: string, tag?: string): string[] =>

@@ -1,10 +1,20 @@
 /**
- * What Markdown says and ProseMirror's model has no place for, kept in attributes that an editor ignores: where a line
- * wraps (`softBreaks`, offsets in the block) and where a mark is nested in itself (`repeatAt`, places among the marks).
+ * Details of Markdown that ProseMirror cannot hold, kept in attributes so that they survive a trip through JSON.
+ * `softBreaks` has the offsets at which lines wrap, and `repeatAt` says where a mark is nested in itself.
  */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { labelsUsedIn, nameOf } from '../../document/definitions.ts'
-import { attrsOf, createText, isContainer, marksOf, typeOf, withChildren } from '../../document/node.ts'
+import {
+  attrsOf,
+  createText,
+  filterChildren,
+  isContainer,
+  mapChildren,
+  marksOf,
+  typeOf,
+  withChildren,
+} from '../../document/node.ts'
 import { Units } from '../../document/patch/inline.ts'
 import { WRAP } from '../markdown/read-inline.ts'
 import { without } from '../shorthand/attrs.ts'
@@ -38,17 +48,13 @@ function pack(node: Node): Node {
 }
 
 /** Links get their addresses from their definitions, so only those that a wiki link needs are kept. */
-export function packTraits(nodes: readonly Node[], warn: (message: string) => void): Node[] {
+export function packSpelling(nodes: readonly Node[], warn: (message: string) => void): Node[] {
   const used = labelsUsedIn(nodes)
   const onlyVerbatim = (node: Node): Node =>
-    withChildren(
-      node,
-      node.children.filter((child) => child.marks.some((one) => typeOf(one) === 'verbatim')),
-    )
+    filterChildren(node, (child) => child.marks.some((one) => typeOf(one) === 'verbatim'))
   const needed = labelsUsedIn(mapTextblocks(nodes, onlyVerbatim))
   const keep = (node: Node): Node | Node[] => {
-    if (typeOf(node) !== 'linkDefinition')
-      return isContainer(node) ? withChildren(node, node.children.flatMap(keep)) : pack(node)
+    if (typeOf(node) !== 'linkDefinition') return isContainer(node) ? mapChildren(node, keep) : pack(node)
     if (!used.has(nameOf(node))) warn(`Nothing refers to the link definition ${nameOf(node)}, so it was left out.`)
     return needed.has(nameOf(node)) ? node : []
   }
@@ -76,4 +82,4 @@ function unpack(node: Node): Node {
   return textblock(typeOf(node), [...content, ...units.slice(from, units.text.length)], attrs)
 }
 
-export const unpackTraits = (nodes: readonly Node[]): Node[] => mapTextblocks(nodes, unpack)
+export const unpackSpelling = (nodes: readonly Node[]): Node[] => mapTextblocks(nodes, unpack)
