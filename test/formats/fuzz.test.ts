@@ -173,9 +173,11 @@ test('a damaged JSON file is edited in place, or refused and left alone', async 
     const source = whole.slice(0, at) + inserted + whole.slice(at + length)
     folder.write(source)
     const result = await agent.run({ op: 'text.replace', find: 'word', replace: 'term' }).catch(refusal)
-    expect(folder.text()).toBe(result ? source.replace('word', 'term') : source)
+    expect(folder.text()).toBe(result ? source.replace(/(?:w|\\u0077)ord/, 'term') : source)
     if (result) edited++
   }
+  // The damage can be an escape that spells the word's first letter.
+  await check(whole.indexOf('ord'), 0, '\\u0077')
   await fc.assert(fc.asyncProperty(fc.nat(whole.length), fc.nat(2), damage, check), seeded(600))
   expect(edited).toBeGreaterThan(30)
 })
