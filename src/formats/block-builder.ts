@@ -13,7 +13,7 @@ import {
 } from '../document/node.ts'
 import { Units } from '../document/patch/inline.ts'
 import { shapeContainer } from '../document/schema/fit.ts'
-import { isFlatItem, isParagraph, roleOf } from '../document/schema/roles.ts'
+import { isParagraph, roleOf } from '../document/schema/roles.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import { markupFor, type ReadOptions } from './shorthand/read-inline.ts'
 
@@ -94,11 +94,10 @@ export class BlockBuilder {
 
   /** Most schemas have different lists for tasks and other items, though Markdown and HTML let them mix. */
   protected list(isOrdered: boolean, items: readonly BuiltItem[], { start, ...attrs }: Attrs): Node[] {
-    const nodes = items.flatMap((item) => item.nodes)
-    if (nodes.some(isFlatItem))
-      return nodes.map((node, i) =>
-        i === 0 && start !== undefined && items[0]!.checked === undefined ? withAttrs(node, { start }) : node,
-      )
+    if (this.isFlat('listItem')) {
+      const [first, ...rest] = items.flatMap((item) => item.nodes)
+      return [start !== undefined && items[0]!.checked === undefined ? withAttrs(first!, { start }) : first!, ...rest]
+    }
     const { mixesTasks } = this.options.schema.traits
     const isTask = ({ checked }: BuiltItem): boolean => checked !== undefined
     const groups = groupAdjacent(items, (item, first) => mixesTasks || isTask(item) === isTask(first))
@@ -107,7 +106,7 @@ export class BlockBuilder {
       const markup = isTasks
         ? this.markup('taskList', attrs)
         : this.markup(isOrdered ? 'orderedList' : 'bulletList', { start, ...attrs })
-      const content = group.flatMap((item) => item.nodes)
+      const content = group.map((item) => item.nodes[0]!)
       return this.container(markup, content)
     })
   }

@@ -319,3 +319,12 @@ test.each(['', '# ', '> '])("a link's title of several lines is written on one, 
   await agent.run({ op: 'link.set', find: 'ferry', href: '/new' })
   expect(text()).toBe(`${definition}${lead}[ferry](/new "Daily&#10;at six")\r\n`)
 })
+
+test.each([
+  ['www.a.b|', 'www\\.a.b\\|'],
+  ['https://a.b|c', 'https\\://a.b\\|c'],
+])('in a cell, the address in %j does not take in the backslash of the pipe', async (replace, written) => {
+  const { agent, text } = markdownFile('| HERE |\n| - |\n')
+  await agent.run({ op: 'text.replace', find: 'HERE', replace })
+  expect(text()).toBe(`| ${written} |\n| - |\n`)
+})

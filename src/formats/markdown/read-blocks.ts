@@ -31,7 +31,7 @@ export abstract class BlockReader extends BlockBuilder {
   }
 
   /** Calls `read` for the blocks that begin at `token`, and notes where they came from. */
-  protected abstract from(token: Token, read: () => Node[]): Node[]
+  protected abstract from(token: Token, read: (this: this, token: Token) => Node[]): Node[]
   protected abstract inline(token: Token): Node[]
   /** Whether the item that was just opened is ticked, or undefined if it is no task. */
   protected abstract checked(item: Token): boolean | undefined
@@ -40,9 +40,9 @@ export abstract class BlockReader extends BlockBuilder {
   /** Reads up to the token that closes the current container, or up to one of the type `until`. */
   blocks(until?: string): Node[] {
     const nodes: Node[] = []
-    while (this.peek() && this.peek()!.nesting >= 0 && this.peek()!.type !== until) {
-      const token = this.tokens[this.next++]!
-      nodes.push(...this.from(token, () => this.block(token)))
+    for (let token = this.peek(); token && token.nesting >= 0 && token.type !== until; token = this.peek()) {
+      this.next++
+      for (const node of this.from(token, this.block)) nodes.push(node)
     }
     return nodes
   }
@@ -94,7 +94,9 @@ export abstract class BlockReader extends BlockBuilder {
   }
 
   private items(list: Token): Node[] {
-    const [first, items, isOrdered] = [this.next, [] as BuiltItem[], list.tag === 'ol']
+    const first = this.next
+    const isOrdered = list.tag === 'ol'
+    const items: BuiltItem[] = []
     while (this.peek()?.type === 'list_item_open') {
       const token = this.tokens[this.next++]!
       const checked = this.checked(token)

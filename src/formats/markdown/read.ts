@@ -42,6 +42,7 @@ export function blockTokens(text: string, options: ParseOptions): Token[] {
 }
 
 const MARKUP = /[\n$&*<[\\_`{~]/
+const PARAGRAPH: Markup = { type: 'paragraph' }
 const schema = markdownSchema()
 
 /** A file's blocks already have the Markdown family's types and shapes, so they are built without asking the schema. */
@@ -63,10 +64,11 @@ class FileReader extends BlockReader {
     if (level >= maxDepth) throw limitExceeded('Nesting is too deep', maxDepth, maxDepth + 1)
   }
 
-  protected from(token: Token, read: () => Node[]): Node[] {
+  protected from(token: Token, read: (this: this, token: Token) => Node[]): Node[] {
     this.assertDepth(token)
     if (token.level === 0) this.lines.push(token.map![0])
-    const [first, nodes] = [this.next, read()]
+    const first = this.next
+    const nodes = read.call(this, token)
     this.traces?.set(
       nodes[0]!,
       isList(nodes[0]!) ? { token, isLoose: this.isLoose(token, first) } : { token, inline: this.tokens[first] },
@@ -111,7 +113,7 @@ class FileReader extends BlockReader {
   }
 
   protected override paragraph(content: readonly Node[]): Node[] {
-    return [createNode('textblock', { type: 'paragraph' }, content)]
+    return [createNode('textblock', PARAGRAPH, content)]
   }
 }
 

@@ -209,12 +209,30 @@ export function addFileRules(parser: Parser): Parser {
   return parser
 }
 
+/** markdown-it's `new Token` defines each field through a helper, which takes a quarter of the time of a parse. */
+function pushBlockToken(this: StateBlock, type: string, tag: string, nesting: Token['nesting']): Token {
+  const token: Token = Object.create(MarkdownIt.Token.prototype)
+  token.type = type
+  token.tag = tag
+  token.nesting = nesting
+  token.level = nesting < 0 ? --this.level : nesting > 0 ? this.level++ : this.level
+  token.attrs = token.map = token.children = token.meta = null
+  token.content = token.markup = token.info = ''
+  token.block = true
+  token.hidden = false
+  this.tokens.push(token)
+  return token
+}
+
 /** A parser that stores addresses as written. Unsafe ones are refused where every edit is judged. */
 export function plainParser(): Parser {
   const parser = new MarkdownIt()
   parser.normalizeLink = (address) => address
   parser.normalizeLinkText = (address) => address
   parser.validateLink = () => true
+  parser.block.State = class extends parser.block.State {
+    override push = pushBlockToken
+  }
   parser.inline.ruler.before('autolink', 'line_break', lineBreak)
   return parser
 }

@@ -65,6 +65,7 @@ const escapeAll = (text: string): string =>
 const MISLEADING = /\$\$.+\$\$|(?::\/\/|www\.)[^\s~]{0,2000}~[^\s~]*~|[*_][^\P{S}\p{ASCII}]|[^\P{S}\p{ASCII}][*_]/iu
 /** GFM makes a table of the line before this one, even if that has no pipe. */
 const ONE_COLUMN_RULE = /^\|?[ \t]*:?-+:?[ \t]*\|?$/
+const ADDRESS_BEFORE_PIPE = /(?:(?<!\\):(?=\/\/)|(?<=www)\.)(?=\S{0,2000}?\\\|)/gi
 const ADDRESS_AT_END = /(?::(?=\/\/)|(?<=www)\.)(?=\S{0,2000}$)/gi
 
 const textIn = (items: readonly Inline[]): string =>
@@ -180,7 +181,9 @@ class Rendering {
       if (isNew && !escapes && this.hasTildes)
         text = text.replace(/(?::\/\/|www\.)\S*|~/gi, (found) => (found === '~' ? '\\~' : found))
       if (isNew && dialect.isMdx) text = text.replace(escapes ? /(?<!\\)\{/g : /[{<]/g, '\\$&')
-      this.push('text', isNew || escapes ? this.pipes(text.replace(/[\r\n]/g, entity)) : text, run.isTouched)
+      if (isNew || escapes) text = this.pipes(text.replace(/[\r\n]/g, entity))
+      if (isNew && this.context.isCell) text = text.replace(ADDRESS_BEFORE_PIPE, '\\$&')
+      this.push('text', text, run.isTouched)
       if (isNew && /:\/\/|www\./i.test(text)) this.outputs.at(-1)!.hasNewAddress = true
     }
   }

@@ -47,12 +47,12 @@ class ShorthandReader extends BlockReader {
     return nodes
   }
 
-  protected from(token: Token, read: () => Node[]): Node[] {
+  protected from(token: Token, read: (this: this, token: Token) => Node[]): Node[] {
     const isContainer = /^(?:bullet_list|ordered_list|blockquote|table)_open$/.test(token.type)
     const ids = isContainer ? this.source.containerIds : this.source.ids
     const id = ids.get(token.map![0])
     ids.delete(token.map![0])
-    const nodes = read()
+    const nodes = read.call(this, token)
     if (id && nodes[0]) this.ids.set(keyOf(nodes[0]), id)
     return nodes
   }
