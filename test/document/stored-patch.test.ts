@@ -1,7 +1,9 @@
 /** A file's schema is inferred anew by each process, so every step here is a new one. */
+
 import { describe, expect, test } from 'vitest'
 import { declareSchema } from '../../src/document/schema/declared.ts'
 import { doc, marked, node, p } from '../support/build.ts'
+import { atTerminal, lacksTerminal } from '../support/client.ts'
 import { agentIn, folderWith } from '../support/stet.ts'
 
 const todo = (text) => node('todo_list', undefined, node('todo_item', { done: false }, p(text)))
@@ -48,6 +50,15 @@ test.each([
   expect(suggestionIds).toHaveLength(2)
   for (const id of suggestionIds) await agentIn(folder).run({ op: 'suggestion.accept', id })
   expect(folder.json()).toEqual(doc(p('Middle'), ...after))
+})
+
+test.skipIf(lacksTerminal)('a waiting approval that adds a type which the file has lost can be approved', async () => {
+  const folder = folderWith({ 'doc.json': doc(todo('Old'), p('Middle'), p('End')) })
+  const insertion = { op: 'block.insert', content: '- [ ] New' }
+  const { approvalId } = await agentIn(folder, { approve: 'all' }).refused(insertion)
+  folder.write(doc(p('Middle'), p('End')))
+  atTerminal(['approve', folder.path(), approvalId], 'y\n')
+  expect(folder.json()).toEqual(doc(p('Middle'), p('End'), todo('New')))
 })
 
 test('a declared schema that lacks the type still refuses the suggestion', async () => {
