@@ -30,7 +30,7 @@ export const create = defineCommand({
       throw invalid('from', 'Give "from" or content, not both.')
     const { original } = args as Copy
     if (args.from !== undefined && !original) return
-    const converts = original && (original.schema.isMarkdown || draft.schema.isMarkdown)
+    const converts = original && [original, draft].some(({ schema }) => schema.traits.keepsSource)
     const given = original && !converts ? { nodes: toJson(original.doc).content ?? [] } : args
     const { declared, hints } = draft.schema
     const json = given.nodes && jsonNodes(draft, given)
@@ -40,7 +40,11 @@ export const create = defineCommand({
     const body = bodyOf(draft.doc)
     const parent = typeOf(body.node)
     if (converts)
-      put(draft, contentOf(body), adapt(toCommon(original.doc.children, original.schema), parent, readOptions(draft)))
+      put(
+        draft,
+        contentOf(body),
+        adapt(toCommon(original.doc.children, original.schema, draft.options.customBlocks), parent, readOptions(draft)),
+      )
     else if (given.nodes !== undefined || args.content) {
       const { nodes, replacing } = readContent(draft, given, parent)
       put(draft, contentOf(body), nodes, replacing)

@@ -1,4 +1,5 @@
 /** Putting blocks into the tree and taking them out, so that lists, tables and wrappers stay whole. */
+
 import type { Node } from 'prosemirror-model'
 import {
   type Block,
@@ -15,7 +16,8 @@ import {
 import { continuingList } from '../document/flat-lists.ts'
 import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
-import { isDatabaseRow, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { hasHeader, layoutOf } from '../document/schema/own-nodes.ts'
+import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { invalid, type Position } from './command.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
@@ -31,10 +33,10 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
         roleOf(block.node) === 'heading' ? 'section.append for its section' : 'text.insert for text inside it'
       throw invalid('position', `A ${typeOf(block.node)} holds no blocks. Use "before" or "after", or ${hint}.`)
     }
-    const page = isDatabaseRow(block.node) && childOf(block, block.node.childCount - 1)
+    const page = layoutOf(block.node).isRecord && childOf(block, block.node.childCount - 1)
     if (page) return emptyRange(page, position === 'start' ? 0 : page.node.childCount)
-    const start =
-      block.node.firstChild && /^(?:frontMatter|databaseHeader)$/.test(typeOf(block.node.firstChild)) ? 1 : 0
+    const { firstChild } = block.node
+    const start = hasHeader(block.node) || (firstChild && typeOf(firstChild) === 'frontMatter') ? 1 : 0
     return emptyRange(block, position === 'start' || position === 'before' ? start : block.node.childCount)
   }
   const { parent, index, node } = unitOf(block)
@@ -75,13 +77,11 @@ export function runOf(draft: Draft, target: string, through: string | undefined)
   throw invalid('through', '"through" must be a block after "target", in the same list, table or other parent.')
 }
 
-/** A new, empty node of the same type, without the ids that belong to the original. */
-export function cloneShell(draft: Draft, node: Node, children: readonly Node[]): Node {
+/** A new container with these children, and the type and attributes of `node`, apart from its ids and its numbering. */
+export function containerLike(draft: Draft, node: Node, children: readonly Node[]): Node {
   const attrs = Object.entries(attrsOf(node)).filter(([name]) => !/^(?:_hash|id|uu?id|\w+Id|start|order)$/.test(name))
-  return withFreshId(
-    createNode('container', { type: typeOf(node), attrs: Object.fromEntries(attrs) }, children),
-    draft.schema,
-  )
+  const copy = createNode('container', { type: typeOf(node), attrs: Object.fromEntries(attrs) }, children)
+  return withFreshId(copy, draft.schema)
 }
 
 /** The list around `range`, cut in two with `nodes` in place of the range. */
@@ -92,7 +92,7 @@ export function splitList(draft: Draft, { parent, from, to }: Range, nodes: read
   if (tail.length === 0) return [withChildren(list, head), ...nodes]
   const start = draft.schema.nodes.attrName(typeOf(list), 'start')
   const isNumbered = roleOf(list) === 'orderedList' && draft.schema.nodes.hasAttr(typeOf(list), start)
-  const rest = cloneShell(draft, list, tail)
+  const rest = containerLike(draft, list, tail)
   return [
     withChildren(list, head),
     ...nodes,
@@ -101,9 +101,8 @@ export function splitList(draft: Draft, { parent, from, to }: Range, nodes: read
 }
 
 /** Blocks as items of `list`, if they are lists, items or paragraphs. */
-function asItems(draft: Draft, list: Node, nodes: readonly Node[]): Node[] | undefined {
+function asItems({ schema }: Draft, list: Node, nodes: readonly Node[]): Node[] | undefined {
   if (!nodes.every((node) => isList(node) || isItem(node) || isParagraph(node))) return undefined
-  const { schema } = draft
   const itemOf = (node: Node): Node => shapeContainer({ type: schema.nodes.require('listItem') }, [node], schema)
   const items = nodes.flatMap((node) => (isList(node) ? node.children : isItem(node) ? node : itemOf(node)))
   return fitBlocks(typeOf(list), items, schema)
@@ -196,7 +195,7 @@ export function move(draft: Draft, range: Range, destination: () => Range): void
   const leavesList = isList(range.parent.node) && !isList(place.parent.node)
   const keepsWrappers = roleOf(place.parent.node) === 'blockGroup'
   const nodes = leavesList
-    ? [cloneShell(draft, range.parent.node, moved)]
+    ? [containerLike(draft, range.parent.node, moved)]
     : keepsWrappers
       ? moved
       : moved.flatMap(unwrapped)

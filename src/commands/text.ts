@@ -24,7 +24,7 @@ import { all, attrs, content, defineCommand, find, invalid, position, scope, tex
 import { jsonNodes, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
 import { findQuote, wholeText } from './quotes.ts'
-import { literalText, replaceEach } from './replacing.ts'
+import { literalText, type Replacement, replaceEach } from './replacing.ts'
 
 const replace = defineCommand({
   op: 'text.replace',
@@ -33,15 +33,8 @@ const replace = defineCommand({
   example: { find: 'at six', replace: 'at ten' },
   run(draft, args) {
     const { byBlock, addressed } = findQuote(draft, args, args.replace)
-    draft.update(
-      byBlock.map((matches) => [
-        matches[0]!.block,
-        replaceEach(
-          draft,
-          matches.map((match) => ({ ...args, match })),
-        ),
-      ]),
-    )
+    const replacementOf = (match: Match): Replacement => ({ ...args, match })
+    draft.update(byBlock.map((matches) => [matches[0]!.block, replaceEach(draft, matches.map(replacementOf))]))
     const matcher = matcherFor(args)
     mapAddresses(draft, addressed, (address) =>
       (matcher(address) ?? []).reduceRight(
@@ -72,7 +65,7 @@ export function addMark(draft: Draft, node: Node, type: string, given: Attrs): r
 
 export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node: Node) => readonly Mark[]): void {
   const marksFor = (node: Node): readonly Mark[] =>
-    node.isText || draft.schema.formatsAtoms ? change(node) : node.marks
+    node.isText || !draft.schema.traits.marksOnlyText ? change(node) : node.marks
   draft.update(byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, matches, marksFor)]))
 }
 

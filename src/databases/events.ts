@@ -2,13 +2,12 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, findByKey, nodesIn, siblingOf, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
-import { cellOf, isPage, propertiesOf, storedId, valuesOf } from '../document/database/model.ts'
 import { type Attrs, attrsOf, sameNode } from '../document/node.ts'
-import { isDatabase, isDatabaseRow } from '../document/schema/roles.ts'
 import type { Rewrite } from '../formats/format.ts'
 import { versionsOf } from './changes.ts'
 import { pageLinksIn } from './commands/page.ts'
 import type { RowEvent } from './hooks.d.ts'
+import { cellOf, isDatabase, isDatabaseRow, isPage, propertiesOf, storedId, valuesOf } from './model.ts'
 
 export type Who = Pick<RowEvent, 'document' | 'user' | 'agent'>
 

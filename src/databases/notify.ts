@@ -1,7 +1,6 @@
 /** Tells the host what a change did to rows and pages, and makes the changes that follow from it. */
 import type { Draft } from '../commands/draft.ts'
 import { bodyOf, childOf } from '../document/blocks.ts'
-import { cellOf, propertiesOf, textIn } from '../document/database/model.ts'
 import { attrsOf, createText, withChildren } from '../document/node.ts'
 import { isHeading } from '../document/schema/roles.ts'
 import { inlineText } from '../document/text.ts'
@@ -11,6 +10,7 @@ import { entriesFor, withEntries } from './commands/rows.ts'
 import { type Effect, hookFor } from './effects.ts'
 import { pageChanges, type RowChange, rowChanges, type Who } from './events.ts'
 import type { Hooks } from './hooks.d.ts'
+import { cellOf, propertiesOf, textIn } from './model.ts'
 
 type Edit = (draft: Draft) => void
 

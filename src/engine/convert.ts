@@ -2,6 +2,7 @@
 import { mkdirSync, realpathSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
+import { databaseBlocks } from '../databases/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { projectDocument, toJson } from '../document/json.ts'
 import { newId } from '../document/review.ts'
@@ -45,7 +46,7 @@ async function converted(
   const stored = await caller.use(from, { field: namesOutput ? undefined : field }, (document) => document.read())
   // A declared schema says what to write. What is read keeps its own family.
   const tree = options.declared ? projectDocument(toJson(stored.doc), { maxDepth: options.maxDepth }) : stored
-  return target.fromSource({ tree, blocks: () => toCommon(tree.doc.children, tree.schema) }, options)
+  return target.fromSource({ tree, blocks: () => toCommon(tree.doc.children, tree.schema, databaseBlocks) }, options)
 }
 
 /** Gives a warning for each sort of thing that the target cannot hold. */

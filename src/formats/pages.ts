@@ -1,9 +1,11 @@
 /** Cutting a range of blocks into pages of a given size, also through a block that is larger than a page. */
+
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Range } from '../document/blocks.ts'
 import { type JsonNode, toJson } from '../document/json.ts'
-import { isContainer, keyOf, typeOf } from '../document/node.ts'
-import { isDatabaseRow, isRow } from '../document/schema/roles.ts'
+import { isContainer, keyOf } from '../document/node.ts'
+import { layoutOf } from '../document/schema/own-nodes.ts'
+import { isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { splitsPair } from '../document/words.ts'
 import { followsClosely, type Line, lineText } from './shorthand/write.ts'
@@ -54,16 +56,25 @@ function startIndex({ range, start }: PageRequest): number {
   return Math.min(Math.max(index, range.from), range.to)
 }
 
+function pageOf<Content>(request: PageRequest, content: Content, to: number, next?: Bookmark): Page<Content> {
+  return { content, from: startIndex(request) - request.range.from, to: to - request.range.from, next }
+}
+
+/** The first line of a page of text. */
+export const headerLine = (revision: string, from: number, to: number, total: number, next?: string): string =>
+  `<!-- stet revision=${revision} blocks=${Math.min(from + 1, to)}-${to}/${total}${next ? ` next=${next}` : ''} -->`
+
+/** A comment line that nothing in it can end. It comes before the content, and is dropped from a write-back. */
+export const noteLine = (label: string, data: unknown): string =>
+  `<!-- stet ${label}: ${(typeof data === 'string' ? data : JSON.stringify(data)).replaceAll('-->', '--\\u003e')} -->`
+
 export const linesFor = (block: Block, text: string): Line[] =>
   text.split('\n').map((line, i) => ({ prefix: '', text: line, block: i === 0 ? block : undefined }))
 
 export function plainLines(block: Block): Line[] {
-  const isDivided =
-    isContainer(block.node) &&
-    block.node.childCount > 0 &&
-    !isRow(block.node) &&
-    typeOf(block.node) !== 'databaseHeader' &&
-    !isDatabaseRow(block.node)
+  const { node } = block
+  const { isHeader, isRecord } = layoutOf(node)
+  const isDivided = isContainer(node) && node.childCount > 0 && !isRow(node) && !isHeader && !isRecord
   return isDivided ? childrenOf(block).flatMap(plainLines) : linesFor(block, readerText(block.node))
 }
 
@@ -123,12 +134,7 @@ export function textPage(request: PageRequest, { name: format, linesOf }: TextFo
   const output: string[] = []
   let left = request.bytes
   const first = startIndex(request)
-  const page = (to: number, next?: Bookmark): Page<string> => ({
-    content: output.join('\n'),
-    from: first - range.from,
-    to: to - range.from,
-    next,
-  })
+  const page = (to: number, next?: Bookmark): Page<string> => pageOf(request, output.join('\n'), to, next)
   const hasRoom = (bytes: number, lines: number): boolean =>
     bytes <= left && output.length + lines <= maxLinesFor(request.bytes)
 
@@ -211,12 +217,7 @@ export function jsonPage(request: PageRequest): Page<JsonBlock[]> {
   const { range, start, idOf, onShown } = request
   const content: JsonBlock[] = []
   const first = startIndex(request)
-  const page = (to: number, next?: Bookmark): Page<JsonBlock[]> => ({
-    content,
-    from: first - range.from,
-    to: to - range.from,
-    next,
-  })
+  const page = (to: number, next?: Bookmark): Page<JsonBlock[]> => pageOf(request, content, to, next)
   let left = request.bytes
   for (let index = first; index < range.to; index++) {
     const block = childOf(range.parent, index)

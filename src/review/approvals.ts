@@ -3,6 +3,7 @@ import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import type { Approval } from '../document/review.ts'
+import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 const MAX_WAITING = 20
@@ -60,6 +61,7 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
       result: doc,
       isExact: draft.history.at(-1)?.changeId === approval.undoes && draft.history.at(-1)?.revision === draft.revision,
     }
+  if (!draft.undoes?.isExact) draft.schema = schemaForResult(approval.patch, draft.base, doc, draft.schema)
   replayReview(draft, approval)
   if (draft.find('approvals', approval.id)) draft.put('approvals', approval.id, null)
 })

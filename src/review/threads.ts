@@ -3,18 +3,19 @@ import * as z from 'zod'
 import { find, invalid, scope, text } from '../commands/command.ts'
 import { findQuote, wholeText } from '../commands/quotes.ts'
 import { addMark, restyle } from '../commands/text.ts'
-import { type Block, closest, contentOf, rootOf, walk } from '../document/blocks.ts'
-import { storedId } from '../document/database/model.ts'
+import { assertMayChange, rowDataFor, rowFinder } from '../databases/discussions.ts'
+import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
+import type { Match } from '../document/find.ts'
+import type { Projected } from '../document/json.ts'
 import { attrsOf, typeOf } from '../document/node.ts'
 import { type Comment, newId, type Thread } from '../document/review.ts'
-import { isCodeBlock, isDatabaseRow } from '../document/schema/roles.ts'
+import { isCodeBlock, roleOfMark } from '../document/schema/roles.ts'
 import { leavesOf, mapLeaves, type Span } from '../document/text.ts'
 import { anchorAt, findLocation, type Location } from './anchors.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
-/** Tiptap's anchors: a mark on text, or a node around blocks, with this attribute. */
-const THREAD_MARK = 'inlineThread'
+/** An editor anchors a thread with a mark on text, or a node around blocks, that has this attribute. */
 const THREAD_ATTR = 'data-thread-id'
 
 /** Where the document's own marks and nodes put threads, by thread id. */
@@ -36,38 +37,20 @@ export function markedLocations(doc: Node): Map<unknown, Location[]> {
 }
 
 /** Gives each thread's location in this version, or undefined if it is detached. */
-export function threadLocator(doc: Node, hasMarks: boolean): (thread: Thread) => Location | undefined {
-  const marked = hasMarks ? markedLocations(doc) : undefined
-  let rows: Map<unknown, Block> | undefined
-  const rowWith = (id: unknown): Location | undefined => {
-    if (!rows) {
-      rows = new Map()
-      walk(
-        contentOf(rootOf(doc)),
-        (block) => void (isDatabaseRow(block.node) && rows!.set(storedId(block.node), block)),
-      )
-    }
-    return rows.has(id) ? { block: rows.get(id)! } : undefined
+export function threadLocator({ doc, schema }: Projected): (thread: Thread) => Location | undefined {
+  const mayHaveMarks = schema.marks.forRole('thread') ?? schema.nodes.forRole('threadBlock')
+  const rowOf = rowFinder(doc)
+  let marked: Map<unknown, Location[]> | undefined
+  return (thread) => {
+    marked ??= mayHaveMarks ? markedLocations(doc) : new Map()
+    const [mark, row] = [marked.get(thread.id)?.[0], rowOf(thread)]
+    if (mark || row === null) return mark
+    return row ? { block: row } : thread.anchor && findLocation(doc, thread.anchor)
   }
-  // A row's cells change too often for an anchor, and it has an id of its own.
-  return ({ id, anchor, data }) =>
-    marked?.get(id)?.[0] ??
-    (data?.databaseRow && anchor?.whole ? rowWith(data.databaseRow) : anchor && findLocation(doc, anchor))
 }
 
-/** The stored id of the database row that a thread is in, if any. */
-export function rowOfThread(thread: Thread, locationOf: (thread: Thread) => Location | undefined): unknown {
-  const row = thread.data?.databaseRow ? undefined : closest(locationOf(thread)?.block, isDatabaseRow)
-  return row ? storedId(row.node) : thread.data?.databaseRow
-}
-
-const isOnRow = (draft: ReviewDraft, thread: Thread): boolean =>
-  rowOfThread(thread, threadLocator(draft.doc, true)) !== undefined
-
-function assertTakesWrites(draft: ReviewDraft, thread: Thread): void {
-  if (thread.resolvedAt && isOnRow(draft, thread))
-    throw new StetError('FORBIDDEN', 'That discussion of a row is resolved, which closes it for good. Begin another.')
-}
+const assertTakesWrites = (draft: ReviewDraft, thread: Thread, removesOthers = false): void =>
+  assertMayChange(thread, removesOthers, threadLocator(draft))
 
 export function addComment(draft: ReviewDraft, thread: Thread, content: string): string {
   assertTakesWrites(draft, thread)
@@ -95,11 +78,26 @@ function ownComment(draft: ReviewDraft, thread: Thread, id: string): Comment {
   return comment
 }
 
+/** An editor shows only the threads that it finds marked. One without that mark would drop the text, so it must be declared. */
+function markThread(draft: ReviewDraft, id: string, matches: () => readonly Match[][]): void {
+  const { schema } = draft
+  const type = schema.declared && schema.marks.forRole('thread')
+  if (!type || !schema.marks.has(type)) return
+  restyle(
+    draft,
+    matches().filter(([first]) => !isCodeBlock(first!.block.node)),
+    (node) =>
+      node.marks.some((mark) => schema.excludes(typeOf(mark), type))
+        ? node.marks
+        : addMark(draft, node, type, { [THREAD_ATTR]: id }),
+  )
+}
+
 function unmark(draft: ReviewDraft, id: string): void {
-  if (!draft.schema.survey.marks.has(THREAD_MARK) && !draft.schema.marks.has(THREAD_MARK)) return
+  if (!draft.schema.marks.forRole('thread')) return
   const changes: [Block, Node][] = []
   const isOther = (mark: Node['marks'][number]): boolean =>
-    typeOf(mark) !== THREAD_MARK || attrsOf(mark)[THREAD_ATTR] !== id
+    roleOfMark(mark) !== 'thread' || attrsOf(mark)[THREAD_ATTR] !== id
   walk(contentOf(rootOf(draft.doc)), (block) => {
     if (block.node.isTextblock)
       changes.push([
@@ -138,12 +136,9 @@ function update(draft: ReviewDraft, thread: Thread, change: Partial<Thread>): { 
 }
 
 function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } {
-  assertTakesWrites(draft, thread)
-  if (thread.comments.some((comment) => comment.userId !== draft.signature.userId)) {
-    if (isOnRow(draft, thread))
-      throw new StetError('FORBIDDEN', "That discussion of a row has other people's comments. Resolve it instead.")
-    draft.concerns.add("It removes a thread with other people's comments.")
-  }
+  const removesOthers = thread.comments.some((comment) => comment.userId !== draft.signature.userId)
+  assertTakesWrites(draft, thread, removesOthers)
+  if (removesOthers) draft.concerns.add("It removes a thread with other people's comments.")
   draft.put('threads', thread.id, null)
   unmark(draft, thread.id)
   return { threadId: thread.id }
@@ -154,31 +149,18 @@ export const threadOperations = [
     if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
     const id = crypto.randomUUID()
     const matches = args.find === undefined ? [] : findQuote(draft, { ...args, find: args.find }).byBlock[0]!
-    const { schema } = draft
-    // An editor shows only the threads that it finds marked.
-    const canMark = schema.declared && schema.marks.has(THREAD_MARK)
-    const marked = !canMark ? [] : matches[0] ? [matches] : wholeText(draft, args.target).byBlock
-    restyle(
-      draft,
-      marked.filter(([first]) => !isCodeBlock(first!.block.node)),
-      (node) =>
-        node.marks.some((mark) => typeOf(mark) !== THREAD_MARK && schema.excludes(typeOf(mark), THREAD_MARK)) ||
-        (node.marks.some((mark) => typeOf(mark) === THREAD_MARK) && schema.excludes(THREAD_MARK, THREAD_MARK))
-          ? node.marks
-          : addMark(draft, node, THREAD_MARK, { [THREAD_ATTR]: id }),
-    )
+    markThread(draft, id, () => (matches[0] ? [matches] : wholeText(draft, args.target).byBlock))
     const location = matches[0]
       ? { block: draft.refresh(matches[0].block)!, span: matches[0] }
       : { block: draft.place(args.target!) }
-    const row = closest(location.block, isDatabaseRow)
-    const isRows = row && (matches[0] || row.node === location.block.node)
+    const rowData = rowDataFor(location.block, matches.length > 0)
     const thread = {
       id,
       anchor: anchorAt(draft.doc, location),
       createdAt: draft.now,
       updatedAt: draft.now,
       resolvedAt: null,
-      data: isRows ? { ...draft.metadata.threadData, databaseRow: storedId(row.node) } : draft.metadata.threadData,
+      data: rowData ? { ...draft.metadata.threadData, ...rowData } : draft.metadata.threadData,
       comments: [],
     }
     return { threadId: id, commentId: addComment(draft, thread, args.content) }

@@ -1,23 +1,29 @@
 /** The schemas that Stet recognises. Each says which types new content gets, and where they may stand. */
+
 import type { AttributeSpec, MarkSpec, NodeSpec } from 'prosemirror-model'
+import type { Attrs, Markup } from '../node.ts'
+import type { Traits } from './traits.ts'
+
+/** What a node or mark with these attributes is in the common form, if that has a counterpart. */
+type ToCommon = Readonly<Record<string, (attrs: Attrs) => Markup | undefined>>
 
 export interface Family {
   readonly name: string
   readonly nodes: Record<string, NodeSpec>
   readonly marks: Record<string, MarkSpec>
+  readonly traits?: Partial<Traits>
   /** Types that not even a minimal editor of the family can be assumed to have. All others are its starter set. */
   readonly optional: RegExp
   /** The attribute that holds a fresh UUID in each new node that declares it. */
   readonly idAttr?: string
-  /**
-   * Its documents are checked against a published schema. So an attribute without a value is left out, one without a
-   * default is required, and an unknown one is refused.
-   */
-  readonly isStrict?: boolean
   /** What its attributes may hold, by `type.name`. */
   readonly values?: Readonly<Record<string, RegExp>>
   /** Its types for things that other families build differently. */
   readonly aliases?: Readonly<Record<string, string>>
+  readonly markAliases?: Readonly<Record<string, Markup>>
+  /** The node that goes around a new picture, and the attributes that the picture gets. */
+  readonly imageFrame?: Markup & { readonly imageAttrs: Attrs }
+  readonly toCommon?: { readonly [sort in 'textblocks' | 'containers' | 'marks']?: ToCommon }
 }
 
 function attrs(defaults: Record<string, unknown>): Record<string, AttributeSpec> {
@@ -29,7 +35,8 @@ const part = (content: string, defaults = {}): NodeSpec => ({ content, attrs: at
 const atom = (defaults = {}): NodeSpec => ({ group: 'inline', inline: true, attrs: attrs(defaults) })
 const mark = (defaults = {}): MarkSpec => ({ attrs: attrs(defaults) })
 const code = (defaults = {}): NodeSpec => ({ ...block('text*', defaults), marks: '', code: true })
-const cell = (content: string): NodeSpec => part(content, { colspan: 1, rowspan: 1, colwidth: null })
+const cell = (content: string, more = {}): NodeSpec =>
+  part(content, { colspan: 1, rowspan: 1, colwidth: null, ...more })
 const text: NodeSpec = { group: 'inline' }
 
 /** Stet's own nodes. docs/databases.md describes them. */
@@ -143,22 +150,27 @@ const holding = (types: string, defaults = {}): NodeSpec => ({
   ...block(`(${types.replaceAll(' ', ' | ')})+`, defaults),
   marks: '',
 })
+const ungrouped = ({ group: _, ...spec }: NodeSpec): NodeSpec => spec
 const IN_QUOTE = 'paragraph bulletList orderedList codeBlock mediaSingle mediaGroup extension'
 const IN_PANEL = `${IN_QUOTE} heading taskList decisionList rule`
 const IN_CELL = `${IN_PANEL} panel blockquote blockCard embedCard`
-const adfCell = part(holding(`${IN_CELL} nestedExpand`).content!, {
-  colspan: 1,
-  rowspan: 1,
-  colwidth: null,
-  background: null,
-})
+const adfCell = cell(holding(`${IN_CELL} nestedExpand`).content!, { background: null })
+
+/** The kind of a GitHub alert, by the type of a panel. */
+const ALERTS = new Map(Object.entries({ tip: 'TIP', success: 'TIP', warning: 'WARNING', error: 'CAUTION' }))
+const expand = ({ title }: Attrs): Markup => ({ type: 'details', attrs: { summary: title } })
+/** ADF has `color` where BlockNote has `stringValue`. */
+const colors: ToCommon = {
+  textColor: ({ color, stringValue }) => ({ type: 'textStyle', attrs: { color: color ?? stringValue } }),
+  backgroundColor: ({ color, stringValue }) => ({ type: 'highlight', attrs: { color: color ?? stringValue } }),
+}
 
 const adf: Family = {
   name: 'Atlassian ADF',
   optional:
     /^(?!(?:doc|paragraph|heading|blockquote|\w+edList|bulletList|listItem|codeBlock|rule|hardBreak|text|link|em|strong|strike|underline|textColor|code)$)/,
   idAttr: 'localId',
-  isStrict: true,
+  traits: { strictAttrs: true, marksOnlyText: true, subtasksFollow: true },
   values: {
     'panel.panelType': /^(?:info|note|tip|warning|error|success|custom)$/,
     'textColor.color': /^#[\da-f]{6}$/i,
@@ -167,6 +179,23 @@ const adf: Family = {
     'subsup.type': /^(?:sub|sup)$/,
   },
   aliases: { image: 'media' },
+  markAliases: {
+    subscript: { type: 'subsup', attrs: { type: 'sub' } },
+    superscript: { type: 'subsup', attrs: { type: 'sup' } },
+    highlight: { type: 'backgroundColor', attrs: { color: '#fff0b3' } },
+  },
+  imageFrame: { type: 'mediaSingle', attrs: { layout: 'center' }, imageAttrs: { type: 'external' } },
+  toCommon: {
+    textblocks: { caption: (attrs) => ({ type: 'paragraph', attrs }) },
+    containers: {
+      panel: ({ panelType }) => ({ type: 'blockquote', attrs: { alert: ALERTS.get(String(panelType)) ?? 'NOTE' } }),
+      expand,
+      nestedExpand: expand,
+      mediaSingle: () => ({ type: 'blockGroup' }),
+      media: ({ url }) => (url ? { type: 'image' } : undefined),
+    },
+    marks: { ...colors, subsup: ({ type }) => ({ type: type === 'sub' ? 'subscript' : 'superscript' }) },
+  },
   nodes: {
     doc: part('(block | layoutSection)*'),
     paragraph: block('inline*'),
@@ -174,10 +203,7 @@ const adf: Family = {
     blockquote: holding(IN_QUOTE),
     bulletList: block('listItem+'),
     orderedList: block('listItem+', { order: 1 }),
-    listItem: {
-      content: holding('paragraph codeBlock bulletList orderedList taskList mediaSingle extension').content!,
-      marks: '',
-    },
+    listItem: ungrouped(holding('paragraph codeBlock bulletList orderedList taskList mediaSingle extension')),
     taskList: block('taskItem (taskItem | taskList)*', { localId: null }),
     taskItem: part('inline*', { localId: null, state: 'TODO' }),
     decisionList: block('decisionItem+', { localId: null }),
@@ -186,7 +212,7 @@ const adf: Family = {
     rule: block(''),
     panel: required(holding(`${IN_PANEL} blockCard`), 'panelType'),
     expand: holding(`${IN_CELL} table nestedExpand`, { title: null }),
-    nestedExpand: required({ content: holding(`${IN_PANEL} panel blockquote`).content!, marks: '' }, 'title'),
+    nestedExpand: required(ungrouped(holding(`${IN_PANEL} panel blockquote`)), 'title'),
     layoutSection: part('layoutColumn{2,}'),
     layoutColumn: required(part('block+'), 'width'),
     mediaSingle: block('media caption?', { layout: null }),
@@ -236,6 +262,7 @@ const blockNote: Family = {
     taskItem: 'checkListItem',
     blockquote: 'quote',
   },
+  toCommon: { textblocks: { quote: (attrs) => ({ type: 'blockquote', attrs }) }, marks: colors },
   nodes: {
     doc: part('blockGroup'),
     blockGroup: part('blockContainer+'),
@@ -278,6 +305,7 @@ const nesting: MarkSpec = { excludes: '' }
 export const markdown: Family = {
   name: 'Markdown',
   optional: /$^/,
+  traits: { fixedByFormat: true, keepsSource: true, dropsBlanks: true, mixesTasks: true, pipeTables: true },
   nodes: {
     doc: part('frontMatter? block*'),
     paragraph: block('inline*'),
@@ -320,6 +348,20 @@ export const markdown: Family = {
 }
 
 export type FamilyHint = 'adf' | 'basic' | 'markdown'
+
+/** Only ADF numbers its documents' format, which tells even where the content is just paragraphs. */
+export const hintOfRoot = (root: Attrs): FamilyHint | undefined =>
+  typeof root.version === 'number' ? 'adf' : undefined
+
+/** Every family's table is asked, since a document may hold a block that was pasted from another editor. */
+export function inCommonForm(
+  sort: keyof NonNullable<Family['toCommon']>,
+  type: string,
+  attrs: Attrs,
+): Markup | undefined {
+  const family = [adf, blockNote].find(({ toCommon }) => Object.hasOwn(toCommon?.[sort] ?? {}, type))
+  return family?.toCommon?.[sort]?.[type]?.(attrs)
+}
 
 /** The family that knows most of these types. Ties go to the likely one, or else to Tiptap. */
 export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, likely?: FamilyHint): Family {

@@ -2,6 +2,7 @@
 import { extname } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
+import { databaseBlocks } from '../../databases/blocks.ts'
 import { assertHostListens } from '../../databases/effects.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import type { SourceText } from '../../document/json.ts'
@@ -36,6 +37,7 @@ function startDraft(caller: Caller, batch: Batch, part: Part, document: StoredDo
     ...workspace.limits,
     isNew: document.isNew,
     source: before.source,
+    customBlocks: databaseBlocks,
     occasion: { document: document.name, ending, changeId: batch.changeId, ...signature },
   })
   return Object.assign(draft, {

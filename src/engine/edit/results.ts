@@ -1,10 +1,11 @@
 /** What a caller is told about a batch. It never echoes the document. */
 import type { Node } from 'prosemirror-model'
+import { isDatabaseRow } from '../../databases/model.ts'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
 import { clip, type ErrorCode } from '../../document/errors.ts'
 import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
-import { isDatabaseRow, isItem, isRow } from '../../document/schema/roles.ts'
+import { isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import { byteLength } from '../../formats/pages.ts'
 import { patchText } from '../../formats/patch-text.ts'

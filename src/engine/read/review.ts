@@ -145,12 +145,9 @@ export function readThreads({ caller }: Call, request: ThreadsRequest): Promise<
   return caller.use(request.document, request, async (document) => {
     const readAt = new Date().toISOString()
     const snapshot = await document.read()
-    const { doc, schema, records } = snapshot
+    const { records } = snapshot
     const memory = caller.recall(document, snapshot)
-    const locationOf = threadLocator(
-      doc,
-      schema.marks.isFamiliar('inlineThread') || schema.nodes.isFamiliar('blockThread'),
-    )
+    const locationOf = threadLocator(snapshot)
     const suggestions = [...usable(records).suggestions.values()]
     const show = (thread: Thread): object | undefined => {
       const own = suggestions.filter(({ threadId }) => threadId === thread.id)

@@ -3,42 +3,31 @@ import type { Mark, Node } from 'prosemirror-model'
 import { rootOf } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
 import { gridOf } from '../../document/grid.ts'
-import {
-  type Attrs,
-  attrsOf,
-  createMark,
-  createNode,
-  createText,
-  type Markup,
-  typeOf,
-  withChildren,
-} from '../../document/node.ts'
+import { type Attrs, attrsOf, createMark, createNode, createText, typeOf, withChildren } from '../../document/node.ts'
 import { isUnsafeAddress } from '../../document/safety.ts'
 import { complete, wrapUnits } from '../../document/schema/fit.ts'
 import { isCodeBlock, isCodeMark, isList, isParagraph, roleOf, roleOfType } from '../../document/schema/roles.ts'
 import { inlineText } from '../../document/text.ts'
+import { BlockBuilder } from '../block-builder.ts'
 import { WRAP } from '../markdown/read-inline.ts'
-import { Shaper } from '../shaper.ts'
 import { BOOKKEEPING } from '../shorthand/attrs.ts'
 import { type ReadOptions, withMark } from '../shorthand/read-inline.ts'
 import { atom, container, mark, standInFor, textblock, textNodes } from './common.ts'
-
-/** ADF's marks for some that the common form names differently. */
-const ADF_MARKS: Partial<Record<string, Markup>> = {
-  subscript: { type: 'subsup', attrs: { type: 'sub' } },
-  superscript: { type: 'subsup', attrs: { type: 'sup' } },
-  highlight: { type: 'backgroundColor', attrs: { color: '#fff0b3' } },
-}
 
 /** Attributes that only say how something was written or laid out. */
 const MANNER =
   /^(?:tight|label|identifier|colwidth|layout|previewWidth|showPreview|mentionSuggestionChar|softBreaks|repeatAt)$/
 
-class Adapter extends Shaper {
+const withBreaks = (text: string, marks?: readonly Mark[]): Node[] =>
+  text.split('\n').flatMap((line, i) => [...(i > 0 ? [atom('hardBreak')] : []), ...textNodes(line, marks)])
+
+class Adapter extends BlockBuilder {
   private readonly schema = this.options.schema
+  private readonly traits = this.schema.traits
 
   private lost(what: string, outcome = 'was left out'): void {
-    this.options.warn(`${this.schema.isMarkdown ? 'Markdown' : 'The schema'} cannot hold ${what}, so that ${outcome}.`)
+    const holder = this.traits.fixedByFormat ? this.schema.family.name : 'The schema'
+    this.options.warn(`${holder} cannot hold ${what}, so that ${outcome}.`)
   }
 
   /** The attributes that this type can take, by its own names. */
@@ -75,18 +64,10 @@ class Adapter extends Shaper {
 
   private block(node: Node): Node[] {
     const [type, attrs] = [typeOf(node), attrsOf(node)]
-    const { isMarkdown } = this.schema
-    if (type === 'blockMath' && isMarkdown)
-      return [
-        textblock(
-          'displayMath',
-          textNodes(
-            `$$\n${String(attrs.latex)
-              .trim()
-              .replace(/\n\s*\n/g, '\n')}\n$$`,
-          ),
-        ),
-      ]
+    if (type === 'blockMath' && this.traits.keepsSource) {
+      const latex = String(attrs.latex).replace(/\n\s*\n/g, '\n')
+      return [textblock('displayMath', textNodes(`$$\n${latex.trim()}\n$$`))]
+    }
     if (isList(node) && (this.has(type) || (type === 'taskList' && this.has('bulletList')))) return this.listOf(node)
     if (this.isUnsafe(node))
       return this.blocks(node.isTextblock ? [textblock('paragraph', node.children)] : node.children)
@@ -98,8 +79,9 @@ class Adapter extends Shaper {
     const content = isCodeBlock(node) ? textNodes(inlineText(node)) : this.inline(node.children, type)
     if (type !== 'paragraph') return [createNode('textblock', this.markup(type, own), content)]
     const isBlank = content.every((child) => child.text?.trim() === '' && !child.marks.some(isCodeMark))
-    if (isMarkdown && isBlank) this.lost('an empty paragraph')
-    return isMarkdown && isBlank ? [] : this.paragraph(content, own)
+    if (!isBlank || !this.traits.dropsBlanks) return this.paragraph(content, own)
+    this.lost('an empty paragraph')
+    return []
   }
 
   private standIn(node: Node): Node[] {
@@ -110,13 +92,8 @@ class Adapter extends Shaper {
       return this.block(textblock('codeBlock', node.children))
     }
     const { text, href } = standInFor(node.isTextblock ? node : withChildren(node, []))
-    const lines = isCodeBlock(node) ? text.split('\n').flatMap((line) => [atom('hardBreak'), ...textNodes(line)]) : []
-    const content =
-      lines.length > 0
-        ? lines.slice(1)
-        : node.isTextblock
-          ? node.children
-          : textNodes(text, href ? [mark('link', { href })] : [])
+    const own = node.isTextblock ? node.children : textNodes(text, href ? [mark('link', { href })] : [])
+    const content = isCodeBlock(node) ? withBreaks(text) : own
     this.lost(`the block ${type}`, content.length + node.childCount > 0 ? 'gave way to its content' : undefined)
     return this.blocks([
       ...(content.length > 0 ? [textblock('paragraph', content)] : []),
@@ -132,22 +109,16 @@ class Adapter extends Shaper {
     const isAllowed = (node: Node): boolean =>
       isParagraph(node) ||
       allowed.includes(typeOf(node)) ||
-      (name === 'taskItem' && isList(node) && !!this.schema.family.isStrict)
+      (name === 'taskItem' && isList(node) && this.traits.subtasksFollow)
     const fit = (node: Node): Node[] => {
       if (isAllowed(node)) return [node]
       this.lost(`a ${typeOf(node)} in a ${parent}`, node.childCount > 0 ? 'gave way to its text' : undefined)
       if (!node.isTextblock) return node.children.flatMap(fit)
-      return this.paragraph(isCodeBlock(node) ? this.codeLines(node) : node.children)
+      return this.paragraph(
+        isCodeBlock(node) ? this.inline(withBreaks(inlineText(node), [mark('code')]), 'paragraph') : node.children,
+      )
     }
     return this.blocks(nodes).flatMap(fit)
-  }
-
-  private codeLines(node: Node): Node[] {
-    const lines = inlineText(node).split('\n')
-    return this.inline(
-      lines.flatMap((line) => [atom('hardBreak'), ...textNodes(line, [mark('code')])]).slice(1),
-      'paragraph',
-    )
   }
 
   private listOf(list: Node): Node[] {
@@ -157,16 +128,14 @@ class Adapter extends Shaper {
       if (isTask && !this.has('taskItem')) this.lost('the box of a task')
       const checked = isTask && this.has('taskItem') ? attrsOf(item).checked === true : undefined
       // Where an item must begin with a paragraph, an empty one is only there for that.
-      const blocks =
-        item.firstChild && isParagraph(item.firstChild) && item.firstChild.childCount === 0
-          ? item.children.slice(1)
-          : item.children
-      return {
-        checked,
-        nodes: this.item(isOrdered, checked, this.within(checked === undefined ? 'listItem' : 'taskItem', blocks)),
-      }
+      const hasEmptyLead = item.firstChild && isParagraph(item.firstChild) && item.firstChild.childCount === 0
+      const blocks = this.within(
+        checked === undefined ? 'listItem' : 'taskItem',
+        item.children.slice(hasEmptyLead ? 1 : 0),
+      )
+      return { checked, nodes: this.item(isOrdered, checked, blocks) }
     })
-    const tasks = this.schema.isMarkdown ? 0 : items.filter(({ checked }) => checked !== undefined).length
+    const tasks = this.traits.mixesTasks ? 0 : items.filter(({ checked }) => checked !== undefined).length
     if (tasks > 0 && isOrdered) this.lost('the number of a task')
     if (tasks > 0 && tasks < items.length && !this.isFlat('listItem'))
       this.lost('tasks among other items', 'list was divided')
@@ -177,15 +146,15 @@ class Adapter extends Shaper {
 
   private table(table: Node): Node[] {
     const { slots, width } = gridOf(rootOf(table))
-    const { isMarkdown, hasHeaderCells } = this.schema
+    const { hasHeaderCells } = this.schema
     const rows = slots.map((row, y) => {
       const cells = Array.from({ length: width }, (_, x): Node[] => {
         const cell = row[x]
         const isOwn = cell?.row === y && cell.column === x
-        if (cell && !isOwn && !isMarkdown) return []
+        if (cell && !isOwn && !this.traits.pipeTables) return []
         const { node } = isOwn ? cell.block : { node: container('tableCell') }
         if (cell && !isOwn) this.lost('merged cells', 'table has empty cells in their place')
-        if (isMarkdown) return [this.pipeCell(node, y === 0)]
+        if (this.traits.pipeTables) return [this.pipeCell(node, y === 0)]
         const name = typeOf(node) === 'tableHeader' && hasHeaderCells ? 'tableHeader' : 'tableCell'
         const span = (count = 1): number | undefined => (count > 1 ? count : undefined)
         const { align, ...attrs } = attrsOf(node)
@@ -224,20 +193,23 @@ class Adapter extends Shaper {
   }
 
   private marks(given: readonly Mark[], parent: string): readonly Mark[] {
-    const { marks, isMarkdown } = this.schema
+    const { marks, family } = this.schema
     let kept: readonly Mark[] = []
     for (const one of given) {
       const name = typeOf(one)
-      const other = marks.resolve(name) ? undefined : ADF_MARKS[name]
+      const other = marks.resolve(name) ? undefined : family.markAliases?.[name]
       const type = marks.resolve(other?.type ?? name)
-      if (WRAP.eq(one)) kept = isMarkdown ? [...kept, WRAP] : kept
+      if (WRAP.eq(one)) kept = this.traits.keepsSource ? [...kept, WRAP] : kept
       else if (this.isUnsafe(one) || (!type && name === 'verbatim')) continue
       else if (!type || !this.schema.allowsMark(parent, type))
         this.lost(`the mark ${name}${type ? ` in a ${parent}` : ''}`)
       else {
         const attrs = { ...other?.attrs, ...this.attrs('marks', type, attrsOf(one)) }
         if (name === 'textStyle' && Object.keys(attrs).length === 0) continue
-        kept = isMarkdown ? [...kept, mark(type, attrs)] : withMark(kept, createMark({ type, attrs }), this.options)
+        // Source can nest a mark in itself, as in *a *b* c*, and combine any two.
+        kept = this.traits.keepsSource
+          ? [...kept, mark(type, attrs)]
+          : withMark(kept, createMark({ type, attrs }), this.options)
       }
     }
     return kept
@@ -257,7 +229,7 @@ class Adapter extends Shaper {
       if (type && !lacksAttr && (cutsParagraph || this.schema.childrenOf(parent).includes(type))) {
         const attrs = this.attrs('nodes', type, attrsOf(node))
         return withChildren(
-          atom(type, attrs, this.schema.formatsAtoms || cutsParagraph ? marks : []),
+          atom(type, attrs, !this.traits.marksOnlyText || cutsParagraph ? marks : []),
           this.inline(node.children, parentName),
         )
       }

@@ -2,48 +2,38 @@
  * The common form, through which content passes from one format or family to another: Tiptap's names and nesting, with
  * every image inline and no attribute at its default. What has no counterpart there stays as it is.
  */
+
 import type { Mark, Node } from 'prosemirror-model'
-import { cellOf, isPage, propertiesOf, rowTitle, textIn, titleOf } from '../../document/database/model.ts'
+import { rootOf } from '../../document/blocks.ts'
+import { flatItemType } from '../../document/flat-lists.ts'
 import {
   type Attrs,
   attrsOf,
   createMark,
   createNode,
   createText,
-  isContainer,
+  filledAttrs,
   marksOf,
   sameValue,
   typeOf,
   withChildren,
 } from '../../document/node.ts'
-import {
-  ATTR_NAMES,
-  FLAT_ITEMS,
-  isDatabase,
-  isDatabaseRow,
-  isFlatItem,
-  isItem,
-  isList,
-  roleOf,
-  roleOfMark,
-} from '../../document/schema/roles.ts'
+import { inCommonForm } from '../../document/schema/families.ts'
+import { ATTR_NAMES, FLAT_ITEMS, isItem, isList, roleOf, roleOfMark, TASK_STATES } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { groupAdjacent } from '../../document/sequence.ts'
 import { inlineText } from '../../document/text.ts'
+import type { CustomBlocks } from '../custom-blocks.ts'
 import { WRAP } from '../markdown/read-inline.ts'
 import { typesOf } from '../shorthand/attrs.ts'
 
-const filled = (attrs: Attrs = {}): Attrs | undefined => {
-  const entries = Object.entries(attrs).filter(([, value]) => value != null)
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined
-}
-
 export const container = (type: string, children: readonly Node[] = [], attrs?: Attrs): Node =>
-  createNode('container', { type, attrs: filled(attrs) }, children)
+  createNode('container', { type, attrs: filledAttrs(attrs) }, children)
 export const textblock = (type: string, content: readonly Node[], attrs?: Attrs): Node =>
-  createNode('textblock', { type, attrs: filled(attrs) }, content)
+  createNode('textblock', { type, attrs: filledAttrs(attrs) }, content)
 export const atom = (type: string, attrs?: Attrs, marks?: readonly Mark[]): Node =>
-  createNode('inline', { type, attrs: filled(attrs) }, undefined, marks)
-export const mark = (type: string, attrs?: Attrs): Mark => createMark({ type, attrs: filled(attrs) })
+  createNode('inline', { type, attrs: filledAttrs(attrs) }, undefined, marks)
+export const mark = (type: string, attrs?: Attrs): Mark => createMark({ type, attrs: filledAttrs(attrs) })
 export const textNodes = (text: string, marks?: readonly Mark[]): Node[] => (text ? [createText(text, marks)] : [])
 
 /** The attributes that these types call by other names in some family. */
@@ -56,28 +46,16 @@ const RENAMED: Partial<Record<string, readonly string[]>> = {
   image: ['src', 'alt'],
 }
 
-/** The kind of a GitHub alert, by the type of an ADF panel. */
-const ALERTS = new Map<unknown, string>([
-  ['tip', 'TIP'],
-  ['success', 'TIP'],
-  ['warning', 'WARNING'],
-  ['error', 'CAUTION'],
-])
-
 class Translator {
-  constructor(private readonly schema: DocumentSchema) {}
+  constructor(
+    private readonly schema: DocumentSchema,
+    private readonly custom?: CustomBlocks,
+  ) {}
 
   blocks(nodes: readonly Node[]): Node[] {
-    const blocks: Node[] = []
-    for (let from = 0; from < nodes.length; ) {
-      const type = flatTypeOf(nodes[from])
-      let to = from + 1
-      while (type && flatTypeOf(nodes[to]) === type) to++
-      for (const block of type ? [this.flatList(type, nodes.slice(from, to))] : this.block(nodes[from]!))
-        blocks.push(block)
-      from = to
-    }
-    return blocks
+    return groupAdjacent(nodes, (node, first) => flatTypeOf(node) && flatTypeOf(node) === flatTypeOf(first)).flatMap(
+      (units) => (flatTypeOf(units[0]!) ? this.flatList(flatTypeOf(units[0]!)!, units) : this.block(units[0]!)),
+    )
   }
 
   private flatList(type: string, units: readonly Node[]): Node {
@@ -92,11 +70,11 @@ class Translator {
     return container(list, items, { start: attrsOf(units[0]!.firstChild!).start })
   }
 
-  private attrs(item: Node | Mark, type: string): Attrs {
+  attrs(item: Node | Mark, type: string): Attrs {
     const types = typesOf(item, this.schema)
     const entries = Object.entries(attrsOf(item)).flatMap(([name, value]) => {
       const common = RENAMED[type]?.find((known) => ATTR_NAMES.get(known)!.includes(name)) ?? name
-      if (common === 'checked') return [[common, value === true || value === 'DONE']]
+      if (common === 'checked') return [[common, value === true || value === TASK_STATES[1]]]
       const isDefault =
         value === '' ? name !== 'href' && name !== 'src' : sameValue(value, types.defaultOf(typeOf(item), name))
       return value == null || (isDefault && name !== 'level') ? [] : [[common, value]]
@@ -105,78 +83,47 @@ class Translator {
   }
 
   private block(node: Node): Node[] {
+    const custom = this.custom?.toCommon(node, this)
+    if (custom) return [custom]
     const role = roleOf(node)
-    const type = role && role !== 'sourceBlock' ? role : typeOf(node)
-    const attrs = this.attrs(node, type)
+    const name = role && role !== 'sourceBlock' && role !== 'threadBlock' ? role : typeOf(node)
+    const own = this.attrs(node, name)
+    const counterpart = inCommonForm(node.isTextblock ? 'textblocks' : 'containers', name, own)
+    const { type, attrs = {} } = counterpart ?? { type: name, attrs: own }
     const inner = (): Node[] => this.blocks(node.children)
-    if (isDatabase(node)) return [this.database(node)]
-    if (type === 'pageLink') return [textblock('paragraph', [atom('pageMention', attrs)])]
     if (type === 'displayMath') return [container('blockMath', [], { latex: inlineText(node).slice(2, -2).trim() })]
     if (node.isTextblock) {
       const content = this.inline(node.children)
-      if (type === 'quote' || type === 'blockquote')
-        return [container('blockquote', [textblock('paragraph', content, attrs)])]
+      if (type === 'blockquote') return [container('blockquote', [textblock('paragraph', content, attrs)])]
       const alignment = node.marks.find((other) => typeOf(other) === 'alignment')
       const textAlign = attrs.textAlign ?? (alignment && String(attrsOf(alignment).align).replace('end', 'right'))
-      return [textblock(type === 'caption' ? 'paragraph' : type, content, { ...attrs, textAlign })]
+      return [textblock(type, content, { ...attrs, textAlign })]
     }
-    if (type === 'image' || (type === 'media' && attrs.url)) {
+    if (type === 'image') {
       const { caption, type: _, ...image } = this.attrs(node, 'image')
       const below = typeof caption === 'string' ? [textblock('paragraph', textNodes(caption))] : []
       return [textblock('paragraph', [atom('image', image, this.marks(node))]), ...below, ...inner()]
     }
-    if (['blockGroup', 'blockContainer', 'tableBody', 'mediaSingle'].includes(type)) return inner()
-    if (type === 'panel') return [container('blockquote', inner(), { alert: ALERTS.get(attrs.panelType) ?? 'NOTE' })]
-    if (type === 'expand' || type === 'nestedExpand') {
-      const summary = textblock('detailsSummary', textNodes(String(attrs.title ?? '')))
+    if (['blockGroup', 'blockContainer', 'tableBody'].includes(type)) return inner()
+    if (counterpart && type === 'details') {
+      const summary = textblock('detailsSummary', textNodes(String(attrs.summary ?? '')))
       return [container('details', [summary, container('detailsContent', inner())])]
     }
     return [container(type, isList(node) ? asItems(inner()) : inner(), attrs)]
   }
 
-  /** Its title, its table, and then each page under its row's title. */
-  private database(node: Node): Node {
-    const [properties, rows] = [propertiesOf(node), node.children.filter(isDatabaseRow)]
-    const line = (type: string, cells: readonly Node[][]): Node =>
-      container(
-        'tableRow',
-        cells.map((content) => container(type, [textblock('paragraph', content)])),
-      )
-    const label = (text: string): Node[] => (text ? [textblock('paragraph', textNodes(text, [mark('bold')]))] : [])
-    const content = (cell: Node | undefined): Node[] =>
-      cell?.isTextblock ? this.inline(cell.children) : textNodes(textIn(cell))
-    const table = container('table', [
-      line(
-        'tableHeader',
-        properties.map(({ name }) => textNodes(name)),
-      ),
-      ...rows.map((row) =>
-        line(
-          'tableCell',
-          properties.map((property) => content(cellOf(row, property))),
-        ),
-      ),
-    ])
-    const pages = rows.flatMap((row) => {
-      const blocks = this.blocks(row.children.find(isPage)?.children ?? [])
-      return blocks.length > 0 ? [...label(rowTitle(row, properties)), ...blocks] : []
-    })
-    return container('database', [...label(titleOf(node)), table, ...pages])
-  }
-
   private marks(node: Node): Mark[] {
     const translate = (stored: Mark): Mark => {
       const role = roleOfMark(stored)
-      const type = role && role !== 'source' ? role : typeOf(stored)
-      const attrs = this.attrs(stored, type)
-      if (type === 'subsup') return mark(attrs.type === 'sub' ? 'subscript' : 'superscript')
-      if (type === 'backgroundColor') return mark('highlight', { color: attrs.color ?? attrs.stringValue })
-      return mark(type, typeOf(stored) === 'textColor' ? { color: attrs.color ?? attrs.stringValue } : attrs)
+      const name = role && role !== 'source' && role !== 'thread' ? role : typeOf(stored)
+      const own = this.attrs(stored, name)
+      const { type, attrs } = inCommonForm('marks', typeOf(stored), own) ?? { type: name, attrs: own }
+      return mark(type, attrs)
     }
     return [...marksOf(node).map(translate), ...(WRAP.isInSet(node.marks) ? [WRAP] : [])]
   }
 
-  private inline(nodes: readonly Node[], around: readonly Mark[] = []): Node[] {
+  inline(nodes: readonly Node[], around: readonly Mark[] = []): Node[] {
     return nodes.flatMap((node) => {
       const marks = [...around, ...this.marks(node)]
       if (node.isText) return createText(node.text!, marks)
@@ -188,23 +135,17 @@ class Translator {
   }
 }
 
-function flatTypeOf(unit: Node | undefined): string | undefined {
-  const lead = unit && isContainer(unit) && roleOf(unit) === 'blockContainer' ? unit.firstChild : undefined
-  return lead && isFlatItem(lead) ? typeOf(lead) : undefined
-}
+const flatTypeOf = (unit: Node): string | undefined => flatItemType(rootOf(unit))
 
 /** A list's children as items. Whatever stands beside an item, such as the list under it, goes into it. */
 export function asItems(children: readonly Node[]): Node[] {
-  const items: { item: Node; blocks: Node[] }[] = []
-  for (const child of children) {
-    if (isItem(child) || items.length === 0)
-      items.push({ item: isItem(child) ? child : container('listItem'), blocks: [] })
-    for (const block of isItem(child) ? child.children : [child]) items.at(-1)!.blocks.push(block)
-  }
-  return items.map(({ item, blocks }) => withChildren(item, blocks))
+  return groupAdjacent(children, (child) => !isItem(child)).map(([first, ...rest]) =>
+    isItem(first!) ? withChildren(first!, [...first!.children, ...rest]) : container('listItem', [first!, ...rest]),
+  )
 }
 
-export const toCommon = (nodes: readonly Node[], schema: DocumentSchema): Node[] => new Translator(schema).blocks(nodes)
+export const toCommon = (nodes: readonly Node[], schema: DocumentSchema, custom?: CustomBlocks): Node[] =>
+  new Translator(schema, custom).blocks(nodes)
 
 /** Text and an address for a node that the target has no type for. */
 export function standInFor(node: Node): { text: string; href: string | undefined } {

@@ -1,4 +1,8 @@
-/** What Markdown files hold beyond CommonMark, as markdown-it rules. Files and the shorthand for them share these. */
+/**
+ * What Markdown files hold beyond CommonMark, as markdown-it rules. A rule in `addFileRules` serves both the file and
+ * content that is written into it. A block rule needs no code in the reader if it gives one of two tokens, whose tag is
+ * the node's type: `source_block` for lines that are kept as typed, or `container_open`, with the attributes in `meta`.
+ */
 import MarkdownIt, { type StateBlock, type StateInline, type Token } from 'markdown-it'
 
 export type Parser = InstanceType<typeof MarkdownIt>
@@ -12,7 +16,7 @@ export interface Definition {
 
 export type Definitions = Record<string, Definition>
 
-export interface Dialect {
+export interface FileSyntax {
   readonly isMdx: boolean
   /** A parse adds the definitions that it meets. */
   readonly references: Definitions
@@ -20,7 +24,7 @@ export interface Dialect {
   readonly isAtStart: boolean
 }
 
-const dialectOf = (state: { env: object }): Dialect => state.env as Dialect
+const dialectOf = (state: { env: object }): FileSyntax => state.env as FileSyntax
 
 export const { normalizeReference, unescapeAll } = new MarkdownIt('zero').utils
 
@@ -109,7 +113,7 @@ function footnoteDefinition(state: StateBlock, line: number, end: number, silent
   const marker = firstCharacter(state, line) === '[' && /^\[\^([^\s[\]]+)\]:[ \t]*/.exec(lineAt(state, line))
   if (!marker) return false
   if (silent) return true
-  const token = state.push('footnote_open', '', 1)
+  const token = state.push('container_open', 'footnoteDefinition', 1)
   token.meta = { label: marker[1] }
   const outer = [state.tShift[line]!, state.sCount[line]!, state.blkIndent] as const
   state.blkIndent += FOOTNOTE_INDENT
@@ -123,7 +127,7 @@ function footnoteDefinition(state: StateBlock, line: number, end: number, silent
   ;[state.tShift[line], state.sCount[line], state.blkIndent] = outer
   state.line = Math.max(state.line, line + 1)
   token.map = [line, state.line]
-  state.push('footnote_close', '', -1)
+  state.push('container_close', '', -1)
   return true
 }
 
@@ -183,6 +187,7 @@ const verbatim = simpleRule(
 const expression = simpleRule(/\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}/y, 'html_inline', (match, state) =>
   dialectOf(state).isMdx ? match[0] : undefined,
 )
+const inlineMath = simpleRule(INLINE_MATH, 'math_inline', (match) => match[1])
 const footnoteReference = simpleRule(/\[\^([^\s[\]\\`<*]+)\]/y, 'footnote_reference', (match) => match[1])
 
 export function addFileRules(parser: Parser): Parser {
@@ -200,7 +205,23 @@ export function addFileRules(parser: Parser): Parser {
   inline.ruler.before('link', 'verbatim', verbatim)
   inline.ruler.push('expression', expression)
   inline.ruler.push('footnote_reference', footnoteReference)
+  inline.ruler.push('math', inlineMath)
   return parser
+}
+
+/** markdown-it's `new Token` defines each field through a helper, which takes a quarter of the time of a parse. */
+function pushBlockToken(this: StateBlock, type: string, tag: string, nesting: Token['nesting']): Token {
+  const token: Token = Object.create(MarkdownIt.Token.prototype)
+  token.type = type
+  token.tag = tag
+  token.nesting = nesting
+  token.level = nesting < 0 ? --this.level : nesting > 0 ? this.level++ : this.level
+  token.attrs = token.map = token.children = token.meta = null
+  token.content = token.markup = token.info = ''
+  token.block = true
+  token.hidden = false
+  this.tokens.push(token)
+  return token
 }
 
 /** A parser that stores addresses as written. Unsafe ones are refused where every edit is judged. */
@@ -209,18 +230,14 @@ export function plainParser(): Parser {
   parser.normalizeLink = (address) => address
   parser.normalizeLinkText = (address) => address
   parser.validateLink = () => true
+  parser.block.State = class extends parser.block.State {
+    override push = pushBlockToken
+  }
   parser.inline.ruler.before('autolink', 'line_break', lineBreak)
   return parser
 }
 
-export function fileParser(): Parser {
-  const parser = addFileRules(plainParser())
-  parser.inline.ruler.push(
-    'math',
-    simpleRule(INLINE_MATH, 'math_inline', (match) => match[1]),
-  )
-  return parser
-}
+export const fileParser = (): Parser => addFileRules(plainParser())
 
 export const TASK_BOX = /^\[([ xX])\](?:[ \t\n]+|$)/
 

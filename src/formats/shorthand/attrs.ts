@@ -52,7 +52,7 @@ export const typesOf = (item: Node | Mark, schema: DocumentSchema): DocumentSche
 export function shownAttrs(item: Node | Mark, schema: DocumentSchema): Attrs {
   const [type, attrs, types] = [typeOf(item), attrsOf(item), typesOf(item, schema)]
   const role = isNode(item) ? roleOf(item) : roleOfMark(item)
-  const names = role && ((schema.isMarkdown && ONLY_IN_FILES[role]) || ONLY[role])
+  const names = role && ((schema.hints.dialect && ONLY_IN_FILES[role]) || ONLY[role])
   const only = names?.map((name) => types.attrName(type, name))
   const shown = Object.entries(attrs).filter(([name, value]) => {
     if (value === null || typeof value === 'object' || String(value).length > MAX_VALUE) return false
@@ -109,7 +109,7 @@ export function asShown(nodes: readonly Node[]): readonly Node[] {
   return pieces
 }
 
-/** The same for two marks or atoms that shorthand shows alike. */
+/** A string that is equal for two marks or atoms that shorthand shows alike, such as links that differ only in `rel`. */
 export function signatureOf(item: Node | Mark, schema: DocumentSchema): string {
   const role = isNode(item) ? roleOf(item) : roleOfMark(item)
   const attrs = Object.entries(shownAttrs(item, schema)).sort(([a], [b]) => (a < b ? -1 : 1))

@@ -3,18 +3,14 @@ import type { Node } from 'prosemirror-model'
 import { type Block, childOf, siblingOf } from '../../document/blocks.ts'
 import { isContainer, typeOf } from '../../document/node.ts'
 import { nestsBeside } from '../../document/schema/fit.ts'
-import { isItem, isList, isParagraph, roleOf } from '../../document/schema/roles.ts'
+import { isItem, isList, isParagraph, roleOf, TASK_STATES } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { commonAttr, shownAttrs } from './attrs.ts'
 
-const TASK_STATES = new Map<unknown, string>([
-  [undefined, '[ ] '],
-  ['TODO', '[ ] '],
-  [true, '[x] '],
-  ['DONE', '[x] '],
-])
-
-export const taskBox = (state: unknown): string | undefined => TASK_STATES.get(state)
+export function taskBox(state: unknown): string | undefined {
+  if (state === undefined || state === TASK_STATES[0]) return '[ ] '
+  return state === true || state === TASK_STATES[1] ? '[x] ' : undefined
+}
 
 export class ListMarkers {
   private readonly known = new Map<Node, ((item: Block) => string) | undefined>()
@@ -28,13 +24,12 @@ export class ListMarkers {
     if (this.known.has(node)) return this.known.get(node)
     const role = roleOf(node)
     const start = commonAttr(node, 'start', this.schema) ?? 1
-    const isTask = (item: Node): boolean => (this.schema.isMarkdown ? roleOf(item) === 'taskItem' : role === 'taskList')
-    const box = (item: Node): string | undefined =>
-      isTask(item)
-        ? taskBox(commonAttr(item, 'checked', this.schema))
-        : commonAttr(item, 'checked', this.schema) === undefined
-          ? ''
-          : undefined
+    const isTask = (item: Node): boolean =>
+      this.schema.traits.mixesTasks ? roleOf(item) === 'taskItem' : role === 'taskList'
+    const box = (item: Node): string | undefined => {
+      const checked = commonAttr(item, 'checked', this.schema)
+      return isTask(item) ? taskBox(checked) : checked === undefined ? '' : undefined
+    }
     const isRegular = (item: Node): boolean =>
       isContainer(item) &&
       item.childCount > 0 &&
@@ -55,14 +50,9 @@ export class ListMarkers {
       (start as number) < 1e8 &&
       node.children.every((child, i) => isRegular(child) || isNested(i))
     // Neighbouring lists take turns with the marker, or Markdown would join them.
-    const hasNeighbour = [-1, 1].some((step) => {
-      const sibling = siblingOf(list, step)
-      return (
-        sibling !== undefined &&
-        isList(sibling.node) &&
-        (roleOf(sibling.node) === 'orderedList') === (role === 'orderedList')
-      )
-    })
+    const isAlike = (other: Node | undefined): boolean =>
+      !!other && isList(other) && (roleOf(other) === 'orderedList') === (role === 'orderedList')
+    const hasNeighbour = [-1, 1].some((step) => isAlike(siblingOf(list, step)?.node))
     const turn = hasNeighbour ? list.index : 0
     const bullet = (item: Block): string =>
       role === 'orderedList' ? `${(start as number) + item.index}${'.)'[turn % 2]} ` : `${'-*'[turn % 2]} `

@@ -7,13 +7,11 @@ import { type Attrs, createMark, createNode, createText, type Markup, typeOf } f
 import { roleOfMark, roleOfType } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { isEmptyLink, labelOf, leafOf, WRAP } from '../markdown/read-inline.ts'
-import { type Definitions, type Dialect, plainText } from '../markdown/rules.ts'
+import { type Definitions, type FileSyntax, plainText } from '../markdown/rules.ts'
 import { readAttrs } from './attrs.ts'
 import { metaOf, type Vocabulary } from './tokens.ts'
 
 export interface ReadOptions {
-  /** The database whose rows the content is. */
-  readonly database?: Node | undefined
   readonly schema: DocumentSchema
   readonly maxDepth: number
   /** The link definitions of a Markdown file. */
@@ -25,15 +23,15 @@ export interface ReadOptions {
 
 export function vocabularyOf({ schema, warn, references, source }: ReadOptions): Vocabulary {
   const { nodes, marks, hints } = schema
-  const dialectFor = (text: string): Dialect => ({
-    isMdx: hints.isMdx === true,
+  const dialectFor = (text: string): FileSyntax => ({
+    isMdx: hints.dialect === 'mdx',
     isAtStart: true,
     references: (text.includes(']') && references?.()) || {},
   })
   return {
     warn,
     hasLine: (line) => source?.includes(line) === true,
-    dialectFor: schema.isMarkdown ? dialectFor : undefined,
+    dialectFor: hints.dialect ? dialectFor : undefined,
     hasType: (name) => !!(nodes.resolve(name) ?? marks.resolve(name)),
     hasAttr: (role, name) =>
       name === 'textAlign' ||
@@ -67,8 +65,6 @@ export function markupFor(
 
 const EMPHASIS: Partial<Record<string, string>> = { strong_open: 'bold', em_open: 'italic', s_open: 'strike' }
 
-const ONLY_IN_FILES = new Set(['verbatim', 'html_inline', 'footnote_reference'])
-
 class InlineReader {
   private next = 0
 
@@ -84,22 +80,23 @@ class InlineReader {
       if (token.nesting < 0) break
       const [type, address] = [token.type, token.attrGet('href') ?? token.attrGet('src')]
       const title = token.attrGet('title') ?? undefined
-      const { isMarkdown } = this.options.schema
-      const label = isMarkdown ? labelOf(token) : undefined
-      if (ONLY_IN_FILES.has(type) || (isMarkdown && isEmptyLink(token, this.tokens[this.next]))) {
+      const { hints, traits } = this.options.schema
+      const label = hints.dialect ? labelOf(token) : undefined
+      if (hints.dialect && isEmptyLink(token, this.tokens[this.next])) {
         into.push(leafOf(token, marks))
-        this.next += token.nesting
+        this.next++
       } else if (EMPHASIS[type]) this.read(this.withMark(marks, EMPHASIS[type]), into)
       else if (type === 'link_open') this.link({ href: address, title, label }, marks, into)
       else if (type === 'directive_open') this.directive(token, marks, into)
       else if (type === 'code_inline') into.push(createText(token.content, this.withMark(marks, 'code')))
-      else if (type === 'softbreak') into.push(createText(' ', isMarkdown ? [...marks, WRAP] : marks))
+      else if (type === 'softbreak') into.push(createText(' ', traits.keepsSource ? [...marks, WRAP] : marks))
       else if (type === 'hardbreak') into.push(this.node('hardBreak', marks))
       else if (type === 'math_inline') into.push(this.node('inlineMath', marks, { latex: token.content }))
       else if (type === 'image') {
         const alt = plainText(token.children ?? []) || undefined
         into.push(this.node('image', marks, { src: address, alt, title, identifier: label }, metaOf(token).attrs))
-      } else if (token.content) into.push(createText(token.content, marks))
+      } else if (!type.startsWith('text')) into.push(leafOf(token, marks))
+      else if (token.content) into.push(createText(token.content, marks))
     }
     return into
   }

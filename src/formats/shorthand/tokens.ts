@@ -4,7 +4,7 @@ import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import { ID_PATTERN } from '../../document/ids.ts'
 import {
   addFileRules,
-  type Dialect,
+  type FileSyntax,
   INLINE_MATH,
   lineAt,
   matchAt,
@@ -20,7 +20,7 @@ export interface Vocabulary {
   readonly hasAttr: (role: 'paragraph' | 'heading', name: string) => boolean
   readonly hasMath: boolean
   /** Only for a Markdown file, whose own syntax is understood too. */
-  readonly dialectFor: ((text: string) => Dialect) | undefined
+  readonly dialectFor: ((text: string) => FileSyntax) | undefined
   /** The file has this line already. */
   readonly hasLine: (line: string) => boolean
   readonly warn: (message: string) => void
@@ -183,19 +183,19 @@ function blockTrimmings(state: StateCore): void {
   })
 }
 
-function createParser(isForMarkdown: boolean): Parser {
+function createParser(hasDialect: boolean): Parser {
   const parser = plainParser()
   const interrupts = { alt: ['paragraph', 'reference', 'blockquote', 'list'] }
   parser.block.ruler.before('table', 'directive', blockDirective, interrupts)
-  if (isForMarkdown) addFileRules(parser)
+  if (hasDialect) addFileRules(parser)
   else {
     parser.block.ruler.before('table', 'math', blockMath, interrupts)
     parser.block.ruler.before('reference', 'footnote', footnoteText)
     parser.inline.ruler.push('mark_tag', markTag)
+    parser.inline.ruler.push('math', inlineMath)
   }
   parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
   parser.inline.ruler.before('entity', 'any_character', anyCharacter)
-  parser.inline.ruler.push('math', inlineMath)
   parser.inline.ruler.push('directive', inlineDirective)
   parser.inline.ruler.before('entity', 'image_attrs', imageAttrs)
   return parser
@@ -217,7 +217,7 @@ const ID_MARK = new RegExp(
   's',
 )
 
-export interface Tokens {
+export interface BlockTokens {
   readonly tokens: Token[]
   /** By line: the id before the block that begins there. */
   readonly ids: Map<number, string>
@@ -227,7 +227,7 @@ export interface Tokens {
 
 export const cellCount = (row: string): number => row.replace(/^[\s>]*\|?|(?<!\\)\|\s*$/g, '').split(/(?<!\\)\|/).length
 
-export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, maxDepth: number): Tokens {
+export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, maxDepth: number): BlockTokens {
   const [ids, containerIds] = [new Map<number, string>(), new Map<number, string>()]
   const originals = new Map<number, { removed: string; kept: number }>()
   const stripped = lines.map((line, n) => {
@@ -253,11 +253,8 @@ export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, ma
     else if (token.type === 'th_open') columns++
     else if (token.type === 'tr_open' && columns > 0 && cellCount(stripped[token.map![0]]!) > columns) {
       if (vocabulary.hasLine(lines[token.map![0]]!)) continue
-      const row = quote(lines[token.map![0]]!)
-      throw new StetError(
-        'INVALID_ARGUMENT',
-        `The row ${row} has more cells than the header. Write \\| for a | in text.`,
-      )
+      const message = `The row ${quote(lines[token.map![0]]!)} has more cells than the header. Write \\| for a | in text.`
+      throw new StetError('INVALID_ARGUMENT', message)
     } else if (token.type === 'fence') {
       // In code, text in the shape of an id is text.
       const restore = (line: string, i: number): string => {

@@ -1,14 +1,13 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, childrenOf, closest, leadOf } from '../../document/blocks.ts'
-import { isPage, propertiesOf, rowsOf, rowTitle, titleOf } from '../../document/database/model.ts'
+import { type Block, childrenOf, closest, leadOf } from '../../document/blocks.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import type { Grid } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
+import { layoutOf } from '../../document/schema/own-nodes.ts'
 import {
   FLAT_ITEMS,
-  isDatabase,
-  isDatabaseRow,
   isFlatItem,
   isItem,
   isList,
@@ -18,9 +17,9 @@ import {
   roleOf,
 } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
+import type { CustomBlocks } from '../custom-blocks.ts'
 import { FOOTNOTE_INDENT } from '../markdown/rules.ts'
 import { commonAttr, shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
-import { headerLines, rowLine } from './database.ts'
 import { escapeLine, escapeText, fenceFor, isVerbatim, linkTarget } from './escape.ts'
 import { ListMarkers, taskBox } from './list-markers.ts'
 import { type WriteOptions, writeImage, writeInline } from './write-inline.ts'
@@ -34,13 +33,17 @@ export interface Line {
   readonly text: string
 }
 
-const plainLine = (text: string): string => escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
+export const plainLine = (text: string): string =>
+  escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
 
 class BlockWriter {
   readonly lines: Line[] = []
   private readonly markers: ListMarkers
 
-  constructor(private readonly options: WriteOptions) {
+  constructor(
+    readonly options: WriteOptions,
+    private readonly custom: CustomBlocks,
+  ) {
     this.markers = new ListMarkers(options.schema)
   }
 
@@ -55,12 +58,12 @@ class BlockWriter {
     }
   }
 
-  private push(prefix: string, text: string, block?: Block): true {
+  push(prefix: string, text: string, block?: Block): true {
     this.lines.push({ prefix, text, block })
     return true
   }
 
-  private blocks(blocks: readonly Block[], prefix: string): void {
+  blocks(blocks: readonly Block[], prefix: string): void {
     blocks.forEach((block, i) => {
       if (i > 0 && !followsFlatItem(block)) this.push(prefix, '')
       this.block(block, prefix)
@@ -104,7 +107,8 @@ class BlockWriter {
 
   private sourceBlock(block: Block, prefix: string): boolean {
     const text = readerText(block.node)
-    if (!this.options.schema.isMarkdown || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text)) return false
+    if (!this.options.schema.hints.dialect || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text))
+      return false
     for (const [i, line] of text.split('\n').entries()) this.push(prefix, line, i === 0 ? block : undefined)
     return true
   }
@@ -165,9 +169,8 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
-    if (this.options.schema.isMarkdown && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
-    if (isDatabase(node)) return this.database(block, prefix)
-    if (isDatabaseRow(node) && isDatabase(block.parent!.node)) return this.databaseRow(block, prefix)
+    if (this.options.schema.hints.dialect && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
+    if (this.custom.write(block, prefix, this)) return true
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
     const markers = this.markers.of(block)
@@ -190,7 +193,7 @@ class BlockWriter {
     const [role, attrs] = [roleOf(node), this.attrs(node)]
     const context = { escapeDollars: true, inBrackets: false }
     if (role === 'horizontalRule') return this.push(prefix, block.index === 0 && prefix ? '___' : '---', block)
-    if (schema.isMarkdown && typeOf(node) === 'linkDefinition') {
+    if (schema.hints.dialect && typeOf(node) === 'linkDefinition') {
       const { label, href, title } = attrsOf(node)
       return (
         isVerbatim(`${label}${href}${title}`) &&
@@ -201,30 +204,20 @@ class BlockWriter {
       role === 'image'
         ? plain || !schema.isInline(typeOf(node))
         : plain && typeOf(node) === schema.family.aliases?.image
-    const image =
-      isImage &&
-      writeImage(
-        plain
-          ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: commonAttr(node, 'alt', this.options.schema) }
-          : attrs,
-        plain,
-        context,
-      )
+    const target = plain
+      ? { ...attrs, src: attrsOf(node).src ?? attrs.url, alt: commonAttr(node, 'alt', schema) }
+      : attrs
+    const image = isImage && writeImage(target, plain, context)
     if (image) return this.push(prefix, image, block)
-    const { latex } = attrs
-    if (
-      role === 'blockMath' &&
-      typeof latex === 'string' &&
-      isVerbatim(latex, true) &&
-      !/\$\$|^\s*$|\[#|<!--/m.test(latex)
-    ) {
+    const latex = role === 'blockMath' && attrs.latex
+    if (typeof latex === 'string' && isVerbatim(latex, true) && !/\$\$|^\s*$|\[#|<!--/m.test(latex)) {
       this.push(prefix, '$$', block)
       for (const line of latex.split('\n')) this.push(prefix, line)
       return this.push(prefix, '$$')
     }
     return (
       plain &&
-      this.push(prefix, plainLine(String(attrs.url ?? attrs.src ?? (role === 'pageLink' ? attrs.label : ''))), block)
+      this.push(prefix, plainLine(String(attrs.url ?? attrs.src ?? attrs[layoutOf(node).textAttr ?? ''] ?? '')), block)
     )
   }
 
@@ -252,34 +245,6 @@ class BlockWriter {
     }
   }
 
-  private database(block: Block, prefix: string): true {
-    const { options } = this
-    const [properties, title] = [propertiesOf(block.node), titleOf(block.node)]
-    if (!options.plain) this.push(prefix, `:::database${writeAttrs(this.attrs(block.node))}`, block)
-    else if (title) this.push(prefix, plainLine(title), block) && this.push(prefix, '')
-    for (const line of headerLines(properties, options)) this.push(prefix, line)
-    for (const row of rowsOf(block)) this.push(prefix, rowLine(row.node, properties, options), row)
-    if (!options.plain) return this.push(prefix, ':::')
-    for (const row of rowsOf(block).filter(({ node }) => node.lastChild?.childCount && isPage(node.lastChild))) {
-      for (const text of ['', plainLine(rowTitle(row.node, properties)), '']) this.push(prefix, text)
-      this.blocks(childrenOf(childOf(row, row.node.childCount - 1)), prefix)
-    }
-    return true
-  }
-
-  /** By itself, a row is shown with its page. */
-  private databaseRow(row: Block, prefix: string): true {
-    const properties = propertiesOf(row.parent!.node)
-    for (const line of headerLines(properties, this.options)) this.push(prefix, line)
-    this.push(prefix, rowLine(row.node, properties, this.options), row)
-    const blocks = childrenOf(row)
-      .filter(({ node }) => isPage(node))
-      .flatMap(childrenOf)
-    if (blocks.length > 0) this.push(prefix, '')
-    this.blocks(blocks, prefix)
-    return true
-  }
-
   private table(block: Block, prefix: string): boolean {
     const grid = pipeGrid(block, this.options)
     if (!grid) return false
@@ -297,14 +262,8 @@ class BlockWriter {
     const table = closest(block, isTable)
     if (table && !this.grids.has(table.node)) this.grids.set(table.node, pipeGrid(table, this.options))
     const grid = table && this.grids.get(table.node)
-    return (
-      !!grid &&
-      this.row(
-        grid,
-        grid.rows.findIndex((row) => row.node === block.node),
-        prefix,
-      )
-    )
+    const index = grid?.rows.findIndex((row) => row.node === block.node)
+    return grid !== undefined && this.row(grid, index!, prefix)
   }
 
   private row(grid: Grid, row: number, prefix: string): true {
@@ -312,8 +271,8 @@ class BlockWriter {
   }
 }
 
-export function writeLines(block: Block, options: WriteOptions): Line[] {
-  const writer = new BlockWriter(options)
+export function writeLines(block: Block, options: WriteOptions, custom: CustomBlocks): Line[] {
+  const writer = new BlockWriter(options, custom)
   writer.block(block, '')
   return writer.lines
 }

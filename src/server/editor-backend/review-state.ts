@@ -54,8 +54,8 @@ export function reviewState(
   snapshot: Snapshot,
   history: readonly PastChange[],
 ): Omit<ReviewState, 'assistant'> {
-  const { doc, schema, records, revision } = snapshot
-  const [timeline, locationOf] = [new Timeline(history), threadLocator(doc, schema.marks.isFamiliar('inlineThread'))]
+  const { doc, records, revision } = snapshot
+  const [timeline, locationOf] = [new Timeline(history), threadLocator(snapshot)]
   const hasComments = caller.workspace.options.comments !== false
   const show = (change: PastChange): ChangeView => ({
     ...shownChange(change, (patch) => patchText(patch.slice(0, 10), 400, 120).replace(/\[#[a-z]+\] ?/g, '')),

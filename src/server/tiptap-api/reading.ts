@@ -2,8 +2,8 @@
 import * as z from 'zod'
 import { pathOf } from '../../document/blocks.ts'
 import type { PositionRange } from '../../document/editor-positions.ts'
-import { typeOf } from '../../document/node.ts'
 import type { Thread } from '../../document/review.ts'
+import { roleOfMark } from '../../document/schema/roles.ts'
 import { mapLeaves } from '../../document/text.ts'
 import { contentText } from '../../engine/read/review.ts'
 import type { Location } from '../../review/anchors.ts'
@@ -140,7 +140,7 @@ function markedIn({ block, span }: Location): Location['block']['node'] {
   if (!span) return block.node
   return mapLeaves(block.node, ({ node, from, to }) => {
     const [start, end] = [Math.max(span.from, from), Math.min(span.to, to)]
-    const marks = node.marks.filter((mark) => typeOf(mark) !== 'inlineThread')
+    const marks = node.marks.filter((mark) => roleOfMark(mark) !== 'thread')
     return start >= end ? [] : [(node.isText ? node.cut(start - from, end - from) : node).mark(marks)]
   })
 }
@@ -148,7 +148,11 @@ function markedIn({ block, span }: Location): Location['block']['node'] {
 export const readThreads = (job: Job, from: number, size = chunkOf(job)): Promise<z.input<typeof ThreadsOutput>> =>
   job.read((view) => {
     const { doc, records } = view.snapshot
-    const [all, marked, spotOf] = [[...records.threads.values()], markedLocations(doc), threadLocator(doc, false)]
+    const [all, marked, locationOf] = [
+      [...records.threads.values()],
+      markedLocations(doc),
+      threadLocator(view.snapshot),
+    ]
     const totalThreadCount = all.length
     if (records.problem) return { success: false, error: records.problem.message }
     if (from > 0 && from >= totalThreadCount)
@@ -159,7 +163,7 @@ export const readThreads = (job: Job, from: number, size = chunkOf(job)): Promis
       }
     const show = (thread: Thread): z.input<typeof ThreadOutput> => {
       const { id, resolvedAt, createdAt, updatedAt, data } = thread
-      const locations = marked.get(id) ?? [spotOf(thread) ?? []].flat()
+      const locations = marked.get(id) ?? [locationOf(thread) ?? []].flat()
       const indexes = locations.map(({ block }) => pathOf(block)[0]!)
       const comments = thread.comments.map((one) => ({
         id: one.id,

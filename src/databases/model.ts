@@ -3,23 +3,23 @@
  * property at once leave a cell missing, so cells name their property, and a missing one is empty. They also name their
  * row, which gives equal values in different rows different block ids.
  */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, childrenOf } from '../blocks.ts'
-import { quote, StetError } from '../errors.ts'
+import { type Block, childrenOf } from '../document/blocks.ts'
+import { quote, StetError } from '../document/errors.ts'
 import {
   type Attrs,
   attrsOf,
   cachedByNode,
-  createNode,
-  createText,
+  mapChildren,
   sameValue,
   typeOf,
   withAttrs,
   withChildren,
-} from '../node.ts'
-import { isDatabaseRow } from '../schema/roles.ts'
-import { inlineText } from '../text.ts'
-import { holdsText, type PropertyType, readValue, valueText } from './values.ts'
+} from '../document/node.ts'
+import { inlineText, valueText } from '../document/text.ts'
+import { container, textblock, textNodes } from '../formats/conversion/common.ts'
+import { holdsText, type PropertyType, readValue } from './values.ts'
 
 export interface Property {
   readonly id: string
@@ -28,6 +28,13 @@ export interface Property {
   readonly options: readonly string[]
   readonly node: Node
 }
+
+/** Other editors have nodes of this name too, with other content. */
+export const isDatabase = (node: Node): boolean =>
+  typeOf(node) === 'database' && node.childCount > 0 && typeOf(node.firstChild!) === 'databaseHeader'
+export const isDatabaseRow = (node: Node): boolean => typeOf(node) === 'databaseRow'
+export const isPageLink = (node: Node): boolean => typeOf(node) === 'pageLink' || typeOf(node) === 'pageMention'
+export const hasStoredId = (type: string): boolean => type === 'database' || type === 'databaseRow'
 
 const freshId = (letter: string): string => letter + crypto.randomUUID().replaceAll('-', '').slice(0, 12)
 /** The id that a database, a property or a row keeps for life. */
@@ -84,43 +91,33 @@ export function valuesOf(row: Node, properties: readonly Property[]): Record<str
   return structuredClone(Object.fromEntries(entries))
 }
 
-const filled = (attrs: Attrs): Attrs => Object.fromEntries(Object.entries(attrs).filter(([, value]) => value != null))
-
 export const createProperty = (settings: Attrs): Node =>
-  createNode('container', { type: 'databaseProperty', attrs: filled({ id: freshId('p'), ...settings }) })
+  container('databaseProperty', [], { id: freshId('p'), ...settings })
 
 export const createDatabase = (attrs: Attrs, properties: readonly Node[]): Node =>
-  createNode('container', { type: 'database', attrs: filled({ ...attrs, id: freshId('d') }) }, [
-    createNode('container', { type: 'databaseHeader' }, properties),
-  ])
+  container('database', [container('databaseHeader', properties)], { ...attrs, id: freshId('d') })
 
 /** A value, or inline nodes, whose text is then read as the value. */
-export type Entry = { readonly value: unknown } | { readonly content: readonly Node[] }
+export type CellEntry = { readonly value: unknown } | { readonly content: readonly Node[] }
 
-export function createCell(row: string, { id: property, type }: Property, entry: Entry = { value: null }): Node {
+export function createCell(row: string, { id: property, type }: Property, entry: CellEntry = { value: null }): Node {
   const attrs = { row, property }
   if (!holdsText(type)) {
     const value = readValue(type, 'value' in entry ? entry.value : entry.content.map(inlineText).join(''))
-    return createNode('container', { type: 'databaseValue', attrs: filled({ ...attrs, value }) })
+    return container('databaseValue', [], { ...attrs, value })
   }
-  const text = 'value' in entry ? valueText(entry.value) : ''
-  return createNode(
-    'textblock',
-    { type: 'databaseText', attrs },
-    'content' in entry ? entry.content : text ? [createText(text)] : [],
-  )
+  return textblock('databaseText', 'content' in entry ? entry.content : textNodes(valueText(entry.value)), attrs)
 }
 
-const createPage = (row: string, blocks: readonly Node[] = []): Node =>
-  createNode('container', { type: 'databasePage', attrs: { row } }, blocks)
+const createPage = (row: string, blocks: readonly Node[] = []): Node => container('databasePage', blocks, { row })
 
 export function createRow(
   properties: readonly Property[],
-  entryFor: (property: Property, index: number) => Entry | undefined,
+  entryFor: (property: Property, index: number) => CellEntry | undefined,
 ): Node {
   const id = freshId('w')
   const cells = properties.map((property, index) => createCell(id, property, entryFor(property, index)))
-  return createNode('container', { type: 'databaseRow', attrs: { id } }, [...cells, createPage(id)])
+  return container('databaseRow', [...cells, createPage(id)], { id })
 }
 
 /** The row with this cell. One of its sort that is there already keeps its identity, and `mergeText` gives its new text. */
@@ -129,18 +126,10 @@ export function withCell(row: Node, cell: Node, mergeText: (old: Node) => readon
   if (!old)
     return withChildren(row, row.children.toSpliced(row.childCount - Number(row.children.some(isPage)), 0, cell))
   const value = valueIn(cell)
+  if (old.type === cell.type && !old.isTextblock && sameValue(valueIn(old), value)) return row
   const updated =
-    old.type !== cell.type
-      ? cell
-      : old.isTextblock
-        ? withChildren(old, mergeText(old))
-        : sameValue(valueIn(old), value)
-          ? old
-          : withAttrs(old, { value })
-  return withChildren(
-    row,
-    row.children.map((child) => (child === old ? updated : child)),
-  )
+    old.type !== cell.type ? cell : old.isTextblock ? withChildren(old, mergeText(old)) : withAttrs(old, { value })
+  return mapChildren(row, (child) => (child === old ? updated : child))
 }
 
 export function withPage(row: Node, blocksFor: (old: readonly Node[]) => readonly Node[]): Node {

@@ -1,4 +1,5 @@
 /** Paragraphs, quotes and lists as a document's family builds them. Every reader of a format makes its blocks here. */
+
 import type { Node } from 'prosemirror-model'
 import {
   type Attrs,
@@ -12,11 +13,12 @@ import {
 } from '../document/node.ts'
 import { Units } from '../document/patch/inline.ts'
 import { shapeContainer } from '../document/schema/fit.ts'
-import { isFlatItem, isParagraph, roleOf } from '../document/schema/roles.ts'
+import { isParagraph, roleOf } from '../document/schema/roles.ts'
+import { groupAdjacent } from '../document/sequence.ts'
 import { markupFor, type ReadOptions } from './shorthand/read-inline.ts'
 
-/** What `Shaper.item` made of one item. A task has `checked`. */
-export interface Item {
+/** What `BlockBuilder.item` made of one item. A task has `checked`. */
+export interface BuiltItem {
   readonly checked: boolean | undefined
   readonly nodes: readonly Node[]
 }
@@ -27,7 +29,7 @@ function trimmed(nodes: readonly Node[]): Node[] {
   return units.slice(units.text.length - units.text.trimStart().length, units.text.trimEnd().length)
 }
 
-export class Shaper {
+export class BlockBuilder {
   constructor(protected readonly options: ReadOptions) {}
 
   protected markup(name: string, implied?: Attrs, written?: string): Markup {
@@ -38,11 +40,11 @@ export class Shaper {
     return shapeContainer(markup, children, this.options.schema)
   }
 
-  /** Whether the family has a block of text for what others have a container for. */
+  /** Whether this is one block of text here and a container elsewhere, as BlockNote's quotes and items are. */
   protected isFlat(name: string): boolean {
     const { schema } = this.options
-    const type = schema.nodes.resolve(name)
-    return type !== undefined && type === schema.family.aliases?.[name]
+    const alias = schema.family.aliases?.[name]
+    return alias !== undefined && alias === schema.nodes.resolve(name)
   }
 
   /** Where images are blocks, one in a paragraph cuts it in two. */
@@ -53,26 +55,21 @@ export class Shaper {
     const isBlock = (node: Node): boolean =>
       (roleOf(node) === 'image' || typeOf(node) === schema.family.aliases?.image) && !schema.isInline(typeOf(node))
     if (!content.some(isBlock)) return [paragraphOf(content)]
-    const stretches: (Node | Node[])[] = [[]]
-    for (const node of content) {
-      if (!isBlock(node)) (stretches.at(-1) as Node[]).push(node)
-      else stretches.push(this.imageBlock(node), [])
-      if (isBlock(node) && node.marks.length > 0)
-        warn('Images are blocks in this schema, so a link or mark around one was left out.')
-    }
+    if (content.some((node) => isBlock(node) && node.marks.length > 0))
+      warn('Images are blocks in this schema, so a link or mark around one was left out.')
     const hasContent = (node: Node): boolean => (node.isText ? node.text!.trim() !== '' : roleOf(node) !== 'hardBreak')
-    return stretches.flatMap((part) =>
-      !Array.isArray(part) ? part : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
+    return groupAdjacent(content, (node, first) => !isBlock(node) && !isBlock(first)).flatMap((part) =>
+      isBlock(part[0]!) ? this.imageBlock(part[0]!) : part.some(hasContent) ? paragraphOf(trimmed(part)) : [],
     )
   }
 
-  /** ADF has a picture from elsewhere as external media in a frame. */
   private imageBlock(image: Node): Node {
     if (roleOf(image) === 'image') return createNode('container', markupOf(image))
     const { title, ...attrs } = attrsOf(image)
     if (title) this.options.warn('An image has no title in this schema, so that was left out.')
-    const media = createNode('container', { type: typeOf(image), attrs: { type: 'external', ...attrs } })
-    return createNode('container', this.markup('mediaSingle', { layout: 'center' }), [media])
+    const frame = this.options.schema.family.imageFrame!
+    const framed = createNode('container', { type: typeOf(image), attrs: { ...frame.imageAttrs, ...attrs } })
+    return createNode('container', this.markup(frame.type, frame.attrs), [framed])
   }
 
   protected quote(blocks: readonly Node[], attrs: Attrs): Node[] {
@@ -96,28 +93,21 @@ export class Shaper {
   }
 
   /** Most schemas have different lists for tasks and other items, though Markdown and HTML let them mix. */
-  protected list(isOrdered: boolean, items: readonly Item[], { start, ...attrs }: Attrs): Node[] {
-    const nodes = items.flatMap((item) => item.nodes)
-    if (nodes.some(isFlatItem))
-      return nodes.map((node, i) =>
-        i === 0 && start !== undefined && items[0]!.checked === undefined ? withAttrs(node, { start }) : node,
-      )
-    const { isMarkdown } = this.options.schema
-    const groups: Item[][] = []
-    for (const item of items) {
-      const last = groups.at(-1)
-      if (last && (isMarkdown || (last[0]!.checked === undefined) === (item.checked === undefined))) last.push(item)
-      else groups.push([item])
+  protected list(isOrdered: boolean, items: readonly BuiltItem[], { start, ...attrs }: Attrs): Node[] {
+    if (this.isFlat('listItem')) {
+      const [first, ...rest] = items.flatMap((item) => item.nodes)
+      return [start !== undefined && items[0]!.checked === undefined ? withAttrs(first!, { start }) : first!, ...rest]
     }
+    const { mixesTasks } = this.options.schema.traits
+    const isTask = ({ checked }: BuiltItem): boolean => checked !== undefined
+    const groups = groupAdjacent(items, (item, first) => mixesTasks || isTask(item) === isTask(first))
     return groups.map((group) => {
-      const isTasks = group.every(({ checked }) => checked !== undefined) && !(isMarkdown && isOrdered)
+      const isTasks = group.every(isTask) && !(mixesTasks && isOrdered)
       const markup = isTasks
         ? this.markup('taskList', attrs)
         : this.markup(isOrdered ? 'orderedList' : 'bulletList', { start, ...attrs })
-      return this.container(
-        markup,
-        group.flatMap((item) => item.nodes),
-      )
+      const content = group.map((item) => item.nodes[0]!)
+      return this.container(markup, content)
     })
   }
 }

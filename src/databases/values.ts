@@ -1,6 +1,6 @@
 /** What a cell of each type may hold, and how that reads as text. An empty cell holds null. */
 import * as z from 'zod'
-import { isUnsafeAddress } from '../safety.ts'
+import { isUnsafeAddress } from '../document/safety.ts'
 
 export const PROPERTY_TYPES = [
   'title',
@@ -19,7 +19,7 @@ export type PropertyType = (typeof PROPERTY_TYPES)[number]
 /** Cells of these types hold rich text, which merges as people type. The others hold one value, which is set whole. */
 export const holdsText = (type: unknown): boolean => type === 'title' || type === 'text'
 
-interface Kind {
+interface ValueRules {
   /** Leaves text that it does not understand as it is, for `fits` to refuse. */
   read?(text: string): unknown
   fits(value: unknown, options: readonly string[]): boolean
@@ -44,7 +44,7 @@ const BOXES = new Map([
 ])
 const date = z.union([z.iso.date(), z.iso.datetime({ offset: true, local: true })])
 
-const KINDS: Partial<Record<PropertyType, Kind>> = {
+const RULES: Partial<Record<PropertyType, ValueRules>> = {
   number: {
     read: (text) => (/^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : text),
     fits: Number.isFinite,
@@ -72,23 +72,17 @@ const KINDS: Partial<Record<PropertyType, Kind>> = {
   },
   person: { read: listIn, fits: (value) => isListOf(value, isName), allowed: () => ['user ids, in a list'] },
 }
-const NOTHING: Kind = { fits: () => false, allowed: () => ['nothing: it is pressed with database.pressButton'] }
-const kindOf = (type: PropertyType): Kind => (Object.hasOwn(KINDS, type) ? KINDS[type]! : NOTHING)
+const NOTHING: ValueRules = { fits: () => false, allowed: () => ['nothing: it is pressed with database.pressButton'] }
+const rulesOf = (type: PropertyType): ValueRules => (Object.hasOwn(RULES, type) ? RULES[type]! : NOTHING)
 
 /** The value to store for one that is given as it is, or as text. */
 export function readValue(type: PropertyType, given: unknown): unknown {
   const text = typeof given === 'string' ? given.trim() : undefined
-  const { read = String } = kindOf(type)
+  const { read = String } = rulesOf(type)
   const value = text === undefined ? given : text && read(text)
   const isEmpty =
     value === '' || (value === false && type === 'checkbox') || (Array.isArray(value) && value.length === 0)
   return isEmpty ? null : (value ?? null)
-}
-
-export function valueText(value: unknown): string {
-  if (value == null || value === false) return ''
-  if (Array.isArray(value)) return value.join(', ')
-  return value === true ? 'yes' : typeof value === 'object' ? JSON.stringify(value) : String(value)
 }
 
 /** What the property allows, if that is not this value. */
@@ -96,5 +90,5 @@ export function allowedInstead(
   { type, options }: { type: PropertyType; options: readonly string[] },
   value: unknown,
 ): readonly string[] | undefined {
-  return value == null || kindOf(type).fits(value, options) ? undefined : kindOf(type).allowed(options)
+  return value == null || rulesOf(type).fits(value, options) ? undefined : rulesOf(type).allowed(options)
 }
