@@ -328,3 +328,9 @@ test.each([
   await agent.run({ op: 'text.replace', find: 'HERE', replace })
   expect(text()).toBe(`| ${written} |\n| - |\n`)
 })
+
+test('a defined label before a parenthesis that ends the text does not become a link for other readers', async () => {
+  const { agent, text } = markdownFile('HERE\n\n[ref]: /r\n')
+  await agent.run({ op: 'text.replace', find: 'HERE', replace: '[ref](' })
+  expect(text()).toBe('\\[ref\\](\n\n[ref]: /r\n')
+})

@@ -61,8 +61,9 @@ const SPECIAL = /[\\`*[\]$~<]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w*(?:;
 const escapeAll = (text: string): string =>
   text.replace(SPECIAL, '\\$&').replace(/(?::(?=\/\/)|(?<=www)\.)(?=\S{0,2000}?\\)/gi, '\\$&')
 
-/** Text that Stet would read back right, and other readers would not. They differ on whether an emoji is punctuation. */
-const MISLEADING = /\$\$.+\$\$|(?::\/\/|www\.)[^\s~]{0,2000}~[^\s~]*~|[*_][^\P{S}\p{ASCII}]|[^\P{S}\p{ASCII}][*_]/iu
+/** Text that Stet would read back right, and other readers would not, such as `*` beside an emoji or a final `[ref](`. */
+const MISLEADING =
+  /\]\(\s*$|\$\$.+\$\$|(?::\/\/|www\.)[^\s~]{0,2000}~[^\s~]*~|[*_][^\P{S}\p{ASCII}]|[^\P{S}\p{ASCII}][*_]/iu
 /** GFM makes a table of the line before this one, even if that has no pipe. */
 const ONE_COLUMN_RULE = /^\|?[ \t]*:?-+:?[ \t]*\|?$/
 const ADDRESS_BEFORE_PIPE = /(?:(?<!\\):(?=\/\/)|(?<=www)\.)(?=\S{0,2000}?\\\|)/gi
