@@ -67,7 +67,7 @@ export async function serve(paths: string[], options: ServeOptions & ModelOption
   log({ message: 'stopped' })
 }
 
-export interface OpenOptions extends FileOptions, ModelOptions {
+export interface OpenCommandOptions extends FileOptions, ModelOptions {
   readonly port?: number
   readonly browser: boolean
 }
@@ -76,7 +76,7 @@ export interface OpenOptions extends FileOptions, ModelOptions {
 const PORTS = [7839, 7840, 7841, 7842, 7843, 0]
 
 /** Serves the document's folder on loopback, until it is stopped. */
-export const open = (file: string, options: OpenOptions): Promise<void> =>
+export const open = (file: string, options: OpenCommandOptions): Promise<void> =>
   withFile(file, options, async (caller, name) => {
     const isFolder = (await caller.expand(name)) !== undefined
     const ref = isFolder

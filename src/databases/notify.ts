@@ -15,14 +15,14 @@ import { cellOf, propertiesOf, textIn } from './model.ts'
 type Edit = (draft: Draft) => void
 
 /** Neither function fails: the change has landed, so trouble only becomes a warning. */
-export interface Host {
+export interface HostCalls {
   tell<Event>(name: string, hook: ((event: Event) => unknown) | undefined, event: Event): Promise<unknown>
   /** Makes another change, to the same document unless one is named. Each edit stands alone. */
   followUp(reason: string, edits: readonly Edit[], document?: string): Promise<void>
 }
 
 /** A cell that was just given a value, or that someone writes in while the host works, is left alone. */
-async function autofill(hooks: Hooks, host: Host, { kind, block, event }: RowChange): Promise<Edit[]> {
+async function autofill(hooks: Hooks, host: HostCalls, { kind, block, event }: RowChange): Promise<Edit[]> {
   const fills: Edit[] = []
   for (const property of propertiesOf(block.parent!.node)) {
     const [prompt, old] = [attrsOf(property.node).autofill, textIn(cellOf(block.node, property))]
@@ -51,7 +51,7 @@ const renameHeading =
 
 export async function notifyOfRows(
   hooks: Hooks,
-  host: Host,
+  host: HostCalls,
   change: Rewrite,
   { who, effects, autofills }: { who: Who; effects: readonly Effect[]; autofills: boolean },
 ): Promise<void> {

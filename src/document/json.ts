@@ -160,7 +160,7 @@ function markToJson(item: Node | Mark): JsonMark {
 }
 
 /** A node's type, attributes and marks, without its text or children. */
-export function shellToJson(node: Node): JsonNode {
+export function markupToJson(node: Node): JsonNode {
   const carrier = node.marks.find(isCarrier)
   const marks = marksOf(node)
   return {
@@ -171,7 +171,7 @@ export function shellToJson(node: Node): JsonNode {
 }
 
 export function toJson(node: Node): JsonNode {
-  const json = shellToJson(node)
+  const json = markupToJson(node)
   const children = storedChildren(node)
   if (node.isText) json.text = node.text!
   else if (children.length > 0) json.content = children.map(toJson)

@@ -91,23 +91,23 @@ export interface RecordTypes {
   approvals: Approval
 }
 
-export type Kind = keyof RecordTypes
+export type RecordKind = keyof RecordTypes
 export const KINDS = ['threads', 'suggestions', 'approvals'] as const
 
-export type Records = { readonly [K in Kind]: ReadonlyMap<string, RecordTypes[K]> } & {
+export type Records = { readonly [K in RecordKind]: ReadonlyMap<string, RecordTypes[K]> } & {
   /** Why the stored records cannot be used. They are then empty here, and are never overwritten. */
   readonly problem?: StetError | undefined
 }
 
 /** New versions of records by id; null removes one. Applying it twice does no harm. */
-export type Delta = { [K in Kind]?: Record<string, RecordTypes[K] | null> }
+export type Delta = { [K in RecordKind]?: Record<string, RecordTypes[K] | null> }
 
 export const NO_RECORDS: Records = { threads: new Map(), suggestions: new Map(), approvals: new Map() }
 
 export const isEmpty = (delta: Delta): boolean => KINDS.every((kind) => delta[kind] === undefined)
 
 export function applyDelta(records: Records, delta: Delta): Records {
-  const updated = <K extends Kind>(kind: K): ReadonlyMap<string, RecordTypes[K]> => {
+  const updated = <K extends RecordKind>(kind: K): ReadonlyMap<string, RecordTypes[K]> => {
     const old = records[kind] as ReadonlyMap<string, RecordTypes[K]>
     if (!delta[kind]) return old
     const map = new Map(old)

@@ -7,9 +7,9 @@ import type { Attrs } from '../document/node.ts'
 import {
   type Delta,
   KINDS,
-  type Kind,
   NO_RECORDS,
   type PastChange,
+  type RecordKind,
   type Records,
   type RecordTypes,
   type Signature,
@@ -53,19 +53,19 @@ export class ReviewDraft extends Draft {
   /** The change that the batch takes back, and whether the document is then exactly as it was before that one. */
   undoes: { changeId: string; result: Draft['doc']; isExact: boolean } | undefined
 
-  all<K extends Kind>(kind: K): RecordTypes[K][] {
+  all<K extends RecordKind>(kind: K): RecordTypes[K][] {
     const ids = new Set([...this.stored[kind].keys(), ...Object.keys(this.delta[kind] ?? {})])
     return [...ids].flatMap((id) => this.find(kind, id) ?? [])
   }
 
-  find<K extends Kind>(kind: K, id: string): RecordTypes[K] | undefined {
+  find<K extends RecordKind>(kind: K, id: string): RecordTypes[K] | undefined {
     const changed = this.delta[kind]
     return ((changed && Object.hasOwn(changed, id) ? changed[id] : this.stored[kind].get(id)) ?? undefined) as
       | RecordTypes[K]
       | undefined
   }
 
-  get<K extends Kind>(kind: K, id: string): RecordTypes[K] {
+  get<K extends RecordKind>(kind: K, id: string): RecordTypes[K] {
     this.assertUsable()
     const record = this.find(kind, id)
     if (record) return record
@@ -78,7 +78,7 @@ export class ReviewDraft extends Draft {
   }
 
   /** Null removes the record. */
-  put<K extends Kind>(kind: K, id: string, record: RecordTypes[K] | null): void {
+  put<K extends RecordKind>(kind: K, id: string, record: RecordTypes[K] | null): void {
     this.assertUsable()
     this.delta[kind] ??= Object.create(null)
     ;(this.delta[kind] as Record<string, unknown>)[id] = record

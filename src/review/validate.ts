@@ -1,10 +1,10 @@
 /** Checks stored records as far as Stet relies on them. Other keys pass, and are kept. */
 import * as z from 'zod'
-import type { Kind } from '../document/review.ts'
+import type { RecordKind } from '../document/review.ts'
 
 const { string, array, looseObject: object } = z
 
-function createSchemas(): Record<Kind | 'changes', z.ZodType> {
+function createSchemas(): Record<RecordKind | 'changes', z.ZodType> {
   const texts = (...names: string[]): z.ZodRawShape => Object.fromEntries(names.map((name) => [name, string()]))
   const anchor = object({ ...texts('id', 'type', 'opening', 'closing', 'previous', 'next'), path: array(z.int()) })
   const node = object({ type: string() })
@@ -46,7 +46,7 @@ function createSchemas(): Record<Kind | 'changes', z.ZodType> {
 
 let schemas: ReturnType<typeof createSchemas> | undefined
 
-export function isRecordOf(kind: Kind | 'changes', value: unknown): boolean {
+export function isRecordOf(kind: RecordKind | 'changes', value: unknown): boolean {
   schemas ??= createSchemas()
   return schemas[kind].safeParse(value).success
 }

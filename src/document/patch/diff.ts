@@ -2,7 +2,7 @@ import type { Node } from 'prosemirror-model'
 import { type Block, blocksIn, childOf, nodesIn, type Range } from '../blocks.ts'
 import { type Changes, changesBetween, compareBlocks } from '../changes.ts'
 import { BlockIds } from '../ids.ts'
-import { shellToJson, toJson } from '../json.ts'
+import { markupToJson, toJson } from '../json.ts'
 import { keyOf, sameExceptContent } from '../node.ts'
 import { quoteAt } from '../quote.ts'
 import { anchorOf, columnsOf } from './anchor.ts'
@@ -47,8 +47,8 @@ export function diff(before: Node, after: Node): Patch {
   const addEdits = ({ edited }: Changes): void => {
     for (const { a, b } of edited) {
       if (!sameExceptContent(a.node, b.node)) {
-        const markupA = { block: sideA.anchor(a), node: shellToJson(a.node) }
-        hunks.push({ kind: 'shell', a: markupA, b: { block: sideB.anchor(b), node: shellToJson(b.node) } })
+        const markupA = { block: sideA.anchor(a), node: markupToJson(a.node) }
+        hunks.push({ kind: 'shell', a: markupA, b: { block: sideB.anchor(b), node: markupToJson(b.node) } })
       }
       if (!a.node.isTextblock || a.node.content === b.node.content) continue
       const [unitsA, unitsB] = [new Units(a.node.children), new Units(b.node.children)]

@@ -1,5 +1,5 @@
 /** The end of "after commit". The documents are free again by now, so a hook may itself call Stet. */
-import { type Host, notifyOfRows } from '../../databases/notify.ts'
+import { type HostCalls, notifyOfRows } from '../../databases/notify.ts'
 import { StetError } from '../../document/errors.ts'
 import type { ExecuteRequest } from '../edit/batch.ts'
 import type { ExecuteResult } from '../edit/results.ts'
@@ -16,7 +16,7 @@ export async function notifyHost(
   const runner = new HookRunner()
   const queue = [...commits]
   for (const [index, { ref, change, effects }] of queue.entries()) {
-    const followUp: Host['followUp'] = async (reason, edits, document) => {
+    const followUp: HostCalls['followUp'] = async (reason, edits, document) => {
       const steps = edits.map((run) => ({ command: { op: 'follow', args: {}, decides: true as const, run }, args: {} }))
       const warn = ({ message }: { message: string }): void =>
         void runner.warnings.add(`The change stands, but ${reason.toLowerCase()} failed: ${message}`)

@@ -2,7 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import { type ChildChanges, compareChildren } from '../../document/changes.ts'
 import { hashOfMarks } from '../../document/hash.ts'
-import { shellToJson, storedChildren } from '../../document/json.ts'
+import { markupToJson, storedChildren } from '../../document/json.ts'
 import { attrsOf, isContainer, isObject, keyOf, sameMarks, sameMarkup, sameValue, typeOf } from '../../document/node.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { differences, type Gap, gapsBetween } from '../../document/sequence.ts'
@@ -112,7 +112,7 @@ class Splicer {
       void changes.set(name, value === undefined ? undefined : this.writerOf(value))
 
     if (a.isText || !sameMarkup(a, b) || !sameMarks(a, b)) {
-      const [was, is] = [shellToJson(a), shellToJson(b)]
+      const [was, is] = [markupToJson(a), markupToJson(b)]
       for (const name of new Set([...Object.keys(was), ...Object.keys(is)])) {
         if (name === 'marks' ? sameMarks(a, b) : sameValue(was[name], is[name])) continue
         const stored = member(name)
@@ -267,7 +267,7 @@ class Splicer {
       return oldLead && lead && oldLead !== lead ? text.replaceAll(oldLead, lead) : text
     }
     const inner = this.conventions.deeper(lead)
-    const members = Object.entries(shellToJson(node)).map(([name, value]) =>
+    const members = Object.entries(markupToJson(node)).map(([name, value]) =>
       this.conventions.member(name, this.conventions.value(value, inner)),
     )
     const children = storedChildren(node)

@@ -1,6 +1,6 @@
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
-import { type JsonNode, shellToJson } from '../../document/json.ts'
+import { type JsonNode, markupToJson } from '../../document/json.ts'
 import type { Patch } from '../../document/patch/patch.ts'
 
 const cannotHold = (what: string): StetError => new StetError('SCHEMA_VIOLATION', `A Yjs document cannot hold ${what}.`)
@@ -35,12 +35,12 @@ export function assertStorable(patch: Patch): void {
 export function warnOfUnstorable(doc: Node, warn: (message: string) => void): void {
   const lost = (what: string): void => warn(`A Yjs document cannot hold ${what}, so that was left out.`)
   const visit = (node: Node): void => {
-    const json = shellToJson(node)
+    const json = markupToJson(node)
     for (const key of Object.keys(json)) if (!STORED_KEYS.has(key)) lost(`the key "${key}" of a ${json.type}`)
     if (!node.isText) for (const mark of json.marks ?? []) lost(`the mark ${mark.type} on a ${json.type}`)
     if (node.text?.isWellFormed() === false) lost('half of a surrogate pair')
     node.children.forEach(visit)
   }
-  if (shellToJson(doc).attrs) lost('attributes on the document itself')
+  if (markupToJson(doc).attrs) lost('attributes on the document itself')
   visit(doc)
 }

@@ -13,7 +13,7 @@ import {
   rootOf,
 } from '../../document/blocks.ts'
 import { EditorPositions, type PositionRange } from '../../document/editor-positions.ts'
-import { type JsonNode, shellToJson, toJson } from '../../document/json.ts'
+import { type JsonNode, markupToJson, toJson } from '../../document/json.ts'
 import { isContainer, isRun, keyOf, withChildren } from '../../document/node.ts'
 import type { Call } from '../../engine/session/caller.ts'
 import type { Memory } from '../../engine/session/memory.ts'
@@ -54,7 +54,7 @@ export class View {
   private withHashes(block: Block): JsonNode[] {
     const { node } = block
     if (isRun(node)) return node.children.map(toJson)
-    const markup = shellToJson(node)
+    const markup = markupToJson(node)
     const content = isContainer(node)
       ? childrenOf(block).flatMap((child) => this.withHashes(child))
       : node.children.map(toJson)

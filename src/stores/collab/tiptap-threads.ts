@@ -4,13 +4,13 @@ import { isObject, sameValue } from '../../document/node.ts'
 import { type Comment, REVIEW_VERSION, type TextAnchor, type Thread } from '../../document/review.ts'
 import { isRecordOf } from '../../review/validate.ts'
 
-export type Entry = Y.Map<unknown>
+export type ThreadMap = Y.Map<unknown>
 
-export const threadArrayOf = (ydoc: Y.Doc): Y.Array<Entry> => ydoc.getArray('__tiptapcollab__threads')
+export const threadArrayOf = (ydoc: Y.Doc): Y.Array<ThreadMap> => ydoc.getArray('__tiptapcollab__threads')
 
-const entriesOf = (array: unknown): Entry[] =>
+const entriesOf = (array: unknown): ThreadMap[] =>
   array instanceof Y.Array ? array.toArray().filter((entry) => entry instanceof Y.Map) : []
-const dataOf = (entry: Entry): Record<string, unknown> =>
+const dataOf = (entry: ThreadMap): Record<string, unknown> =>
   isObject(entry.get('data')) ? (entry.get('data') as Record<string, unknown>) : {}
 const textOf = (value: unknown): string | undefined => (value == null ? undefined : String(value))
 
@@ -20,13 +20,13 @@ function timeOf(value: unknown): string {
   return Number.isNaN(time.getTime()) ? '' : time.toISOString()
 }
 
-const timesOf = (entry: Entry): Pick<Thread, 'id' | 'createdAt' | 'updatedAt'> => ({
+const timesOf = (entry: ThreadMap): Pick<Thread, 'id' | 'createdAt' | 'updatedAt'> => ({
   id: String(entry.get('id')),
   createdAt: timeOf(entry.get('createdAt')),
   updatedAt: timeOf(entry.get('updatedAt')),
 })
 
-function readComment(entry: Entry): Comment {
+function readComment(entry: ThreadMap): Comment {
   const { userId, userName, agentId } = dataOf(entry)
   const author = textOf(userId ?? userName)
   return {
@@ -52,17 +52,17 @@ export function readThreads(ydoc: Y.Doc, field: string): Map<string, Thread> {
   return new Map(threads.map((thread) => [thread.id, thread]))
 }
 
-function assign(entry: Entry, values: Record<string, unknown>): void {
+function assign(entry: ThreadMap, values: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(values)) if (!sameValue(entry.get(name), value)) entry.set(name, value)
 }
 
-function arrayIn(entry: Entry, name: string): Y.Array<Entry> {
+function arrayIn(entry: ThreadMap, name: string): Y.Array<ThreadMap> {
   return entry.get(name) instanceof Y.Array
-    ? (entry.get(name) as Y.Array<Entry>)
-    : entry.set(name, new Y.Array<Entry>())
+    ? (entry.get(name) as Y.Array<ThreadMap>)
+    : entry.set(name, new Y.Array<ThreadMap>())
 }
 
-function append(array: Y.Array<Entry>, values: Record<string, unknown>): Entry {
+function append(array: Y.Array<ThreadMap>, values: Record<string, unknown>): ThreadMap {
   const entry = new Y.Map(Object.entries(values))
   array.push([entry])
   return entry
@@ -97,7 +97,7 @@ export function writeThread(
     entry.set('data', { ...dataOf(entry), stet: { version: REVIEW_VERSION, field, anchor: thread.anchor } })
 
   const comments = arrayIn(entry, 'comments')
-  const stored = (commentId: string): Entry | undefined =>
+  const stored = (commentId: string): ThreadMap | undefined =>
     entriesOf(comments).find((candidate) => candidate.get('id') === commentId)
   for (const { id: commentId, userId, agentId, data, ...comment } of thread.comments.filter(
     (other) => !old?.comments.includes(other),

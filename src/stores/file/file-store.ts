@@ -22,7 +22,7 @@ import { aboutFile, diskError, Stamp } from './disk.ts'
 import { alreadyExists, FileDocument } from './file-document.ts'
 import { unfinishedIntent } from './finish.ts'
 import { documentFormatOf, Folders } from './folders.ts'
-import { type FileOptions, OpenFile } from './open-file.ts'
+import { type FileLimits, OpenFile } from './open-file.ts'
 import { SIDE_FILE_ENDING } from './state-folder.ts'
 import { finishAndReport, Transaction } from './transaction.ts'
 
@@ -40,7 +40,7 @@ export class FileStore implements Store {
 
   constructor(
     roots: readonly string[],
-    private readonly optionsFor: (name: string) => FileOptions,
+    private readonly optionsFor: (name: string) => FileLimits,
     private readonly isReadOnly: boolean,
   ) {
     this.folders = new Folders(roots)

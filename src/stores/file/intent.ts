@@ -27,13 +27,13 @@ export interface IntendedFile {
   readonly isSkipped?: boolean | undefined
 }
 
-export interface Intent {
+export interface ChangeIntent {
   readonly changeId: string
   readonly idempotencyKey?: string | undefined
   readonly files: readonly IntendedFile[]
 }
 
-function parseIntent(json: unknown): Intent {
+function parseIntent(json: unknown): ChangeIntent {
   const hash = z.string().nullable()
   const file = z.looseObject({
     path: z.string(),
@@ -46,7 +46,7 @@ function parseIntent(json: unknown): Intent {
 }
 
 /** On disk, paths are relative to the record, so that a tree can be moved or copied. */
-const withPaths = (intent: Intent, convert: (path: string) => string): Intent => ({
+const withPaths = (intent: ChangeIntent, convert: (path: string) => string): ChangeIntent => ({
   ...intent,
   files: intent.files.map((file) => ({ ...file, path: convert(file.path), to: file.to && convert(file.to) })),
 })
@@ -56,7 +56,7 @@ export const newIntentFile = (document: string, changeId: string): string =>
   join(makeStateFolder(join(dirname(document), 'changes')), `${changeId}.json`)
 
 /** Undefined if there is no such record. */
-export function readIntent(file: string): Intent | undefined {
+export function readIntent(file: string): ChangeIntent | undefined {
   if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return undefined
   const text = readFileSync(file, 'utf8')
   try {
@@ -66,7 +66,7 @@ export function readIntent(file: string): Intent | undefined {
   }
 }
 
-export async function writeIntent(file: string, intent: Intent): Promise<void> {
+export async function writeIntent(file: string, intent: ChangeIntent): Promise<void> {
   const stored = { version: VERSION, ...withPaths(intent, (path) => relative(dirname(file), path)) }
   await writeWhole(file, `${file}.tmp`, `${JSON.stringify(stored)}\n`)
   await flushFolder(dirname(file))

@@ -11,7 +11,7 @@ import { ReviewFiles } from './review-files.ts'
 import { invertSplices, type RecordedSplice, recordSplices } from './splices.ts'
 import { deletedFileOf } from './state-folder.ts'
 
-export interface FileOptions extends ProjectOptions {
+export interface FileLimits extends ProjectOptions {
   readonly maxBytes: number
 }
 
@@ -39,7 +39,7 @@ export class OpenFile {
     public path: string,
     public name: string,
     private readonly format: NonNullable<Format['editing']>,
-    private readonly options: FileOptions,
+    private readonly options: FileLimits,
   ) {
     this.review = new ReviewFiles(path)
     this.journal = new Journal(path)

@@ -2,14 +2,21 @@
 import { lstatSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { isObject } from '../../document/node.ts'
-import { applyDelta, type Kind, NO_RECORDS, REVIEW_VERSION, type Records, unusable } from '../../document/review.ts'
+import {
+  applyDelta,
+  NO_RECORDS,
+  REVIEW_VERSION,
+  type RecordKind,
+  type Records,
+  unusable,
+} from '../../document/review.ts'
 import type { OwnRecords } from '../../formats/format.ts'
 import { isRecordOf } from '../../review/validate.ts'
 import { flushFolder, Stamp, writeWhole } from './disk.ts'
 import type { Entry } from './journal.ts'
 import { approvalsFileOf, hasStateFolder, sideFileOf, stateFolderOf } from './state-folder.ts'
 
-type Stored = { version: number; documents: Record<string, Partial<Record<Kind, { id: string }[]>>> }
+type Stored = { version: number; documents: Record<string, Partial<Record<RecordKind, { id: string }[]>>> }
 
 /** One file that holds some kinds of record for every field of a document file. */
 class RecordFile {
@@ -20,7 +27,7 @@ class RecordFile {
 
   constructor(
     readonly path: string,
-    readonly kinds: readonly Kind[],
+    readonly kinds: readonly RecordKind[],
   ) {}
 
   /** Returns whether the content has changed. */
