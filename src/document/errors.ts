@@ -1,3 +1,5 @@
+import { boundaryAt } from './characters.ts'
+
 export type ErrorCode =
   | 'INVALID_ARGUMENT'
   | 'NOT_FOUND'
@@ -43,9 +45,9 @@ export function orRefusal<T>(work: () => T): T | StetError {
   }
 }
 
-/** Shortens text for a message or a result, never through a surrogate pair. */
+/** Shortens text for a message or a result, never inside a character. */
 export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`
+  return text.length <= length ? text : `${text.slice(0, boundaryAt(text, Math.floor(length), -1))}…`
 }
 
 export const quote = (text: string): string => JSON.stringify(clip(text, 80))

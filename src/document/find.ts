@@ -3,6 +3,7 @@
 import { distance } from 'fastest-levenshtein'
 import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
+import { boundaryAt } from './characters.ts'
 import { attrsOf, markupOf, typeOf } from './node.ts'
 import { layoutOf } from './schema/own-nodes.ts'
 import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
@@ -215,9 +216,7 @@ export function attrsMatching(node: Node, matches: (text: string) => unknown): s
 
 /** The span with some text on each side. */
 export function excerpt(text: string, { from, to }: Span, context = 60): string {
-  let [start, end] = [Math.max(0, from - context), Math.min(text.length, Math.min(to, from + 200) + context)]
-  if (splitsPair(text, start)) start--
-  if (splitsPair(text, end)) end++
+  const [start, end] = [boundaryAt(text, from - context, -1), boundaryAt(text, Math.min(to, from + 200) + context, 1)]
   return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
 }
 

@@ -1,6 +1,7 @@
 /** Remembering a piece of text, and finding it after the text has changed. Patches, threads and the browser share this. */
+import { headOf, tailOf } from './characters.ts'
 import type { Span } from './text.ts'
-import { sizedWords, wordDifferences, wordsOf } from './words.ts'
+import { sizedWords, textDifferences, wordDifferences, wordsOf } from './words.ts'
 
 /** How many characters a quote keeps from each side. A shorter prefix or suffix reached the end of its block. */
 export const CONTEXT = 32
@@ -16,8 +17,8 @@ export interface Quote {
 export const quoteAt = (text: string, { from, to }: Span): Quote => ({
   quote: text.slice(from, to),
   offset: from,
-  prefix: text.slice(Math.max(0, from - CONTEXT), from),
-  suffix: text.slice(to, to + CONTEXT),
+  prefix: tailOf(text, CONTEXT, from),
+  suffix: headOf(text, CONTEXT, to),
 })
 
 /** How many characters are equal, going from these offsets in `direction`. */
@@ -80,4 +81,16 @@ export function mapSpan(before: string, after: string, span: Span): (Span & { is
     ;[start, shift] = [gap.toA, gap.toB - gap.toA]
   }
   return rest && { ...rest, isIntact: false }
+}
+
+/** Follows a span through typing inside it, letter by letter. Undefined unless half of it and half of the text are left. */
+export function stretchSpan(before: string, after: string, span: Span): Span | undefined {
+  const gaps = textDifferences(before, after)
+  const lostOf = ({ from, to }: Span): number =>
+    gaps.reduce((sum, { fromA, toA }) => sum + Math.max(0, Math.min(to, toA) - Math.max(from, fromA)), 0) / (to - from)
+  if (lostOf(span) > 0.5 || lostOf({ from: 0, to: before.length }) > 0.5) return undefined
+  const first = gaps.findLast(({ fromA }) => fromA <= span.from) ?? { toA: 0, toB: 0 }
+  const last = gaps.findLast(({ fromA }) => fromA < span.to)
+  const to = !last ? span.to : last.toA >= span.to ? last.fromB : span.to + last.toB - last.toA
+  return { from: Math.max(span.from, first.toA) + first.toB - first.toA, to }
 }

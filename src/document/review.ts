@@ -27,8 +27,10 @@ export interface TextAnchor extends Quote {
   readonly block: Anchor
   /** The thread is on the block as a whole, and `quote` is only how it began. */
   readonly whole?: true
-  /** An edit was seen to remove the text, so only the very same block can bring it back. */
+  /** An edit was seen to remove the text, so nothing that merely resembles it will do. */
   readonly detached?: true
+  /** With `detached`: how often the same text then stood elsewhere in the block. */
+  readonly others?: number
 }
 
 export interface Thread {

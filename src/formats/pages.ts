@@ -2,12 +2,12 @@
 
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, childrenOf, comparePaths, leadOf, pathOf, type Range } from '../document/blocks.ts'
+import { boundaryAt } from '../document/characters.ts'
 import { type JsonNode, toJson } from '../document/json.ts'
 import { isContainer, keyOf } from '../document/node.ts'
 import { layoutOf } from '../document/schema/own-nodes.ts'
 import { isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
-import { splitsPair } from '../document/words.ts'
 import { followsClosely, type Line, lineText } from './shorthand/write.ts'
 
 /** A format that is read as text. */
@@ -123,8 +123,7 @@ function resume(lines: readonly Line[], textOf: (line: Line) => string, start: B
 function fitting(text: string, bytes: number, atLeast: number): number {
   const { read } = encoder.encodeInto(text, new Uint8Array(Math.max(bytes, 0)))
   const space = text.lastIndexOf(' ', read - 1) + 1
-  const length = Math.max(space > read / 2 ? space : read, atLeast)
-  return splitsPair(text, length) ? length + 1 : length
+  return Math.max(boundaryAt(text, space > read / 2 ? space : read, -1), boundaryAt(text, atLeast, 1))
 }
 
 export function textPage(request: PageRequest, { name: format, linesOf }: TextFormat): Page<string> {
@@ -210,7 +209,9 @@ function furthestCut(node: Node, from: number, bytes: number): number {
   if (depth !== undefined) return $cut.before(depth + 1)
   const text = $cut.textOffset > 0 ? $cut.parent.child($cut.index()).text! : ''
   const back = $cut.textOffset - (text.lastIndexOf(' ', $cut.textOffset - 1) + 1)
-  return back < Math.min(UPCOMING, low - from) ? low - back : low + Number(splitsPair(text, $cut.textOffset))
+  return back < Math.min(UPCOMING, low - from)
+    ? low - back
+    : low + boundaryAt(text, $cut.textOffset, 1) - $cut.textOffset
 }
 
 export function jsonPage(request: PageRequest): Page<JsonBlock[]> {

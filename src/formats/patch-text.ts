@@ -3,7 +3,8 @@
 import { clip } from '../document/errors.ts'
 import type { JsonMark, JsonNode } from '../document/json.ts'
 import { sameValue } from '../document/node.ts'
-import type { Anchor, Hunk, Patch, Place } from '../document/patch/patch.ts'
+import { unitsOf } from '../document/patch/inline.ts'
+import type { Anchor, Hunk, InlineQuote, Patch, Place } from '../document/patch/patch.ts'
 import { layoutOfType } from '../document/schema/own-nodes.ts'
 import { valueText } from '../document/text.ts'
 
@@ -33,6 +34,40 @@ const nameOf = ({ id }: Anchor): string => `[#${id}]`
 
 function placeText({ after, before, parent }: Place): string {
   return after ? `after ${nameOf(after)}` : before ? `before ${nameOf(before)}` : `in ${nameOf(parent)}`
+}
+
+/** The text between two hunks in one block, if there is little of it. */
+export function between(first: Hunk | undefined, { a }: Hunk): string | undefined {
+  if (!first || !('content' in first.a) || !('content' in a) || `${first.a.block.path}` !== `${a.block.path}`)
+    return undefined
+  const distance = a.offset - first.a.offset - unitsOf(first.a.content).length
+  return distance >= 0 && distance <= first.a.suffix.length ? first.a.suffix.slice(0, distance) : undefined
+}
+
+/**
+ * For display. The difference between "creep in as" and "appear as" keeps the first space, and so is two hunks. This makes
+ * one of hunks that only spaces separate, and leaves out a space that both of its sides end with.
+ */
+export function joinPhrases(patch: Patch): Patch {
+  const joined: Hunk[] = []
+  for (const [index, hunk] of patch.entries()) {
+    const [last, gap] = [joined.at(-1), between(patch[index - 1], hunk)]
+    if (last?.kind !== 'text' || hunk.kind !== 'text' || gap?.trim() !== '') {
+      joined.push(hunk)
+      continue
+    }
+    const texts = (['a', 'b'] as const).map((side) =>
+      [last[side].content.map(jsonText).join(''), hunk[side].content.map(jsonText).join('')].join(gap),
+    )
+    const space = texts.every((text) => text.endsWith(' ')) ? ' ' : ''
+    const side = (name: 'a' | 'b', text: string): InlineQuote => ({
+      ...last[name],
+      content: [{ type: 'text', text: text.slice(0, text.length - space.length) }],
+      suffix: space + hunk[name].suffix,
+    })
+    joined[joined.length - 1] = { kind: 'text', a: side('a', texts[0]!), b: side('b', texts[1]!) }
+  }
+  return joined
 }
 
 function hunkLines(hunk: Hunk, length: number): string[] {
@@ -67,7 +102,7 @@ function hunkLines(hunk: Hunk, length: number): string[] {
 
 /** At most about `characters` long; the rest is counted. Each removed or inserted text is cut at `textLength`. */
 export function patchText(patch: Patch, characters: number, textLength = MAX_TEXT): string {
-  const lines = patch
+  const lines = joinPhrases(patch)
     .flatMap((hunk) => hunkLines(hunk, textLength))
     .map((line) => line.replaceAll('\n', '\\n').toWellFormed())
   let left = characters

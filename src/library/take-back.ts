@@ -12,7 +12,7 @@ import { splitPatch } from '../review/split.ts'
 
 /** The steps that take back each part of a change which can stand without the others. */
 const partsOf = ({ patch, before, doc }: Commit['change']): Step[] =>
-  splitPatch(patch, before.doc, doc, []).map((part) => {
+  splitPatch(patch, before.doc, doc).map((part) => {
     const run: Step['command']['run'] = (draft) => {
       draft.doc = applyPatch(invert(part.patch), draft.doc, draft.schema, draft.base).doc
     }

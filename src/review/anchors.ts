@@ -5,6 +5,7 @@ import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import { keyOf } from '../document/node.ts'
 import { anchorOf, locate } from '../document/patch/anchor.ts'
+import { findMovedQuote } from '../document/patch/moved-quote.ts'
 import { CONTEXT, eachMatch, mapSpan, quoteAt, relocate, soleBest } from '../document/quote.ts'
 import type { TextAnchor } from '../document/review.ts'
 import { walkCandidates } from '../document/search-filter.ts'
@@ -59,6 +60,22 @@ function findInDocument(doc: Node, anchor: TextAnchor): Location | undefined {
   return soleBest(scored)
 }
 
+const countOf = (quote: string, text: string): number => text.split(quote).length - 1
+
+/** A thread's anchor once an edit has removed its text. `rest` is what is left of its block. */
+export function detachedAnchor(doc: Node, location: Location, rest: Node | undefined): TextAnchor {
+  const anchor = anchorAt(doc, location)
+  return { ...anchor, detached: true, others: rest ? countOf(anchor.quote, inlineText(rest)) : 0 }
+}
+
+/** The words of a detached thread, if they have come back. The same words elsewhere in the block do not count. */
+function findReturned(anchor: TextAnchor, block: Block | undefined): Location | undefined {
+  const { quote, prefix, suffix, others = countOf(quote, `${prefix}\0${suffix}`) } = anchor
+  const text = block?.node.isTextblock ? inlineText(block.node) : ''
+  const span = countOf(quote, text) > others ? findInBlock(text, anchor) : undefined
+  return span && text.slice(span.from, span.to) === quote ? { block: block!, span } : undefined
+}
+
 /** Where a thread is now, whoever has edited the document since. Undefined if its text is gone. */
 export function findLocation(doc: Node, anchor: TextAnchor): Location | undefined {
   const located = locate(doc, anchor.block)
@@ -68,7 +85,11 @@ export function findLocation(doc: Node, anchor: TextAnchor): Location | undefine
       block: block!,
       span: anchor.whole ? undefined : { from: anchor.offset, to: anchor.offset + anchor.quote.length },
     }
-  if (anchor.detached) return undefined
+  if (anchor.detached)
+    return anchor.whole
+      ? undefined
+      : (findReturned(anchor, block) ??
+          findMovedQuote(doc, anchor.block, anchor, inlineText, () => anchor.others !== 0))
   if (anchor.whole) return block && { block }
   const span = block?.node.isTextblock ? findInBlock(inlineText(block.node), anchor) : undefined
   return span ? { block: block!, span } : anchor.block.twin ? undefined : findInDocument(doc, anchor)

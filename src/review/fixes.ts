@@ -57,8 +57,7 @@ export const applyFixes = defineOperation({
       draft.causes.push({
         keys: new Set([keyOf(match.block.node)]),
         isDivisible: false,
-        find: fix.find,
-        replace: fix.replace,
+        versionsOf: () => [match.block.node, replaceEach(draft, [{ match, ...fix }])],
         reason: fix.reason,
       })
     }

@@ -1,13 +1,15 @@
 /** After an edit, updates the anchors of the threads and pending suggestions on the blocks that it changed. */
-import { walk } from '../document/blocks.ts'
+
+import { findByKey, pathOf, walk } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
+import { keyOf } from '../document/node.ts'
 import { anchorsIn } from '../document/patch/patch.ts'
 import { rebase } from '../document/patch/rebase.ts'
 import type { TextAnchor } from '../document/review.ts'
 import { inlineText } from '../document/text.ts'
-import { anchorAt, findLocation, followLocation } from './anchors.ts'
+import { anchorAt, detachedAnchor, findLocation, followLocation } from './anchors.ts'
 import type { ReviewDraft } from './review-draft.ts'
 import { noLongerFits } from './suggestion-records.ts'
 import { oldBlocks, ThreadIndex } from './thread-index.ts'
@@ -36,10 +38,13 @@ export function followEdit(draft: ReviewDraft): void {
     const location = current?.anchor === thread.anchor && thread.anchor && findLocation(base, thread.anchor)
     if (!current || !location || !(oldNodes.has(location.block.node) || thread.anchor!.block.twin)) continue
     const next = followLocation(location, doc, freshText)
-    const anchor = next ? anchorAt(doc, next) : { ...anchorAt(base, location), detached: true as const }
+    const anchor = next
+      ? anchorAt(doc, next)
+      : detachedAnchor(base, location, findByKey(doc, keyOf(location.block.node), pathOf(location.block))?.node)
     if (!next && !current.resolvedAt)
       draft.warn(`The thread ${thread.id} on ${quote(anchor.quote)} is detached now: its text is gone.`)
-    if (!next || anchor.block.id !== thread.anchor!.block.id) draft.put('threads', thread.id, { ...current, anchor })
+    if (!next || thread.anchor!.detached || anchor.block.id !== thread.anchor!.block.id)
+      draft.put('threads', thread.id, { ...current, anchor })
   }
 
   for (const { id, patch } of stored.suggestions.values()) {

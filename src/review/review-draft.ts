@@ -14,19 +14,7 @@ import {
   type RecordTypes,
   type Signature,
 } from '../document/review.ts'
-
-/** Which command, or which fix, changed a block, and why. */
-export interface Cause {
-  /** The blocks that it edited, removed or added. */
-  readonly keys: ReadonlySet<number>
-  /** What it quoted and what it put there, to tell apart several causes in one block. */
-  readonly find?: string | undefined
-  readonly replace?: string | undefined
-  /** Its changes to whole blocks can be decided one by one. */
-  readonly isDivisible: boolean
-  readonly reason?: string | undefined
-  readonly threadId?: string | undefined
-}
+import type { Cause } from './causes.ts'
 
 export interface Metadata {
   readonly threadData?: Attrs | undefined

@@ -5,12 +5,12 @@ import { type Block, blockAt, closest, walkNodes } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import type { JsonNode } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
-import { unitsOf } from '../document/patch/inline.ts'
 import type { Anchor, Hunk, Patch } from '../document/patch/patch.ts'
 import { isTable } from '../document/schema/roles.ts'
-import { jsonText, markupText } from '../formats/patch-text.ts'
+import { between, joinPhrases, jsonText, markupText } from '../formats/patch-text.ts'
+import { type Cause, Causes } from './causes.ts'
 import { movesBetween, type Phrase } from './moved-text.ts'
-import type { Cause } from './review-draft.ts'
+import { splitBlocks } from './split-blocks.ts'
 
 export interface PatchPart {
   readonly patch: Patch
@@ -33,14 +33,8 @@ const textOf = (side: Side): string =>
 const isInline = (hunk: Hunk): hunk is Extract<Hunk, { kind: 'text' | 'marks' }> =>
   hunk.kind === 'text' || hunk.kind === 'marks'
 
-/** The text between two hunks in one block, if there is little of it. */
-function between(first: Hunk | undefined, second: Hunk): string | undefined {
-  if (!first || !isInline(first) || !isInline(second) || first.a.block !== second.a.block) return undefined
-  const distance = second.a.offset - first.a.offset - unitsOf(first.a.content).length
-  return distance <= first.a.suffix.length ? first.a.suffix.slice(0, distance) : undefined
-}
-
-function describe(patch: Patch, side: 'a' | 'b'): string {
+function describe(hunks: Patch, side: 'a' | 'b'): string {
+  const patch = joinPhrases(hunks)
   const parts = patch.map((hunk, i) => {
     const here = hunk[side]
     const lead = i === 0 ? '' : (between(patch[i - 1], hunk) ?? ' … ')
@@ -54,7 +48,20 @@ function describe(patch: Patch, side: 'a' | 'b'): string {
   return clip(parts.join(''), 1000).toWellFormed()
 }
 
-export function splitPatch(patch: Patch, before: Node, after: Node, causes: readonly Cause[]): PatchPart[] {
+/** `fits` tells whether a patch could be applied to `before` by itself. */
+export function splitPatch(
+  whole: Patch,
+  before: Node,
+  after: Node,
+  commands: readonly Cause[] = [],
+  fits: (patch: Patch) => boolean = () => false,
+): PatchPart[] {
+  const causes = new Causes(commands, whole)
+  const patch = whole.flatMap(
+    (hunk): Patch =>
+      hunk.kind === 'blocks' && commands.length > 1 ? splitBlocks(hunk, before, after, causes, fits) : [hunk],
+  )
+  const unsplit = new Set(whole)
   const groups = patch.map((_, i) => i)
   const groupOf = (i: number): number => {
     let root = i
@@ -70,10 +77,6 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     if (!firstWith.has(bond)) firstWith.set(bond, i)
     join(i, firstWith.get(bond)!)
   }
-  const causesByKey = new Map<number, Cause[]>()
-  for (const cause of causes)
-    for (const key of cause.keys) setIfUndefined(causesByKey, key, (): Cause[] => []).push(cause)
-
   const blocksOf = (hunk: Hunk): Block[] => [
     ...anchorsOf(hunk.a).map(({ path }) => blockAt(before, path)!),
     ...anchorsOf(hunk.b).map(({ path }) => blockAt(after, path)!),
@@ -87,11 +90,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     }
     // Accepting only the removal of a moved block would lose it, and only the insertion would double it.
     if (hunk.kind === 'blocks' || hunk.kind === 'move') for (const node of nodes) tie(i, `block ${keyOf(node)}`)
-    const all = [...new Set(nodes.flatMap((node) => causesByKey.get(keyOf(node)) ?? []))]
-    const explains = ({ find, replace }: Cause): boolean =>
-      !!find?.includes(textOf(hunk.a)) && (replace ?? find).includes(textOf(hunk.b))
-    const best = isInline(hunk) ? all.findLast(explains) : undefined
-    return best ? [best] : all
+    return isInline(hunk) ? causes.ofWords(nodes[0]!, hunk.a) : causes.of(nodes)
   })
 
   const retyped = new Set(
@@ -99,6 +98,12 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
       hunk.kind === 'shell' && hunk.a.node.type !== hunk.b.node.type ? `${hunk.a.block.path}` : [],
     ),
   )
+  // Whole rows come and go one by one. Once a table's columns or merged cells change, its parts only fit together.
+  const parents = patch.map((hunk) => (isInline(hunk) || hunk.kind === 'move' ? undefined : blocksOf(hunk)[0]?.parent))
+  const tables = parents.map((parent) => closest(parent, isTable)?.node).map((table) => table && keyOf(table))
+  const isOfRows = (hunk: Hunk, i: number): boolean =>
+    hunk.kind === 'blocks' && isTable(parents[i]!.node) && !/"rowspan":(?!1\b)/.test(JSON.stringify(hunk))
+  const reshaped = new Set(tables.filter((table, i) => table !== undefined && !isOfRows(patch[i]!, i)))
   const phrasesByCause = new Map<Cause | undefined, Phrase[]>()
   let phrase: Phrase = []
   patch.forEach((hunk, i) => {
@@ -114,7 +119,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     }
     phrase.push(hunk)
     for (const one of involved[i]!) if (!one.isDivisible) tie(i, one)
-    if ('to' in hunk.a || 'place' in hunk.a) {
+    if (('to' in hunk.a || 'place' in hunk.a) && unsplit.has(hunk)) {
       const { parent, after: previous } = 'to' in hunk.a ? hunk.a.to : hunk.a.place
       tie(i, `place ${parent.path} ${previous?.path}`)
     }
@@ -125,20 +130,13 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     // A list item must start with a paragraph, say. Retyping its first block needs the insertion that takes that place.
     const displaced = 'place' in hunk.a && !hunk.a.place.after && hunk.a.place.before
     if (displaced && retyped.has(`${displaced.path}`)) tie(i, `type ${displaced.path}`)
-    // A table's rows and columns only fit together, and a moved block takes its edits along.
-    const table = !isInline(hunk) && closest(blocksOf(hunk)[0]?.parent, isTable)
-    if (
-      table &&
-      hunk.kind !== 'move' &&
-      !(hunk.kind === 'blocks' && blocksOf(hunk)[0]!.parent === table && !JSON.stringify(hunk).includes('rowspan'))
-    )
-      tie(i, keyOf(table.node))
+    if (reshaped.has(tables[i])) tie(i, tables[i])
   })
   const positions = new Map(patch.map((hunk, i) => [hunk, i]))
   for (const phrases of phrasesByCause.values())
     for (const [from, to] of movesBetween(phrases)) join(positions.get(from)!, positions.get(to)!)
 
-  const orders = new Map(causes.map((cause, index) => [cause, index]))
+  const orders = new Map(commands.map((cause, index) => [cause, index]))
   const members = new Map<number, number[]>()
   for (const i of patch.keys()) setIfUndefined(members, groupOf(i), (): number[] => []).push(i)
   return [...members.values()].map((indexes) => {
@@ -147,7 +145,7 @@ export function splitPatch(patch: Patch, before: Node, after: Node, causes: read
     return {
       patch: part,
       cause: own.findLast((cause) => cause.reason || cause.threadId),
-      order: own.reduce((first, cause) => Math.min(first, orders.get(cause)!), causes.length),
+      order: own.reduce((first, cause) => Math.min(first, orders.get(cause)!), commands.length),
       before: describe(part, 'a'),
       after: describe(part, 'b'),
     }

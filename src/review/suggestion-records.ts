@@ -42,7 +42,8 @@ function isStale(patch: Patch, doc: Node, schema: DocumentSchema): boolean {
 
 /** Keeps the draft's edits as suggestions. Returns their ids, in the order of the commands. */
 export function suggest(draft: ReviewDraft, patch: Patch, reason: string | undefined): string[] {
-  const parts = splitPatch(patch, draft.base, draft.doc, draft.causes).sort((a, b) => a.order - b.order)
+  const fits = (part: Patch): boolean => !(attempt(part, draft.base, draft.schema) instanceof StetError)
+  const parts = splitPatch(patch, draft.base, draft.doc, draft.causes, fits).sort((a, b) => a.order - b.order)
   const count = draft.all('suggestions').filter(isPending).length + parts.length
   if (count > MAX_PENDING) throw limitExceeded('Too many suggestions would be pending', MAX_PENDING, count)
   return parts.map(({ patch: part, cause, before, after }) => {

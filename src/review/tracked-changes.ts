@@ -3,13 +3,13 @@ import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { tidy } from '../commands/placing.ts'
 import { type Block, childOf, childrenOf, rootOf } from '../document/blocks.ts'
+import { headOf, tailOf } from '../document/characters.ts'
 import { clip } from '../document/errors.ts'
 import { isContainer, typeOf, withChildren } from '../document/node.ts'
+import { CONTEXT } from '../document/quote.ts'
 import { inlineText, readerText } from '../document/text.ts'
 import type { ListedSuggestion, SuggestionHome } from './home.ts'
 import { type TrackedChange, type TrackedReader, trackedReaderOf } from './tracked-marks.ts'
-
-const CONTEXT = 32
 
 type Marked = ListedSuggestion['marked'][number] & { readonly change: TrackedChange; text: string }
 
@@ -50,10 +50,8 @@ function diffOf(marked: readonly Marked[], textLength: number): string {
   const parts = marked.map((part, index) => {
     const { block, span, kind } = part
     const [whole, text] = [span ? inlineText(block.node) : '', clip(part.text, textLength)]
-    const before = touches(marked[index - 1], part)
-      ? ''
-      : `\0${whole.slice(Math.max(0, (span?.from ?? 0) - CONTEXT), span?.from)}`
-    const after = touches(part, marked[index + 1]) ? '' : whole.slice(span?.to).slice(0, CONTEXT)
+    const before = touches(marked[index - 1], part) ? '' : `\0${tailOf(whole, CONTEXT, span?.from)}`
+    const after = touches(part, marked[index + 1]) ? '' : headOf(whole, CONTEXT, span?.to)
     return before + { added: `{+${text}+}`, removed: `[-${text}-]`, changed: `${text} (changed)` }[kind] + after
   })
   return parts.join('').slice(1).replaceAll('\n', '\\n').replaceAll('\0', '\n').toWellFormed()

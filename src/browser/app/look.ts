@@ -1,5 +1,6 @@
 /** How each type looks, and what pasted HTML becomes. A type that the page does not know is a labelled block. */
 import type { Attrs, DOMOutputSpec, Mark, Node, ParseRule } from 'prosemirror-model'
+import { clip } from '../../document/errors.ts'
 import type { PageType } from '../../server/editor-backend/protocol.d.ts'
 import { h } from '../plugins/dom.ts'
 
@@ -56,7 +57,7 @@ const labelIn = (attrs: Attrs): string =>
 /** The page makes no request outside, so a picture from elsewhere shows as its address. */
 function picture({ src, url, alt }: Attrs, tag: 'div' | 'span'): HTMLElement {
   const address = String(src ?? url ?? '')
-  const standIn = (): HTMLElement => h('span', { class: 'chip' }, `Image: ${alt || address.slice(0, 80)}`)
+  const standIn = (): HTMLElement => h('span', { class: 'chip' }, `Image: ${alt || clip(address, 80)}`)
   const isOwn = !/^(?:[a-z][a-z\d+.-]*:|\/|$)/i.test(address)
   const query = new URLSearchParams([
     ...new URLSearchParams(location.search),

@@ -1,6 +1,7 @@
 /** Making a block's anchor, and finding the block again in a document that may have changed. */
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, contentOf, pathOf, rootOf, siblingOf, walk } from '../blocks.ts'
+import { headOf, tailOf } from '../characters.ts'
 import { BlockIds, contentId } from '../ids.ts'
 import { isContainer, typeOf } from '../node.ts'
 import { agreement, CONTEXT, soleBest } from '../quote.ts'
@@ -11,12 +12,12 @@ import type { Anchor } from './patch.ts'
 type Direction = -1 | 1
 
 /** The innermost block at the start (-1) or the end (1) of a block. */
-function edgeOf(node: Node, end: Direction): Node {
+export function edgeOf(node: Node, end: Direction): Node {
   const inner = isContainer(node) && (end < 0 ? node.firstChild : node.lastChild)
   return inner ? edgeOf(inner, end) : node
 }
 
-function neighbourId(block: Block, direction: Direction): string {
+export function neighbourId(block: Block, direction: Direction): string {
   const sibling = siblingOf(block, direction)
   if (sibling) return contentId(edgeOf(sibling.node, -direction as Direction))
   return block.parent ? neighbourId(block.parent, direction) : ''
@@ -25,8 +26,8 @@ function neighbourId(block: Block, direction: Direction): string {
 function appearance(block: Block): Omit<Anchor, 'id' | 'path' | 'twin'> {
   return {
     type: typeOf(block.node),
-    opening: inlineText(edgeOf(block.node, -1)).slice(0, CONTEXT),
-    closing: inlineText(edgeOf(block.node, 1)).slice(-CONTEXT),
+    opening: headOf(inlineText(edgeOf(block.node, -1)), CONTEXT),
+    closing: tailOf(inlineText(edgeOf(block.node, 1)), CONTEXT),
     previous: neighbourId(block, -1),
     next: neighbourId(block, 1),
   }
@@ -40,7 +41,7 @@ export function anchorOf(block: Block, ids: BlockIds): Anchor {
 
 export const columnsOf = (table: Node): string[] | undefined =>
   table.firstChild && isRow(table.firstChild)
-    ? table.firstChild.children.map((cell) => inlineText(edgeOf(cell, -1)).slice(0, CONTEXT))
+    ? table.firstChild.children.map((cell) => headOf(inlineText(edgeOf(cell, -1)), CONTEXT))
     : undefined
 
 /** How much `block` looks like the anchored one, or 0. The fewer of its neighbours match, the more of its text must. */

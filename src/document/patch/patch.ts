@@ -27,6 +27,8 @@ export interface Place {
   readonly before?: Anchor | undefined
   /** In a table, how the cells of its first row begin. */
   readonly columns?: readonly string[] | undefined
+  /** The content ids of the blocks that other suggestions insert here, before and after this hunk's. */
+  readonly order?: { readonly earlier: readonly string[]; readonly later: readonly string[] } | undefined
 }
 
 /** A quote that keeps its formatting, as `content`. An inline node counts as one character, U+FFFC. */

@@ -2,27 +2,29 @@ import type { Node } from 'prosemirror-model'
 import { type Block, findByKey, pathOf } from '../blocks.ts'
 import { clip, orRefusal, StetError } from '../errors.ts'
 import { hashOf } from '../hash.ts'
+import { BlockIds } from '../ids.ts'
 import { Projector } from '../json.ts'
 import {
   attrsOf,
   isContainer,
   keyOf,
   markupOf,
-  sameExceptContent,
   sameMarks,
   sameValue,
   typeOf,
   withChildren,
   withMarkup,
 } from '../node.ts'
-import { mapSpan, relocate } from '../quote.ts'
+import type { Quote } from '../quote.ts'
 import { AUTHOR_ATTRS } from '../schema/roles.ts'
 import type { DocumentSchema } from '../schema/schema.ts'
-import { readerText } from '../text.ts'
+import { readerText, type Span } from '../text.ts'
 import { type Located, locate } from './anchor.ts'
 import { diff } from './diff.ts'
-import { eachKept, Units, unitsOf } from './inline.ts'
-import { hasOtherColumns, isSameText, isTaken } from './insertions.ts'
+import { Units, unitsOf } from './inline.ts'
+import { findInChanged, fitsAt, restyleChanged } from './inline-hunk.ts'
+import { hasOtherColumns, inOrder, isSameText } from './insertions.ts'
+import { findMovedQuote } from './moved-quote.ts'
 import {
   type Anchor,
   type BlockMarkup,
@@ -30,6 +32,7 @@ import {
   type InlineQuote,
   type Patch,
   type Place,
+  type Siblings,
   SOURCE_KEY,
 } from './patch.ts'
 
@@ -93,7 +96,7 @@ class Rebaser {
         this.projector.block(sources?.[i] ? { ...json, [SOURCE_KEY]: sources[i] } : json),
       )
       if (nodes.length > 0) this.arrive(hunk.a.place, nodes, hunk.b.blocks, removed[0])
-    } else this.splice(hunk.a, hunk.b)
+    } else this.splice(hunk.a, hunk.b, hunk.kind === 'marks')
   }
 
   addAll(patch: Patch): void {
@@ -157,33 +160,32 @@ class Rebaser {
     this.leaving.add(keyOf(block.node))
   }
 
-  private splice(a: InlineQuote, b: InlineQuote): void {
-    const { block, unchanged, was: earlier } = this.find(a.block)
-    const [units, quoted] = [new Units(block.node.children), new Units(this.projector.inline(a.content))]
-    const old = { from: a.offset, to: a.offset + quoted.text.length }
-    const mapped = !unchanged && earlier ? mapSpan(unitsOf(earlier.children), units.text, old) : undefined
-    const span = unchanged
-      ? old
-      : earlier
-        ? mapped?.isIntact && mapped
-        : relocate(units.text, { ...a, quote: quoted.text })
-    if (!span || !block.node.isTextblock) throw conflict(a.block, 'no longer has the quoted text', block)
-    const { from, to } = span
+  private splice(a: InlineQuote, b: InlineQuote, isFormatting: boolean): void {
+    const was = new Units(this.projector.inline(a.content))
+    const hunk = { quote: { ...a, quote: was.text }, was, nodes: this.projector.inline(b.content) }
+    const located = this.locate(a.block)
+    const own = located?.block.node.isTextblock ? located : undefined
+    const span = own?.unchanged
+      ? { from: a.offset, to: a.offset + was.text.length }
+      : own && findInChanged(hunk, own.block.node, own.was)
+    const found = span ? { block: own!.block, span } : this.findMoved(a.block, hunk.quote)
+    const restyled = !found && own && isFormatting && restyleChanged(hunk, own.block.node, own.was)
+    if (!found && !restyled)
+      throw conflict(a.block, located ? 'no longer has the quoted text' : 'is no longer there', located?.block)
+
+    const { block } = found ?? own!
+    const splice = restyled || { ...found!.span, nodes: hunk.nodes }
     const { splices } = this.on(block)
-    const nodes = this.projector.inline(b.content)
-    let fits = !splices.some(
-      (other) => (other.from < to && from < other.to) || (other.from === from && other.to === to),
-    )
-    if (!unchanged) {
-      fits &&= from < to || !isTaken(units.text, from, unitsOf(nodes), a)
-      eachKept(quoted, new Units(units.slice(from, to)), [], (was, is) => {
-        fits &&= was.isText
-          ? is.isText && sameMarks(was, is)
-          : sameExceptContent(was, is) && was.textContent === is.textContent
-      })
-    }
-    if (!fits) throw conflict(a.block, 'has been changed where the quoted text is', block)
-    splices.push({ from, to, nodes })
+    const collides = ({ from, to }: Splice): boolean =>
+      (from < splice.to && splice.from < to) || (from === splice.from && to === splice.to)
+    if (splices.some(collides) || !(restyled || own?.unchanged || fitsAt(hunk, block.node, splice)))
+      throw conflict(a.block, 'has been changed where the quoted text is', block)
+    splices.push(splice)
+  }
+
+  private findMoved(anchor: Anchor, quote: Quote): { block: Block; span: Span } | undefined {
+    const isOld = (id: string): boolean => this.earlier !== this.doc && BlockIds.of(this.earlier).hasContent(id)
+    return findMovedQuote(this.doc, anchor, quote, (node) => unitsOf(node.children), isOld)
   }
 
   private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Block): void {
@@ -198,7 +200,7 @@ class Rebaser {
       beside(before?.block, 0)
     if (!point && place.after && place.before) throw conflict(place.after, 'is no longer there')
     const parent = point?.[0] ?? this.find(place.parent).block
-    const index = point?.[1] ?? (place.after ? parent.node.childCount : 0)
+    const index = inOrder(parent.node, point?.[1] ?? (place.after ? parent.node.childCount : 0), place)
     const { arrivals } = this.on(parent)
     if (!after?.unchanged && !before?.unchanged && !replaced && hasOtherColumns(parent.node, place))
       throw conflict(place.parent, 'has other columns now', parent)
@@ -264,7 +266,15 @@ export function applyPatch(
 /** As `applyPatch`, and also gives the same change with its anchors in `doc`. */
 export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?: Node): { doc: Node; patch: Patch } {
   const result = applyPatch(patch, doc, schema, earlier).doc
-  return { doc: result, patch: diff(doc, result) }
+  const contentOf = ({ nodes }: Siblings): string => JSON.stringify(nodes.map(({ content }) => content))
+  const orders = new Map(
+    patch.flatMap(({ kind, a, b }) => (kind === 'blocks' && a.place.order ? [[contentOf(b), a.place.order]] : [])),
+  )
+  const withOrder = (hunk: Hunk): Hunk => {
+    const order = hunk.kind === 'blocks' && orders.size > 0 && orders.get(contentOf(hunk.b))
+    return order ? { ...hunk, a: { ...hunk.a, place: { ...hunk.a.place, order } } } : hunk
+  }
+  return { doc: result, patch: diff(doc, result).map(withOrder) }
 }
 
 /** Whether an anchor of the patch no longer fits. Nothing is rebuilt. */

@@ -3,13 +3,11 @@ import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
 import { lacksHooks, noHost } from '../../databases/effects.ts'
 import { guardDatabases } from '../../databases/guards.ts'
-import { nodesIn, walkNodes } from '../../document/blocks.ts'
-import { changesBetween } from '../../document/changes.ts'
 import { StetError } from '../../document/errors.ts'
-import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
 import type { Hunk } from '../../document/patch/patch.ts'
 import { jsonText } from '../../formats/patch-text.ts'
-import type { Cause, ReviewDraft } from '../../review/review-draft.ts'
+import { type Cause, traceOf } from '../../review/causes.ts'
+import type { ReviewDraft } from '../../review/review-draft.ts'
 import { addComment } from '../../review/threads.ts'
 import type { Caller } from '../session/caller.ts'
 import type { Batch, NumberedStep, Step } from './batch.ts'
@@ -32,16 +30,11 @@ function assertAvailable(caller: Caller, draft: ReviewDraft, { command }: Step):
 }
 
 /** Ties the blocks that a step changed to that step, so that its suggestions get its reason. */
-function causeOf({ command, args }: Step, before: Node, after: Node): Cause {
-  const { find, replace, content, reason, threadId, all } = args as Texts
-  const { edited, replaced } = changesBetween(before, after)
-  const own = edited.filter(({ a, b }) => !isContainer(a.node) || !sameExceptContent(a.node, b.node))
-  const keys = new Set(own.map(({ a }) => keyOf(a.node)))
-  for (const { a, b } of replaced)
-    for (const node of [...nodesIn(a), ...nodesIn(b)]) walkNodes(node, (inner) => keys.add(keyOf(inner)))
+function causeOf({ command, args }: Step, draft: ReviewDraft, before: Node): Cause {
+  const { target, reason, threadId, all } = args as Texts
   // A rewritten section or a replace-all is many separate corrections, which a person decides one by one.
   const isDivisible = /^(?:block|section)\.replace$/.test(command.op) || !!all
-  return { keys, find, replace: replace ?? content, isDivisible, reason, threadId }
+  return { ...traceOf(before, draft.doc, target ? draft.keyOfId(target) : undefined), isDivisible, reason, threadId }
 }
 
 /** Posts the reason in the thread that a step names, once for the batch. */
@@ -78,7 +71,7 @@ export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: 
       assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)
     // Each step is guarded, or a batch could lift a lock, use that, and put the lock back.
     const concerns = guard(caller, before, draft.doc, command.readsHistory || command === create)
-    if (batch.suggests && draft.causes.length === causes) draft.causes.push(causeOf(step, before, draft.doc))
+    if (batch.suggests && draft.causes.length === causes) draft.causes.push(causeOf(step, draft, before))
     if (threadId !== undefined && !batch.isCommenting) reply(draft, threadId, reason)
     return concerns
   } catch (error) {

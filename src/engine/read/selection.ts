@@ -1,6 +1,7 @@
 /** What people have selected, in the terms that commands take. */
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, shownBlock } from '../../document/blocks.ts'
+import { tailOf } from '../../document/characters.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import { isContainer } from '../../document/node.ts'
 import { readerText } from '../../document/text.ts'
@@ -30,7 +31,7 @@ function describe(doc: Node, { user, from, to, focused }: Selection, memory: Mem
   return {
     user,
     text: clip(textBetween(from, to), characters),
-    before: $from.parent.inlineContent ? textBetween($from.start(), from).slice(-CONTEXT).toWellFormed() : '',
+    before: $from.parent.inlineContent ? tailOf(readerText(doc.cut($from.start(), from)), CONTEXT) : '',
     after: $to.parent.inlineContent ? clip(textBetween(to, $to.end()), CONTEXT) : '',
     target: memory.idOf(first),
     ...(last.node !== first.node && { through: memory.idOf(last) }),

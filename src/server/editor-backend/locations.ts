@@ -1,6 +1,7 @@
 /** Converts between blocks of the stored document and the locations that an editor in a browser understands. */
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, findByKey, pathOf, positionIn, rootOf, siblingOf } from '../../document/blocks.ts'
+import { headOf } from '../../document/characters.ts'
 import { keyOf } from '../../document/node.ts'
 import { locate } from '../../document/patch/anchor.ts'
 import { unitsOf } from '../../document/patch/inline.ts'
@@ -12,7 +13,7 @@ import type { EditorLocation, EditView, Point, TextLocation } from './protocol.d
 
 export const blockLocation = (block: Block): EditorLocation => ({
   path: pathOf(block),
-  opening: block.node.textBetween(0, Math.min(block.node.content.size, 200)).slice(0, CONTEXT),
+  opening: headOf(block.node.textBetween(0, Math.min(block.node.content.size, 200)), CONTEXT),
 })
 
 /** `span` is in the block's text as a reader sees it. */

@@ -75,7 +75,10 @@ export function reviewState(
         const { about, patch, marked, isTracked } = suggestion
         const [{ id, reason, before, after, userId }, isStale] = [about, suggestion.isStale()]
         const edits = [
-          ...(isStale ? [] : patch.flatMap((hunk) => editsOf(doc, hunk))),
+          // A block that someone has typed in can no longer be deleted as suggested, but it keeps its mark.
+          ...patch
+            .flatMap((hunk) => (isStale && hunk.kind !== 'blocks' ? [] : editsOf(doc, hunk)))
+            .filter(({ fate }) => !isStale || fate === 'removed'),
           ...marked.map(({ kind, ...location }) => ({ spot: editorLocation(location), fate: kind })),
         ]
         return {

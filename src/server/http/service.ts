@@ -4,7 +4,7 @@ import { once } from 'node:events'
 import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import express, { type Express, type NextFunction, type Request, type Response } from 'express'
-import { StetError } from '../../document/errors.ts'
+import { clip, StetError } from '../../document/errors.ts'
 import type { Callers } from '../../engine/session/principal.ts'
 import { McpEndpoint } from '../mcp/http.ts'
 import type { ServerOptions } from '../mcp/protocol.ts'
@@ -135,8 +135,7 @@ export class Service {
       this.running.delete(done)
       const { principal, failure } = response.locals
       const { method: rpc, params } = path === '/mcp' ? (request.body ?? {}) : ({} as Record<string, undefined>)
-      const named = (value: unknown): string | undefined =>
-        typeof value === 'string' ? value.slice(0, 100) : undefined
+      const named = (value: unknown): string | undefined => (typeof value === 'string' ? clip(value, 100) : undefined)
       const { code, status } = failure ? asHttpError(failure) : { code: undefined, status: 0 }
       if (path === '/page/actions/review' && !failure) return
       this.options.log({
