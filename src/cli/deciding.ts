@@ -97,7 +97,15 @@ async function decideByFlags(
   const pending = await pendingAt(decider)
   const isTaken = (suggestion: Pending): boolean => isChosen(suggestion, { by })
   const refs = [...new Set(pending.filter(isTaken).map(({ ref }) => ref))]
-  const one = (op: string, id: string): Step => step(op, { id, ...pending.find(({ about }) => about.id === id)?.ref })
+  const one = (op: string, id: string): Step => {
+    const holders = pending.filter(({ about }) => about.id === id).map(({ ref }) => ref)
+    if (holders.length > 1)
+      throw new StetError(
+        'AMBIGUOUS',
+        `${holders.map(({ document }) => document).join(' and ')} each have ${id}. Name the file.`,
+      )
+    return step(op, { id, ...holders[0] })
+  }
   const steps = [
     ...reject.map((id) => one('suggestion.reject', id)),
     ...accept.map((id) => one('suggestion.accept', id)),

@@ -64,5 +64,8 @@ export const scope = {
 
 export const all = z.boolean().optional().describe('Every match; in prose only, unless "in" says otherwise')
 
+/** The engine sees to this one. */
+export const optional = z.boolean().optional().describe('No match is no error')
+
 export const invalid = (argument: string, message: string): StetError =>
   new StetError('INVALID_ARGUMENT', message, { argument })

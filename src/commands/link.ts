@@ -5,7 +5,7 @@ import { ADDRESS_IN_SOURCE, addressesIn, isSource, type Match, nearestNames } fr
 import { createNode, createText, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { editText, inlineText, mapLeaves, overlapping } from '../document/text.ts'
 import { mapAddresses } from './addresses.ts'
-import { all, defineCommand, find, invalid, scope, text } from './command.ts'
+import { all, defineCommand, find, invalid, optional, scope, text } from './command.ts'
 import type { Draft } from './draft.ts'
 import { findQuote, type QuoteArgs } from './quotes.ts'
 import { findSection } from './section.ts'
@@ -77,6 +77,7 @@ const set = defineCommand({
     find: find.optional(),
     from: text.optional().describe('The old address'),
     all,
+    optional,
     ...scope,
   },
   example: { from: 'http://old.example.com', href: 'https://example.com' },

@@ -91,7 +91,11 @@ function notFound(draft: Draft, args: QuoteArgs, range: Range, passed: Passed): 
     /\*\*|`|\]\(|\\\W|^#+ |^- |\[#/.test(args.find) && 'Quote the text as a reader sees it, without Markdown.',
     'See "nearest" for similar text.',
   ].find(Boolean)
-  return new StetError('NOT_FOUND', `${quote(args.find)} was not found${where}. ${hint}`, { nearest })
+  return new StetError(
+    'NOT_FOUND',
+    `${quote(args.find)} was not found${where}. ${hint}${args.all ? ' With "optional": true, a command may match nothing.' : ''}`,
+    { nearest },
+  )
 }
 
 /** Looks outside the text. Returns a block once per match in its addresses, and notes those in other attributes. */

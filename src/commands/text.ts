@@ -20,7 +20,7 @@ import { isCodeBlock, isItem } from '../document/schema/roles.ts'
 import { editMarks, editText, inlineText, leavesOf, overlapping } from '../document/text.ts'
 import { readInline } from '../formats/shorthand/read.ts'
 import { mapAddresses } from './addresses.ts'
-import { all, attrs, content, defineCommand, find, invalid, position, scope, text } from './command.ts'
+import { all, attrs, content, defineCommand, find, invalid, optional, position, scope, text } from './command.ts'
 import { jsonNodes, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
 import { findQuote, wholeText } from './quotes.ts'
@@ -29,7 +29,7 @@ import { literalText, type Replacement, replaceEach } from './replacing.ts'
 const replace = defineCommand({
   op: 'text.replace',
   help: 'Replace quoted text with literal text, keeping the formatting. Needs no read first.',
-  args: { find, replace: text.describe('Literal text; empty deletes'), all, ...scope },
+  args: { find, replace: text.describe('Literal text; empty deletes'), all, optional, ...scope },
   example: { find: 'at six', replace: 'at ten' },
   run(draft, args) {
     const { byBlock, addressed } = findQuote(draft, args, args.replace)
@@ -78,6 +78,7 @@ const format = defineCommand({
     attrs,
     remove: z.boolean().optional(),
     all,
+    optional,
     ...scope,
   },
   example: { find: 'bring boots', mark: 'highlight', attrs: { color: 'yellow' } },
@@ -114,7 +115,7 @@ function edgeTextblock(block: Block, atStart: boolean): Block {
 export const insertText = defineCommand({
   op: 'text.insert',
   help: 'Add inline content (text, a link, a mention) after or before quoted text, or at the end or start of a block.',
-  args: { ...content, find: find.optional(), position, ...scope },
+  args: { ...content, find: find.optional(), position, optional, ...scope },
   example: { find: 'the timetable', content: ' ([PDF](https://example.com/t.pdf))' },
   run(draft, args) {
     if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')

@@ -154,11 +154,15 @@ export interface PastChange {
   readonly undoes?: string | undefined
   /** Why a change to the content has no patch. */
   readonly irreversible?: 'created' | 'too large' | undefined
+  /** The old and the new id of each block that it replaced with one of another sort. */
+  readonly successors?: readonly (readonly [string, string])[] | undefined
   /** It is undone in all its documents at once, or in none. */
   readonly isIndivisible?: boolean | undefined
   /** What it did to the document as a whole, if an undo takes that back too. */
   readonly fate?: 'created' | 'deleted' | undefined
   readonly renamedFrom?: string | undefined
+  /** Only in what a renamed document leaves in the history of its old name: where it went. */
+  readonly renamedTo?: string | undefined
   readonly idempotencyKey?: string | undefined
   readonly result?: object | undefined
 }

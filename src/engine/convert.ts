@@ -10,6 +10,7 @@ import { toCommon } from '../formats/conversion/common.ts'
 import type { ConvertOptions, Format } from '../formats/format.ts'
 import { FORMATS, formatOf } from '../formats/list.ts'
 import { diskError, readWhole, replaceFile, Stamp, writeDurably } from '../stores/file/disk.ts'
+import { despiteSharing } from '../stores/file/windows.ts'
 import type { Caller } from './session/caller.ts'
 
 export interface ConvertRequest {
@@ -66,7 +67,7 @@ export async function convert(caller: Caller, request: ConvertRequest): Promise<
     })
     mkdirSync(dirname(request.to), { recursive: true })
     await writeDurably(pending, [bytes], existing)
-    replaceFile(pending, existing ? realpathSync(request.to) : request.to)
+    await despiteSharing(() => replaceFile(pending, existing ? realpathSync(request.to) : request.to))
     return [...warnings]
   } catch (error) {
     await rm(pending, { force: true }).catch(() => {})

@@ -2,7 +2,7 @@
 import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
-import type { Approval } from '../document/review.ts'
+import type { Approval, PastChange } from '../document/review.ts'
 import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
@@ -50,6 +50,10 @@ function approvalCommand(op: string, run: (draft: ReviewDraft, approval: Approva
 export const applyApproved = approvalCommand('approval.apply', (draft, approval) => {
   if (approval.fate && approval.revision !== draft.revision)
     throw new StetError('CONFLICT', `The document that was to be ${approval.fate} has been changed since.`)
+  const replacesIt = ({ time, irreversible, fate, renamedTo }: PastChange): boolean =>
+    time > approval.createdAt && (irreversible === 'created' || !!fate || !!renamedTo)
+  if (draft.history.some(replacesIt))
+    throw new StetError('CONFLICT', 'The document of that name is another one by now.')
   const { doc, moved } = applyPatch(approval.patch, draft.doc, draft.schema)
   draft.doc = doc
   for (const key of moved) draft.moved.add(key)

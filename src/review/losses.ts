@@ -1,6 +1,6 @@
 /** How much text a change removes, which is what makes it destructive. */
 import type { Node } from 'prosemirror-model'
-import { nodesIn } from '../document/blocks.ts'
+import { nodesIn, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { isContainer } from '../document/node.ts'
 import { readerText } from '../document/text.ts'
@@ -21,15 +21,38 @@ export function charactersLost(before: Node, after: Node): number {
   return lengthOn('a') - lengthOn('b')
 }
 
-/**
- * Says so if the documents together get shorter by more than 2,000 characters, and either they or one of them lose more
- * than half. Text that moves from one to another is no loss. `earlier` is what the same call has removed before.
- */
-export function destruction(
-  documents: readonly { name: string; before: Node; after: Node }[],
-  earlier = 0,
-): string | undefined {
+interface Versions {
+  readonly name: string
+  readonly before: Node
+  readonly after: Node
+}
+
+/** The texts of the blocks that a change removes or edits (`a`), or that it adds or has edited (`b`). */
+function textsOn(side: 'a' | 'b', { before, after }: Versions): string[] {
+  const { edited, replaced } = changesBetween(before, after)
+  const blocks = edited.map((pair) => pair[side].node)
+  for (const pair of replaced) for (const node of nodesIn(pair[side])) walkNodes(node, (inner) => blocks.push(inner))
+  return blocks.filter((node) => !holdsBlocks(node)).map((node) => readerText(node))
+}
+
+/** How much shorter each document gets, not counting the blocks that arrive, word for word, in another. */
+function lossesOf(documents: readonly Versions[]): number[] {
   const losses = documents.map(({ before, after }) => charactersLost(before, after))
+  if (documents.length === 1 || losses.every((loss) => loss <= 0)) return losses
+  const arrivals = new Map<string, Versions>()
+  for (const document of documents) for (const text of textsOn('b', document)) arrivals.set(text, document)
+  return documents.map((document, index) => {
+    const moved = textsOn('a', document).filter((text) => (arrivals.get(text) ?? document) !== document)
+    return Math.max(0, losses[index]! - sum(moved.map((text) => text.length)))
+  })
+}
+
+/**
+ * Says so if the documents together lose more than 2,000 characters and more than half of their text, or if one of them
+ * does. `earlier` is what the same call has removed before.
+ */
+export function destruction(documents: readonly Versions[], earlier = 0): string | undefined {
+  const losses = lossesOf(documents)
   const lost = earlier + sum(losses)
   if (lost <= Math.max(earlier, DESTRUCTIVE_CHARACTERS)) return undefined
   const lengths = documents.map(({ before }) => lengthOf(before))

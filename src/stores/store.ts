@@ -25,7 +25,7 @@ export interface Snapshot extends Projected {
 /** What the history says of a change besides its content. */
 export type Authorship = Pick<
   PastChange,
-  'changeId' | 'user' | 'agent' | 'reason' | 'undoes' | 'idempotencyKey' | 'isIndivisible'
+  'changeId' | 'user' | 'agent' | 'reason' | 'undoes' | 'idempotencyKey' | 'isIndivisible' | 'successors'
 >
 
 /** What a batch does to one document. */
@@ -80,6 +80,8 @@ export interface StoredDocument {
   selections?(): Selection[] | undefined
   /** Removes the document with its history, unless it has moved on from this revision or has review data. */
   remove?(revision: string): Promise<boolean>
+  /** The one name for what `doc.rename` was given. Absent where documents cannot be renamed. */
+  renameTarget?(given: string): { readonly name: string }
   /** See `Contents.readBack`. */
   readBack?(doc: Node): ReadBack | undefined
   /** Throws if the store could not take the change, so that a preview tells the truth and a batch fails early. */
@@ -120,6 +122,8 @@ export interface OpenOptions {
   readonly create?: { readonly from?: string | undefined; readonly like?: JsonNode | undefined } | undefined
   /** If the document was deleted or renamed, open what is left under its name, for the sake of its history. */
   readonly mayBeGone?: boolean | undefined
+  /** With `mayBeGone`: the change whose deletion of it is meant. By default, the last. */
+  readonly deletedBy?: string | undefined
   /** The same document, opened earlier in this call. It spares reading the file again once it has left the cache. */
   readonly opened?: StoredDocument | undefined
   /** Asked afterwards whether a file that was not in the cache is worth keeping there. */
@@ -148,6 +152,13 @@ export interface UploadTarget {
   readonly url: string
 }
 
+export interface ExpandOptions extends Partial<Pick<Opener, 'warn'>> {
+  /** Documents that Stet has deleted count too. */
+  readonly withDeleted?: boolean
+  /** And so do these, which are about to be created. */
+  readonly also?: readonly string[]
+}
+
 export interface Store {
   /** Why a batch cannot name one of its documents together with another document, if it cannot. */
   readonly whyAlone?: string
@@ -158,7 +169,9 @@ export interface Store {
   /** Undefined if the document is not a file. */
   pathOf(name: string): string | undefined
   /** The documents that a folder or a glob names. Undefined for the name of one document. */
-  expand(pattern: string, withDeleted?: boolean): Promise<string[] | undefined>
+  expand(pattern: string, options: ExpandOptions): Promise<string[] | undefined>
+  /** False if it is known, without opening the document, that no change was ever made to it. */
+  mayHaveHistory?(name: string): boolean
   /** Undefined if the host has not set up a place for them. */
   uploadTargetOf(name: string): Promise<UploadTarget | undefined>
   /** The flags that `stet` needs to reach a document of this store. They hold no secret. */

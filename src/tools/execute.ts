@@ -18,7 +18,7 @@ export const docExecute = defineTool({
   name: 'doc_execute',
   title: 'Edit a document',
   description: `Edit a document with a batch of commands: all land or none, and nothing else changes. A small edit needs no read first: {"op":"text.replace","find":"at six","replace":"at ten"}.
-find: plain text as a reader sees it, within one block; must match once unless all or occurrence (from 1) is given; target or section narrows it. replace: literal text. content: Markdown, plus :highlight[text]{color=red} and the like (see doc_describe). target, through (block.*: last of a run), to: block ids from a read, search or result, good for the whole batch. section: a heading's text. position defaults to after, or the document's end.
+find: plain text as a reader sees it, within one block; must match once unless all or occurrence (from 1) is given; target or section narrows it; optional lets it match nothing. replace: literal text. content: Markdown, plus :highlight[text]{color=red} and the like (see doc_describe). target, through (block.*: last of a run), to: block ids from a read, search or result, good for the whole batch. section: a heading's text. position defaults to after, or the document's end.
 text.replace(find,replace) text.format(find|target,mark,attrs?,remove?) text.insert(content,find|target,position?) link.set(href,find|from)
 block.insert(content,target?|section?,position?) block.replace(target|"doc",content) block.delete(target) block.move(target,to,position?) block.set(target,type?,attrs?)
 section.replace/append(section,content) section.delete(section) section.move(section,to,position?) section.setLevel(section,level) list.indent/outdent(target)

@@ -1,5 +1,5 @@
 /** Asks a person about a plan, and turns their answer into the batch that comes next. */
-import { dirname } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { clip, StetError } from '../../document/errors.ts'
 import { type Approval, type ApprovalShare, newId, type OtherShare } from '../../document/review.ts'
 import { applyApproved, keepWaiting, stopWaiting } from '../../review/approvals.ts'
@@ -48,7 +48,7 @@ function shareOf(caller: Caller, { change, draft }: Planned): ApprovalShare {
   return {
     patch,
     review,
-    renameTo: renameTo && absolute(caller, renameTo),
+    renameTo: renameTo && join(dirname(absolute(caller, renameTo)), basename(renameTo)),
     fate,
     revision: fate && before.revision,
     undoes: authorship.undoes,
@@ -59,11 +59,15 @@ function otherShareOf(caller: Caller, planned: Planned): OtherShare {
   const { part, change } = planned
   const ref = { document: absolute(caller, change.document.name), field: part.field }
   if (!part.create) return { ...ref, ...shareOf(caller, planned) }
-  const commands = part.steps.map(({ command: { op }, args: { data: _, from, ...args } }) => ({
-    ...args,
-    op,
-    from: op === 'doc.create' && typeof from === 'string' ? absolute(caller, from) : from,
-  }))
+  const commands = part.steps
+    .filter(({ index }) => !planned.misses.has(index))
+    .map(({ command: { op }, args: { data: _, from, ...args } }) => ({
+      ...args,
+      op,
+      ...(op === 'doc.create' && part.copied
+        ? { from: absolute(caller, part.copied.name), fromRevision: part.copied.revision }
+        : { from }),
+    }))
   return { ...ref, commands }
 }
 
@@ -87,7 +91,7 @@ function approvedStep({ part, draft: shown }: Planned, approval: Approval): Step
 function whereItWaits(caller: Caller, batch: Batch, holder: Planned, plan: Plan): DocumentRef {
   if (batch.folderSteps.length > 0 && !batch.isIndivisible) return batch
   const names = plan.flatMap(({ change, part }) =>
-    [change.document.name, change.renameTo ?? [], part.create?.from ?? []].flat(),
+    [change.document.name, change.renameTo ?? [], part.copied?.name ?? []].flat(),
   )
   const [own, ...paths] = [holder.change.document.name, ...names].map((name) => caller.workspace.pathOf(name))
   const folder = own && commonFolder([own, ...paths.filter((path) => path !== undefined)])
@@ -167,8 +171,9 @@ export async function askPerson(
   const waitsAsOne = batch.isIndivisible || existing.length < plan.length
   const others = waitsAsOne ? plan.filter((one) => one !== holder).map((one) => otherShareOf(caller, one)) : undefined
   const parts = existing.map((one) => {
+    if (others && one !== holder) return withSteps(one)
     const approval = others ? { ...approvalOf(one), question: about(plan, 100_000), others } : approvalOf(one)
-    return others && one !== holder ? withSteps(one) : withSteps(one, { command: keepWaiting, args: { approval } })
+    return withSteps(one, { command: keepWaiting, args: { approval } })
   })
   const run = caller.commandLine('approve', whereItWaits(caller, batch, holder, plan), id)
   const message = `${headline} That needs a person's approval, so nothing was changed. The change waits: they can see and apply it by running: ${run}`

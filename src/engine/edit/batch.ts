@@ -38,8 +38,8 @@ export interface ExecuteRequest extends DocumentRef {
 export interface NumberedStep extends Step {
   /** In the request. */
   readonly index: number
-  /** It was sent to a folder, so it need not find its text in every document. */
-  readonly isOptional?: boolean
+  /** The folder or glob that it was sent to. It need not find its text in every document there. */
+  readonly folder?: string
   /** For `doc.create`: the document that `from` names. */
   readonly original?: Projected
 }
@@ -48,6 +48,8 @@ export interface NumberedStep extends Step {
 export interface Part extends OpenRequest {
   readonly steps: readonly NumberedStep[]
   readonly revision?: string | undefined
+  /** For a copy: the document that it is made from, and the revision of that which was read. */
+  readonly copied?: { readonly name: string; readonly revision: string }
   /** A new page, which no step names. It lands with the rest, but is neither judged nor listed. */
   readonly isImplied?: boolean
   /** From the search of a folder. It holds for as long as the document does not change. */
@@ -63,8 +65,7 @@ export interface Batch extends Omit<ExecuteRequest, 'steps' | 'revision' | 'crea
   readonly suggests: boolean
   /** It is addressed to more than one document, so its result lists them, and its errors name theirs. */
   readonly isWide: boolean
-  /** The steps that were sent to a folder or a glob, each with that name. */
-  readonly folderSteps: readonly (NumberedStep & { readonly folder: string })[]
+  readonly folderSteps: readonly NumberedStep[]
   readonly warnings: readonly string[]
   /** Only if it stores a change that waits for a person: what to tell the caller once that is done. */
   readonly refusal?: StetError
@@ -95,3 +96,9 @@ export function aboutDocument(
 
 export const aboutStep = (error: unknown, index: number): unknown =>
   error instanceof StetError ? error.with({ command: index }) : error
+
+export const changedWhileCopied = (name: string): StetError =>
+  new StetError(
+    'CONFLICT',
+    `${name} has been changed since it was read for a copy. Nothing was changed; send the call again.`,
+  )

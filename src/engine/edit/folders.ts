@@ -5,7 +5,7 @@ import { nothingTo, Timeline } from '../../review/history.ts'
 import type { DocumentRef, StoredDocument } from '../../stores/store.ts'
 import { eachDocument } from '../each-document.ts'
 import type { Call } from '../session/caller.ts'
-import type { Batch, ExecuteRequest, Part, Step } from './batch.ts'
+import type { Batch, ExecuteRequest, NumberedStep, Part, Step } from './batch.ts'
 import { planDocument } from './plan.ts'
 
 export function assertWorksOnFolder({ command, args }: Step, { steps }: ExecuteRequest): void {
@@ -62,19 +62,30 @@ export async function withFolders(call: Call, batch: Batch, folders: ReadonlyMap
   const names = [...new Set([...folders.values()].flat())].sort()
   if (batch.folderSteps[0]!.command.takesBack) return withHolders(call, batch, names)
   const members = new Map([...folders].map(([folder, files]) => [folder, new Set(files)]))
-  const named = new Set(batch.parts.map(({ document }) => call.caller.workspace.files.nameOf(document)))
+  const stepsFor = (name: string): NumberedStep[] =>
+    batch.folderSteps.filter(({ folder }) => members.get(folder!)!.has(name))
+  const named = new Map(batch.parts.map((part) => [call.caller.workspace.files.nameOf(part.document), part]))
   const parts = [...batch.parts]
-  const warnings = await eachDocument(call, names, {
-    async visit(document, ref) {
-      const steps = batch.folderSteps.filter(({ folder }) => members.get(folder)!.has(ref.document))
-      const part = { ...ref, steps, opened: document }
-      // A document that has steps of its own is planned later, together with those.
-      const planned =
-        named.has(ref.document) || hasKey(batch, document) ? undefined : await planDocument(call, batch, part, document)
-      if (!planned || planned.misses.size < steps.length || planned.draft.counts?.skipped)
-        parts.push({ ...part, planned })
-      return false
+  for (const [name, { create, steps, field }] of named)
+    if (create)
+      parts.push({ document: name, field, steps: stepsFor(name).filter(({ index }) => index > steps[0]!.index) })
+  const warnings = await eachDocument(
+    call,
+    names.filter((name) => !named.get(name)?.create),
+    {
+      async visit(document, ref) {
+        const steps = stepsFor(ref.document)
+        const part = { ...ref, steps, opened: document }
+        // A document that has steps of its own is planned later, together with those.
+        const planned =
+          named.has(ref.document) || hasKey(batch, document)
+            ? undefined
+            : await planDocument(call, batch, part, document)
+        if (!planned || planned.misses.size < steps.length || planned.draft.counts?.skipped)
+          parts.push({ ...part, planned })
+        return false
+      },
     },
-  })
+  )
   return { ...batch, parts, warnings }
 }

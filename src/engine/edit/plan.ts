@@ -17,7 +17,16 @@ import { signBlocks } from '../../review/authors.ts'
 import { ReviewDraft } from '../../review/review-draft.ts'
 import { type Change, isStale, type Snapshot, type StoredDocument } from '../../stores/store.ts'
 import type { Call, Caller } from '../session/caller.ts'
-import { aboutDocument, aboutStep, type Batch, type Part, type Plan, type Planned } from './batch.ts'
+import { successorIds } from '../session/earlier-ids.ts'
+import {
+  aboutDocument,
+  aboutStep,
+  type Batch,
+  changedWhileCopied,
+  type Part,
+  type Plan,
+  type Planned,
+} from './batch.ts'
 import { guard, runStep } from './step.ts'
 import { embeddedIn } from './uploads.ts'
 import { assertValid } from './validity.ts'
@@ -101,6 +110,7 @@ function changeOf(
       undoes: draft.undoes?.changeId,
       idempotencyKey,
       isIndivisible,
+      successors: batch.suggests ? undefined : successorIds(before.doc, draft.doc, draft.successors),
     },
     isCommenting,
     isExactUndo: undo?.isExact,
@@ -145,7 +155,7 @@ export async function planDocument(
     const versions = versionsOf(change)
     const isRestoring = part.steps.some(({ command }) => command.readsHistory || command === create)
     const overall = guard(caller, versions.before, versions.after, isRestoring)
-    const renameTo = change.renameTo && caller.workspace.files.nameOf(change.renameTo)
+    const renameTo = change.renameTo && document.renameTarget!(change.renameTo).name
     return {
       part,
       draft,
@@ -170,7 +180,17 @@ function partsByDocument(parts: readonly Part[], documents: readonly StoredDocum
 }
 
 /** What can only be judged from all documents together. */
-function assertCoherent({ folderSteps, warnings }: Batch, plan: Plan): void {
+function assertCoherent({ folderSteps, warnings, isApproved }: Batch, plan: Plan): void {
+  // A copy followed by a deletion would lose whatever was written to the original in between.
+  const revisions = new Map(plan.map(({ change }) => [change.document.name, change.before.revision]))
+  for (const {
+    part: { copied, create },
+    change,
+  } of plan) {
+    const now =
+      copied && (revisions.get(copied.name) ?? (isApproved && create?.from ? change.before.revision : undefined))
+    if (now && now !== copied.revision) throw changedWhileCopied(copied.name)
+  }
   const names = new Set<string>()
   for (const { change, part } of plan) {
     const name = change.renameTo ?? (change.document.isNew ? change.document.name : undefined)
@@ -185,8 +205,11 @@ function assertCoherent({ folderSteps, warnings }: Batch, plan: Plan): void {
     const sought = args.find ?? args.from ?? args.id
     const isFound = ({ part, misses }: Planned): boolean =>
       part.steps.some((step) => step.index === index) && !misses.has(index)
-    if (sought === undefined || plan.some(isFound)) continue
-    const hint = args.id === undefined ? ' Code and addresses count only if "in" names them.' : ''
+    if (sought === undefined || args.optional || plan.some(isFound)) continue
+    const hint =
+      args.id === undefined
+        ? ' Code and addresses count only if "in" names them. With "optional": true, a command may match nothing.'
+        : ''
     const message = `No document in ${folder} has ${JSON.stringify(clip(String(sought), 80))}.${hint}`
     throw new StetError('NOT_FOUND', message, { command: index, nearest: [], warnings })
   }

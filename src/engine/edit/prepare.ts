@@ -2,13 +2,20 @@
 import { create, rename } from '../../commands/doc.ts'
 import { StetError } from '../../document/errors.ts'
 import { toJson } from '../../document/json.ts'
-import { newId } from '../../document/review.ts'
+import { type Approval, newId } from '../../document/review.ts'
 import { formatOf } from '../../formats/list.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import { assertMayComment } from '../hooks/hooks.ts'
 import type { Call, Caller } from '../session/caller.ts'
 import { assertWritable } from '../session/rights.ts'
-import { aboutStep, type Batch, type ExecuteRequest, type NumberedStep, type Part } from './batch.ts'
+import {
+  aboutStep,
+  type Batch,
+  changedWhileCopied,
+  type ExecuteRequest,
+  type NumberedStep,
+  type Part,
+} from './batch.ts'
 import { assertWorksOnFolder, withFolders } from './folders.ts'
 import { readUpload } from './uploads.ts'
 
@@ -26,13 +33,16 @@ async function sortSteps({ caller }: Call, request: ExecuteRequest, isWide: bool
   const sorted: Sorted = { parts: [own], folders: new Map(), folderSteps: [] }
   const named = new Map<string, Sorted['parts']>()
   const ownName = canonical(request.document)
+  const created = request.steps.flatMap(({ command, args }) =>
+    command === create ? ((args.document as string | undefined) ?? request.document) : [],
+  )
   for (const [index, { command, args }] of request.steps.entries()) {
     try {
       const document = (args.document as string | undefined) ?? request.document
       const name = args.document === undefined ? ownName : canonical(document)
       const field = (args.field as string | undefined) ?? (name === ownName ? request.field : undefined)
       if (request.takesFolders && command !== create && !named.has(name) && !sorted.folders.has(document)) {
-        const names = await caller.expand(document, command.takesBack !== undefined)
+        const names = await caller.expand(document, { withDeleted: command.takesBack !== undefined, also: created })
         if (names) sorted.folders.set(document, names)
       }
       if (sorted.folders.has(document)) {
@@ -40,7 +50,7 @@ async function sortSteps({ caller }: Call, request: ExecuteRequest, isWide: bool
           { command, args: { ...args, field, revision: name === ownName ? request.revision : undefined } },
           request,
         )
-        sorted.folderSteps.push({ command, args, index, folder: document, isOptional: true })
+        sorted.folderSteps.push({ command, args, index, folder: document })
         continue
       }
       const known = named.get(name) ?? (name === ownName ? [own] : [])
@@ -71,11 +81,20 @@ async function withOriginal(caller: Caller, part: Part): Promise<Part> {
   const [first, ...rest] = part.steps
   if (first?.command !== create) return part
   const from = first.args.from as string | undefined
-  const [source, target] = [from, part.document].map((name) => name && caller.workspace.pathOf(name) && formatOf(name))
-  if (from === undefined || (source && source === target)) return { ...part, create: { from } }
-  const original = await caller.use(from, {}, (document) => document.read())
+  if (from === undefined) return { ...part, create: {} }
+  const [source, target] = [from, part.document].map((name) => caller.workspace.pathOf(name) && formatOf(name))
+  const isByteCopy = source && source === target
+  const [name, original] = await caller.use(
+    from,
+    { field: isByteCopy ? part.field : undefined },
+    async (document) => [document.name, await document.read()] as const,
+  )
+  // A waiting change has the revision that the person was shown.
+  const copied = { name, revision: (first.args.fromRevision as string | undefined) ?? original.revision }
+  if (copied.revision !== original.revision) throw changedWhileCopied(name)
+  if (isByteCopy) return { ...part, create: { from }, copied }
   const like = original.schema.hints.isShared ? toJson(original.doc) : undefined
-  return { ...part, steps: [{ ...first, original }, ...rest], create: { like } }
+  return { ...part, steps: [{ ...first, original }, ...rest], create: { like }, copied }
 }
 
 export async function prepare(call: Call, request: ExecuteRequest): Promise<Batch> {
@@ -102,16 +121,25 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
     if (isCommenting || part.steps.some(({ args }) => args.threadId !== undefined))
       await assertMayComment(caller, document)
     const loaded: NumberedStep[] = []
+    const finalName =
+      (part.steps.findLast(({ command }) => command === rename)?.args.to as string | undefined) ?? document
     for (const step of part.steps) {
       await step.command.load?.()
-      const upload = await readUpload(caller, document, step)
+      const upload = await readUpload(caller, finalName, step)
       if (upload) uploads.push({ upload, document })
       loaded.push(upload ? { ...step, args: { ...step.args, asset: upload.asset } } : step)
     }
     const isOwn = document === request.document && part.field === request.field
     const mayBeGone = loaded[0]?.command.readsHistory
+    const deletedBy = (loaded[0]?.args.approval as Approval | undefined)?.undoes
     parts.push(
-      await withOriginal(caller, { ...part, steps: loaded, mayBeGone, ...(isOwn && { revision, create: creation }) }),
+      await withOriginal(caller, {
+        ...part,
+        steps: loaded,
+        mayBeGone,
+        deletedBy,
+        ...(isOwn && { revision, create: creation }),
+      }),
     )
   }
 

@@ -1,5 +1,5 @@
 /** A batch with an `idempotencyKey` that a document's history has already is answered with the first result. */
-import { StetError } from '../../document/errors.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
 import type { StoredDocument } from '../../stores/store.ts'
 import type { Call } from '../session/caller.ts'
 import type { ExecuteRequest } from './batch.ts'
@@ -44,6 +44,7 @@ export async function repeatAfter(
     const { document, field } = args.document === undefined ? request : (args as { document: string; field?: string })
     if (tried.has(document + field)) continue
     tried.add(document + field)
+    if (orRefusal(() => caller.workspace.storeOf(document).mayHaveHistory?.(document)) === false) continue
     await caller
       .use(document, { field, mayBeGone: true }, async (stored) => found.push(stored))
       .catch((error) => error instanceof StetError || Promise.reject(error))

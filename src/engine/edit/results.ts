@@ -108,13 +108,17 @@ export function describeChanges(plan: Plan, length: number, namesDocuments: bool
   const isWhole = ({ change }: Planned): number => Number(change.fate !== undefined || change.renameTo !== undefined)
   const described = plan
     .toSorted((a, b) => isWhole(b) - isWhole(a))
-    .map(({ change: { document, fate, renameTo, patch } }) => {
+    .map(({ part, change: { document, fate, renameTo, patch } }) => {
       const event = fate
-        ? { created: 'Create', deleted: 'Delete', restored: 'Restore' }[fate]
+        ? {
+            created: part.copied ? `Create as a copy of ${part.copied.name}` : 'Create',
+            deleted: 'Delete',
+            restored: 'Restore',
+          }[fate]
         : renameTo && `Rename to ${renameTo}`
       const lines = [
         namesDocuments && document.name,
-        (namesDocuments || fate !== 'created') && event,
+        (namesDocuments || fate !== 'created' || part.copied) && event,
         patchText(patch, Math.max(length / plan.length, 500)),
       ]
       return lines.filter(Boolean).join('\n')
@@ -212,7 +216,7 @@ export function resultOf<One extends Share>(
   const suggestionIds = all.flatMap((share) => share.suggestionIds ?? [])
   // A folder's blocks would be too many to be of use.
   const blocks = shares
-    .filter(({ part }) => part.steps.some(({ isOptional }) => !isOptional))
+    .filter(({ part }) => part.steps.some(({ folder }) => folder === undefined))
     .flatMap((share) => changedBlocks(share.change.before.doc, afterOf(share).doc).map((block) => ({ share, block })))
   return {
     changed: isEdited || renamed !== undefined,

@@ -1,9 +1,10 @@
 /** Runs one command on a draft. Each must leave the document valid, so that a refusal can name the one at fault. */
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
+import { findSection } from '../../commands/section.ts'
 import { lacksHooks, noHost } from '../../databases/effects.ts'
 import { guardDatabases } from '../../databases/guards.ts'
-import { StetError } from '../../document/errors.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
 import type { Hunk } from '../../document/patch/patch.ts'
 import { jsonText } from '../../formats/patch-text.ts'
 import { type Cause, traceOf } from '../../review/causes.ts'
@@ -57,11 +58,15 @@ function explainMiss(draft: ReviewDraft, error: StetError, find: string | undefi
   return new StetError('CONFLICT', message, { suggestionId: suggestion.id })
 }
 
+const hasSection = (draft: ReviewDraft, { section }: Step['args']): boolean =>
+  section === undefined || !(orRefusal(() => findSection(draft, section as string, 'place')) instanceof StetError)
+
 /** Gives what `guard` says of the step. If the step fails and the batch may go on without it, gives its error. */
 export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: NumberedStep): string[] | StetError {
-  const { command, args, original, index, isOptional } = step
+  const { command, args, original, index, folder } = step
   const { find, from, id, reason = batch.reason, threadId } = args as Texts
   const rollBack = batch.standsAlone ? draft.checkpoint() : undefined
+  if (folder !== undefined && draft.fate === 'deleted') return new StetError('NOT_FOUND', 'It has been deleted.')
   try {
     assertAvailable(caller, draft, step)
     const [before, causes] = [draft.doc, draft.causes.length]
@@ -76,7 +81,10 @@ export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: 
     return concerns
   } catch (error) {
     if (!(error instanceof StetError)) throw error
-    const isAbsent = isOptional && (find ?? from ?? id) !== undefined && error.code === 'NOT_FOUND'
+    const isMiss = error.code === 'NOT_FOUND' && (find ?? from ?? id) !== undefined
+    // In one document, a section that is not there is a mistake even if the quote is optional.
+    const isAbsent = isMiss && (folder !== undefined || (args.optional === true && hasSection(draft, args)))
+    if (isAbsent && args.optional && args.all) draft.count(0, 0)
     if (!batch.standsAlone && !isAbsent) throw explainMiss(draft, error, find).with({ command: index })
     rollBack?.()
     return error

@@ -20,10 +20,13 @@ export function withPages(batch: Batch, plan: Plan): Batch | undefined {
   return parts.length > 0 ? { ...batch, parts: [...batch.parts, ...parts] } : undefined
 }
 
-/** If the batch undoes or redoes an indivisible change: the same batch, doing so in all that change's documents. */
+/**
+ * If the batch undoes or redoes an indivisible change: the same batch, doing so in all that change's documents. A deleted
+ * document is opened again too, as the change that is undone left it.
+ */
 export function withWholeUndo(caller: Caller, batch: Batch, documents: readonly StoredDocument[]): Batch | undefined {
-  for (const [position, { steps }] of batch.parts.entries()) {
-    const undo = steps.find(({ command }) => command.takesBack)
+  for (const [position, part] of batch.parts.entries()) {
+    const undo = part.steps.find(({ command }) => command.takesBack)
     if (!undo) continue
     const [document, { command, args, index }] = [documents[position]!, undo]
     const timeline = new Timeline(document.history())
@@ -38,6 +41,8 @@ export function withWholeUndo(caller: Caller, batch: Batch, documents: readonly 
       caller.warn(
         `The change ${changeId} was also made to ${others} other documents. For those, give their folder as "document".`,
       )
+    if (!isIndivisible && document.isNew && part.deletedBy !== changeId)
+      return { ...batch, parts: batch.parts.with(position, { ...part, deletedBy: changeId }) }
     if (!isIndivisible) continue
     if (!extent)
       throw new StetError(
@@ -46,15 +51,16 @@ export function withWholeUndo(caller: Caller, batch: Batch, documents: readonly 
         { command: index },
       )
     const shares = [{ command: undoShare, args: { changeId, reason: args.reason }, index }]
-    const rest = batch.parts.map((part) => ({ ...part, steps: part.steps.filter((one) => one.index !== index) }))
+    const rest = batch.parts.map((other) => ({ ...other, steps: other.steps.filter((one) => one.index !== index) }))
     const parts = [
       ...extent.documents.map(({ document: name, field }) => ({
         document: name,
         field,
         mayBeGone: true,
+        deletedBy: changeId,
         steps: shares,
       })),
-      ...rest.filter((part) => part.steps.length > 0 || part.revision !== undefined),
+      ...rest.filter(({ steps, revision }) => steps.length > 0 || revision !== undefined),
     ]
     // The document that was named stays first, since the result's revision is that one's.
     parts.sort((a, b) => Number(b.document === document.name) - Number(a.document === document.name))

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type { Effect } from '../../databases/effects.ts'
-import { quote, StetError } from '../../document/errors.ts'
+import { orRefusal, quote, StetError } from '../../document/errors.ts'
 import type { Patch } from '../../document/patch/patch.ts'
 import type { Signature } from '../../document/review.ts'
 import type { DeclaredSchema } from '../../document/schema/declared.ts'
@@ -10,6 +10,7 @@ import type {
   Change,
   Credentials,
   DocumentRef,
+  ExpandOptions,
   OpenDocuments,
   OpenOptions,
   OpenRequest,
@@ -18,6 +19,7 @@ import type {
   StoredDocument,
 } from '../../stores/store.ts'
 import type { Workspace } from '../workspace.ts'
+import { findByEarlierId } from './earlier-ids.ts'
 import { Memory } from './memory.ts'
 
 /** What one caller may reach, where that is less than the workspace serves, and what it brings with it. */
@@ -107,12 +109,13 @@ export class Caller {
   }
 
   /** The files of a folder or a glob, or all files, that it may see. Undefined for the name of one document. */
-  async expand(pattern: string | undefined, withDeleted = false): Promise<string[] | undefined> {
+  async expand(pattern: string | undefined, given: ExpandOptions = {}): Promise<string[] | undefined> {
     const { workspace, scope } = this
     if (scope.own) return undefined
+    const options = { ...given, warn: this.warn }
     const names = await (pattern === undefined
-      ? workspace.files.expand(pattern)
-      : workspace.storeOf(pattern).expand(pattern, withDeleted))
+      ? workspace.files.expand(pattern, options)
+      : workspace.storeOf(pattern).expand(pattern, options))
     return names?.filter((name) => this.maySee(name))
   }
 
@@ -163,6 +166,14 @@ export class Caller {
       const known = document.isNew ? undefined : this.lastKnown.get(keyFor(document))
       if (known !== undefined) memory.resume(known === snapshot.revision)
       this.memories.set(document, memory)
+    }
+    memory.findEarlier = (id) => {
+      const history = orRefusal(() => document.history())
+      const own =
+        history instanceof StetError
+          ? []
+          : history.filter(({ user, agent }) => user === this.user && agent === this.agent)
+      return findByEarlierId(snapshot, own, id)
     }
     return memory
   }

@@ -17,7 +17,7 @@ import {
 } from '../../document/blocks.ts'
 import { type Changes, changesBetween } from '../../document/changes.ts'
 import { hashOf } from '../../document/hash.ts'
-import { BlockIds } from '../../document/ids.ts'
+import { BlockIds, isId } from '../../document/ids.ts'
 import { keyOf } from '../../document/node.ts'
 import type { Bookmark } from '../../formats/pages.ts'
 import { Unseen } from './unseen.ts'
@@ -52,6 +52,9 @@ export class Memory implements Knowledge {
   private readonly arrivedAt = new Map<number, number>()
   private readonly removedAt = bounded<number, number>(200_000)
   private readonly successors = bounded<number, number>(10_000)
+
+  /** Finds a block by an id that another process gave out, and that the caller's own edits have since outdated. */
+  findEarlier: (id: string) => Block | undefined = () => undefined
 
   constructor(private doc: Node) {}
 
@@ -107,7 +110,7 @@ export class Memory implements Knowledge {
         isStale: (this.changedAt.get(key!) ?? 0) > given.epoch && hashOf(known.node) !== given.hash,
       }
     }
-    const block = BlockIds.of(this.doc).find(id)
+    const block = BlockIds.of(this.doc).find(id) ?? (given || !isId(id) ? undefined : this.findEarlier(id))
     if (!block || (given && !this.cameBack(given, block))) return undefined
     this.give(id, block)
     return { block, isStale: false }

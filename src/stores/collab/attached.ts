@@ -5,6 +5,7 @@ import { Connection, type Endpoint } from './connection.ts'
 
 /** A Y.Doc that the host holds. Writing to it is all there is to do: the host sees to syncing and storing. */
 export class AttachedConnection extends Connection {
+  override readonly isRemote = false
   private readonly isOwnAwareness: boolean
 
   constructor(endpoint: Endpoint, ydoc: object) {

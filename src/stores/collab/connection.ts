@@ -1,6 +1,6 @@
 /**
  * One connection to a server, with a Y.Doc of its own. It is never reopened: the Y.Doc goes with it, so an edit that
- * the server did not confirm can never be sent again by a later sync.
+ * the server did not confirm can never be sent again by a later sync. What it did confirm is in `acknowledged.ts`.
  */
 import { setMaxListeners } from 'node:events'
 import WebSocket from 'ws'
@@ -48,6 +48,8 @@ function quietDoc(): Y.Doc {
 export abstract class Connection {
   private readonly ending = new AbortController()
   readonly ended = this.ending.signal
+  /** False where the Y.Doc is the host's own, and no server can lose it. */
+  readonly isRemote: boolean = true
   isReadOnly = false
   isSynced = false
   /** Why the connection has ended, once it has. */

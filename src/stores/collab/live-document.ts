@@ -84,7 +84,7 @@ export class LiveDocument implements StoredDocument {
   /** A live document that is empty counts as absent. */
   async remove(revision: string): Promise<boolean> {
     const before = await this.read()
-    const { connection, mirror } = this.joined!
+    const { confirm, mirror } = this.joined!
     if (before.revision !== revision || before.records.threads.size + before.records.suggestions.size > 0) return false
     const update = new Writer(mirror, {
       before,
@@ -92,7 +92,7 @@ export class LiveDocument implements StoredDocument {
       schema: before.schema,
       moved: new Set(),
     }).run()
-    if (update) await connection.confirm(update)
+    if (update) await confirm(update)
     return true
   }
 
@@ -147,7 +147,7 @@ export class LiveDocument implements StoredDocument {
   }
 
   private async write(writer: Writer, change: Change): Promise<Snapshot> {
-    const { connection, people, mirror, review } = this.joined!
+    const { connection, confirm, people, mirror, review } = this.joined!
     // Undo cannot delete a live document, and no other document shares its changes.
     const alone = { ...change, authorship: { ...change.authorship, isIndivisible: undefined } }
     const past = pastChangeOf(alone, revisionOf(change.doc))
@@ -159,7 +159,7 @@ export class LiveDocument implements StoredDocument {
     const end = endOf(change.patch, written.doc)
     const caret = end && relativePositionIn(mirror, ...end)
     try {
-      await connection.confirm(update)
+      await confirm(update)
     } catch (error) {
       await this.resolveFailure(update, change, error as StetError)
     }
@@ -175,7 +175,7 @@ export class LiveDocument implements StoredDocument {
       failure.code === 'STORE_FAILED' && !failure.details.timedOut
         ? await this.room.join().catch(() => undefined)
         : undefined
-    if (session && Y.snapshotContainsUpdate(Y.snapshot(session.connection.ydoc), update)) return
+    if (session && Y.snapshotContainsUpdate(Y.snapshot(session.connection.ydoc), update)) return session.noteLanded()
     this.last = change.before.doc
     if (failure.code === 'FORBIDDEN') throw failure
     const outcome = session ? 'The server does not have the edit now' : 'The server may have the edit'

@@ -2,12 +2,17 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { StetError } from '../../document/errors.ts'
 import type { Presence } from '../store.ts'
-import type { Connection } from './connection.ts'
+import { Acknowledged } from './acknowledged.ts'
+import { type Connection, storeFailed } from './connection.ts'
 import { People } from './people.ts'
 
 export interface Session {
   readonly connection: Connection
   readonly people: People
+  /** Resolves when the server has applied this update, which was just made in the connection's Y.Doc. */
+  confirm(update: Uint8Array): Promise<void>
+  /** An edit whose acknowledgement was lost has turned out to be in this connection's Y.Doc. */
+  noteLanded(): void
 }
 
 /** While a caller waits, a connection that fails at once is tried again after these pauses. */
@@ -20,6 +25,8 @@ export class Room {
   agent: Presence = { name: 'stet' }
   private session: Session | undefined
   private pending: { connection: Connection; session: Promise<Session> } | undefined
+  /** From the last connection that synced, once Stet has written here. A room that was only read offers nothing. */
+  private acknowledged: Acknowledged | undefined
   private failures = 0
   private retry: NodeJS.Timeout | undefined
   private isClosed = false
@@ -63,7 +70,10 @@ export class Room {
     clearTimeout(this.retry)
     const connection = this.createConnection()
     const open = async (): Promise<Session> => {
+      const acknowledged = connection.isRemote ? new Acknowledged(connection.ydoc) : undefined
       await connection.open(this.name)
+      await this.offerLostEdits(connection)
+      this.acknowledged &&= acknowledged
       if (connection.failure) throw connection.failure
       connection.isSynced = true
       const openedAt = performance.now()
@@ -73,7 +83,15 @@ export class Room {
         if (performance.now() - openedAt > BACKOFF.mostMs) this.failures = 0
         this.reconnectLater(connection.failure)
       }
-      this.session = { connection, people: new People(connection) }
+      const noteLanded = (): void => {
+        this.acknowledged = acknowledged
+      }
+      const confirm = async (update: Uint8Array): Promise<void> => {
+        await connection.confirm(update)
+        acknowledged?.confirm(update)
+        noteLanded()
+      }
+      this.session = { connection, people: new People(connection), confirm, noteLanded }
       this.session.people.show(this.agent)
       return this.session
     }
@@ -87,6 +105,18 @@ export class Room {
       })
     this.pending = { connection, session }
     return session
+  }
+
+  /** As any Yjs client does on reconnecting. A server that no longer takes edits is not asked again. */
+  private async offerLostEdits(connection: Connection): Promise<void> {
+    const missing = connection.isReadOnly ? undefined : this.acknowledged?.restoreTo(connection.ydoc)
+    try {
+      if (missing) await connection.confirm(missing)
+    } catch (error) {
+      if (mayPass(error)) throw error
+      this.acknowledged = undefined
+      throw storeFailed('The server has lost edits that it had acknowledged, and does not take them again.')
+    }
   }
 
   /** Staying connected between calls keeps the agent visible, and lets it see who types and selects. */

@@ -6,6 +6,7 @@ import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { type Change, pastChangeOf } from '../store.ts'
 import { aboutFile, diskError, hashOf, inParallel, Stamp, writeDurably } from './disk.ts'
+import type { RenameTarget } from './file-document.ts'
 import { type AnnouncedFile, confirmAll, flushFolders, markerOf, putAllInPlace, retractAll } from './finish.ts'
 import { newIntentFile, pruneIntents, writeIntent } from './intent.ts'
 import { type Entry, Journal } from './journal.ts'
@@ -18,7 +19,7 @@ import { pendingFileOf } from './state-folder.ts'
 export interface FileChange {
   readonly file: OpenFile
   readonly changes: readonly Change[]
-  readonly to: { readonly path: string; readonly name: string } | undefined
+  readonly to: RenameTarget | undefined
 }
 
 interface StagedFile extends AnnouncedFile {
@@ -39,7 +40,7 @@ async function tidy(journal: Journal, review?: ReviewFiles): Promise<void> {
 async function stage({ file, changes, to }: FileChange, intent: string | undefined): Promise<StagedFile> {
   const { path, journal, review, stamp, template } = file
   const { changeId, isIndivisible } = changes[0]!.authorship
-  const target = to && new Journal(to.path)
+  const target = to && !to.isRespelled ? new Journal(to.path) : undefined
   await tidy(journal, review)
   if (target) await tidy(target)
 
@@ -77,6 +78,7 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
   return {
     path,
     to: to?.path,
+    isRespelled: to?.isRespelled || undefined,
     before,
     after,
     fields: entries.map(({ field }) => field),
@@ -87,8 +89,8 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
   }
 }
 
-const isUntouched = ({ path, to, stamp }: AnnouncedFile): boolean =>
-  (stamp ? stamp.equals(Stamp.of(path)) : !Stamp.of(path)) && !(to && Stamp.of(to))
+const isUntouched = ({ path, to, isRespelled, stamp }: AnnouncedFile): boolean =>
+  (stamp ? stamp.equals(Stamp.of(path)) : !Stamp.of(path)) && !(to && !isRespelled && Stamp.of(to))
 
 /**
  * Gives the paths of the files that another program wrote in the instant after the commit, which keep its version.
@@ -108,7 +110,14 @@ export async function commitFiles(all: readonly FileChange[], locks: Locks): Pro
       return stage(one, record).catch((error) => Promise.reject(aboutFile(one.file.name, error)))
     })
     if (!locks.areHeld || !files.every(isUntouched)) return undefined
-    const intended = files.map(({ path, to, before, after, fields }) => ({ path, to, before, after, fields }))
+    const intended = files.map(({ path, to, isRespelled, before, after, fields }) => ({
+      path,
+      to,
+      isRespelled,
+      before,
+      after,
+      fields,
+    }))
     if (record) await writeIntent(record, { changeId, idempotencyKey, files: intended })
     const skipped = await putAllInPlace(files)
     if (!record && skipped.length > 0) return undefined

@@ -113,6 +113,28 @@ export function writeRest(fd: number, parts: readonly Uint8Array[], written = 0)
 
 const flush = promisify(fsync)
 
+/** How network and shared folders say that they lack an operation, or do not let this user do it. */
+const UNSUPPORTED = ['EINVAL', 'ENOTSUP', 'ENOSYS', 'EBADF', 'EISDIR', 'EPERM', 'EACCES']
+
+function unlessUnsupported(error: unknown): void {
+  if (!UNSUPPORTED.includes(errorCode(error)!)) throw error
+}
+
+/** Gives a file the owner and mode of another, as far as the system allows. */
+function inherit(fd: number, { stats }: Stamp): void {
+  const owner = process.getuid?.() === 0 ? Number(stats.uid) : -1
+  for (const change of [
+    () => fchownSync(fd, owner, Number(stats.gid)),
+    () => fchmodSync(fd, Number(stats.mode) & 0o7777),
+  ]) {
+    try {
+      change()
+    } catch (error) {
+      unlessUnsupported(error)
+    }
+  }
+}
+
 /**
  * Writes a new file and flushes it, with the owner and mode of the file that it is to replace. The file exists as
  * soon as this returns, and the work goes on in the background.
@@ -124,11 +146,7 @@ export function writeDurably(path: string, parts: readonly Uint8Array[], like: S
   const { O_WRONLY, O_CREAT, O_EXCL, O_DSYNC } = constants
   const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | O_DSYNC, like ? 0o600 : 0o666)
   const write = async (): Promise<void> => {
-    if (like) {
-      if (process.getuid?.() === 0) fchownSync(fd, Number(like.stats.uid), Number(like.stats.gid))
-      else if (process.getgroups?.().includes(Number(like.stats.gid))) fchownSync(fd, -1, Number(like.stats.gid))
-      fchmodSync(fd, Number(like.stats.mode) & 0o7777)
-    }
+    if (like) inherit(fd, like)
     writeRest(fd, parts, (await promisify(writev)(fd, parts)).bytesWritten)
     await flush(fd)
   }
@@ -183,9 +201,13 @@ export async function inParallel<T, R>(items: readonly T[], work: (item: T) => P
   return results
 }
 
-/** Makes a rename in this folder durable. Windows cannot open a folder, and does not need to. */
+/** Makes a rename in this folder durable. Windows cannot open a folder, and some network file systems cannot flush one. */
 export async function flushFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return
-  const fd = openSync(path, 'r')
-  await flush(fd).finally(() => closeSync(fd))
+  try {
+    const fd = openSync(path, 'r')
+    await flush(fd).finally(() => closeSync(fd))
+  } catch (error) {
+    unlessUnsupported(error)
+  }
 }

@@ -1,6 +1,6 @@
 /** One document in an open file, as the engine sees it. */
 import { accessSync, constants, rmSync } from 'node:fs'
-import { basename, extname } from 'node:path'
+import { basename, dirname, extname, join } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import type { ReadBack } from '../../formats/format.ts'
@@ -9,7 +9,7 @@ import type { Change, Extent, Selection, Snapshot, StoredDocument } from '../sto
 import { Stamp } from './disk.ts'
 import { skippedWarning } from './finish.ts'
 import { documentFormatOf, type Folders } from './folders.ts'
-import { readIntent } from './intent.ts'
+import { type IntendedFile, readIntent } from './intent.ts'
 import { type Entry, Journal } from './journal.ts'
 import { Locks } from './lock.ts'
 import type { OpenFile } from './open-file.ts'
@@ -19,12 +19,27 @@ import { makeStateFolder, sideFileOf } from './state-folder.ts'
 export const alreadyExists = (name: string): StetError =>
   new StetError('CONFLICT', `${name} exists already, and is never overwritten. Choose another name, or edit it.`)
 
-/** Where the document that was at this path is now, after any renames by Stet. */
-function currentPath(path: string): string {
-  const trail = new Set([path])
-  for (const one of trail) if (!Stamp.of(one)) trail.add(new Journal(one).entries().at(-1)?.renamedTo ?? one)
-  return [...trail].at(-1)!
+export interface RenameTarget {
+  readonly path: string
+  readonly name: string
+  /** See `IntendedFile.isRespelled`. */
+  readonly isRespelled: boolean
 }
+
+/** Where a file of a past change is now. Renames leave a note under the old name, and take the change's entry along. */
+function currentPath({ path, to = path, before, after }: IntendedFile, changeId: string): string {
+  const trail = new Set([to])
+  for (const one of trail) {
+    const entries = new Journal(one).entries()
+    const isIts = (entry: Entry): boolean =>
+      entry.changeId === changeId && entry.before === before && entry.after === after
+    if (entries.some((entry) => isIts(entry) && !entry.renamedTo)) return one
+    for (const { renamedTo } of entries) if (renamedTo) trail.add(renamedTo)
+  }
+  return to
+}
+
+const folded = (name: string): string => name.normalize().toLowerCase()
 
 export class FileDocument implements StoredDocument {
   constructor(
@@ -46,20 +61,32 @@ export class FileDocument implements StoredDocument {
   }
 
   history(): Entry[] {
-    return this.file.journal.entries().filter(({ field, renamedTo }) => (renamedTo ? this.isNew : field === this.field))
+    const entries = this.file.journal.entries()
+    if (!entries.some(({ renamedTo }) => renamedTo)) return entries.filter(({ field }) => field === this.field)
+    // What an earlier document of this name left on being renamed still answers a retry, but is not this one's to undo.
+    const own = new Set(entries.flatMap(({ changeId, renamedTo }) => (renamedTo ? [] : changeId)))
+    return entries
+      .filter(({ changeId, field, renamedTo }) => (renamedTo ? !own.has(changeId) : field === this.field))
+      .map((entry) => (entry.renamedTo && !this.isNew ? { ...entry, renamedFrom: undefined } : entry))
   }
 
   extentOf(changeId: string): Extent | undefined {
     const record = this.history().find((entry) => entry.changeId === changeId)?.intent
     const files = record === undefined ? undefined : readIntent(record)?.files
-    const nameOf = (path: string): string => this.folders.nameOf(currentPath(path))
+    const documents = files?.flatMap((file) => {
+      const { fields, before, after, isSkipped } = file
+      const about = {
+        document: this.folders.nameOf(currentPath(file, changeId)),
+        revision: `r${after ?? before}`,
+        wasNew: before === null,
+      }
+      return isSkipped ? [] : fields.map((field) => ({ ...about, field: field || undefined }))
+    })
+    const skipped = files?.filter(({ isSkipped }) => isSkipped) ?? []
     return (
-      files && {
-        documents: files.flatMap(({ path, to = path, fields, before, after, isSkipped }) => {
-          const about = { document: nameOf(to), revision: `r${after ?? before}`, wasNew: before === null }
-          return isSkipped ? [] : fields.map((field) => ({ ...about, field: field || undefined }))
-        }),
-        warnings: files.flatMap(({ path, isSkipped }) => (isSkipped ? skippedWarning(nameOf(path), changeId) : [])),
+      documents && {
+        documents,
+        warnings: skipped.map(({ path }) => skippedWarning(this.folders.nameOf(path), changeId)),
       }
     )
   }
@@ -103,16 +130,22 @@ export class FileDocument implements StoredDocument {
   }
 
   /** Throws if the document cannot be given this name. */
-  renameTarget(given: string): { path: string; name: string } {
-    const [from, path] = [this.file.path, this.folders.resolve(given)]
+  renameTarget(given: string): RenameTarget {
+    const [from, found] = [this.file.path, this.folders.resolve(given)]
+    // Where only letter case or the encoding of an accent changes, the new name may lead to the document itself.
+    const isOwn = folded(found) === folded(from) && Stamp.of(found)?.stats.ino === this.file.stamp?.stats.ino
+    const path =
+      isOwn && folded(basename(given)) === folded(basename(from)) ? join(dirname(from), basename(given)) : found
+    const isRespelled = isOwn && path !== from && Stamp.of(path) !== undefined
     const name = this.folders.nameOf(path)
     if (documentFormatOf(path, name) !== formatOf(from))
       throw new StetError('INVALID_ARGUMENT', `The new name must end in ${extname(from)} too.`, { argument: 'to' })
+    if (isRespelled) return { path, name, isRespelled }
     if (Stamp.of(path)) throw alreadyExists(given)
     if (Stamp.of(sideFileOf(path)) && Stamp.of(sideFileOf(from))) {
       const message = `${basename(sideFileOf(path))} has the review data of an earlier ${name}, which would be lost. Choose another name, or have a person move that file away.`
       throw new StetError('CONFLICT', message)
     }
-    return { path, name }
+    return { path, name, isRespelled }
   }
 }

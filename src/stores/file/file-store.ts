@@ -6,9 +6,9 @@ import { LRUCache } from 'lru-cache'
 import { quote, StetError } from '../../document/errors.ts'
 import { nearestNames } from '../../document/find.ts'
 import { titleOf } from '../../document/sections.ts'
-import { documentEndings } from '../../formats/list.ts'
 import { Queues } from '../queues.ts'
 import type {
+  ExpandOptions,
   Listed,
   OpenDocuments,
   Opener,
@@ -21,9 +21,10 @@ import type {
 import { aboutFile, diskError, Stamp } from './disk.ts'
 import { alreadyExists, FileDocument } from './file-document.ts'
 import { unfinishedIntent } from './finish.ts'
-import { documentFormatOf, Folders } from './folders.ts'
+import { documentFormatOf, Folders, isDocumentPath, isWithin } from './folders.ts'
+import { Journal } from './journal.ts'
 import { type FileLimits, OpenFile } from './open-file.ts'
-import { SIDE_FILE_ENDING } from './state-folder.ts'
+import { hasDeletedCopy, hasStateFolder } from './state-folder.ts'
 import { finishAndReport, Transaction } from './transaction.ts'
 
 /** An open document takes about three times its file's size in memory. */
@@ -67,19 +68,18 @@ export class FileStore implements Store {
   }
 
   /** Without a pattern, all the files that may hold documents. */
-  async expand(pattern: string | undefined, withDeleted = false): Promise<string[] | undefined> {
-    const names = async (folder?: string): Promise<string[]> =>
-      (await this.folders.files(documentEndings(), folder, withDeleted))
-        .filter((path) => !path.endsWith(SIDE_FILE_ENDING))
-        .map((path) => this.folders.nameOf(path))
-        .sort()
-    if (pattern === undefined) return names()
+  async expand(pattern: string | undefined, options: ExpandOptions = {}): Promise<string[] | undefined> {
+    if (pattern === undefined) return this.namesIn(undefined, options)
     const path = this.folders.resolve(pattern)
     const stats = statSync(path, { throwIfNoEntry: false })
-    if (stats || !/[*?{[]/.test(pattern)) return stats?.isDirectory() ? names(path) : undefined
+    if (stats || !/[*?{[]/.test(pattern)) return stats?.isDirectory() ? this.namesIn(path, options) : undefined
     const { default: picomatch } = await import('picomatch')
-    const matches = picomatch(this.folders.nameOf(path))
-    return (await names()).filter((name) => matches(name))
+    const matches = picomatch(this.folders.nameOf(path).normalize())
+    return (await this.namesIn(undefined, options)).filter((name) => matches(name.normalize()))
+  }
+
+  mayHaveHistory(name: string): boolean {
+    return hasStateFolder(this.folders.resolve(name))
   }
 
   nameOf(name: string): string {
@@ -131,6 +131,24 @@ export class FileStore implements Store {
     }
   }
 
+  /** A change that a crash cut short may create, rename or delete files, so it is finished before they are listed. */
+  private async namesIn(
+    folder: string | undefined,
+    { withDeleted, also = [], warn }: ExpandOptions,
+  ): Promise<string[]> {
+    let { files, withState } = await this.folders.walk(folder)
+    let hasFinished = false
+    for (const path of warn ? withState : [])
+      hasFinished = (await this.finishFirst(new Journal(path), warn!)) || hasFinished
+    if (hasFinished) ({ files, withState } = await this.folders.walk(folder))
+    const coming = also.map((name) => this.folders.resolve(name)).filter((path) => !folder || isWithin(folder, path))
+    const paths = new Set([...files, ...coming, ...(withDeleted ? withState.filter(hasDeletedCopy) : [])])
+    return [...paths]
+      .filter(isDocumentPath)
+      .map((path) => this.folders.nameOf(path))
+      .sort()
+  }
+
   /** Gives `work` a file for each request. Where several name the same, the first says how it is opened. */
   private async holdFiles<T>(
     requests: readonly OpenRequest[],
@@ -179,13 +197,13 @@ export class FileStore implements Store {
       opened instanceof FileDocument && opened.file.path === path && !opened.isNew ? opened.file : undefined
     const known = create ? undefined : (this.open.get(path) ?? earlier)
     const file = known ?? (await this.newFile(path))
-    await this.finishFirst(file, warn)
+    await this.finishFirst(file.journal, warn)
     if (create) {
       if (Stamp.of(path)) throw alreadyExists(file.name)
       await (original ? file.load(original) : file.loadBlank(field))
     } else if (!(await file.refresh())) {
       const gone = await this.newFile(path)
-      if (request.mayBeGone && (await gone.loadGone(field))) return gone
+      if (request.mayBeGone && (await gone.loadGone(request))) return gone
       throw await this.notFound(request.document)
     }
     return file
@@ -198,18 +216,20 @@ export class FileStore implements Store {
   }
 
   /** The one case in which reading writes: a change that has landed, and that a crash kept from being put in place. */
-  private async finishFirst(file: OpenFile, warn: Warn): Promise<void> {
-    const entries = file.journalTail()?.entries ?? []
+  private async finishFirst(journal: Journal, warn: Warn): Promise<boolean> {
+    const entries = journal.tailIfReadable()?.entries ?? []
     const record = unfinishedIntent(entries)
-    if (!record) return
+    if (!record) return false
     const warnOf = (why: string): void =>
       warn(`The change ${entries[0]!.changeId} is only partly in place, so some of its documents may lack it. ${why}`)
-    if (this.isReadOnly) return warnOf('A Stet without --read-only finishes it on opening any of them.')
-    await finishAndReport(record, this.folders, warn).catch((error) => {
-      const known = diskError(error, file.name)
-      if (!(known instanceof StetError)) throw error
-      warnOf(known.message)
-    })
+    if (this.isReadOnly) warnOf('A Stet without --read-only finishes it on opening any of them.')
+    else
+      await finishAndReport(record, this.folders, warn).catch((error) => {
+        const known = diskError(error, this.folders.nameOf(journal.path))
+        if (!(known instanceof StetError)) throw error
+        warnOf(known.message)
+      })
+    return true
   }
 
   private copyOf(from: string, warn: Warn): Promise<Buffer> {

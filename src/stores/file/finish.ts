@@ -40,7 +40,7 @@ function moveIfAny(from: string, to: string): void {
 }
 
 /** Returns false if someone else's file is in the way, which is then left alone. */
-function putInPlace({ path, to, before, after, entries, stamp }: AnnouncedFile): boolean {
+function putInPlace({ path, to, isRespelled, before, after, entries, stamp }: AnnouncedFile): boolean {
   const { changeId, undoes } = entries[0]!
   const isAsBefore = (): boolean => stamp?.equals(Stamp.of(path)) || hashAt(path) === before
   if (after === null) {
@@ -53,15 +53,16 @@ function putInPlace({ path, to, before, after, entries, stamp }: AnnouncedFile):
     return true
   }
   // With both names taken, either someone has taken the new one, or the document has moved and they took the old one.
-  if (to && existsSync(to) && (isAsBefore() || hashAt(path) === after)) return false
+  if (to && !isRespelled && existsSync(to) && (isAsBefore() || hashAt(path) === after)) return false
   const pending = pendingFileOf(path, changeId)
   if (existsSync(pending)) {
     if (!isAsBefore()) return false
     replaceFile(pending, path)
   }
   if (to) {
-    if (!existsSync(to)) moveIfAny(path, to)
-    for (const fileOf of [sideFileOf, approvalsFileOf]) moveIfAny(fileOf(path), fileOf(to))
+    if (isRespelled || !existsSync(to)) moveIfAny(path, to)
+    for (const fileOf of [sideFileOf, isRespelled ? stateFolderOf : approvalsFileOf])
+      moveIfAny(fileOf(path), fileOf(to))
   } else if (before === null && undoes) {
     const deleted = deletedFileOf(path, undoes)
     if (!existsSync(sideFileOf(path))) moveIfAny(sideFileOf(deleted), sideFileOf(path))
@@ -93,15 +94,22 @@ export const markerOf = (entry: Entry, renamedTo: string): Entry => ({
 
 /** The history goes to the new name, after any that an earlier document left there. */
 async function moveHistory({ path, entries }: AnnouncedFile, to: string): Promise<void> {
-  const [source, target] = [new Journal(path), new Journal(to)]
-  const isOwn = ({ renamedTo }: Entry): boolean => renamedTo === undefined
-  const [moving, there] = [source.entries().filter(isOwn), target.entries().filter(isOwn)]
-  const ids = new Set(moving.map(({ changeId }) => changeId))
-  if (!there.some(({ changeId }) => changeId === entries[0]!.changeId))
-    await target.replace([...there.filter(({ changeId }) => !ids.has(changeId)), ...moving])
+  const [source, target, { changeId: own }] = [new Journal(path), new Journal(to), entries[0]!]
+  const all = source.entries()
+  // Up to a deletion that still stands, the entries are those of an earlier document of this name.
+  const start =
+    all.findLastIndex(({ changeId, after }) => after === null && !all.some(({ undoes }) => undoes === changeId)) + 1
+  const moving = new Set(all.slice(start).filter(({ renamedTo }) => !renamedTo))
+  const there = target.entries().filter(({ changeId, renamedTo }) => !(renamedTo && changeId === own))
+  if (!there.some(({ changeId }) => changeId === own)) await target.replace([...there, ...moving])
   // The old name keeps what a retry or an undo that is sent to it needs.
-  const renames = moving.filter(({ changeId, renamedFrom }) => renamedFrom || changeId === entries[0]!.changeId)
-  await source.replace(renames.map((entry) => markerOf(entry, to)))
+  const markers = [...moving]
+    .filter(({ changeId, renamedFrom }) => renamedFrom || changeId === own)
+    .map((entry) => markerOf(entry, to))
+  const staying = all.filter(
+    (entry) => !moving.has(entry) && !(entry.renamedTo && markers.some(({ changeId }) => changeId === entry.changeId)),
+  )
+  await source.replace([...staying, ...markers])
 }
 
 export function retractAll(files: readonly Pick<IntendedFile, 'path' | 'to'>[], changeId: string): void {
@@ -127,7 +135,7 @@ export async function confirmAll(files: readonly AnnouncedFile[], skipped: reado
         if (review !== file.review) review.refresh()
         await review.save(entries)
       }
-      if (to) await moveHistory(file, to)
+      if (to && !file.isRespelled) await moveHistory(file, to)
       else new Journal(path).confirm(entries[0]!.changeId)
     },
   )

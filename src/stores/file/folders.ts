@@ -6,14 +6,20 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { quote, StetError } from '../../document/errors.ts'
 import { documentEndings, formatOf, type ListedFormat } from '../../formats/list.ts'
 import { errorCode } from './disk.ts'
-import { deletedIn, SIDE_FILE_ENDING } from './state-folder.ts'
+import { pathsWithState, SIDE_FILE_ENDING } from './state-folder.ts'
 import { windowsProblem } from './windows.ts'
 
 export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir())
 
-function isWithin(root: string, path: string): boolean {
+export function isWithin(root: string, path: string): boolean {
   const rest = relative(root, path)
   return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest)
+}
+
+/** People type "é" as one code point, and macOS used to store it as two. Most file systems take those for two names. */
+function storedSpelling(folder: string, name: string): string {
+  const spellings = [name, name.normalize('NFC'), name.normalize('NFD')].map((one) => join(folder, one))
+  return spellings.find((path) => lstatSync(path, { throwIfNoEntry: false })) ?? spellings[0]!
 }
 
 /** The path with every link followed, also where its end, or the end of a link in it, does not exist yet. */
@@ -22,7 +28,7 @@ function realPath(path: string): string {
     return realpathSync.native(path)
   } catch (error) {
     if (errorCode(error) !== 'ENOENT' || dirname(path) === path) throw error
-    const inParent = join(realPath(dirname(path)), basename(path))
+    const inParent = storedSpelling(realPath(dirname(path)), basename(path))
     const isLink = lstatSync(inParent, { throwIfNoEntry: false })?.isSymbolicLink()
     return isLink ? realPath(resolve(dirname(inParent), readlinkSync(inParent))) : inParent
   }
@@ -34,6 +40,9 @@ export function commonFolder(paths: readonly string[], start = dirname(paths[0]!
   while (dirname(folder) !== folder && !paths.every((path) => isWithin(folder, path))) folder = dirname(folder)
   return folder
 }
+
+export const isDocumentPath = (path: string): boolean =>
+  !path.endsWith(SIDE_FILE_ENDING) && formatOf(path) !== undefined && !formatOf(path)!.isConvertedOnly
 
 /** Throws if no document can have this path. */
 export function documentFormatOf(path: string, name: string): ListedFormat {
@@ -96,24 +105,24 @@ export class Folders {
     return name === undefined || name.startsWith('~') || isShadowed() ? path : name
   }
 
-  /** The real paths of the files with these endings, in the whole of what is served or in one folder of it. */
-  async files(endings: readonly string[], folder?: string, withDeleted = false): Promise<string[]> {
-    const found = new Set<string>()
-    const visited = new Set<string>()
-    const visit = async (path: string, isFolder: boolean): Promise<void> => {
-      if (!isFolder && endings.some((ending) => path.toLowerCase().endsWith(ending))) found.add(path)
-      if (!isFolder || visited.has(path)) return
+  /** The real paths of all files in what is served, or in one folder of it, and the paths there that have a state folder. */
+  async walk(folder?: string): Promise<{ files: string[]; withState: string[] }> {
+    const [files, withState, visited] = [new Set<string>(), [] as string[][], new Set<string>()]
+    const visit = async (path: string): Promise<void> => {
+      if (visited.has(path)) return
       visited.add(path)
-      for (const deleted of withDeleted ? deletedIn(path) : []) await visit(deleted, false)
       // Links are not followed: one that stays inside leads to a file that is found anyway.
       for (const entry of await readdir(path, { withFileTypes: true }).catch(() => [])) {
-        if (entry.isFile() || (entry.isDirectory() && !SKIPPED_FOLDER.test(entry.name)))
-          await visit(join(path, entry.name), entry.isDirectory())
+        if (entry.isFile()) files.add(join(path, entry.name))
+        else if (entry.isDirectory() && entry.name === '.stet') withState.push(await pathsWithState(path))
+        else if (entry.isDirectory() && !SKIPPED_FOLDER.test(entry.name)) await visit(join(path, entry.name))
       }
     }
-    for (const { path, base } of folder ? [{ path: folder, base: folder }] : this.roots)
-      await visit(path, path === base)
-    return [...found]
+    for (const { path, base } of folder ? [{ path: folder, base: folder }] : this.roots) {
+      if (path === base) await visit(path)
+      else files.add(path)
+    }
+    return { files: [...files], withState: withState.flat() }
   }
 
   private allows(path: string): boolean {

@@ -19,6 +19,8 @@ export interface IntendedFile {
   readonly path: string
   /** Its new path, if it is renamed. */
   readonly to?: string | undefined
+  /** The file system takes both paths for one, as it may `a.md` and `A.md`. */
+  readonly isRespelled?: boolean | undefined
   /** Its hash, or null where there is no file. */
   readonly before: string | null
   readonly after: string | null

@@ -40,8 +40,6 @@ export interface Entry extends PastChange {
   readonly review?: Delta | undefined
   /** For a change of more than one rename: its record of intent. Without that file, the change has not landed. */
   readonly intent?: string | undefined
-  /** Only in the entry that a renamed document leaves under its old name. */
-  readonly renamedTo?: string | undefined
 }
 
 /** These keys are absolute paths in memory, and relative to the document's folder on disk, so that a tree can move. */
@@ -89,6 +87,15 @@ export class Journal {
 
   tail(): Tail {
     return this.reading(this.current, (fd) => this.tailOf(fd)) ?? emptyTail(0)
+  }
+
+  /** For readers. A journal that cannot be read is the next writer's to report. */
+  tailIfReadable(): Tail | undefined {
+    try {
+      return this.tail()
+    } catch {
+      return undefined
+    }
   }
 
   /** The changes that the document has, oldest first. Each call reads only what has been added since the one before. */

@@ -4,9 +4,9 @@ import type { Projected, ProjectOptions } from '../../document/json.ts'
 import { applyDelta, type Delta, isEmpty } from '../../document/review.ts'
 import { splicedParts } from '../../formats/bytes.ts'
 import type { Contents, FileSplice, Format } from '../../formats/format.ts'
-import { type Change, pickField, type Snapshot } from '../store.ts'
+import { type Change, type OpenOptions, pickField, type Snapshot } from '../store.ts'
 import { hashOf, readWhole, Stamp } from './disk.ts'
-import { Journal, type Tail } from './journal.ts'
+import { Journal } from './journal.ts'
 import { ReviewFiles } from './review-files.ts'
 import { invertSplices, type RecordedSplice, recordSplices } from './splices.ts'
 import { deletedFileOf } from './state-folder.ts'
@@ -77,8 +77,9 @@ export class OpenFile {
   }
 
   /** Loads a document that Stet has deleted as it was, and one that it has renamed as blank. False for any other. */
-  async loadGone(field: string | undefined): Promise<boolean> {
-    const last = this.journal.entries().at(-1)
+  async loadGone({ field, deletedBy }: OpenOptions): Promise<boolean> {
+    const entries = this.journal.entries()
+    const last = entries.find(({ changeId, after }) => changeId === deletedBy && after === null) ?? entries.at(-1)
     const copy = last?.after === null ? deletedFileOf(this.path, last.changeId) : undefined
     this.deleted = copy === undefined ? undefined : Stamp.of(copy)
     if (this.deleted) await this.load(await readWhole(copy!, this.name, this.deleted, this.options.maxBytes))
@@ -91,15 +92,6 @@ export class OpenFile {
     this.loaded = { contents, hash: hashOf([contents.bytes]), current: new Map() }
   }
 
-  /** For readers. A journal that cannot be read is the next writer's to report. */
-  journalTail(): Tail | undefined {
-    try {
-      return this.journal.tail()
-    } catch {
-      return undefined
-    }
-  }
-
   /** Reads the file again if it has changed. Returns false if it does not exist. */
   async refresh(): Promise<boolean> {
     const stamp = Stamp.of(this.path)
@@ -109,7 +101,7 @@ export class OpenFile {
       if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
       this.stamp = stamp
     }
-    const tail = this.journalTail()
+    const tail = this.journal.tailIfReadable()
     this.review.refresh(tail?.isInPlace ? tail.entries : [])
     return true
   }

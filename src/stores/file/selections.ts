@@ -13,6 +13,7 @@ import { isContainer } from '../../document/node.ts'
 import { anchorOf, locate } from '../../document/patch/anchor.ts'
 import type { Anchor } from '../../document/patch/patch.ts'
 import type { Selection } from '../store.ts'
+import { despiteSharing } from './windows.ts'
 
 const VERSION = 1
 type End = { block: Anchor; offset: number }
@@ -54,7 +55,7 @@ export class SharedSelections {
       writeFileSync(`${this.file}.${process.pid}`, JSON.stringify({ version: VERSION, pid: process.pid, people }), {
         mode: 0o600,
       })
-      renameSync(`${this.file}.${process.pid}`, this.file)
+      despiteSharing(() => renameSync(`${this.file}.${process.pid}`, this.file)).catch(() => {})
     } catch {}
   }
 

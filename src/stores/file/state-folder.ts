@@ -1,5 +1,6 @@
 /** The files that Stet keeps about the document at a path. All but the side file are in `.stet/NAME/` beside it. */
 import { lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { readdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { StetError } from '../../document/errors.ts'
 
@@ -40,12 +41,10 @@ export function makeStateFolder(path: string): string {
   return folder
 }
 
-/** The paths in a folder at which Stet has deleted a document. */
-export function deletedIn(folder: string): string[] {
-  const names = isRealFolder(join(folder, '.stet')) ? readdirSync(join(folder, '.stet')) : []
-  return names
-    .map((name) => join(folder, name))
-    .filter(
-      (path) => hasStateFolder(path) && readdirSync(stateFolderOf(path)).some((one) => one.endsWith(DELETED_ENDING)),
-    )
+/** The paths in a folder that have a state folder, whether or not a document is there now. */
+export async function pathsWithState(folder: string): Promise<string[]> {
+  return (await readdir(join(folder, '.stet')).catch(() => [])).map((name) => join(folder, name))
 }
+
+export const hasDeletedCopy = (path: string): boolean =>
+  hasStateFolder(path) && readdirSync(stateFolderOf(path)).some((name) => name.endsWith(DELETED_ENDING))

@@ -93,7 +93,7 @@ export class Transaction implements OpenDocuments {
   private async refresh(files: readonly FileChange[]): Promise<void> {
     for (const { file, to } of files) {
       if (file.isNew && Stamp.of(file.path)) throw alreadyExists(file.name)
-      if (to && Stamp.of(to.path)) throw alreadyExists(to.name)
+      if (to && !to.isRespelled && Stamp.of(to.path)) throw alreadyExists(to.name)
       if (!file.isNew && !(await file.refresh()))
         throw new StetError('NOT_FOUND', `${file.name} has been removed or renamed.`)
     }
