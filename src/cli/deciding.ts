@@ -1,4 +1,6 @@
 /** `stet review`, `stet approve` and `stet undo`: a person decides. */
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { StetError } from '../document/errors.ts'
 import type { Approval } from '../document/review.ts'
 import { eachDocument } from '../engine/each-document.ts'
@@ -10,8 +12,10 @@ import type { ExecuteResult } from '../engine/edit/results.ts'
 import { Call, type Caller } from '../engine/session/caller.ts'
 import type { ListedSuggestion } from '../review/home.ts'
 import { isChosen, listSuggestions } from '../review/suggestions.ts'
+import { Stamp } from '../stores/file/disk.ts'
 import { commonFolder } from '../stores/file/folders.ts'
 import { pathsChangedWith } from '../stores/file/intent.ts'
+import { sideFileOf } from '../stores/file/state-folder.ts'
 import type { DocumentRef, Snapshot, StoredDocument } from '../stores/store.ts'
 import { type FileOptions, withFile } from './options.ts'
 import { assertTerminal, EXIT, print, printDiff, Questions } from './terminal.ts'
@@ -31,12 +35,12 @@ class Decider {
     const refs: DocumentRef[] = []
     const visit = async (stored: StoredDocument, ref: DocumentRef): Promise<boolean> =>
       hasAny(await stored.read()) && refs.push(ref) > 0
-    await eachDocument(new Call(this.caller), names ?? [], { visit })
+    await eachDocument(new Call(this.caller), names ?? [], { visit, needsReview: true })
     return names ? refs : [this.subject]
   }
 
   async read(ref: DocumentRef): Promise<Snapshot> {
-    const snapshot = await this.caller.use(ref.document, ref, (stored) => stored.read())
+    const snapshot = await this.caller.use(ref.document, { ...ref, needsReview: true }, (stored) => stored.read())
     if (snapshot.records.problem) throw snapshot.records.problem
     return snapshot
   }
@@ -67,6 +71,14 @@ function asDecider(
     return work(decider).finally(() => decider.questions.close())
   }
   return withFile(file, options, run, widen)
+}
+
+/** A file without a side file may have been moved from anywhere in its git repository. */
+function reviewFolder(folder: string, path: string): string {
+  if (!Stamp.of(path)?.stats.isFile() || existsSync(sideFileOf(path))) return folder
+  for (let around = folder; around !== dirname(around); around = dirname(around))
+    if (existsSync(join(around, '.git'))) return around
+  return folder
 }
 
 export interface ReviewOptions extends FileOptions {
@@ -120,9 +132,9 @@ async function decideByFlags(
 
 export function review(file: string, options: ReviewOptions): Promise<void> {
   if (options.accept || options.reject || options.acceptAll || options.rejectAll)
-    return asDecider(file, options, (decider) => decideByFlags(decider, options))
+    return asDecider(file, options, (decider) => decideByFlags(decider, options), reviewFolder)
   if (!options.list) assertTerminal('Scripts can use --list, --accept, --reject, --accept-all and --reject-all.')
-  return asDecider(file, options, async (decider) => {
+  const run = async (decider: Decider): Promise<void> => {
     const { by, list } = options
     const pending = (await pendingAt(decider)).filter((one) => by === undefined || isChosen(one, { by }))
     if (pending.length === 0) print(process.stdout, 'No suggestions are pending.')
@@ -144,7 +156,8 @@ export function review(file: string, options: ReviewOptions): Promise<void> {
       if (answer !== 's')
         await decider.run({ ...ref, steps: [step(answer === 'a' ? 'suggestion.accept' : 'suggestion.reject', { id })] })
     }
-  })
+  }
+  return asDecider(file, options, run, reviewFolder)
 }
 
 export function approve(file: string, id: string | undefined, options: FileOptions): Promise<void> {

@@ -4,6 +4,7 @@ import type { Attrs } from './node.ts'
 import type { Anchor, Patch } from './patch/patch.ts'
 import type { Quote } from './quote.ts'
 
+/** Of the entries in a live document. Files have a version of their own. */
 export const REVIEW_VERSION = 1
 
 /** Who did something: the person, and the agent if one acted for them. */
@@ -127,12 +128,14 @@ export function applyDelta(records: Records, delta: Delta): Records {
   }
 }
 
-export function unusable(where: string, version: unknown): StetError {
-  const problem =
-    Number(version) > REVIEW_VERSION
-      ? 'was written by a newer Stet. Upgrade Stet'
-      : 'is damaged. Repair it or move it away'
-  const message = `The review data in ${where} ${problem}; it is left as it is.`
+const PROBLEMS = {
+  newer: 'was written by a newer Stet. Upgrade Stet',
+  damaged: 'is damaged. Repair it or move it away',
+  conflict: 'has a merge conflict that Stet cannot resolve. Resolve it',
+}
+
+export function unusable(where: string, problem: keyof typeof PROBLEMS, line?: number): StetError {
+  const message = `The review data in ${where}${line ? `, at line ${line},` : ''} ${PROBLEMS[problem]}; it is left as it is.`
   return new StetError('STORE_FAILED', message, { retryable: false, mayHaveLanded: false })
 }
 

@@ -11,6 +11,8 @@ export interface Visitor {
   isDone?(): boolean
   /** See `OpenOptions.mayBeGone`. */
   readonly mayBeGone?: boolean
+  /** See `OpenOptions.needsReview`. */
+  readonly needsReview?: boolean
 }
 
 /** Visits the documents in these files, one file in memory at a time. Gives warnings for files that cannot be read. */
@@ -22,7 +24,7 @@ export async function eachDocument(call: Call, names: readonly string[], visitor
     let [keeps, isOpen] = [false, false]
     try {
       await call.caller.workspace.files.useAll(
-        { document: name, keep: () => keeps, mayBeGone: visitor.mayBeGone },
+        { document: name, keep: () => keeps, mayBeGone: visitor.mayBeGone, needsReview: visitor.needsReview },
         call.caller.warn,
         async (documents) => {
           for (const [, document] of documents) await document.read()

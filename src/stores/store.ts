@@ -124,6 +124,8 @@ export interface OpenOptions {
   readonly mayBeGone?: boolean | undefined
   /** With `mayBeGone`: the change whose deletion of it is meant. By default, the last. */
   readonly deletedBy?: string | undefined
+  /** The call is about threads or suggestions. If they were left under another name, they are looked for everywhere. */
+  readonly needsReview?: boolean | undefined
   /** The same document, opened earlier in this call. It spares reading the file again once it has left the cache. */
   readonly opened?: StoredDocument | undefined
   /** Asked afterwards whether a file that was not in the cache is worth keeping there. */
@@ -140,8 +142,8 @@ export interface Opener {
   /** For live documents, in place of the workspace's. */
   readonly declared?: DeclaredSchema | undefined
   readonly credentials?: Partial<Credentials> | undefined
-  /** Is told what opening has brought to light, such as a change that a crash cut short. */
-  warn(message: string): void
+  /** Is told what opening has brought to light, such as a change that a crash cut short. `about` is another document that the message names. */
+  warn(message: string, about?: string): void
 }
 
 /** Where a document's uploads go. */
@@ -157,6 +159,8 @@ export interface ExpandOptions extends Partial<Pick<Opener, 'warn'>> {
   readonly withDeleted?: boolean
   /** And so do these, which are about to be created. */
   readonly also?: readonly string[]
+  /** Warn of review data that belongs to no document. */
+  readonly reportsStrays?: boolean
 }
 
 export interface Store {

@@ -60,6 +60,29 @@ describe.skipIf(lacksChromium)('review in the page', () => {
     await expect.poll(() => JSON.parse(text())).toEqual(paragraphs('We leave at ten', 'Bring warm boots and hats.'))
   })
 
+  test('typing inside suggested bold, or in a block whose deletion is suggested, keeps the mark', async () => {
+    const { agent, page, editor, select, saved } = await opened(
+      'Bring warm boots today.\n\nThe hut sleeps four.\n\nEnd.\n',
+    )
+    const claude = await agent()
+    const commands = [
+      { op: 'text.format', find: 'warm boots', mark: 'bold' },
+      { op: 'block.delete', target: await claude.id('hut') },
+    ]
+    const { suggestionIds } = await claude.run(commands, { mode: 'suggest' })
+    const shown = () => Promise.all(suggestionIds.map((id) => editor.locator(`[data-stet~="${id}"]`).allTextContents()))
+    await expect.poll(shown).toEqual([['warm boots'], ['The hut sleeps four.']])
+    for (const word of ['warm', 'hut']) {
+      await select(word)
+      await page.keyboard.press('ArrowRight')
+      await page.keyboard.type('s')
+    }
+    await saved('Bring warms boots today.\n\nThe huts sleeps four.\n\nEnd.\n')
+    await claude.comment({ op: 'createThread', find: 'End', content: 'Seen' })
+    await page.getByText('Seen').waitFor()
+    expect(await shown()).toEqual([['warms boots'], ['The huts sleeps four.']])
+  })
+
   test('suggestions, threads, an approval and the history', async () => {
     const { agent, page, editor, click, saved, select, check, text } = await opened(TRIP, [], {
       name: 'trip.md',

@@ -273,3 +273,94 @@ test('a creation or a rename that stands alone stays out of undo', async () => {
     before['a.md'],
   ])
 })
+
+describe('documents that come and go', () => {
+  const three = (options = { approve: 'none' }) => {
+    const folder = folderWith(Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}.md`, `The ferry ${name}\n`])))
+    return { folder, before: filesIn(folder), agent: agentIn(folder, options, 'a.md') }
+  }
+  const undo = (agent, document, { changeId }) => agent.run({ op: 'history.undo', changeId }, { document })
+
+  test('a deletion can be undone after another document has had the name', async () => {
+    const { folder, before, agent } = three()
+    const deletion = await agent.run({ op: 'doc.delete' })
+    await undo(agent, 'a.md', await agent.run({ op: 'doc.rename', document: 'b.md', to: 'a.md' }))
+    await undo(agent, 'a.md', deletion)
+    expect(filesIn(folder)).toEqual(before)
+  })
+
+  test('also if that one was created and taken back', async () => {
+    const { folder, before, agent } = three()
+    const deletion = await agent.run([{ op: 'doc.delete', document: 'a.md' }, replace('b.md')])
+    await undo(agent, 'a.md', await agent.run({ op: 'doc.create', document: 'a.md', content: 'Fresh' }))
+    await undo(agent, 'b.md', deletion)
+    expect(filesIn(folder)).toEqual(before)
+  })
+
+  test('an undo finds a renamed document, and leaves the one that took its name', async () => {
+    const { folder, before, agent } = three()
+    const change = await agent.run([replace('a.md'), replace('b.md')])
+    await agent.run({ op: 'doc.rename', to: 'old.md' })
+    await agent.run({ op: 'doc.create', content: 'A boat' })
+    await undo(agent, 'b.md', change)
+    expect(filesIn(folder)).toEqual({ ...before, 'old.md': before['a.md'], 'a.md': 'A boat\n' })
+  })
+
+  test('a step for a folder passes over what the batch deleted, and reaches what it created', async () => {
+    const { folder, agent } = three()
+    await agent.run([{ op: 'doc.delete' }, { op: 'doc.create', document: 'n.md', content: 'A ferry' }, replace('.')])
+    expect(filesIn(folder)).toEqual({ 'b.md': 'The boat b\n', 'c.md': 'The boat c\n', 'n.md': 'A boat\n' })
+  })
+
+  test('a retry is answered although another document has the name by then', async () => {
+    const { folder, agent } = three()
+    const send = () => agent.run([replace('a.md'), { op: 'doc.rename', to: 'z.md' }], { idempotencyKey: 'once' })
+    const { changeId } = await send()
+    await agent.run({ op: 'doc.rename', to: 'a.md' }, { document: 'b.md' })
+    expect((await send()).changeId).toBe(changeId)
+    expect(folder.text('a.md')).toBe('The ferry b\n')
+  })
+
+  test('an edit to the original is not lost between its copy and its deletion', async () => {
+    const { folder, agent } = three()
+    const outcomes = await Promise.allSettled([
+      agent.run([{ op: 'doc.create', document: 'n.md', from: 'a.md' }, { op: 'doc.delete' }]),
+      agent.run(replace()),
+    ])
+    expect(outcomes[1].status).toBe('fulfilled')
+    expect(Object.values(filesIn(folder))).toContain('The boat a\n')
+  })
+
+  test('new text in one document does not make up for what another loses', async () => {
+    const folder = folderWith({ 'a.md': 'Precious text. '.repeat(400), 'b.md': 'Other words here. '.repeat(400) })
+    const wipe = { ...replace('a.md', 'Precious text.', ''), all: true }
+    const refusal = await agentIn(folder, {}, 'a.md').refused([
+      wipe,
+      { op: 'doc.create', document: 'n.md', from: 'b.md' },
+    ])
+    expect(refusal.code).toBe('APPROVAL_REQUIRED')
+  })
+
+  test('an upload goes beside the name that its document ends with', async () => {
+    const { folder, agent } = three()
+    await agent.run([
+      { op: 'doc.rename', to: 'sub/a.md' },
+      { op: 'file.uploadFile', data: btoa('x'), name: 'x.txt' },
+    ])
+    expect(filesIn(folder)[`sub/${/assets[^)]+/.exec(folder.text('sub/a.md'))[0]}`]).toBe('x')
+  })
+
+  test('a phrase that occurs nowhere fails the batch, unless it is optional', async () => {
+    const { folder, before, agent } = three()
+    const [missing, found] = [replace('.', 'bus'), replace('.')].map((command) => ({ ...command, all: true }))
+    expect(await agent.refused([found, missing])).toMatchObject({
+      code: 'NOT_FOUND',
+      message: expect.stringContaining('optional'),
+    })
+    expect(filesIn(folder)).toEqual(before)
+    await agent.run({ ...missing, optional: true })
+    await agent.run([found, { ...missing, optional: true }])
+    await agent.run([replace(undefined, 'The', 'A'), { ...replace(undefined, 'bus'), optional: true }])
+    expect(Object.values(filesIn(folder))).toEqual(['A boat a\n', 'The boat b\n', 'The boat c\n'])
+  })
+})

@@ -19,6 +19,21 @@ describe('ids', () => {
     expect(await idOf(node('heading', { level: 3, id: 'x' }, 'ab'))).not.toBe(id)
   })
 
+  test("stay good through its edits in earlier processes, and not through anyone else's", async () => {
+    const folder = folderWith({ 'a.md': '| A | B |\n| - | - |\n| 1 | 2 |\n\nLast\n' })
+    const fresh = (options = {}) => agentIn(folder, options, 'a.md')
+    const [grid, last] = (await fresh().read({ format: 'json' })).blocks.map((block) => block.id)
+    for (const [find, replace] of ['13', '24']) await fresh().run({ op: 'text.replace', target: grid, find, replace })
+    await fresh().run({ op: 'block.replace', target: last, content: '> Quoted' })
+    await fresh().run({ op: 'block.move', target: last, position: 'before', to: grid })
+    expect(folder.text('a.md')).toBe('> Quoted\n\n| A | B |\n| - | - |\n| 3 | 4 |\n')
+
+    expect((await fresh({ agent: 'other' }).refused({ op: 'block.delete', target: grid })).code).toBe('CONFLICT')
+    folder.change('4', '5', 'a.md')
+    await fresh().run({ op: 'text.replace', find: '3', replace: '6' })
+    expect((await fresh().refused({ op: 'block.delete', target: grid })).code).toBe('CONFLICT')
+  })
+
   test("stay good through the agent's own edits, also those it got from another process", async () => {
     const { folder, agent } = await open(doc(p('same'), p('same'), p('same'), ul(li('item'))))
     const ids = (await agent.read({ format: 'json' })).blocks.map((block) => block.id)

@@ -30,8 +30,13 @@ describe('review data on disk', () => {
   })
 
   test.each([
-    ['{"version":2,"documents":{}}', 'newer Stet'],
-    ['<<<<<<< HEAD\n{}', 'damaged'],
+    ['{"version":3,"documents":{}}', 'newer Stet'],
+    ['\n<<<<<<< HEAD\n{}', 'at line 2, has a merge conflict'],
+    ['{"version":2,"records":[\n0,\n{"kind":,\n1]}', 'at line 3, is damaged'],
+    [
+      '{"version":2,"records":[\n{"kind":"threads","field":"","order":0,"record":{"id":"t1"}}]}',
+      'at line 2, is damaged',
+    ],
     ['{"version":1,"documents":{"":{"threads":[{"id":1}]}}}', 'damaged'],
   ])('%j is reported and never overwritten', async (content, problem) => {
     const { folder, agent } = await open(paragraphs('old'))
@@ -47,7 +52,7 @@ describe('review data on disk', () => {
     const { folder, agent } = await open(paragraphs('old'))
     await agent.comment(thread)
     await agent.run({ op: 'block.insert', content: '> quoted' }, { mode: 'suggest' })
-    expect(folder.json(SIDECAR).version).toBe(1)
+    expect(folder.json(SIDECAR).version).toBe(2)
     expect((await agent.call('doc_list')).documents).toHaveLength(1)
     expect((await agent.refusal('doc_read', { document: SIDECAR })).code).toBe('FORBIDDEN')
     folder.write(`\ufeff${folder.text(SIDECAR).replaceAll('\n', '\r\n')}`, SIDECAR)

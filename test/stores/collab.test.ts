@@ -102,6 +102,31 @@ describe.each(PROTOCOLS)('%s', (protocol) => {
     expect(await agent.shown()).toBe('again\n\nlater')
   })
 
+  test('a server that comes back without its latest state is offered what it acknowledged, and nothing else', async () => {
+    const { peer, proxy } = await setUp(paragraphs('old', 'gone'))
+    const saved = Y.encodeStateAsUpdate(peer.ydoc)
+    const agent = liveAgent(proxy)
+    async function crash() {
+      const next = await startServer(protocol)
+      Y.applyUpdate((await joinAsPeer(next)).ydoc, saved)
+      await until(() => expect(stored(next)).toContain('gone'))
+      proxy.port = next.port
+      proxy.cut()
+      return next
+    }
+    await agent.run([edit, { op: 'block.delete', target: await agent.id('gone') }])
+    const second = await crash()
+    await until(() => expect(stored(second)).toBe('<paragraph>new</paragraph>'))
+
+    proxy.fate = (direction, chunk) => (direction === 'up' && chunk.length > 6000 ? 'cut' : 0)
+    await agent.refused({ op: 'text.replace', find: 'new', replace: 'failed'.repeat(1000) })
+    await agent.run({ op: 'block.insert', content: 'later' })
+    const third = await crash()
+    await until(() => expect(stored(third)).toBe('<paragraph>new</paragraph><paragraph>later</paragraph>'))
+    await agent.run({ op: 'history.undo' })
+    expect(stored(third)).toBe('<paragraph>new</paragraph>')
+  })
+
   test('an edit whose acknowledgement is lost succeeds, once', async () => {
     const { server, proxy } = await setUp()
     const agent = liveAgent(proxy)

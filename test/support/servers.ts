@@ -120,7 +120,7 @@ export async function joinAsPeer({ protocol, url }, name = 'doc') {
   return { ydoc, provider, awareness: provider.awareness, fragment: ydoc.getXmlFragment('default') }
 }
 
-/** The server again, behind a TCP proxy. `up` is towards the server. */
+/** The server again, behind a TCP proxy. `up` is towards the server, and setting `port` leads it to another. */
 export async function behindProxy(server) {
   const sockets = new Set()
   const proxy = {
@@ -134,7 +134,7 @@ export async function behindProxy(server) {
   }
   const listener = createServer({ noDelay: true }, (client) => {
     proxy.accepted++
-    const upstream = connect({ port: server.port, host: '127.0.0.1', noDelay: true })
+    const upstream = connect({ port: proxy.port, host: '127.0.0.1', noDelay: true })
     for (const [from, to, direction] of [
       [client, upstream, 'up'],
       [upstream, client, 'down'],

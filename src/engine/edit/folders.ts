@@ -73,6 +73,7 @@ export async function withFolders(call: Call, batch: Batch, folders: ReadonlyMap
     call,
     names.filter((name) => !named.get(name)?.create),
     {
+      needsReview: batch.suggests || batch.folderSteps.some(({ command }) => command.decides),
       async visit(document, ref) {
         const steps = stepsFor(ref.document)
         const part = { ...ref, steps, opened: document }

@@ -106,6 +106,9 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
   if (mode === 'suggest' && decides)
     throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
 
+  const isOnCopy = (caller.scope.own ?? caller.scope.copies) !== undefined
+  const suggests =
+    mode === 'suggest' || (mode !== 'preview' && caller.isReviewed && !isOnCopy && !decides && !isCommenting)
   const namesDocuments = steps.some(({ args }) => args.document !== undefined)
   const sorted = await sortSteps(call, request, namesDocuments)
   const names = new Set([...sorted.parts.map(({ document }) => document), ...sorted.folders.keys()])
@@ -118,8 +121,8 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
   const [parts, uploads]: [Part[], Batch['uploads'][number][]] = [[], []]
   for (const part of sorted.parts) {
     const { document } = part
-    if (isCommenting || part.steps.some(({ args }) => args.threadId !== undefined))
-      await assertMayComment(caller, document)
+    const comments = isCommenting || part.steps.some(({ args }) => args.threadId !== undefined)
+    if (comments) await assertMayComment(caller, document)
     const loaded: NumberedStep[] = []
     const finalName =
       (part.steps.findLast(({ command }) => command === rename)?.args.to as string | undefined) ?? document
@@ -138,18 +141,18 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
         steps: loaded,
         mayBeGone,
         deletedBy,
+        needsReview: comments || decides || suggests,
         ...(isOwn && { revision, create: creation }),
       }),
     )
   }
 
-  const isOnCopy = (caller.scope.own ?? caller.scope.copies) !== undefined
   const batch: Batch = {
     ...rest,
     changeId: newId('c'),
     parts,
     uploads,
-    suggests: mode === 'suggest' || (mode !== 'preview' && caller.isReviewed && !isOnCopy && !decides && !isCommenting),
+    suggests,
     isWide: namesDocuments || sorted.folders.size > 0,
     folderSteps: sorted.folderSteps,
     warnings: [],

@@ -217,7 +217,7 @@ async function readRows(
 
 export function read(call: Call, request: ReadRequest): Promise<string | object> {
   const { caller } = call
-  return caller.use(request.document, request, async (document) => {
+  return caller.use(request.document, { ...request, needsReview: request.view === 'suggestions' }, async (document) => {
     const snapshot = await document.read()
     const memory = caller.recall(document, snapshot)
     const paging = { cursor: request.cursor, bytes: request.limit ?? caller.workspace.pageSize }

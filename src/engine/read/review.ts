@@ -142,7 +142,7 @@ export function readThreads({ caller }: Call, request: ThreadsRequest): Promise<
   // What was resolved is news too, so `since` alone lists both sorts.
   const { since, status = since === undefined ? 'open' : 'all' } = request
   const after = since === undefined ? undefined : new Date(since).toISOString()
-  return caller.use(request.document, request, async (document) => {
+  return caller.use(request.document, { ...request, needsReview: true }, async (document) => {
     const readAt = new Date().toISOString()
     const snapshot = await document.read()
     const { records } = snapshot

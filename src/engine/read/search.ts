@@ -22,7 +22,9 @@ export async function list(
   const live = new Map(
     (await call.caller.workspace.live.list(call.caller.user)).map((listed) => [listed.document, listed]),
   )
-  const names = [...(await call.caller.expand(undefined))!, ...live.keys()].filter((name) => name >= from).sort()
+  const names = [...(await call.caller.expand(undefined, { reportsStrays: from === '' }))!, ...live.keys()]
+    .filter((name) => name >= from)
+    .sort()
   const words = request.query?.normalize().toLowerCase().split(/\s+/) ?? []
   const documents: Listed[] = []
   let left = pageSize - 400

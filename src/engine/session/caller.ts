@@ -57,7 +57,7 @@ export class Caller {
   /** Blocks name only the person as their author, and not the agent too. */
   signsAsUser = false
   /** What the stores have to report, such as a file that a change cut short by a crash could not reach. */
-  private readonly warnings = new Set<string>()
+  private warnings = new Set<string>()
   onCommit: ((commit: Commit) => void) | undefined
 
   constructor(
@@ -83,7 +83,9 @@ export class Caller {
 
   /** The person themself, who needs nobody's approval. Only a front door that a person operates may use this. */
   asPerson(): Caller {
-    return new Caller(this.workspace, this.user, '', this.scope)
+    const person = new Caller(this.workspace, this.user, '', this.scope)
+    person.warnings = this.warnings
+    return person
   }
 
   maySee(name: string): boolean {
@@ -99,7 +101,9 @@ export class Caller {
     if (!this.maySee(name)) throw new StetError('FORBIDDEN', `The token does not cover ${quote(name)}.`)
   }
 
-  readonly warn = (message: string): void => void this.warnings.add(message)
+  readonly warn = (message: string, about?: string): void => {
+    if (about === undefined || this.maySee(about)) this.warnings.add(message)
+  }
 
   /** Gives each warning once. */
   takeWarnings(): string[] {

@@ -57,7 +57,7 @@ class JsonContents implements Contents {
 
 async function parse(bytes: Buffer, options: ProjectOptions): Promise<Contents> {
   const source = new JsonSource(bytes)
-  return new JsonContents(source, await parseJson(source), options)
+  return new JsonContents(source, parseJson(source), options)
 }
 
 const bytesOf = (json: object): Buffer => Buffer.from(`${JSON.stringify(json, null, 2)}\n`)

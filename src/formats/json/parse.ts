@@ -6,35 +6,24 @@ import { roleOfType } from '../../document/schema/roles.ts'
 import { tooDeep } from '../../document/schema/survey.ts'
 import { assertUtf8, invalidAt } from '../bytes.ts'
 import type { JsonSource } from './source.ts'
+import { syntaxErrorOffset } from './syntax.ts'
 
-/** V8 gives no position for some faults, so a second parser finds those. */
-async function syntaxError(source: JsonSource, text: string, error: Error): Promise<StetError> {
+function syntaxError(source: JsonSource, text: string, error: Error): StetError {
   if (text.trim() === '') return invalidAt(source.bytes, 0, 'The file is empty: expected JSON')
   let offset = /end of JSON/.test(error.message) ? text.length : Number(/at position (\d+)/.exec(error.message)?.[1])
-  if (Number.isNaN(offset)) {
-    const { visit } = await import('jsonc-parser')
-    const stop = (_code: number, at: number): never => {
-      offset = at
-      throw error
-    }
-    try {
-      visit(text, { onError: stop }, { disallowComments: true })
-    } catch {
-      offset ||= 0
-    }
-  }
+  if (Number.isNaN(offset)) offset = syntaxErrorOffset(text)
   const cause = error.message.replace(/(?: in JSON)? at position.*|, (?:\.\.\.)?".*/s, '')
   const byteOffset = source.bytes.length - Buffer.byteLength(text.slice(offset))
   return invalidAt(source.bytes, byteOffset, `The file is not valid JSON: ${cause}`)
 }
 
-export async function parseJson(source: JsonSource): Promise<unknown> {
+export function parseJson(source: JsonSource): unknown {
   assertUtf8(source.bytes)
   const text = new TextDecoder().decode(source.bytes)
   try {
     return JSON.parse(text)
   } catch (error) {
-    throw await syntaxError(source, text, error as Error)
+    throw syntaxError(source, text, error as Error)
   }
 }
 

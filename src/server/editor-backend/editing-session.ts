@@ -81,7 +81,7 @@ export class EditingSession {
   }
 
   static open(caller: Caller, ref: DocumentRef): Promise<EditingSession> {
-    return caller.use(ref.document, ref, async (stored) => {
+    return caller.use(ref.document, { ...ref, needsReview: true }, async (stored) => {
       const session = new EditingSession(caller, ref, await stored.read(), (key) =>
         stored.history().some(({ idempotencyKey }) => idempotencyKey === key),
       )

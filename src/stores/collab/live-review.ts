@@ -123,7 +123,7 @@ export class LiveReview {
     ) as Stored[]
     for (const entry of entries.filter((unchecked) => !this.checked.has(unchecked))) {
       if (entry?.version !== REVIEW_VERSION || !isRecordOf(kind, entry.record))
-        throw unusable('the live document', entry?.version)
+        throw unusable('the live document', Number(entry?.version) > REVIEW_VERSION ? 'newer' : 'damaged')
       this.checked.add(entry)
     }
     return entries.sort((a, b) => a.order - b.order)

@@ -41,6 +41,7 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
   const { path, journal, review, stamp, template } = file
   const { changeId, isIndivisible } = changes[0]!.authorship
   const target = to && !to.isRespelled ? new Journal(to.path) : undefined
+  await review.correctName()
   await tidy(journal, review)
   if (target) await tidy(target)
 

@@ -142,7 +142,8 @@ export class FileDocument implements StoredDocument {
       throw new StetError('INVALID_ARGUMENT', `The new name must end in ${extname(from)} too.`, { argument: 'to' })
     if (isRespelled) return { path, name, isRespelled }
     if (Stamp.of(path)) throw alreadyExists(given)
-    if (Stamp.of(sideFileOf(path)) && Stamp.of(sideFileOf(from))) {
+    const { sideFile } = this.file.review
+    if (sideFile && sideFile !== sideFileOf(path) && Stamp.of(sideFile) && Stamp.of(sideFileOf(path))) {
       const message = `${basename(sideFileOf(path))} has the review data of an earlier ${name}, which would be lost. Choose another name, or have a person move that file away.`
       throw new StetError('CONFLICT', message)
     }

@@ -25,6 +25,7 @@ import { documentFormatOf, Folders, isDocumentPath, isWithin } from './folders.t
 import { Journal } from './journal.ts'
 import { type FileLimits, OpenFile } from './open-file.ts'
 import { hasDeletedCopy, hasStateFolder } from './state-folder.ts'
+import { Strays } from './strays.ts'
 import { finishAndReport, Transaction } from './transaction.ts'
 
 /** An open document takes about three times its file's size in memory. */
@@ -34,6 +35,7 @@ type Warn = Opener['warn']
 
 export class FileStore implements Store {
   private readonly folders: Folders
+  private readonly strays: Strays
   private readonly queues = new Queues()
   private readonly open = new LRUCache<string, OpenFile>({ max: CACHE.files, maxSize: CACHE.bytes })
   private readonly documents = new WeakMap<OpenFile, Map<string, FileDocument>>()
@@ -45,6 +47,7 @@ export class FileStore implements Store {
     private readonly isReadOnly: boolean,
   ) {
     this.folders = new Folders(roots)
+    this.strays = new Strays(this.folders, (path) => this.newFile(path))
   }
 
   hold<T>(requests: readonly OpenRequest[], { warn }: Opener, work: (open: OpenDocuments) => Promise<T>): Promise<T> {
@@ -134,13 +137,14 @@ export class FileStore implements Store {
   /** A change that a crash cut short may create, rename or delete files, so it is finished before they are listed. */
   private async namesIn(
     folder: string | undefined,
-    { withDeleted, also = [], warn }: ExpandOptions,
+    { withDeleted, also = [], warn, reportsStrays }: ExpandOptions,
   ): Promise<string[]> {
     let { files, withState } = await this.folders.walk(folder)
     let hasFinished = false
     for (const path of warn ? withState : [])
       hasFinished = (await this.finishFirst(new Journal(path), warn!)) || hasFinished
     if (hasFinished) ({ files, withState } = await this.folders.walk(folder))
+    if (reportsStrays && !folder) this.strays.report(await this.strays.among(files), warn!)
     const coming = also.map((name) => this.folders.resolve(name)).filter((path) => !folder || isWithin(folder, path))
     const paths = new Set([...files, ...coming, ...(withDeleted ? withState.filter(hasDeletedCopy) : [])])
     return [...paths]
@@ -206,6 +210,7 @@ export class FileStore implements Store {
       if (request.mayBeGone && (await gone.loadGone(request))) return gone
       throw await this.notFound(request.document)
     }
+    await this.strays.findFor(file, request.needsReview === true, warn)
     return file
   }
 

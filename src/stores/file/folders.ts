@@ -125,6 +125,15 @@ export class Folders {
     return { files: [...files], withState: withState.flat() }
   }
 
+  /** The served files directly in a folder. */
+  async filesIn(folder: string): Promise<string[]> {
+    if (!this.allows(folder)) return []
+    const entries = await readdir(folder, { withFileTypes: true }).catch(() => [])
+    return entries.flatMap((entry) =>
+      entry.isFile() ? `${folder}${folder.endsWith(sep) ? '' : sep}${entry.name}` : [],
+    )
+  }
+
   private allows(path: string): boolean {
     const isState = (root: Root): boolean => relative(root.path, path).toLowerCase().split(sep).includes('.stet')
     return this.roots.some((root) => isWithin(root.path, path) && !isState(root))

@@ -34,6 +34,8 @@ export class OpenFile {
   private readonly previous = new Map<string, Projected>()
   review: ReviewFiles
   journal: Journal
+  /** How far its review data has been looked for under other names, since it was read or renamed. */
+  searched: 'folder' | 'all' | undefined
 
   constructor(
     public path: string,
@@ -72,6 +74,13 @@ export class OpenFile {
     this.take(await this.format.parse(bytes, this.options))
   }
 
+  async loadIf(isWanted: (bytes: Buffer) => boolean): Promise<boolean> {
+    const stamp = Stamp.of(this.path)
+    const bytes = stamp && (await readWhole(this.path, this.name, stamp, this.options.maxBytes))
+    if (bytes && isWanted(bytes)) await this.load(bytes)
+    return this.loaded !== undefined
+  }
+
   async loadBlank(field: string | undefined): Promise<void> {
     this.take(await this.format.blank(this.options, field))
   }
@@ -90,6 +99,7 @@ export class OpenFile {
 
   private take(contents: Contents): void {
     this.loaded = { contents, hash: hashOf([contents.bytes]), current: new Map() }
+    this.searched = undefined
   }
 
   /** Reads the file again if it has changed. Returns false if it does not exist. */
@@ -101,9 +111,13 @@ export class OpenFile {
       if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
       this.stamp = stamp
     }
+    this.refreshReview()
+    return true
+  }
+
+  refreshReview(): void {
     const tail = this.journal.tailIfReadable()
     this.review.refresh(tail?.isInPlace ? tail.entries : [])
-    return true
   }
 
   fieldFor(given: string | undefined): string {
@@ -185,7 +199,7 @@ export class OpenFile {
   }
 
   moveTo(path: string, name: string): void {
-    ;[this.path, this.name] = [path, name]
+    ;[this.path, this.name, this.searched] = [path, name, undefined]
     ;[this.review, this.journal] = [new ReviewFiles(path), new Journal(path)]
   }
 

@@ -1,28 +1,20 @@
 /** A document's review data on disk: threads and suggestions beside it, and waiting changes in its state folder. */
-import { lstatSync, readFileSync } from 'node:fs'
+import { existsSync, lstatSync, readFileSync, renameSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { isObject } from '../../document/node.ts'
-import {
-  applyDelta,
-  NO_RECORDS,
-  REVIEW_VERSION,
-  type RecordKind,
-  type Records,
-  unusable,
-} from '../../document/review.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
+import { applyDelta, NO_RECORDS, type RecordKind, type Records } from '../../document/review.ts'
 import type { OwnRecords } from '../../formats/format.ts'
-import { isRecordOf } from '../../review/validate.ts'
 import { flushFolder, Stamp, writeWhole } from './disk.ts'
 import type { Entry } from './journal.ts'
+import { NO_LINES, type RecordLine, readLines, writeLines } from './record-lines.ts'
 import { approvalsFileOf, hasStateFolder, sideFileOf, stateFolderOf } from './state-folder.ts'
-
-type Stored = { version: number; documents: Record<string, Partial<Record<RecordKind, { id: string }[]>>> }
+import { despiteSharing } from './windows.ts'
 
 /** One file that holds some kinds of record for every field of a document file. */
 class RecordFile {
   private stamp: Stamp | undefined
   private bytes: Buffer | undefined
-  stored: Stored = { version: REVIEW_VERSION, documents: {} }
+  stored = NO_LINES
   problem: Records['problem']
 
   constructor(
@@ -30,49 +22,45 @@ class RecordFile {
     readonly kinds: readonly RecordKind[],
   ) {}
 
-  /** Returns whether the content has changed. */
-  refresh(isReachable: boolean): boolean {
-    const stamp = isReachable ? Stamp.of(this.path) : undefined
+  /** Reads the records from `source`, if there is one. Returns whether they have changed. */
+  refresh(source: string | undefined): boolean {
+    const stamp = source === undefined ? undefined : Stamp.of(source)
     if (stamp ? this.stamp?.isReliable && stamp.equals(this.stamp) : !this.stamp) return false
     // A link could lead reads and writes out of the served folders.
-    const bytes = !stamp ? undefined : lstatSync(this.path).isFile() ? readFileSync(this.path) : Buffer.alloc(0)
+    const bytes = !stamp ? undefined : lstatSync(source!).isFile() ? readFileSync(source!) : Buffer.alloc(0)
     const isSame = bytes !== undefined && this.bytes?.equals(bytes) === true
     ;[this.stamp, this.bytes] = [stamp, bytes]
-    if (!isSame) this.parse(bytes)
-    return !isSame
+    if (isSame) return false
+    const read = bytes ? orRefusal(() => readLines(bytes, basename(source!))) : NO_LINES
+    ;[this.stored, this.problem] = read instanceof StetError ? [NO_LINES, read] : [read, undefined]
+    return true
+  }
+
+  linesOf(field: string, kind: RecordKind): RecordLine[] {
+    return this.stored.lines.filter((line) => line.field === field && line.kind === kind)
   }
 
   async save(field: string, records: Records, pending: string, like: Stamp | undefined): Promise<void> {
     if (this.problem) throw this.problem
-    const lists = Object.fromEntries(this.kinds.map((kind) => [kind, [...records[kind].values()]]))
-    const stored = {
-      ...this.stored,
-      documents: { ...this.stored.documents, [field]: { ...this.stored.documents[field], ...lists } },
-    }
-    const text = `${JSON.stringify(stored, null, 1)}\n`
+    const others = this.stored.lines.filter(
+      (line) => line.field !== field || !this.kinds.includes(line.kind as RecordKind),
+    )
+    const own = this.kinds.flatMap((kind) => {
+      const before = this.linesOf(field, kind)
+      const orders = new Map(before.map(({ record, order }) => [record.id, order]))
+      let last = before.at(-1)?.order ?? -1
+      return [...records[kind].values()].map((record) => ({
+        kind,
+        field,
+        order: orders.get(record.id) ?? ++last,
+        record,
+      }))
+    })
+    const stored = { ...this.stored, lines: [...others, ...own] }
+    const text = writeLines(stored)
     await writeWhole(this.path, pending, text, this.stamp ?? like)
     ;[this.stored, this.bytes, this.stamp] = [stored, Buffer.from(text), Stamp.of(this.path)]
     await flushFolder(dirname(this.path))
-  }
-
-  private parse(bytes: Buffer | undefined): void {
-    this.stored = { version: REVIEW_VERSION, documents: {} }
-    this.problem = undefined
-    if (!bytes) return
-    let json: Stored | undefined
-    try {
-      json = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
-    } catch {}
-    const isWhole = (lists: unknown): boolean =>
-      isObject(lists) &&
-      this.kinds.every(
-        (kind) =>
-          lists[kind] === undefined ||
-          (Array.isArray(lists[kind]) && lists[kind].every((record) => isRecordOf(kind, record))),
-      )
-    if (json?.version === REVIEW_VERSION && isObject(json.documents) && Object.values(json.documents).every(isWhole))
-      this.stored = json
-    else this.problem = unusable(basename(this.path), json?.version)
   }
 }
 
@@ -80,6 +68,8 @@ export class ReviewFiles {
   private readonly files: RecordFile[]
   private readonly current = new Map<string, Records & { readonly own?: OwnRecords | undefined }>()
   private unsaved: readonly Entry[] = []
+  /** A side file that is named after the wrong document, to be renamed by the next change. One of the two is this one. */
+  misnamed: { readonly from: string; readonly to: string } | undefined
 
   constructor(private readonly path: string) {
     this.files = [
@@ -88,12 +78,41 @@ export class ReviewFiles {
     ]
   }
 
+  /** Where its threads and suggestions are read from. */
+  get sideFile(): string | undefined {
+    const { from, to } = this.dueRename ?? {}
+    return from === this.path ? undefined : sideFileOf(to === this.path ? from! : this.path)
+  }
+
+  private get dueRename(): ReviewFiles['misnamed'] {
+    const { misnamed } = this
+    return misnamed && existsSync(sideFileOf(misnamed.from)) && !existsSync(sideFileOf(misnamed.to))
+      ? misnamed
+      : undefined
+  }
+
+  /** The fields that have threads or suggestions. */
+  get fields(): string[] {
+    return [...new Set(this.files[0]!.stored.lines.map(({ field }) => field))]
+  }
+
+  /** Under the lock, before a change. */
+  async correctName(): Promise<void> {
+    const due = this.dueRename
+    if (due) await despiteSharing(() => renameSync(sideFileOf(due.from), sideFileOf(due.to)))
+    this.misnamed = undefined
+  }
+
   /**
    * `unsaved` is a change that has landed and whose review data may not be in the files yet. It must be read from the
    * journal before this call, since a change that is confirmed by then is in the files.
    */
   refresh(unsaved: readonly Entry[] = []): void {
-    const changed = [this.files[0]!.refresh(true), this.files[1]!.refresh(hasStateFolder(this.path))]
+    const [side, approvals] = this.files
+    const changed = [
+      side!.refresh(this.sideFile),
+      approvals!.refresh(hasStateFolder(this.path) ? approvals!.path : undefined),
+    ]
     if (changed.includes(true) || unsaved[0]?.changeId !== this.unsaved[0]?.changeId) this.current.clear()
     this.unsaved = unsaved
   }
@@ -103,11 +122,8 @@ export class ReviewFiles {
     const known = this.current.get(field)
     if (known && known.own === own) return known
     const problem = this.files.find((file) => file.problem)?.problem
-    const lists = this.files.flatMap(({ kinds, stored: { documents } }) =>
-      kinds.map((kind) => {
-        const list = Object.hasOwn(documents, field) ? documents[field]![kind] : undefined
-        return [kind, new Map(list?.map((record) => [record.id, record]))]
-      }),
+    const lists = this.files.flatMap((file) =>
+      file.kinds.map((kind) => [kind, new Map(file.linesOf(field, kind).map(({ record }) => [record.id, record]))]),
     )
     const unsaved = this.unsaved.find((entry) => entry.field === field)?.review ?? {}
     const stored = problem ? { ...NO_RECORDS, problem } : applyDelta(Object.fromEntries(lists), unsaved)

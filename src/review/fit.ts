@@ -1,0 +1,35 @@
+/** Whether review records belong to a document, judged by their anchors alone. */
+import type { Node } from 'prosemirror-model'
+import { locate, neighbourId } from '../document/patch/anchor.ts'
+import { type Anchor, anchorsIn } from '../document/patch/patch.ts'
+import type { Records } from '../document/review.ts'
+
+/** Looking for an anchor that is not there costs a pass over the document. */
+const MAX_ANCHORS = 20
+
+/** Some of the anchors that were in the document when Stet last saw it. */
+export function sampleAnchors({ threads, suggestions }: Records): Anchor[] {
+  const anchors = [
+    ...[...threads.values()].flatMap(({ anchor }) => (anchor && !anchor.detached ? anchor.block : [])),
+    ...[...suggestions.values()].flatMap(({ patch }) => anchorsIn(patch)),
+  ].filter(({ path }) => path.length > 0)
+  const step = Math.ceil(anchors.length / MAX_ANCHORS)
+  return anchors.filter((_, index) => index % step === 0)
+}
+
+/** The share of the anchors' words that this text has, or the bytes of a file in any format that does not compress. */
+export function shareOfWords(anchors: readonly Anchor[], text: { includes(word: string): boolean }): number {
+  const words = [
+    ...new Set(anchors.flatMap(({ opening, closing }) => `${opening} ${closing}`.match(/[\p{L}\p{N}]+/gu) ?? [])),
+  ]
+  return words.length === 0 ? 1 : words.filter((word) => text.includes(word)).length / words.length
+}
+
+/** 0 if the block is not there, and else 1 and a little more for each neighbour. Many documents share a short block. */
+export function fitOf(anchor: Anchor, doc: Node): number {
+  const found = locate(doc, anchor)
+  if (!found || (!found.unchanged && shareOfWords([anchor], found.block.node.textContent) < 0.5)) return 0
+  const sides = [anchor.previous, anchor.next].filter((id, side) => id === neighbourId(found.block, side ? 1 : -1))
+  const isDistinct = sides.length === 2 || sides.some(Boolean) || anchor.opening !== anchor.closing
+  return isDistinct ? 1 + (sides.length + Number(found.unchanged)) / 100 : 0
+}
