@@ -1,5 +1,6 @@
 /** Whether review records belong to a document, judged by their anchors alone. */
 import type { Node } from 'prosemirror-model'
+import { pathOf } from '../document/blocks.ts'
 import { locate, neighbourId } from '../document/patch/anchor.ts'
 import { type Anchor, anchorsIn } from '../document/patch/patch.ts'
 import type { Records } from '../document/review.ts'
@@ -25,11 +26,15 @@ export function shareOfWords(anchors: readonly Anchor[], text: { includes(word: 
   return words.length === 0 ? 1 : words.filter((word) => text.includes(word)).length / words.length
 }
 
-/** 0 if the block is not there, and else 1 and a little more for each neighbour. Many documents share a short block. */
+/** The fit of a block that is as it was, where it was, between the same neighbours. */
+export const EXACT_FIT = 104
+
+/** 0 if the block is not there, and else 100 and a little more for each agreement. Many documents share a short block. */
 export function fitOf(anchor: Anchor, doc: Node): number {
   const found = locate(doc, anchor)
   if (!found || (!found.unchanged && shareOfWords([anchor], found.block.node.textContent) < 0.5)) return 0
   const sides = [anchor.previous, anchor.next].filter((id, side) => id === neighbourId(found.block, side ? 1 : -1))
   const isDistinct = sides.length === 2 || sides.some(Boolean) || anchor.opening !== anchor.closing
-  return isDistinct ? 1 + (sides.length + Number(found.unchanged)) / 100 : 0
+  const isInPlace = pathOf(found.block).join() === anchor.path.join()
+  return isDistinct ? 100 + sides.length + Number(found.unchanged) + Number(isInPlace) : 0
 }

@@ -85,6 +85,13 @@ describe('a document that is moved without its side file', () => {
     expect(await at('a.md').threads()).toMatchObject([{ blockId: null }])
   })
 
+  test('is not confused with an older page that shares a passage', async () => {
+    const folder = folderWith({ 'a.md': TRIP, 'sibling.md': `Another start\n\n${TRIP}` })
+    await agentIn(folder, {}, 'a.md').comment(on('boots'))
+    rmSync(folder.path('a.md'))
+    expect(await agentIn(folder, {}, 'sibling.md').threads()).toEqual([])
+  })
+
   test('gets its review and history back when doc.rename gives it its old name', async () => {
     const { folder, agent } = await repository()
     await agent.run({ op: 'text.replace', find: 'six', replace: 'ten' })

@@ -2,10 +2,11 @@
 import { basename, dirname, join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { StetError } from '../../document/errors.ts'
+import type { Anchor } from '../../document/patch/patch.ts'
 import { soleBest } from '../../document/quote.ts'
-import { newId } from '../../document/review.ts'
+import { newId, type Records } from '../../document/review.ts'
 import { formatOf } from '../../formats/list.ts'
-import { fitOf, sampleAnchors, shareOfWords } from '../../review/fit.ts'
+import { EXACT_FIT, fitOf, sampleAnchors, shareOfWords } from '../../review/fit.ts'
 import type { Opener } from '../store.ts'
 import { diskError, Stamp } from './disk.ts'
 import { type Folders, isDocumentPath } from './folders.ts'
@@ -16,15 +17,27 @@ import { SIDE_FILE_ENDING, sideFileOf } from './state-folder.ts'
 interface Stray {
   /** The path that the side file is named after. */
   readonly former: string
-  /** The one document without a side file that its anchors fit best, if at least half of them do. */
+  /** The one document without a side file that its anchors fit best, if they fit well enough. */
   readonly home: string | undefined
 }
+
+/** A side file that does not fit the document of its name, and how well it fits others. */
+interface Unclaimed {
+  readonly former: string
+  readonly review: ReviewFiles
+  readonly anchors: readonly Anchor[]
+  readonly writtenAt: bigint
+  readonly fits: [string, number][]
+}
+
+/** This many blocks are seldom the same by chance, although pages of one site share some. */
+const MANY_ANCHORS = 5
 
 /** File times can lag behind the clock by this much. */
 const TICK_MS = 20
 const MAX_REPORTS = 5
 
-/** The share of a side file's anchors that are in this file. Undefined if it has none. */
+/** How well a side file's anchors fit this file, on average. Undefined if it has none. */
 function fitIn(file: OpenFile, review: ReviewFiles): number | undefined {
   const fits = review.fields.flatMap((field) =>
     sampleAnchors(review.recordsOf(field)).map((anchor) =>
@@ -86,36 +99,51 @@ export class Strays {
   }
 
   async among(paths: readonly string[]): Promise<Stray[]> {
-    const all = new Set(paths)
-    const strays: Stray[] = []
-    for (const path of paths.filter((one) => one.endsWith(SIDE_FILE_ENDING))) {
-      const former = path.slice(0, -SIDE_FILE_ENDING.length)
-      if (!isDocumentPath(former)) continue
-      const review = new ReviewFiles(former)
+    const unclaimed: Unclaimed[] = []
+    const owners = new Set(
+      paths.flatMap((path) => (path.endsWith(SIDE_FILE_ENDING) ? path.slice(0, -SIDE_FILE_ENDING.length) : [])),
+    )
+    for (const former of [...owners].filter(isDocumentPath)) {
+      const [review, writtenAt] = [new ReviewFiles(former), Stamp.of(sideFileOf(former))?.stats.mtimeNs ?? 0n]
       review.refresh()
-      const records = review.fields.map((field) => review.recordsOf(field))
-      const anchors = records.flatMap(sampleAnchors)
-      const isTaken = Stamp.of(former) !== undefined
-      const owner = isTaken ? await this.peek(former, (bytes) => shareOfWords(anchors, bytes) < 1) : undefined
-      if (isTaken && !(owner && fitIn(owner, review) === 0)) continue
+      const anchors = review.fields.flatMap((field) => sampleAnchors(review.recordsOf(field)))
+      const owner = await this.peek(former, (bytes) => shareOfWords(anchors, bytes) < 1)
+      if (owner ? fitIn(owner, review) === 0 : !Stamp.of(former))
+        unclaimed.push({ former, review, anchors, writtenAt, fits: [] })
+    }
+    const searched = unclaimed.filter(({ anchors }) => anchors.length > 0)
+    for (const path of searched.length > 0 ? paths : [])
+      if (isDocumentPath(path) && !owners.has(path)) await this.tryIn(path, searched)
 
-      const fits: [string, number][] = []
-      for (const other of anchors.length > 0 ? paths : []) {
-        if (formatOf(other) !== formatOf(former) || !isDocumentPath(other) || all.has(sideFileOf(other))) continue
-        const file = await this.peek(other, (bytes) => shareOfWords(anchors, bytes) >= 0.4)
-        const fit = file && fitIn(file, review)!
-        if (fit && fit >= 0.5) fits.push([other, fit])
-      }
+    const strays: Stray[] = []
+    for (const { former, review, fits } of unclaimed) {
       const best = soleBest(fits)
-      const home = strays.some((stray) => stray.home === best) ? undefined : best
-      const isOpen = records.some(
-        ({ threads, suggestions }) =>
-          threads.size > 0 || [...suggestions.values()].some(({ status }) => status === 'pending'),
-      )
+      const rivals = unclaimed.map((one) => [one.former, one.fits.find(([path]) => path === best)?.[1] ?? 0] as const)
+      const home = soleBest(rivals) === former ? best : undefined
+      const isOpen = ({ threads, suggestions }: Records): boolean =>
+        threads.size > 0 || [...suggestions.values()].some(({ status }) => status === 'pending')
       // A document that has been rewritten keeps its review, unless that fits another.
-      if (home || (!isTaken && isOpen)) strays.push({ former, home })
+      if (home || (!Stamp.of(former) && review.fields.some((field) => isOpen(review.recordsOf(field)))))
+        strays.push({ former, home })
     }
     return strays
+  }
+
+  /** A file that is older than a side file has not been moved since, unless both were copied. So it must fit exactly. */
+  private async tryIn(path: string, unclaimed: readonly Unclaimed[]): Promise<void> {
+    const changedAt = Stamp.of(path)?.stats.ctimeNs ?? 0n
+    const isStrict = ({ writtenAt, anchors }: Unclaimed): boolean =>
+      changedAt <= writtenAt && anchors.length < MANY_ANCHORS
+    let likely = unclaimed.filter(({ former }) => formatOf(former) === formatOf(path))
+    const isWanted = (bytes: Buffer): boolean => {
+      likely = likely.filter(({ anchors }) => shareOfWords(anchors, bytes) >= 0.5)
+      return likely.length > 0
+    }
+    const file = likely.length > 0 ? await this.peek(path, isWanted) : undefined
+    for (const one of file ? likely : []) {
+      const fit = fitIn(file!, one.review)!
+      if (fit >= (isStrict(one) ? EXACT_FIT : 50)) one.fits.push([path, fit])
+    }
   }
 
   /** Reads a file for this search alone. Undefined if it cannot be read, or if its bytes show that parsing is needless. */
