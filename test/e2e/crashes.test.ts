@@ -115,6 +115,12 @@ describe('a batch that edits, creates, renames and deletes', () => {
     }
   }
 
+  test('listing the folder finishes it too', async () => {
+    const crashed = justCommitted((await versions()).before)
+    const { documents } = await agentIn(crashed).call('doc_list')
+    expect(documents.map(({ document }) => document)).toEqual(['edited.md', 'sub/new.md', 'sub/there.json'])
+  })
+
   test('whoever finishes it may be killed too', { timeout: 300_000 }, async () => {
     const { before, after } = await versions()
     const crashed = justCommitted(before)

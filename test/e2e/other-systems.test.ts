@@ -29,6 +29,16 @@ test('a folder that cannot be flushed takes edits, threads and changes to severa
   expect(filesIn(folder)).toMatchObject({ 'a.md': 'A boat\n', 'b.md': 'The boat\n' })
 })
 
+test('every rename is tried again while a scanner holds the file', async () => {
+  const folder = folderWith({ 'a.md': 'A ferry\n', 'b.md': 'The ferry\n' })
+  const agent = agentOnSystem('has a scanner', folder, 'a.md')
+  await agent.comment({ op: 'createThread', find: 'A', content: '?' })
+  const upload = { op: 'file.uploadFile', data: btoa('x'), name: 'x.txt', document: 'b.md' }
+  await agent.run([boat, { op: 'doc.rename', to: 'c.md' }, upload])
+  await agent.run({ op: 'history.undo' }, { document: 'c.md' })
+  expect(filesIn(folder)).toMatchObject({ 'a.md': 'A ferry\n', 'a.md.stet.json': expect.any(String) })
+})
+
 test('where case is ignored, a rename can change it, and the review and history follow', async () => {
   const folder = folderWith({ 'notes.md': 'A ferry\n', 'other.md': 'Other\n' })
   const agent = agentOnSystem('ignores case', folder, 'notes.md')

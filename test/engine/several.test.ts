@@ -331,6 +331,14 @@ describe('documents that come and go', () => {
     expect(Object.values(filesIn(folder))).toContain('The boat a\n')
   })
 
+  test.skipIf(lacksTerminal)('a waiting copy is not made from text that the person was not shown', async () => {
+    const { folder, agent } = three({})
+    await agent.refused([{ op: 'doc.create', document: 'n.md', from: 'b.md' }, { op: 'doc.delete' }])
+    folder.change('ferry', 'secret', 'b.md')
+    expect(atTerminal(['approve', folder.path('a.md')], 'y\n').stdout).toContain('CONFLICT')
+    expect(Object.keys(filesIn(folder))).toEqual(['a.md', 'b.md', 'c.md'])
+  })
+
   test('new text in one document does not make up for what another loses', async () => {
     const folder = folderWith({ 'a.md': 'Precious text. '.repeat(400), 'b.md': 'Other words here. '.repeat(400) })
     const wipe = { ...replace('a.md', 'Precious text.', ''), all: true }

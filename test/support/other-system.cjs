@@ -50,5 +50,16 @@ function ignoreCase() {
     renameSync(stored(from), stored(from) === stored(to) ? join(stored(dirname(to)), basename(to)) : stored(to))
 }
 
-;({ 'no folder flush': failFolderFlush, 'ignores case': ignoreCase })[process.env.OTHER_SYSTEM]()
+/** As on Windows while a scanner has the file open: every rename fails the first time. */
+function scan() {
+  const tried = new Set()
+  Object.defineProperty(process, 'platform', { value: 'win32' })
+  fs.renameSync = (from, to) => {
+    if (tried.delete(from)) return renameSync(from, to)
+    tried.add(from)
+    throw Object.assign(new Error('EBUSY: resource busy or locked, rename'), { code: 'EBUSY' })
+  }
+}
+
+;({ 'has a scanner': scan, 'no folder flush': failFolderFlush, 'ignores case': ignoreCase })[process.env.OTHER_SYSTEM]()
 syncBuiltinESMExports()
