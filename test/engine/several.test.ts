@@ -322,13 +322,16 @@ describe('documents that come and go', () => {
   })
 
   test('an edit to the original is not lost between its copy and its deletion', async () => {
-    const { folder, agent } = three()
-    const outcomes = await Promise.allSettled([
-      agent.run([{ op: 'doc.create', document: 'n.md', from: 'a.md' }, { op: 'doc.delete' }]),
-      agent.run(replace()),
-    ])
-    expect(outcomes[1].status).toBe('fulfilled')
-    expect(Object.values(filesIn(folder))).toContain('The boat a\n')
+    const outcomes = new Set()
+    for (let turns = 0; turns < 60; turns += 3) {
+      const { folder, agent } = three()
+      const moving = agent.run([{ op: 'doc.create', document: 'n.md', from: 'a.md' }, { op: 'doc.delete' }])
+      for (let turn = 0; turn < turns; turn++) await Promise.resolve()
+      const [move, edit] = await Promise.allSettled([moving, agent.run(replace())])
+      outcomes.add(move.reason?.error.code)
+      expect(Object.values(filesIn(folder))).toContain(edit.reason ? 'The ferry a\n' : 'The boat a\n')
+    }
+    expect(outcomes).toContain('CONFLICT')
   })
 
   test.skipIf(lacksTerminal)('a waiting copy is not made from text that the person was not shown', async () => {
