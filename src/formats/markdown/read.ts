@@ -23,10 +23,15 @@ export interface Trace {
   readonly isLoose?: boolean
 }
 
+/** The line on which a block begins, and likewise the blocks in it, down to a table's rows. */
+export interface BlockLine {
+  readonly line: number
+  readonly children: readonly BlockLine[]
+}
+
 export interface Parsed {
   readonly nodes: Node[]
-  /** The line on which each begins. */
-  readonly lines: number[]
+  readonly lines: readonly BlockLine[]
 }
 
 const parser = fileParser()
@@ -47,7 +52,7 @@ const schema = markdownSchema()
 
 /** A file's blocks already have the Markdown family's types and shapes, so they are built without asking the schema. */
 class FileReader extends BlockReader {
-  readonly lines: number[] = []
+  lines: BlockLine[] = []
   private readonly env: Record<string, unknown>
 
   constructor(
@@ -66,9 +71,11 @@ class FileReader extends BlockReader {
 
   protected from(token: Token, read: (this: this, token: Token) => Node[]): Node[] {
     this.assertDepth(token)
-    if (token.level === 0) this.lines.push(token.map![0])
-    const first = this.next
+    const [first, siblings] = [this.next, this.lines]
+    this.lines = []
+    siblings.push({ line: token.map![0], children: this.lines })
     const nodes = read.call(this, token)
+    this.lines = siblings
     this.traces?.set(
       nodes[0]!,
       isList(nodes[0]!) ? { token, isLoose: this.isLoose(token, first) } : { token, inline: this.tokens[first] },

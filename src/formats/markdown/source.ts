@@ -1,19 +1,21 @@
 /** One version of a Markdown file: its bytes, its blocks, and where each begins. An edit parses only near the change. */
 
 import type { Node } from 'prosemirror-model'
-import { type Block, pathOf } from '../../document/blocks.ts'
+import { type Block, blockAt, pathOf } from '../../document/blocks.ts'
 import { compareChildren } from '../../document/changes.ts'
 import { definitionsIn, labelsUsedIn, nameOf } from '../../document/definitions.ts'
 import { StetError } from '../../document/errors.ts'
 import { reconcile } from '../../document/matching.ts'
-import { createNode, typeOf, withChildren } from '../../document/node.ts'
+import { createNode, mapChildren, typeOf, withChildren } from '../../document/node.ts'
 import { isCell, isItem, isParagraph } from '../../document/schema/roles.ts'
-import { firstIndex } from '../../document/sequence.ts'
+import { firstIndex, groupAdjacent } from '../../document/sequence.ts'
 import { type Splice, splicedParts } from '../bytes.ts'
 import { conventionsOf, type MarkdownConventions } from './conventions.ts'
+import { Excerpt, type Section } from './excerpt.ts'
 import { type Layout, Passage, sourceOf } from './layout.ts'
 import { LINE_END, lineStartsOf, reprefix } from './lines.ts'
 import { adopt, adoptAll, cannotHold } from './meaning.ts'
+import { lineOffsets, type Outline, outlineOf } from './outline.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { referencesOf } from './references.ts'
@@ -40,6 +42,11 @@ interface Region {
   toB: number
 }
 
+interface LaidOutRegion extends Region {
+  readonly excerpt: Excerpt
+  readonly passage: Passage
+}
+
 function regionsOf(a: readonly Node[], b: readonly Node[]): Region[] {
   const { edited, gaps } = compareChildren(a, b)
   const changes = [...gaps, ...edited.map(([i, j]) => ({ fromA: i, toA: i + 1, fromB: j, toB: j + 1 }))]
@@ -55,21 +62,6 @@ function regionsOf(a: readonly Node[], b: readonly Node[]): Region[] {
     else regions.push({ fromA: change.fromA - back, fromB: change.fromB - back, ...ends })
   }
   return regions
-}
-
-/** The byte at which each of these lines begins. */
-function byteOffsets(bytes: Buffer, from: number, lines: readonly number[]): number[] {
-  const starts = lineStartsOf(bytes.toString('latin1', from))
-  return lines.map((line) => from + starts[line]!)
-}
-
-/** The splice that turns `bytes` from `from` to `to` into `fresh`, without what they share at each end. */
-function spliceFor(bytes: Buffer, from: number, to: number, fresh: Buffer): Splice {
-  let [start, end] = [0, 0]
-  const shorter = Math.min(to - from, fresh.length)
-  while (start < shorter && bytes[from + start] === fresh[start]) start++
-  while (end < shorter - start && bytes[to - 1 - end] === fresh[fresh.length - 1 - end]) end++
-  return { from: from + start, to: to - end, bytes: fresh.subarray(start, fresh.length - end) }
 }
 
 const isEmptyParagraph = (node: Node): boolean => isParagraph(node) && node.childCount === 0
@@ -96,14 +88,12 @@ const textStart = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BOM) ?
 
 export class MarkdownSource {
   private joined: Buffer | undefined
-  private laidOut: { from: number; to: number; passage: Passage } | undefined
   private lineStarts: number[] | undefined
 
   private constructor(
     private readonly parts: readonly Uint8Array[],
     readonly doc: Node,
-    /** The byte at which each top-level block's first line begins. */
-    private readonly starts: readonly number[],
+    private readonly outline: Outline,
     private readonly references: Definitions,
     private readonly conventions: () => MarkdownConventions,
     private readonly options: SourceOptions,
@@ -121,8 +111,15 @@ export class MarkdownSource {
       conventions ??= conventionsOf(sample.toString(), options)
       return conventions
     }
-    const [starts, keyed] = [byteOffsets(bytes, from, lines), previous ? reconcile(previous, doc) : doc]
-    return new MarkdownSource([bytes], keyed, starts, references, conventionsOnce, options)
+    const outline = outlineOf(lines, lineOffsets(bytes.subarray(from)), -from)
+    return new MarkdownSource(
+      [bytes],
+      previous ? reconcile(previous, doc) : doc,
+      outline,
+      references,
+      conventionsOnce,
+      options,
+    )
   }
 
   /** Joined when first needed, since a version that is only previewed or suggested never is. */
@@ -132,17 +129,31 @@ export class MarkdownSource {
     return this.joined
   }
 
-  private spanOf(from: number, to: number): [number, number] {
-    return [from === 0 ? textStart(this.bytes) : this.starts[from]!, this.starts[to] ?? this.bytes.length]
+  private section(from: number, to: number, revised: readonly Node[] = []): Section {
+    const { starts, inner } = this.outline
+    return {
+      from: from === 0 ? textStart(this.bytes) : starts[from]!,
+      to: starts[to] ?? this.bytes.length,
+      nodes: this.doc.children.slice(from, to),
+      outline: { starts: starts.slice(from, to), inner: inner.slice(from, to) },
+      revised,
+    }
   }
 
   private parseOptions(references: Definitions, index: number): ParseOptions {
     return { ...this.options, references: Object.create(references), isAtStart: index === 0 }
   }
 
-  private passage(from: number, to: number): Passage {
-    const text = this.bytes.toString('utf8', ...this.spanOf(from, to))
-    return new Passage(text, this.doc.children.slice(from, to), this.parseOptions(this.references, from))
+  private excerpt(from: number, to: number, revised: readonly Node[]): Excerpt {
+    return Excerpt.of(this.bytes, this.section(from, to, revised), this.parseOptions(this.references, from))
+  }
+
+  /** `index` is that of the excerpt's first block. */
+  private passage(
+    index: number,
+    { text, before } = Excerpt.whole(this.bytes, this.section(index, index + 1)),
+  ): Passage {
+    return new Passage(text, before, this.parseOptions(this.references, index))
   }
 
   includes(text: string): boolean {
@@ -150,31 +161,41 @@ export class MarkdownSource {
   }
 
   sourcesOf(paths: readonly (readonly number[])[]): string[] {
-    if (paths.length === 0) return []
-    const [from, to] = [paths[0]![0]!, paths.at(-1)![0]! + 1]
-    // Many changes in one long list share its layout.
-    if (this.laidOut?.from !== from || this.laidOut.to !== to)
-      this.laidOut = { from, to, passage: this.passage(from, to) }
-    const { blocks } = this.laidOut.passage
-    return paths.map(([index, ...path]) => {
-      const layout = path.reduce<Layout | undefined>((parent, step) => parent?.children[step], blocks[index! - from])
-      return layout ? reprefix(sourceOf(layout), layout.prefix, '').replace(LINE_END, '\n') : ''
-    })
+    const blocks = paths.map((path) => blockAt(this.doc, path)!)
+    const [named, around] = [new Set(blocks.map(({ node }) => node)), new Set<Node>()]
+    for (const block of blocks) for (let { parent } = block; parent; parent = parent.parent) around.add(parent.node)
+    // An excerpt for removing these blocks has each of them in full.
+    const without = (node: Node): Node | Node[] =>
+      named.has(node) ? [] : around.has(node) ? mapChildren(node, without) : node
+    const sources = new Map<Node, string>()
+    const note = (layout: Layout): void => {
+      if (named.has(layout.node))
+        sources.set(layout.node, reprefix(sourceOf(layout), layout.prefix, '').replace(LINE_END, '\n'))
+      layout.children.forEach(note)
+    }
+    const indexes = [...new Set(paths.map(([index]) => index!))].sort((x, y) => x - y)
+    for (const run of groupAdjacent([...indexes.entries()], ([n, index], [m, first]) => index - first === n - m)) {
+      const [from, to] = [run[0]![1], run.at(-1)![1] + 1]
+      this.passage(from, this.excerpt(from, to, this.doc.children.slice(from, to).flatMap(without))).blocks.forEach(
+        note,
+      )
+    }
+    return blocks.map(({ node }) => sources.get(node) ?? '')
   }
 
   /** A top-level block as the file has it. */
   textOf(index: number): string {
-    return sourceOf(this.passage(index, index + 1).blocks[0]!).replace(LINE_END, '\n')
+    return sourceOf(this.passage(index).blocks[0]!).replace(LINE_END, '\n')
   }
 
   /** The line, from 1, on which a block has the unit at `offset` of its content. */
   lineOf(block: Block, offset: number): number {
     const [index = 0, ...path] = pathOf(block)
-    const passage = this.passage(index, index + 1)
+    const passage = this.passage(index)
     const layout = path.reduce((parent: Layout, step) => parent.children[step] ?? parent, passage.blocks[0]!)
-    this.lineStarts ??= lineStartsOf(this.bytes.toString('latin1'))
+    this.lineStarts ??= lineOffsets(this.bytes)
     const first =
-      index === 0 ? 0 : firstIndex(this.lineStarts.length, (n) => this.lineStarts![n]! >= this.starts[index]!)
+      index === 0 ? 0 : firstIndex(this.lineStarts.length, (n) => this.lineStarts![n]! >= this.outline.starts[index]!)
     let [line, units] = [first + layout.line + 1, 0]
     if (layout.inline?.type !== 'inline' || layout.node !== block.node) return line
     const at = contentMap(layout)
@@ -195,9 +216,22 @@ export class MarkdownSource {
   revise(doc: Node): Revision {
     const regions = regionsOf(this.doc.children, doc.children)
     if (regions.length === 0) return { source: this, splices: [], warnings: [] }
-    const passages = regions.map(({ fromA, toA }) => this.passage(fromA, toA))
-    const references = this.referencesFor(doc, regions)
-    const write = (keepsDetails: boolean): Revision => this.rewrite(doc, regions, passages, references, keepsDetails)
+    const revised = ({ fromB, toB }: Region): Node[] => doc.children.slice(fromB, toB)
+    const excerpts = regions.map((region) => this.excerpt(region.fromA, region.toA, revised(region)))
+    const whole = (region: Region): Excerpt =>
+      Excerpt.whole(this.bytes, this.section(region.fromA, region.toA, revised(region)))
+    return this.reviseIn(doc, regions, excerpts) ?? this.reviseIn(doc, regions, regions.map(whole))!
+  }
+
+  /** Undefined if the change reaches beyond the excerpts. */
+  private reviseIn(doc: Node, regions: readonly Region[], excerpts: readonly Excerpt[]): Revision | undefined {
+    const laidOut = regions.map((region, n) => ({
+      ...region,
+      excerpt: excerpts[n]!,
+      passage: this.passage(region.fromA, excerpts[n]),
+    }))
+    const references = this.referencesFor(doc, excerpts)
+    const write = (keepsDetails: boolean): Revision | undefined => this.rewrite(laidOut, references, keepsDetails)
     try {
       return write(true)
     } catch (error) {
@@ -208,9 +242,9 @@ export class MarkdownSource {
   }
 
   /** The same object, unless the change touches a link definition. */
-  private referencesFor(doc: Node, regions: readonly Region[]): Definitions {
-    const before = regions.flatMap(({ fromA, toA }) => definitionsIn(this.doc.children.slice(fromA, toA)))
-    const after = regions.flatMap(({ fromB, toB }) => definitionsIn(doc.children.slice(fromB, toB)))
+  private referencesFor(doc: Node, excerpts: readonly Excerpt[]): Definitions {
+    const before = excerpts.flatMap((excerpt) => definitionsIn(excerpt.before))
+    const after = excerpts.flatMap((excerpt) => definitionsIn(excerpt.after))
     if (before.length === after.length && before.every((node, i) => node === after[i])) return this.references
     const [used, defined] = [labelsUsedIn([doc]), new Set(definitionsIn([doc]).map(nameOf))]
     const lost = before.find((node) => used.has(nameOf(node)) && !defined.has(nameOf(node)))
@@ -219,29 +253,33 @@ export class MarkdownSource {
   }
 
   private rewrite(
-    doc: Node,
-    regions: readonly Region[],
-    passages: readonly Passage[],
+    regions: readonly LaidOutRegion[],
     references: Definitions,
     keepsDetails: boolean,
-  ): Revision {
+  ): Revision | undefined {
     const options = {
       ...this.parseOptions(references, 1),
       conventions: this.conventions(),
       oldReferences: this.references,
     }
-    const writer = new MarkdownWriter(passages, options, keepsDetails)
+    const writer = new MarkdownWriter(
+      regions.map(({ passage }) => passage),
+      options,
+      keepsDetails,
+    )
     const [splices, children, starts]: [Splice[], Node[], number[]] = [[], [], []]
+    const inner: (Outline | undefined)[] = []
     let [done, shift] = [0, 0]
     const keepUpTo = (end: number): void => {
       for (; done < end; done++) {
         children.push(this.doc.child(done))
-        starts.push(this.starts[done]! + shift)
+        starts.push(this.outline.starts[done]! + shift)
+        inner.push(this.outline.inner[done])
       }
     }
-    regions.forEach(({ fromA, toA, fromB, toB }, n) => {
-      const { text: old, blocks } = passages[n]!
-      const meant = doc.children.slice(fromB, toB).flatMap((node) => withoutEmptyParagraphs(node, writer))
+    for (const { fromA, toA, excerpt, passage } of regions) {
+      const { text: old, blocks } = passage
+      const meant = excerpt.after.flatMap((node) => withoutEmptyParagraphs(node, writer))
       const head = blocks[0] ? old.slice(0, blocks[0].from) : ''
       const tail = blocks[0] ? old.slice(blocks.at(-1)!.to) : options.conventions.lineEnd
       const text = meant.length > 0 ? head + writer.blocks(meant, { prefix: '' }) + tail : ''
@@ -251,18 +289,26 @@ export class MarkdownSource {
       // A neighbour may read differently under other definitions. It is enough that its source is still one block.
       const adoptOne = (node: Node, index: number): Node => {
         const source = references === this.references ? undefined : oldSources.get(node)
-        const written = text.slice(lineStarts[found.lines[index] ?? 0], lineStarts[found.lines[index + 1] ?? Infinity])
+        const written = text.slice(
+          lineStarts[found.lines[index]?.line ?? 0],
+          lineStarts[found.lines[index + 1]?.line ?? Infinity],
+        )
         return source?.trim() === written.trim() ? node : adopt(node, found.nodes[index], writer)
       }
-      const adopted = adoptAll(meant, found.nodes, writer, adoptOne)
-      const [[from, to], fresh] = [this.spanOf(fromA, toA), Buffer.from(text)]
+      const restored = excerpt.restore(Buffer.from(text), adoptAll(meant, found.nodes, writer, adoptOne), found.lines)
+      if (!restored) return undefined
       keepUpTo(fromA)
-      for (const node of adopted) children.push(node)
-      for (const start of byteOffsets(fresh, 0, found.lines)) starts.push(from + shift + start)
-      ;[done, shift] = [toA, shift + fresh.length - (to - from)]
-      const splice = spliceFor(this.bytes, from, to, fresh)
-      if (splice.from < splice.to || splice.bytes.length > 0) splices.push(splice)
-    })
+      restored.nodes.forEach((node, i) => {
+        children.push(node)
+        starts.push(restored.outline.starts[i]! + shift)
+        inner.push(restored.outline.inner[i])
+      })
+      done = toA
+      for (const splice of restored.splices) {
+        splices.push(splice)
+        shift += splice.bytes.length - (splice.to - splice.from)
+      }
+    }
     keepUpTo(this.doc.childCount)
     if (splices.length === 0) return { source: this, splices, warnings: [] }
 
@@ -270,7 +316,7 @@ export class MarkdownSource {
     const revised = withChildren(this.doc, children)
     const source =
       references === this.references && this.doc.childCount > 0
-        ? new MarkdownSource(parts, revised, starts, references, this.conventions, this.options)
+        ? new MarkdownSource(parts, revised, { starts, inner }, references, this.conventions, this.options)
         : MarkdownSource.parse(Buffer.concat(parts), this.options, revised)
     return { source, splices, warnings: writer.separated.size > 0 ? [SEPARATED] : [] }
   }

@@ -26,6 +26,9 @@ interface Surroundings {
   readonly itemWidth?: number
 }
 
+/** An item that moves further than this keeps its number, and so do the items that it passes. */
+export const MAX_RENUMBERED = 100
+
 const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
 
 /** Blocks that can continue after an empty line, and so could swallow the next one. */
@@ -228,6 +231,9 @@ export class MarkdownWriter implements Intent {
     const start = Number(attrsOf(node).start ?? 1)
     const repeats = own.length > 1 ? own[0]!.number === own[1]!.number : conventions.repeatsNumber
     const isRenumbered = own.length === 0 || Number(own[0]!.number) !== start
+    const isNear = (item: Layout | undefined, i: number): boolean =>
+      !item || item.parent !== old || Math.abs(Number(item.marker!.number) - Number(own[i]!.number)) <= MAX_RENUMBERED
+    const numbersStayInPlace = own.length === node.childCount && origins.every(isNear)
     const isLoose = old?.children[1]
       ? hasEmptyLine(gapBefore(old.children[1])!)
       : (old?.isLoose ?? attrsOf(node).tight === false)
@@ -244,7 +250,7 @@ export class MarkdownWriter implements Intent {
       const following = i === 0 ? start : Number(previous.number) + (repeats ? 0 : 1)
       const kept = isRenumbered
         ? undefined
-        : own.length === node.childCount || i === 0
+        : numbersStayInPlace || i === 0
           ? own[i]!.number
           : stays
             ? origin.marker.number
