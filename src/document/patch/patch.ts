@@ -77,13 +77,14 @@ export const SOURCE_KEY = '#source'
 
 /** Adds the Markdown of each removed and inserted block, so that an undo restores `* item` and not `- item`. */
 export function withSources(patch: Patch, before: SourceText, after: SourceText): Patch {
-  const sourced = (side: Siblings, source: SourceText): Siblings => ({
-    ...side,
-    sources: source.sourcesOf(side.blocks.map(({ path }) => path)),
-  })
-  return patch.map((hunk) =>
-    hunk.kind === 'blocks' ? { ...hunk, a: sourced(hunk.a, before), b: sourced(hunk.b, after) } : hunk,
-  )
+  const replacements = patch.filter((hunk) => hunk.kind === 'blocks')
+  // One request for each version, since many hunks can lie in one long list.
+  const sourcer = (source: SourceText, name: 'a' | 'b'): ((side: Siblings) => Siblings) => {
+    const sources = source.sourcesOf(replacements.flatMap((hunk) => hunk[name].blocks.map(({ path }) => path))).values()
+    return (side) => ({ ...side, sources: side.blocks.map(() => sources.next().value!) })
+  }
+  const [sourcedA, sourcedB] = [sourcer(before, 'a'), sourcer(after, 'b')]
+  return patch.map((hunk) => (hunk.kind === 'blocks' ? { ...hunk, a: sourcedA(hunk.a), b: sourcedB(hunk.b) } : hunk))
 }
 
 export function invert(patch: Patch): Patch {
