@@ -3,7 +3,7 @@ import * as z from 'zod'
 import { type Block, childOf, closest, nodesIn, type Range, rangeOf, unitOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { loosely } from '../document/find.ts'
-import { type Cell, type Grid, gridOf } from '../document/grid.ts'
+import { type Cell, type Grid, gridOf, isPlainTable } from '../document/grid.ts'
 import { type Attrs, attrsOf, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import {
   complete,
@@ -39,16 +39,19 @@ interface TableTarget {
   readonly row: number
 }
 
+/** A part of the table that stands for a row or holds a cell, and is of a type that Stet does not know as one. */
+function strangerIn(table: Node, grid: Grid): Node | undefined {
+  const parts = table.children.flatMap((child) => (roleOf(child) === 'tableBody' ? child.children : child))
+  const isRowLike = (node: Node): boolean => node.children.some(isCell) || isRow(node)
+  return parts.find((part) => (isRow(part) ? !part.children.every(isCell) : isRowLike(part) || grid.rows.length === 0))
+}
+
 function findTable(draft: Draft, block: Block): TableTarget {
   const table = closest(block, isTable)
   const hint = draft.options.customBlocks?.tableAdvice(block) ?? ''
   if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.${hint}`)
   const grid = gridOf(table)
-  const parts = table.node.children.flatMap((child) => (roleOf(child) === 'tableBody' ? child.children : child))
-  const isRowLike = (node: Node): boolean => node.children.some(isCell) || isRow(node)
-  const stranger = parts.find((part) =>
-    isRow(part) ? !part.children.every(isCell) : isRowLike(part) || grid.rows.length === 0,
-  )
+  const stranger = isPlainTable(table.node) ? undefined : strangerIn(table.node, grid)
   if (stranger) {
     const message = `Stet does not know the rows and cells of this table (${typeOf(stranger)}). Use text.replace or block.replace.`
     throw new StetError('COMMAND_UNAVAILABLE', message, { reason: 'schema' })
@@ -78,9 +81,9 @@ function findColumns(
 ): number[] {
   if ((column === undefined) === (columnIndex === undefined))
     throw invalid('column', 'Give either "column" or "columnIndex".')
-  const headers = [...new Set(grid.slots.slice(0, Math.max(1, headerRowCount(grid))).flat())].filter(
-    (cell) => cell !== undefined,
-  )
+  const headers = [
+    ...new Set(Array.from({ length: Math.max(1, headerRowCount(grid)) }, (_, row) => grid.slotsIn(row)).flat()),
+  ].filter((cell) => cell !== undefined)
   const textOf = (cell: Cell): string => readerText(cell.block.node).trim()
   const missing = (what: string): StetError =>
     new StetError('NOT_FOUND', `The table has no column ${what}; it has ${grid.width}.`, {
@@ -155,7 +158,7 @@ function resized(cell: Cell, column: number, step: 1 | -1): Node {
 }
 
 const startsIn = (grid: Grid, row: number): Cell[] =>
-  [...new Set(grid.slots[row])].filter((cell): cell is Cell => cell?.row === row)
+  [...new Set(grid.slotsIn(row))].filter((cell): cell is Cell => cell?.row === row)
 
 const setCell = defineCommand({
   op: 'table.setCell',
@@ -167,7 +170,7 @@ const setCell = defineCommand({
     const named = draft.block(args.target)
     const { grid, row } = findTableRow(draft, named)
     const columns = findColumns(grid, args)
-    const [cell, other] = new Set(columns.map((column) => grid.slots[row]![column]))
+    const [cell, other] = new Set(columns.map((column) => grid.slotsIn(row)[column]))
     if (other) throw ambiguous(args.column!, columns)
     if (!cell) throw new StetError('NOT_FOUND', 'This row is shorter than the others, and has no cell in that column.')
     draft.update([[draft.widen(named, cell.block), withContent(draft, cell.block.node, args)]])
@@ -191,11 +194,11 @@ const addRow = defineCommand({
     )
     const index = isAtEdge ? (isBefore ? headerRowCount(grid) : grid.rows.length) : isBefore ? row : after + 1
     const model = Math.min(Math.max(index - 1, headerRowCount(grid)), grid.rows.length - 1)
-    const spanning = new Set(grid.slots[index]?.filter((cell): cell is Cell => !!cell && cell.row < index))
+    const spanning = new Set(grid.slotsIn(index).filter((cell): cell is Cell => !!cell && cell.row < index))
     const children = withCells(draft, args.cells, (next) =>
       Array.from({ length: grid.width }, (_, column) => column).flatMap((column) => {
-        if ((grid.slots[index]?.[column]?.row ?? index) < index) return []
-        const like = grid.slots[model]![column]
+        if ((grid.slotsIn(index)[column]?.row ?? index) < index) return []
+        const like = grid.slotsIn(model)[column]
         const width = like && (attrsOf(like.block.node).colwidth as unknown[] | undefined)?.[column - like.column]
         const type =
           like && model >= headerRowCount(grid) ? typeOf(like.block.node) : draft.schema.nodes.require('tableCell')
@@ -222,8 +225,8 @@ export function deleteRows(draft: Draft, range: Range): void {
     const lost = Math.min(to, cell.row + cell.rowspan) - Math.max(from, cell.row)
     return lost > 0 ? withAttrs(cell.block.node, { rowspan: cell.rowspan - lost }) : cell.block.node
   }
-  const above = [...new Set(grid.slots[from])].filter((cell): cell is Cell => !!cell && cell.row < from)
-  const below = [...new Set(grid.slots[to])].filter((cell): cell is Cell => !!cell && cell.row >= from)
+  const above = [...new Set(grid.slotsIn(from))].filter((cell): cell is Cell => !!cell && cell.row < from)
+  const below = [...new Set(grid.slotsIn(to))].filter((cell): cell is Cell => !!cell && cell.row >= from)
   const changes = above.map((cell): [Block, Node] => [cell.block, shrunk(cell)])
   const next = grid.rows[to]
   if (next && below.some((cell) => cell.row < to)) changes.push([next, withChildren(next.node, below.map(shrunk))])
@@ -257,7 +260,7 @@ const addColumn = defineCommand({
     const index = beside ? (isBefore ? beside[0]! : beside.at(-1)! + 1) : isBefore ? 0 : grid.width
     const rows = withCells(draft, args.cells, (next) =>
       grid.rows.map((block, row): [Block, Node] => {
-        const crossed = grid.slots[row]![index]
+        const crossed = grid.slotsIn(row)[index]
         const children = [...block.node.children]
         if (crossed && crossed.column < index) {
           if (crossed.row === row) children[crossed.block.index] = resized(crossed, index, 1)
@@ -265,7 +268,7 @@ const addColumn = defineCommand({
           const type = draft.schema.nodes.require(isHeaderRow(block) ? 'tableHeader' : 'tableCell')
           const at = startsIn(grid, row).find((cell) => cell.column >= index)?.block.index ?? children.length
           // A short row is filled up first, or the new cell would stand under another header.
-          const padding = Array.from({ length: Math.max(0, index - grid.slots[row]!.length) }, () =>
+          const padding = Array.from({ length: Math.max(0, index - grid.slotsIn(row).length) }, () =>
             newCell(draft, type, undefined, undefined),
           )
           children.splice(at, 0, ...padding, newCell(draft, type, undefined, next()))

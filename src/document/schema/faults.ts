@@ -4,9 +4,9 @@ import * as z from 'zod'
 import { type Block, nodesIn, rootOf, walk, walkNodes } from '../blocks.ts'
 import { changesBetween } from '../changes.ts'
 import { clip, StetError } from '../errors.ts'
-import { gridOf } from '../grid.ts'
+import { gridOf, isPlainTable } from '../grid.ts'
 import { storedChildren } from '../json.ts'
-import { attrsOf, isRun, keyOf, marksOf, markupOf, sameExceptContent, typeOf } from '../node.ts'
+import { attrsOf, isRun, keyOf, marksOf, markupOf, sameExceptContent, typeOf, withChildren } from '../node.ts'
 import { isUnsafeAddress, unsafeHtmlIn } from '../safety.ts'
 import { isTable, roleOfMarkType, roleOfType, TASK_STATES } from './roles.ts'
 import type { DocumentSchema } from './schema.ts'
@@ -183,6 +183,17 @@ export function faultWarning(doc: Node, schema: DocumentSchema): string | undefi
     : undefined
 }
 
+/** A content expression such as `(a | b)+`, under which no child's place depends on the others. */
+const ANY_ORDER = /^(?:\w+|\([\w |]+\))[+*]$/
+
+/** Whether a container has no fault in or beside these children, and so has none that they could have brought. */
+function isSoundAt(node: Node, indexes: readonly number[], schema: DocumentSchema): boolean {
+  if (!ANY_ORDER.test(schema.nodes.spec(typeOf(node))?.spec.content ?? '')) return false
+  const near = [...new Set(indexes.flatMap((index) => [index - 1, index, index + 1]))].sort((x, y) => x - y)
+  const children = near.flatMap((index) => node.children[index] ?? [])
+  return faultsOf(withChildren(node, children), schema).length === 0
+}
+
 const excusedNodes = new WeakSet<Node>()
 
 /** Lets a faulty block through the check. It is for one that a person cuts and pastes back unchanged. */
@@ -217,12 +228,24 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
   }
 
   // A container's faults depend on itself and on its children's types, attributes and marks. A table's also depend on its cells'.
-  const concerned = new Set<Node | undefined>(replaced.map(({ b }) => b.parent.node))
-  for (const { a, b } of edited) if (!sameExceptContent(a.node, b.node)) concerned.add(b.node).add(b.parent?.node)
-  const isReshaped = concerned.size > 0
+  const concerned = new Map<Node | undefined, number[]>()
+  const concern = (node: Node | undefined, from = 0, to = from): void => {
+    const indexes = concerned.get(node) ?? []
+    for (let index = from; index <= to; index++) indexes.push(index)
+    concerned.set(node, indexes)
+  }
+  for (const { b } of replaced) concern(b.parent.node, b.from, b.to)
+  for (const { a, b } of edited) {
+    if (sameExceptContent(a.node, b.node)) continue
+    concern(b.node, 0, b.node.childCount)
+    concern(b.parent?.node, b.index)
+  }
+  const needsCheck = (node: Node): boolean =>
+    (concerned.size > 0 && isTable(node) && !isPlainTable(node)) ||
+    (concerned.has(node) && !isSoundAt(node, concerned.get(node)!, schema))
   for (const { a, b } of edited) {
     if (isRun(b.node)) check(a.parent!.node, b.parent!)
-    else if (b.node.isTextblock || (isTable(b.node) ? isReshaped : concerned.has(b.node))) check(a.node, b)
+    else if (b.node.isTextblock || needsCheck(b.node)) check(a.node, b)
   }
   for (const { b } of replaced) walk(b, (block) => check(departed.get(keyOf(block.node)), block))
 }

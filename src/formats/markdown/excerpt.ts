@@ -3,9 +3,11 @@
  * in the source and in both versions of the tree, which is read and written like any other. The rest is then put back.
  */
 import type { Node } from 'prosemirror-model'
+import type { Block } from '../../document/blocks.ts'
 import { compareChildren } from '../../document/changes.ts'
 import { keyOf, sameExceptContent, typeOf, withChildren, withMarkup } from '../../document/node.ts'
 import { isList, isTable } from '../../document/schema/roles.ts'
+import type { Span } from '../../document/text.ts'
 import { type Splice, splicedParts } from '../bytes.ts'
 import { markupKey } from './meaning.ts'
 import { lineOffsets, type Outline } from './outline.ts'
@@ -22,17 +24,18 @@ export interface Blocks {
   readonly outline: Outline
 }
 
-/** Top-level blocks, the bytes that they fill, and what they are to become. Their outline counts from the file's start. */
-export interface Section extends Blocks {
-  readonly from: number
-  readonly to: number
+/** Top-level blocks and the bytes that they fill. Their outline counts from the file's start. */
+export interface Section extends Blocks, Span {
+  /** What they are to become. */
   readonly revised: readonly Node[]
+  /** Blocks in them that are wanted in full, whether they change or not. */
+  readonly wanted?: readonly Block[]
 }
 
-/** Items or rows that are left out, with their bytes in the file. Their outline counts from the first. */
-interface Cut extends Blocks {
-  readonly from: number
-  readonly to: number
+/** The bytes of items or rows that are left out: those from `first` up to `end` of these blocks. */
+interface Cut extends Blocks, Span {
+  readonly first: number
+  readonly end: number
   /** The first lines of the items before and after. If those are written differently, these would be too. */
   readonly edges: string
 }
@@ -57,6 +60,9 @@ function splicesFor(bytes: Buffer, from: number, to: number, fresh: Buffer): Spl
   return [{ from: from + start, to: to - end, bytes: fresh.subarray(start, fresh.length - end) }]
 }
 
+/** As `flat`, which is far slower for a few long parts. */
+const joined = <T>(parts: readonly T[][]): T[] => (parts.length > 1000 ? parts.flat() : ([] as T[]).concat(...parts))
+
 const sameShape = (a: readonly Node[], b: readonly Node[]): boolean =>
   a.length === b.length &&
   a.every(
@@ -78,13 +84,21 @@ export class Excerpt {
   private readonly cuts = new Map<number, Cut>()
   /** The containers that were shortened, by their keys. */
   private readonly wholes = new Map<number, Node>()
+  private readonly wanted = new Set<Node>()
+  /** By container, the indexes of the children that are wanted or hold something that is. */
+  private readonly ways = new Map<Node | undefined, Set<number>>()
 
   private constructor(
     private readonly bytes: Buffer,
     private readonly section: Section,
     mayCut: boolean,
   ) {
-    const { nodes, revised, outline } = section
+    const { nodes, revised, outline, wanted = [] } = section
+    for (const block of wanted) {
+      this.wanted.add(block.node)
+      for (let { parent, index } = block; parent; { parent, index } = parent)
+        this.ways.set(parent.node, (this.ways.get(parent.node) ?? new Set<number>()).add(index))
+    }
     ;[this.before, this.after] = mayCut ? this.shorten(undefined, nodes, revised, outline, 0) : [nodes, revised]
     const removals = [...this.cuts.values()].map(({ from, to }) => ({ from, to, bytes: new Uint8Array() }))
     this.text = Buffer.concat(splicedParts(bytes, removals, section)).toString()
@@ -106,10 +120,12 @@ export class Excerpt {
     parent: Node | undefined,
     a: readonly Node[],
     b: readonly Node[],
-    { starts, inner }: Outline,
+    outline: Outline,
     origin: number,
   ): [Node[], Node[]] {
-    const { edited, gaps } = compareChildren(a, b)
+    const { starts, inner } = outline
+    const { edited, gaps } = a === b ? { edited: [], gaps: [] } : compareChildren(a, b)
+    const stops = [...edited, ...[...(this.ways.get(parent) ?? [])].map((index) => [index, index] as const)]
     const [shortA, shortB]: [Node[], Node[]] = [[], []]
     const mayCut = parent !== undefined && (isList(parent) || isTable(parent))
     const fewest = mayCut && typeOf(parent) === 'orderedList' && gaps.length > 0 ? MAX_RENUMBERED : 1
@@ -121,22 +137,18 @@ export class Excerpt {
         shortB.push(y)
       }
     }
-    const changes = [...gaps, ...edited.map(([x, y]) => ({ fromA: x, toA: x + 1, isEdit: true, toB: y + 1 }))]
+    const changes = [...gaps, ...stops.map(([x, y]) => ({ fromA: x, toA: x + 1, stays: true, toB: y + 1 }))]
     changes.sort((x, y) => x.fromA - y.fromA || x.toB - y.toB)
     for (const change of [...changes, { fromA: a.length, toA: a.length, toB: b.length }]) {
       const [first, end] = [i + MARGIN, change.fromA - MARGIN]
       if (mayCut && end - first >= fewest && starts[end]! - starts[first]! >= MIN_CUT) {
         keepUpTo(first)
         const [from, to] = [origin + starts[first]!, origin + starts[end]!]
-        const outline = {
-          starts: starts.slice(first, end).map((start) => start - starts[first]!),
-          inner: inner.slice(first, end),
-        }
         const edges = `${lineAt(this.bytes, origin + starts[first - 1]!)}\n${lineAt(this.bytes, to)}`
-        this.cuts.set(keyOf(a[end]!), { from, to, nodes: a.slice(first, end), outline, edges })
+        this.cuts.set(keyOf(a[end]!), { from, to, nodes: a, outline, first, end, edges })
         ;[i, j] = [end, j + end - first]
       }
-      keepUpTo('isEdit' in change ? change.toA : change.fromA)
+      keepUpTo('stays' in change ? change.toA : change.fromA)
       while (i < change.toA) shortA.push(a[i++]!)
       while (j < change.toB) shortB.push(b[j++]!)
     }
@@ -145,7 +157,7 @@ export class Excerpt {
 
   private shortenPair(a: Node, b: Node, outline: Outline | undefined, origin: number): [Node, Node] {
     // A list of another kind, or one that starts at another number, changes in every item.
-    if (!outline || (isList(a) && markupKey(a) !== markupKey(b))) return [a, b]
+    if (!outline || this.wanted.has(a) || (isList(a) && markupKey(a) !== markupKey(b))) return [a, b]
     const count = this.cuts.size
     const [shortA, shortB] = this.shorten(a, a.children, b.children, outline, origin)
     if (this.cuts.size === count) return [a, b]
@@ -167,27 +179,26 @@ export class Excerpt {
       ;[doneA, doneB] = [to, at]
     }
     const lengthen = (children: readonly Node[], places: readonly BlockLine[], origin: number): Blocks => {
-      const [all, starts, inner]: [Node[], number[], (Outline | undefined)[]] = [[], [], []]
+      const [all, starts, inner]: [Node[][], number[][], (Outline | undefined)[][]] = [[], [], []]
       children.forEach((node, i) => {
         const [place, cut] = [places[i]!, this.cuts.get(keyOf(node))]
         const at = offsets[place.line]!
         if (cut && i > 0 && cut.edges === `${lineAt(fresh, offsets[places[i - 1]!.line]!)}\n${lineAt(fresh, at)}`) {
           spliceUpTo(cut.from, cut.to, at)
-          for (let n = 0; n < cut.nodes.length; n++) {
-            all.push(cut.nodes[n]!)
-            starts.push(at + shift - origin + cut.outline.starts[n]!)
-            inner.push(cut.outline.inner[n])
-          }
+          const moved = at + shift - origin - cut.outline.starts[cut.first]!
+          all.push(cut.nodes.slice(cut.first, cut.end))
+          starts.push(cut.outline.starts.slice(cut.first, cut.end).map((start) => start + moved))
+          inner.push(cut.outline.inner.slice(cut.first, cut.end))
           shift += cut.to - cut.from
           fitting++
         }
-        starts.push(at + shift - origin)
+        starts.push([at + shift - origin])
         const hasLines = node.childCount > 0 && place.children.length === node.childCount
         const below = hasLines ? lengthen(node.children, place.children, at + shift) : undefined
-        all.push(below ? this.lengthened(node, below.nodes) : node)
-        inner.push(below?.outline)
+        all.push([below ? this.lengthened(node, below.nodes) : node])
+        inner.push([below?.outline])
       })
-      return { nodes: all, outline: { starts, inner } }
+      return { nodes: joined(all), outline: { starts: joined(starts), inner: joined(inner) } }
     }
     const blocks = lengthen(nodes, lines, -this.section.from)
     spliceUpTo(this.section.to, this.section.to, fresh.length)

@@ -6,9 +6,9 @@ import { compareChildren } from '../../document/changes.ts'
 import { definitionsIn, labelsUsedIn, nameOf } from '../../document/definitions.ts'
 import { StetError } from '../../document/errors.ts'
 import { reconcile } from '../../document/matching.ts'
-import { createNode, mapChildren, typeOf, withChildren } from '../../document/node.ts'
+import { createNode, typeOf, withChildren } from '../../document/node.ts'
 import { isCell, isItem, isParagraph } from '../../document/schema/roles.ts'
-import { firstIndex, groupAdjacent } from '../../document/sequence.ts'
+import { firstIndex } from '../../document/sequence.ts'
 import { type Splice, splicedParts } from '../bytes.ts'
 import { conventionsOf, type MarkdownConventions } from './conventions.ts'
 import { Excerpt, type Section } from './excerpt.ts'
@@ -129,14 +129,15 @@ export class MarkdownSource {
     return this.joined
   }
 
-  private section(from: number, to: number, revised: readonly Node[] = []): Section {
+  private section(from: number, to: number, revised?: readonly Node[]): Section {
+    const nodes = this.doc.children.slice(from, to)
     const { starts, inner } = this.outline
     return {
       from: from === 0 ? textStart(this.bytes) : starts[from]!,
       to: starts[to] ?? this.bytes.length,
-      nodes: this.doc.children.slice(from, to),
+      nodes,
       outline: { starts: starts.slice(from, to), inner: inner.slice(from, to) },
-      revised,
+      revised: revised ?? nodes,
     }
   }
 
@@ -144,8 +145,8 @@ export class MarkdownSource {
     return { ...this.options, references: Object.create(references), isAtStart: index === 0 }
   }
 
-  private excerpt(from: number, to: number, revised: readonly Node[]): Excerpt {
-    return Excerpt.of(this.bytes, this.section(from, to, revised), this.parseOptions(this.references, from))
+  private excerpt(index: number, section: Section): Excerpt {
+    return Excerpt.of(this.bytes, section, this.parseOptions(this.references, index))
   }
 
   /** `index` is that of the excerpt's first block. */
@@ -162,25 +163,25 @@ export class MarkdownSource {
 
   sourcesOf(paths: readonly (readonly number[])[]): string[] {
     const blocks = paths.map((path) => blockAt(this.doc, path)!)
-    const [named, around] = [new Set(blocks.map(({ node }) => node)), new Set<Node>()]
-    for (const block of blocks) for (let { parent } = block; parent; parent = parent.parent) around.add(parent.node)
-    // An excerpt for removing these blocks has each of them in full.
-    const without = (node: Node): Node | Node[] =>
-      named.has(node) ? [] : around.has(node) ? mapChildren(node, without) : node
-    const sources = new Map<Node, string>()
+    const layouts = new Map<Node, Layout>()
     const note = (layout: Layout): void => {
-      if (named.has(layout.node))
-        sources.set(layout.node, reprefix(sourceOf(layout), layout.prefix, '').replace(LINE_END, '\n'))
+      layouts.set(layout.node, layout)
       layout.children.forEach(note)
     }
-    const indexes = [...new Set(paths.map(([index]) => index!))].sort((x, y) => x - y)
-    for (const run of groupAdjacent([...indexes.entries()], ([n, index], [m, first]) => index - first === n - m)) {
-      const [from, to] = [run[0]![1], run.at(-1)![1] + 1]
-      this.passage(from, this.excerpt(from, to, this.doc.children.slice(from, to).flatMap(without))).blocks.forEach(
+    const indexes = paths.map(([index]) => index!)
+    // Blocks that follow each other are parsed together.
+    for (let [first, n] = [0, 1]; n <= paths.length; n++) {
+      if (indexes[n] === indexes[n - 1] || indexes[n] === indexes[n - 1]! + 1) continue
+      const [from, wanted] = [indexes[first]!, blocks.slice(first, n)]
+      this.passage(from, this.excerpt(from, { ...this.section(from, indexes[n - 1]! + 1), wanted })).blocks.forEach(
         note,
       )
+      first = n
     }
-    return blocks.map(({ node }) => sources.get(node) ?? '')
+    return blocks.map(({ node }) => {
+      const layout = layouts.get(node)
+      return layout ? reprefix(sourceOf(layout), layout.prefix, '').replace(LINE_END, '\n') : ''
+    })
   }
 
   /** A top-level block as the file has it. */
@@ -216,11 +217,12 @@ export class MarkdownSource {
   revise(doc: Node): Revision {
     const regions = regionsOf(this.doc.children, doc.children)
     if (regions.length === 0) return { source: this, splices: [], warnings: [] }
-    const revised = ({ fromB, toB }: Region): Node[] => doc.children.slice(fromB, toB)
-    const excerpts = regions.map((region) => this.excerpt(region.fromA, region.toA, revised(region)))
-    const whole = (region: Region): Excerpt =>
-      Excerpt.whole(this.bytes, this.section(region.fromA, region.toA, revised(region)))
-    return this.reviseIn(doc, regions, excerpts) ?? this.reviseIn(doc, regions, regions.map(whole))!
+    const sections = regions.map(({ fromA, toA, fromB, toB }) =>
+      this.section(fromA, toA, doc.children.slice(fromB, toB)),
+    )
+    const excerpts = sections.map((section, n) => this.excerpt(regions[n]!.fromA, section))
+    const whole = (section: Section): Excerpt => Excerpt.whole(this.bytes, section)
+    return this.reviseIn(doc, regions, excerpts) ?? this.reviseIn(doc, regions, sections.map(whole))!
   }
 
   /** Undefined if the change reaches beyond the excerpts. */

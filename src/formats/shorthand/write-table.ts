@@ -36,14 +36,14 @@ export function pipeGrid(table: Block, options: WriteOptions): Grid | undefined 
 /** The line under the header. */
 export function ruleLine(grid: Grid, { schema }: WriteOptions): string {
   const alignOf = (column: number): unknown =>
-    schema.traits.pipeTables && attrsOf(grid.slots[0]![column]!.block.node).align
+    schema.traits.pipeTables && attrsOf(grid.slotsIn(0)[column]!.block.node).align
   return piped(Array.from({ length: grid.width }, (_, column) => DELIMITERS.get(alignOf(column)) ?? '---'))
 }
 
 export function gridLine(grid: Grid, row: number, options: WriteOptions): string {
   const { plain } = options
   const cells = Array.from({ length: grid.width }, (_, column) => {
-    const cell = grid.slots[row]![column]
+    const cell = grid.slotsIn(row)[column]
     if (!cell || cell.row < row || cell.column < column) return plain ? '' : cell!.row < row ? MERGED_UP : MERGED_LEFT
     const texts: string[] = []
     cell.block.node.descendants((node) => {
