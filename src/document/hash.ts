@@ -2,6 +2,7 @@
 import type { Mark, Node } from 'prosemirror-model'
 import { skipShared } from './changes.ts'
 import { type Attrs, cachedByNode, isContainer, isObject, isRun, marksOf, markupOf } from './node.ts'
+import { SOURCE_KEY } from './patch/patch.ts'
 
 function stirLow(lane: number, value: number): number {
   const product = Math.imul(lane ^ value, 0x9e3779b1)
@@ -84,7 +85,8 @@ function addMarkup(hasher: Hasher, item: Node | Mark): Hasher {
   const { type, attrs, extra } = markupOf(item)
   hasher.string(type)
   if (attrs) addAttrs(hasher, attrs)
-  if (extra) addValue(hasher, extra)
+  // The source that a patch brings along says how a block is written, and is no part of its content.
+  if (extra && !(SOURCE_KEY in extra)) addValue(hasher, extra)
   return hasher
 }
 
