@@ -98,14 +98,18 @@ export class Journal {
       // A journal is known by its beginning, which holds its first change's id.
       const beginning = readRange(fd, 0, Math.min(from, 60)).toString()
       if (beginning !== this.known.beginning || from < this.known.size || from === 0) {
-        const entries = this.reading(this.previous, (older) => this.parse(readFileSync(older))) ?? []
-        this.known = { beginning, size: 0, entries }
+        this.known = { beginning, size: 0, entries: this.previousEntries() }
       }
       const entries = this.known.entries.concat(this.parse(readRange(fd, this.known.size, from)))
       this.known = { beginning, size: from, entries }
       return isInPlace ? entries.concat(this.parse(readRange(fd, from, to))) : entries
     }
-    return this.reading(this.current, read) ?? []
+    // A journal that has just become the previous one has no successor yet.
+    return this.reading(this.current, read) ?? this.previousEntries()
+  }
+
+  private previousEntries(): Entry[] {
+    return this.reading(this.previous, (fd) => this.parse(readFileSync(fd))) ?? []
   }
 
   /** Drops what a writer left of a change that never landed. Gives the entries of one that did and is not confirmed. */
