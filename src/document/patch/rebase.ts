@@ -18,6 +18,7 @@ import {
 import { mapSpan, relocate } from '../quote.ts'
 import { AUTHOR_ATTRS } from '../schema/roles.ts'
 import type { DocumentSchema } from '../schema/schema.ts'
+import { firstIndex } from '../sequence.ts'
 import { readerText } from '../text.ts'
 import { type Located, locate } from './anchor.ts'
 import { diff } from './diff.ts'
@@ -60,6 +61,7 @@ function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
 
 class Rebaser {
   readonly moved: number[] = []
+  private readonly units = new Map<Node, Units>()
   private readonly work = new Map<number, Work>()
   private readonly leaving = new Set<number>()
   /** Blocks equal to one that the patch inserts beside them. That is a conflict, unless the patch also removes them. */
@@ -157,9 +159,14 @@ class Rebaser {
     this.leaving.add(keyOf(block.node))
   }
 
+  private unitsIn(node: Node): Units {
+    if (!this.units.has(node)) this.units.set(node, new Units(node.children))
+    return this.units.get(node)!
+  }
+
   private splice(a: InlineQuote, b: InlineQuote): void {
     const { block, unchanged, was: earlier } = this.find(a.block)
-    const [units, quoted] = [new Units(block.node.children), new Units(this.projector.inline(a.content))]
+    const [units, quoted] = [this.unitsIn(block.node), new Units(this.projector.inline(a.content))]
     const old = { from: a.offset, to: a.offset + quoted.text.length }
     const mapped = !unchanged && earlier ? mapSpan(unitsOf(earlier.children), units.text, old) : undefined
     const span = unchanged
@@ -171,9 +178,11 @@ class Rebaser {
     const { from, to } = span
     const { splices } = this.on(block)
     const nodes = this.projector.inline(b.content)
-    let fits = !splices.some(
-      (other) => (other.from < to && from < other.to) || (other.from === from && other.to === to),
-    )
+    // The splices are kept in order, so only the two beside this one can be in its way.
+    const index = firstIndex(splices.length, (n) => (splices[n]!.from - from || splices[n]!.to - to) > 0)
+    let fits = !splices
+      .slice(Math.max(0, index - 1), index + 1)
+      .some((other) => (other.from < to && from < other.to) || (other.from === from && other.to === to))
     if (!unchanged) {
       fits &&= from < to || !isTaken(units.text, from, unitsOf(nodes), a)
       eachKept(quoted, new Units(units.slice(from, to)), [], (was, is) => {
@@ -183,7 +192,7 @@ class Rebaser {
       })
     }
     if (!fits) throw conflict(a.block, 'has been changed where the quoted text is', block)
-    splices.push({ from, to, nodes })
+    splices.splice(index, 0, { from, to, nodes })
   }
 
   private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Block): void {
@@ -227,7 +236,7 @@ class Rebaser {
     const units = new Units(node.children)
     const parts: (readonly Node[])[] = []
     let offset = 0
-    for (const { from, to, nodes } of splices.sort((x, y) => x.from - y.from || x.to - y.to)) {
+    for (const { from, to, nodes } of splices) {
       parts.push(units.slice(offset, from), nodes)
       offset = to
     }
