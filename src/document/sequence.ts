@@ -13,6 +13,8 @@ type Token = string | number
 
 /** Myers' algorithm is quadratic in the edits. This many take a few milliseconds. */
 const MAX_EDITS = 300
+/** Two stretches of this length never need more edits than that. */
+const STRETCH = MAX_EDITS / 2
 
 /** By binary search, the first index that passes a test which all later ones pass too; or else `length`. */
 export function firstIndex(length: number, test: (index: number) => boolean): number {
@@ -101,6 +103,23 @@ function split(a: readonly Token[], b: readonly Token[], gap: Gap): Gap[] {
   return gapsBetween(gap, pairs)
 }
 
+/** Aligns a stretch at a time, for many small edits in text that repeats itself. It stops where the two have little in common. */
+function stepwise(a: readonly Token[], b: readonly Token[], whole: Gap): Gap[] {
+  const gaps: Gap[] = []
+  for (let rest = whole; rest.fromA < rest.toA || rest.fromB < rest.toB; rest = trim(a, b, rest)) {
+    const [toA, toB] = [Math.min(rest.toA, rest.fromA + STRETCH), Math.min(rest.toB, rest.fromB + STRETCH)]
+    const found = myers(a, b, { ...rest, toA, toB })!
+    if (toA === rest.toA && toB === rest.toB) return [...gaps, ...found]
+    // The end of a stretch is aligned with the wrong text, so only its first half counts.
+    const sure = found.filter((gap) => gap.toA - rest.fromA + gap.toB - rest.fromB <= STRETCH)
+    const changed = sure.reduce((sum, gap) => sum + gap.toA - gap.fromA + gap.toB - gap.fromB, 0)
+    if (sure.length === 0 || changed > STRETCH / 2) return [...gaps, rest]
+    gaps.push(...sure)
+    rest = { ...rest, fromA: sure.at(-1)!.toA, fromB: sure.at(-1)!.toB }
+  }
+  return gaps
+}
+
 /** Where `a` and `b` differ, in order. Exact for few edits; for many, a gap may be wider than it need be. */
 export function differences(a: readonly Token[], b: readonly Token[]): Gap[] {
   const refine = (whole: Gap, splitsLeft: number): Gap[] => {
@@ -109,8 +128,10 @@ export function differences(a: readonly Token[], b: readonly Token[]): Gap[] {
     if (sizeA + sizeB === 0) return []
     if (sizeA === 0 || sizeB === 0 || sizeA + sizeB === 2) return [gap]
     const exact = myers(a, b, gap)
-    if (exact || splitsLeft === 0) return exact ?? [gap]
-    return split(a, b, gap).flatMap((part) => refine(part, splitsLeft - 1))
+    if (exact) return exact
+    const parts = splitsLeft > 0 ? split(a, b, gap) : [gap]
+    const isSplit = parts.length > 1 || parts[0]!.toA - parts[0]!.fromA < sizeA
+    return isSplit ? parts.flatMap((part) => refine(part, splitsLeft - 1)) : stepwise(a, b, gap)
   }
   return refine({ fromA: 0, toA: a.length, fromB: 0, toB: b.length }, 2)
 }
