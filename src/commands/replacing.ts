@@ -2,6 +2,7 @@
 import type { Mark, Node } from 'prosemirror-model'
 import { quote } from '../document/errors.ts'
 import { asTyped, isMarkupBlock, type Match, matcherFor } from '../document/find.ts'
+import { asNewText } from '../document/new-text.ts'
 import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs } from '../document/node.ts'
 import { isCodeBlock, roleOf } from '../document/schema/roles.ts'
 import type { Gap } from '../document/sequence.ts'
@@ -119,7 +120,7 @@ class Replacer {
         from: match.from + gap.fromA,
         to: match.from + gap.toA,
         host: match.from + host,
-        insert: (marks) => this.nodes(replacement, gap, arriving, marks),
+        insert: (marks) => asNewText(this.nodes(replacement, gap, arriving, marks), this.textblock, draft.schema),
       }
     })
     for (const node of removed)

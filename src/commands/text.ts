@@ -4,6 +4,7 @@ import { type Block, childOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { type Match, matcherFor } from '../document/find.ts'
 import { Projector } from '../document/json.ts'
+import { asNewText } from '../document/new-text.ts'
 import {
   type Attrs,
   attrsOf,
@@ -128,7 +129,7 @@ export const insertText = defineCommand({
       isCodeBlock(block.node)
         ? literalText(draft, args.content!, [], true)
         : readInline(args.content!, readOptions(draft))
-    const nodes = json ? new Projector(draft.schema).inline(json) : read()
+    const nodes = asNewText(json ? new Projector(draft.schema).inline(json) : read(), block.node, draft.schema)
     if (nodes.length === 0) throw invalid('content', 'There is nothing to insert.')
     if (!match) {
       const { children } = block.node
@@ -145,7 +146,7 @@ export const insertText = defineCommand({
     const inherit = (node: Node): Node => {
       const isFree = (mark: Mark): boolean =>
         isCarrier(mark)
-          ? node.isText
+          ? node.isText && !node.marks.includes(mark)
           : !node.marks.some((own) => typeOf(own) === typeOf(mark) || draft.schema.excludes(typeOf(own), typeOf(mark)))
       return node.mark([...shared.filter(isFree), ...node.marks])
     }

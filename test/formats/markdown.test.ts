@@ -1,7 +1,7 @@
 /** The rows of docs/formats.md about Markdown files. */
 import { describe, expect, test } from 'vitest'
 import { markdownFile, renderGfm } from '../support/markdown.ts'
-import { agentIn, folderWith } from '../support/stet.ts'
+import { agentIn, folderWith, journalOf } from '../support/stet.ts'
 
 const replace = (find, text, more) => ({ op: 'text.replace', find, replace: text, ...more })
 const at = (find, command) => async (id) => ({ target: await id(find), ...command })
@@ -9,7 +9,7 @@ const append = (content) => ({ op: 'block.insert', content })
 
 async function edited(before, command, name = 'doc.md') {
   const { agent, text, folder } = markdownFile(before, {}, name)
-  const result = await agent.run(typeof command === 'function' ? await command(agent.id) : command)
+  const result = await agent.run(typeof command === 'function' ? await command(agent.id, agent) : command)
   const after = text()
   expect(await agent.nodes()).toEqual(await agentIn(folder, {}, name).nodes())
   await agent.run({ op: 'history.undo' })
@@ -169,6 +169,113 @@ describe('kept exactly', () => {
   })
 })
 
+describe('new text that needs an escape leaves its neighbours alone', () => {
+  const escaped = '\\_\\_init\\_\\_'
+  test.each([
+    'Use lists, see [[plan]].',
+    '![[map.png]] lists {{ page.my_var }} {% if a %}',
+    '# lists [[plan]] #tag_',
+    '> - [a lists {{ b }}](/u)',
+    '| lists [[a\\|b]] |\n|-|',
+    'a\n2. b lists',
+    '\u00a0lists\u00a0',
+    'lists [a](/u)[b](/u) **c<br>** [ref]\n\n[ref]: /r',
+    'http://a.b/c\\\nlists',
+  ])('%j', async (before) =>
+    expect((await edited(before, replace('lists', '__init__'))).after).toBe(before.replace('lists', escaped)),
+  )
+
+  const format = (find, mark) => ({ op: 'text.format', find, mark })
+  const insert = (find, content, position) => ({ op: 'text.insert', find, content, position })
+  test.each([
+    ['after a stray backtick', 'a ` b_ x [[c]]', replace('x', '`'), 'a ` b_ &#96; [[c]]'],
+    ['code after one', 'a ` x', format('x', 'code'), 'a ` ``x``'],
+    ['after an underscore that closes', '_a_ x', replace(' x', 's'), '_a_&#115;'],
+    ['before a wiki link', 'x [[a]]', replace('x ', 'Go!'), 'Go\\![[a]]'],
+    [
+      'in a wiki link and beside it',
+      'x [[x]]',
+      replace('x', '*a*', { all: true, in: ['prose', 'code'] }),
+      '\\*a\\* [[*a*]]',
+    ],
+    ['at the end of a line', 'We sow\nand rest', replace('sow', 'sow early'), 'We sow early\nand rest'],
+    ['inserted there', 'We sow\nand rest', insert('sow', ' early'), 'We sow early\nand rest'],
+    ['inserted after it', 'We sow\nand rest', insert('and', 'early ', 'before'), 'We sow\nearly and rest'],
+    ['after an entity in its word', 'caf&eacute; x', insert('café', 's'), 'caf&eacute;s x'],
+    ['two hyphens after a bullet', '- x\n- &copy;', replace('x', '--'), '- \\--\n- &copy;'],
+    ['a link in emphasis', '_x_', { op: 'link.set', find: 'x', href: '/u' }, '_[x](/u)_'],
+    ['an address with a space', "[a](/u 't')", { op: 'link.set', from: '/u', href: '/v w' }, "[a](</v w> 't')"],
+    ['an address with an escape', 'x', insert('x', ' http://a.b&#10;c'), 'x http\\://a.b&#10;c'],
+  ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
+
+  test('an address before an escape that only MDX needs', async () =>
+    expect((await edited('x', replace('x', 'http://a.b<b'), 'doc.mdx')).after).toBe('http\\://a.b\\<b'))
+
+  test.each(['big boat', '*a*', ''])('a thousand times %j in one paragraph that repeats itself', async (text) => {
+    const before = 'The ferry\nleaves &copy; _a_ [[b]] at 2 * 3. '.repeat(1000).trim()
+    const [find, written] = [text ? 'ferry' : 'The ', text.replaceAll('*', '\\*')]
+    expect((await edited(before, replace(find, text, { all: true }))).after).toBe(before.replaceAll(find, written))
+  })
+})
+
+describe('the least that must change outside the words', () => {
+  test.each([
+    ['old text that now begins a line', 'x # y [[a]] b_', replace('x ', ''), '\\# y [[a]] b_'],
+    ['a delimiter that the word had kept from working', '_a_x b* [[c]]', replace('x', '!'), '\\_a_! b* [[c]]'],
+    ['a mark before a new link', 'Go!x a_', { op: 'link.set', find: 'x', href: '/u' }, 'Go\\![x](/u) a_'],
+    ['an underscore that no longer closes', '_a_x_', { op: 'link.set', find: 'x', href: '/u' }, '*a_[x](/u)*'],
+    ['the same mark beside it', '**a**x', { op: 'text.format', find: 'x', mark: 'bold' }, '**ax**'],
+    ['a space at the edge of emphasis', '**a x**b', replace('x', ''), '**a** b'],
+    ['a space at the edge of a line', 'x a', replace('x', ''), 'a'],
+    ['a link in a link', '[a x](/u)', { op: 'link.set', find: 'x', href: '/v' }, '[a ](/u)[x](/v)'],
+    ['uneven indentation around a removal', '- a\n - b\n  - c', at('b', { op: 'block.delete' }), '- a\n- c'],
+    ['a wrap in the old words', 'a b\nc d', replace('b c', 'x'), 'a\nx d'],
+    ['backticks around a backtick', '`a x`', replace('x', '`'), '`` a ` ``'],
+    ['the first pipe of a row', 'a|b\n-|-\nx|c', replace('x', '# y'), 'a|b\n-|-\n| # y|c'],
+    ['a title after a definition', '[d]: /d\nx', replace('x', '"t"'), '[d]: /d\n\n"t"'],
+    [
+      'uneven indentation that a move would nest',
+      '- a &copy;\n - b\n  - c\n   - _d_ \\!\n',
+      async (id) => ({ op: 'block.move', target: await id('b'), to: await id('c') }),
+      '- a &copy;\n- c\n- b\n- _d_ \\!\n',
+    ],
+  ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
+})
+
+describe('a long list or table', () => {
+  const lines = (count, line) => Array.from({ length: count }, (_, i) => `${line(i + 1)}\n`).join('')
+  const move = (from, to) => async (id) => ({ op: 'block.move', target: await id(from), to: await id(to) })
+  const numbered = lines(300, (n) => `${n}. item ${n};`)
+
+  test('is changed by splices of only the items concerned', async () => {
+    const { agent, folder } = markdownFile(lines(300, (n) => `- item ${n};`))
+    await agent.run(await move('item 5;', 'item 250;')(agent.id))
+    const sizes = journalOf(folder, 'doc.md')[0].splices.map(({ removed, inserted }) => (removed + inserted).length)
+    expect(Math.max(...sizes)).toBeLessThan(50)
+  })
+
+  test('a short move renumbers what it passes, and a long one nothing', async () => {
+    const near = numbered.replace('item 150;\n151. item 151;', 'item 151;\n151. item 150;')
+    expect((await edited(numbered, move('item 150;', 'item 151;'))).after).toBe(near)
+    const far = numbered.replace('\n5. item 5;', '').replace('item 250;', '$&\n5. item 5;')
+    expect((await edited(numbered, move('item 5;', 'item 250;'))).after).toBe(far)
+  })
+
+  test('a change that reaches every item is made in every item', async () => {
+    const before = `9. x\n${lines(60, (n) => `   - item ${n}`)}`
+    const command = async (_, agent) => {
+      const [list] = (await agent.read({ format: 'json' })).blocks
+      return { op: 'block.set', target: list.id, attrs: { start: 10 } }
+    }
+    expect((await edited(before, command)).after).toBe(before.replace('9.', '10.').replaceAll('   -', '    -'))
+  })
+
+  test('items of uneven indentation stay apart', async () => {
+    const before = `- a\n- b\n${lines(30, (n) => ` - item ${n}`)}${lines(30, (n) => `  - other ${n}`)}  - x\n`
+    expect((await edited(before, replace('x', 'y'))).after).toBe(before.replace('x', 'y'))
+  })
+})
+
 describe("new blocks follow the file's habits", () => {
   test.each([
     ['bullets', '+   a\n\nx\n', '- b\n- c', '+   b\n+   c'],
@@ -246,6 +353,7 @@ describe('refused', () => {
       at('a', { op: 'table.setCell', column: 'h', content: 'b\n\n- c' }),
       'cannot hold',
     ],
+    ['a mark on part of a wiki link', '[[my plan]]', { op: 'text.format', find: 'plan', mark: 'bold' }, 'all of it'],
     ['an empty paragraph', 'a', append('::paragraph'), 'empty paragraph'],
     ['U+0000', 'a', replace('a', '\0'), 'U+0000'],
     ['front matter further down', 'a', append('---\nx: 1\n---'), 'frontMatter'],
@@ -299,6 +407,17 @@ test('an undo after other edits keeps those, and brings blocks back as they were
   await agent.run({ op: 'history.undo' })
   expect(text()).toBe(source.replace('\nc\n', '\nd\n'))
 })
+
+test('a removal that was undone can be redone', async () => {
+  const { agent, text } = markdownFile('a\n\nb\n')
+  await agent.run({ op: 'block.delete', target: await agent.id('b') })
+  await agent.run({ op: 'history.undo' })
+  await agent.run({ op: 'history.redo' })
+  expect(text()).toBe('a\n')
+})
+
+test('the undo of a change that fills the journal restores every byte', () =>
+  edited('&copy; a\n', [replace('©', 'x'), append(`\`\`\`\n${'-'.repeat(3_000_000)}\n\`\`\``)]))
 
 test('an accepted suggestion is written as the edit would have been', async () => {
   const content = '> [!tip] Remember\n> Back up\n\n1. a\n\n2. b'

@@ -36,17 +36,17 @@ export class Units {
     return overlapping(this.children, { from: offset, to: offset + 1 })[0]
   }
 
-  /** Words run across changes of formatting. An inline node is one word, compared by `tokenOf`. */
-  words(tokenOf: (node: Node) => string): Word[] {
+  /** Words run across changes of formatting. An inline node, or what `isOneWord` picks, is compared by `tokenOf`. */
+  words(tokenOf: (node: Node) => string, isOneWord = (node: Node): boolean => !node.isText): Word[] {
     const words: Word[] = []
     const addText = (from: number, to?: number): void => {
       for (const word of sizedWords(this.text.slice(from, to))) words.push(word)
     }
     let offset = 0
     for (const { node, from, to } of this.children) {
-      if (node.isText) continue
+      if (!isOneWord(node)) continue
       addText(offset, from)
-      words.push({ token: `\ufffc${tokenOf(node)}`, size: 1 })
+      words.push({ token: `\ufffc${tokenOf(node)}`, size: to - from })
       offset = to
     }
     addText(offset)

@@ -26,7 +26,9 @@ export interface FileSyntax {
 
 const dialectOf = (state: { env: object }): FileSyntax => state.env as FileSyntax
 
-export const { normalizeReference, unescapeAll } = new MarkdownIt('zero').utils
+const { utils, helpers } = new MarkdownIt('zero')
+export const { normalizeReference, unescapeAll } = utils
+export const linkDestination = helpers.parseLinkDestination
 
 export function lineAt(state: StateBlock, line: number): string {
   if (state.sCount[line]! - state.blkIndent >= 4) return ''
@@ -179,11 +181,12 @@ const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
 export const INLINE_MATH = /(?<!(?<!\\)\$)\$(?!\s)([^$`\n]*[^$`\s\\])\$(?![\d$])/y
 
 /** Wiki links, formulas on display, template tags, and the kind of a callout that has a title. */
-const verbatim = simpleRule(
-  /!?\[\[[^[\]\n]+\]\](?![([\]])|\$\$[^$`]+\$\$|\{\{[^{}\n`]*\}\}|\{%[^{}\n`]*%\}|^\[!\w+\](?![([])/y,
-  'verbatim',
-  (match) => match[0],
-)
+const VERBATIM = /!?\[\[[^[\]\n]+\]\](?![([\]])|\$\$[^$`]+\$\$|\{\{[^{}\n`]*\}\}|\{%[^{}\n`]*%\}|^\[!\w+\](?![([])/y
+const verbatim = simpleRule(VERBATIM, 'verbatim', (match) => match[0])
+
+/** Whether all of this text is kept as written: it is one or more of those. */
+export const isKeptAsWritten = (text: string): boolean => text.replace(new RegExp(VERBATIM, 'gy'), '') === ''
+
 const expression = simpleRule(/\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}/y, 'html_inline', (match, state) =>
   dialectOf(state).isMdx ? match[0] : undefined,
 )

@@ -1,10 +1,11 @@
 /** New inline content as runs, each with the source that it had if it was there before. */
 import type { Mark, Node } from 'prosemirror-model'
+import { isNewText } from '../../document/new-text.ts'
 import { createText, marksOf, sameMarks, typeOf } from '../../document/node.ts'
 import { Units } from '../../document/patch/inline.ts'
 import { roleOf } from '../../document/schema/roles.ts'
 import { overlapping, type Span } from '../../document/text.ts'
-import { wordDifferences } from '../../document/words.ts'
+import { narrow, wordDifferences } from '../../document/words.ts'
 import { markupKey } from './meaning.ts'
 import type { Delimited, Piece } from './pieces.ts'
 import { WRAP } from './read-inline.ts'
@@ -110,7 +111,13 @@ function compare(content: readonly Node[], original: Original): Comparison {
     offset += piece.size
     return { ...piece, from: offset - piece.size, to: offset }
   })
-  return { a, b, pieces, gaps: wordDifferences(a.words(markupKey), b.words(markupKey)) }
+  const isOpaque = (node: Node): boolean => !node.isText || isNewText(node)
+  // What a command wrote continues nothing that was there, even if it has the same letters.
+  const words = b.words((node) => (node.isText ? '' : markupKey(node)), isOpaque)
+  const comparable = content.map((node) => (isOpaque(node) ? '\0'.repeat(node.text?.length ?? 1) : node.text)).join('')
+  // Markup can stand inside a word, so the letters that stay at its ends are left alone.
+  const gaps = wordDifferences(a.words(markupKey), words).map((gap) => narrow(a.text, comparable, gap))
+  return { a, b, pieces, gaps }
 }
 
 const WORDS = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N} ]*[\p{L}\p{M}\p{N}])?$/u
@@ -119,13 +126,11 @@ const WORDS = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N} ]*[\p{L}\p{M}\p{N}])?$/u
 export function splicedWords(content: readonly Node[], original: Original): string | undefined {
   const { a, b, pieces, gaps } = compare(content, original)
   let [text, done] = ['', 0]
-  for (let { fromA, toA, fromB, toB } of gaps) {
-    const words = b.text.slice(fromB, toB)
-    if (!WORDS.test(words) || !WORDS.test(a.text.slice(fromA, toA)) || words.includes('www')) return undefined
-    // Markup can stand inside a word, so the letters that stay at its ends are left alone.
-    const canNarrow = (): boolean => toA - fromA > 1 && toB - fromB > 1
-    while (canNarrow() && a.text[fromA] === b.text[fromB]) [fromA, fromB] = [fromA + 1, fromB + 1]
-    while (canNarrow() && a.text[toA - 1] === b.text[toB - 1]) [toA, toB] = [toA - 1, toB - 1]
+  for (const gap of gaps) {
+    const [was, is] = [a.text.slice(gap.fromA, gap.toA), b.text.slice(gap.fromB, gap.toB)]
+    if (!WORDS.test(was) || !WORDS.test(is) || is.includes('www')) return undefined
+    const inner = narrow(a.text, b.text, gap)
+    const { fromA, toA, fromB, toB } = inner.fromA < inner.toA && inner.fromB < inner.toB ? inner : gap
     const replaced = overlapping(pieces, { from: fromA, to: toA })
     const shift = replaced[0]!.start - replaced[0]!.from
     if (!replaced.every((piece) => piece.isPlain && piece.start - piece.from === shift)) return undefined
@@ -170,6 +175,8 @@ export function runsOf(content: readonly Node[], original: Original | undefined)
   }
   return dropStraySpaces(runs)
 }
+
+export const isVerbatim = (mark: Mark): boolean => typeOf(mark) === 'verbatim'
 
 export const isLiteralMark = (mark: Mark): boolean => ['code', 'html', 'verbatim'].includes(typeOf(mark))
 const isLiteral = (marks: readonly Mark[]): boolean => marks.some(isLiteralMark)

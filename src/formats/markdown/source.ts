@@ -20,7 +20,7 @@ import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { referencesOf } from './references.ts'
 import type { Definitions } from './rules.ts'
-import { MarkdownWriter } from './write.ts'
+import { type KeptSource, MarkdownWriter } from './write.ts'
 
 export interface SourceOptions {
   readonly isMdx: boolean
@@ -233,14 +233,15 @@ export class MarkdownSource {
       passage: this.passage(region.fromA, excerpts[n]),
     }))
     const references = this.referencesFor(doc, excerpts)
-    const write = (keepsDetails: boolean): Revision | undefined => this.rewrite(laidOut, references, keepsDetails)
-    try {
-      return write(true)
-    } catch (error) {
-      if (!(error instanceof StetError)) throw error
-      // What a block kept of its source may not suit its new content, so the changed blocks are written afresh.
-      return write(false)
+    // What a block kept of its source may not suit its new content, so each further try keeps less.
+    for (const kept of ['all', 'prose'] as const) {
+      try {
+        return this.rewrite(laidOut, references, kept)
+      } catch (error) {
+        if (!(error instanceof StetError)) throw error
+      }
     }
+    return this.rewrite(laidOut, references, 'neighbours')
   }
 
   /** The same object, unless the change touches a link definition. */
@@ -254,11 +255,7 @@ export class MarkdownSource {
     return referencesOf(doc)
   }
 
-  private rewrite(
-    regions: readonly LaidOutRegion[],
-    references: Definitions,
-    keepsDetails: boolean,
-  ): Revision | undefined {
+  private rewrite(regions: readonly LaidOutRegion[], references: Definitions, kept: KeptSource): Revision | undefined {
     const options = {
       ...this.parseOptions(references, 1),
       conventions: this.conventions(),
@@ -267,7 +264,7 @@ export class MarkdownSource {
     const writer = new MarkdownWriter(
       regions.map(({ passage }) => passage),
       options,
-      keepsDetails,
+      kept,
     )
     const [splices, children, starts]: [Splice[], Node[], number[]] = [[], [], []]
     const inner: (Outline | undefined)[] = []

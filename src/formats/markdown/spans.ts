@@ -46,6 +46,9 @@ function itemOf(run: Run): MarkedRun {
   return { run, marks }
 }
 
+const isOldLink = ({ mark, key, original }: UnopenedMark): boolean =>
+  typeOf(mark) === 'link' && !!original && markupKey(original.mark) === key
+
 /** Where a mark that is open at `from` ends. Two of a kind that the source has side by side stay two. */
 function reachOf(items: readonly MarkedRun[], from: number, first: UnopenedMark): number {
   let [to, previous] = [from + 1, first]
@@ -53,7 +56,8 @@ function reachOf(items: readonly MarkedRun[], from: number, first: UnopenedMark)
     const { run, marks } = items[to]!
     const next = marks.find(({ key }) => key === first.key)
     if (!next || (isLiteralMark(first.mark) && marks.length > 1)) break
-    if (next.original !== previous.original && !run.isTouched && !items[to - 1]!.run.isTouched) break
+    const areOldLinks = [previous, next].every(isOldLink)
+    if (next.original !== previous.original && (areOldLinks || !(run.isTouched || items[to - 1]!.run.isTouched))) break
     previous = next
   }
   return to
@@ -62,8 +66,11 @@ function reachOf(items: readonly MarkedRun[], from: number, first: UnopenedMark)
 const isBlank = ({ run }: MarkedRun): boolean =>
   run.isWrap === true || isBreak(run) || ((run.source ?? run.node.text)?.trim() === '' && run.node.isText)
 
-/** Emphasis cannot begin or end with a space, so those stand outside it. */
-function peel(items: readonly MarkedRun[]): [MarkedRun[], MarkedRun[], MarkedRun[]] {
+/** Emphasis cannot begin or end with a space, so those stand outside it, unless that end `stays`. */
+function peel(
+  items: readonly MarkedRun[],
+  stays: readonly [boolean, boolean],
+): [MarkedRun[], MarkedRun[], MarkedRun[]] {
   const isPeelable = (item: MarkedRun): boolean => item.marks.every(({ mark }) => isEmphasis(mark))
   const cut = items.flatMap((item) => {
     const { run, marks } = item
@@ -76,8 +83,10 @@ function peel(items: readonly MarkedRun[]): [MarkedRun[], MarkedRun[], MarkedRun
     }))
   })
   const isContent = (item: MarkedRun): boolean => !isBlank(item) || !isPeelable(item)
-  const [from, to] = [cut.findIndex(isContent), cut.findLastIndex(isContent) + 1]
-  return from < 0 ? [cut, [], []] : [cut.slice(0, from), cut.slice(from, to), cut.slice(to)]
+  if (!cut.some(isContent) && stays.includes(false)) return [cut, [], []]
+  const from = stays[0] ? 0 : cut.findIndex(isContent)
+  const to = stays[1] ? cut.length : cut.findLastIndex(isContent) + 1
+  return [cut.slice(0, from), cut.slice(from, to), cut.slice(to)]
 }
 
 function group(items: readonly MarkedRun[], into: Inline[] = []): Inline[] {
@@ -88,8 +97,11 @@ function group(items: readonly MarkedRun[], into: Inline[] = []): Inline[] {
       from++
       continue
     }
-    // Nothing can be inside code, so it comes last. Otherwise the mark that reaches furthest is outermost.
-    const outer = marks.filter(({ mark }) => !isLiteralMark(mark))
+    // Nothing can be inside code, so it comes last. Otherwise the mark that reaches furthest is outermost,
+    // and of two that reach as far, one that was there, so that its delimiters stay where they are.
+    const outer = marks
+      .filter(({ mark }) => !isLiteralMark(mark))
+      .sort((a, b) => Number(!a.original) - Number(!b.original))
     const reaches = (outer.length > 0 ? outer : marks).map((pending) => ({
       pending,
       to: reachOf(items, from, pending),
@@ -107,8 +119,12 @@ function group(items: readonly MarkedRun[], into: Inline[] = []): Inline[] {
     )
     const isTouched =
       inside.some((item) => item.run.isTouched) || !!items[from - 1]?.run.isTouched || !!items[to]?.run.isTouched
-    const [lead, core, trail] = isEmphasis(mark) ? peel(inside) : [[], inside, []]
     const original = taken.find((pending) => pending.original)?.original
+    // The source can have a break at an end, which stays there for as long as that is the end.
+    const isOldEnd = ({ run }: MarkedRun, outside: MarkedRun | undefined): boolean =>
+      !!original && isBreak(run) && !run.isTouched && !outside?.run.around.includes(original)
+    const stays = [isOldEnd(inside[0]!, items[from - 1]), isOldEnd(inside.at(-1)!, items[to])] as const
+    const [lead, core, trail] = isEmphasis(mark) ? peel(inside, stays) : [[], inside, []]
     for (const item of lead) into.push(item.run)
     if (core.length > 0) into.push({ mark, original, content: group(core), isTouched })
     for (const item of trail) into.push(item.run)

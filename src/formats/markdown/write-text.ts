@@ -1,19 +1,22 @@
 /** Blocks that hold text, as Markdown. Each is read back before it is used. */
 
 import type { Node } from 'prosemirror-model'
-import { clip } from '../../document/errors.ts'
-import { attrsOf, typeOf } from '../../document/node.ts'
-import { differences } from '../../document/sequence.ts'
+import { clip, quote } from '../../document/errors.ts'
+import { attrsOf, sameMarks, typeOf } from '../../document/node.ts'
+import { unitsOf } from '../../document/patch/inline.ts'
+import { differences, groupAdjacent } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
 import { fenceFor } from '../shorthand/escape.ts'
 import type { MarkdownConventions } from './conventions.ts'
 import { type Layout, sourceOf } from './layout.ts'
+import { leastChange } from './least-change.ts'
 import { asQuotedItem, hasLazyLine, LINE_END, reprefix } from './lines.ts'
 import { cannotHold, markupKey, meaningOf } from './meaning.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { WRAP } from './read-inline.ts'
-import { type Original, runsOf, splicedWords } from './runs.ts'
+import { isKeptAsWritten } from './rules.ts'
+import { isVerbatim, type Original, runsOf, splicedWords } from './runs.ts'
 import { type Candidate, candidatesFor, type InlineContext } from './write-inline.ts'
 
 export interface FileWriteOptions extends ParseOptions {
@@ -28,8 +31,8 @@ interface Frame extends Pick<InlineContext, 'newLine' | 'isCell'> {
   readBack(block: string): Node | undefined
 }
 
-/** A task's box, or an alert's kind. */
-const LEAD_SYNTAX = /^\[(?:[ xX]\](?:\s|$)|!\w+\][ \t]*(?:[\r\n]|$))/
+/** A task's box, an alert's kind, or what makes a rule with the bullet before it. */
+const LEAD_SYNTAX = /^\[(?:[ xX]\](?:\s|$)|!\w+\][ \t]*(?:[\r\n]|$))|^([-*])[ \t]*\1[ \t]*(?:[\r\n]|$)/
 
 /** A line that makes a heading or a table of the line before it. */
 const UNDERLINE = /^(?:=+|[|:-][|: \t-]*)[ \t]*(?:[\r\n]|$)/
@@ -39,6 +42,16 @@ export type Lead = 'marker' | 'alert'
 
 const onlyChild = (node: Node | undefined): Node | undefined => (node?.childCount === 1 ? node.child(0) : undefined)
 const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.markup)
+
+/** A delimiter inside a wiki link or a template tag would either be part of it, or need an escape that ends it. */
+function assertWholeLiterals({ children }: Node): void {
+  const isLiteral = (node: Node): boolean => node.isText && node.marks.some(isVerbatim)
+  for (const nodes of groupAdjacent(children, (node, first) => isLiteral(node) && isLiteral(first))) {
+    const parts = groupAdjacent(nodes, sameMarks).map(unitsOf)
+    if (parts.length > 1 && isKeptAsWritten(parts.join('')) && !parts.every(isKeptAsWritten))
+      throw cannotHold(`formatting on a part of ${quote(parts.join(''))}, only on all of it`)
+  }
+}
 
 export class TextWriter {
   readonly tidied = new Map<Node, readonly Node[]>()
@@ -118,6 +131,7 @@ export class TextWriter {
   }
 
   private inline(node: Node, original: Original | undefined, frame: Frame): string {
+    assertWholeLiterals(node)
     const { conventions, keepsLayout = false } = this.options
     const readsBack = ({ text, meant }: Candidate, isExact: boolean): boolean => {
       const found = frame.readBack(frame.wrap(text))
@@ -136,8 +150,11 @@ export class TextWriter {
       return frame.wrap('')
     }
     for (const isExact of keepsLayout ? [true, false] : [false]) {
-      for (const candidate of candidatesFor(runs, { ...frame, conventions, dialect: this.options }))
-        if (readsBack(candidate, isExact)) return frame.wrap(candidate.text)
+      for (const candidate of candidatesFor(runs, { ...frame, conventions, dialect: this.options })) {
+        const { text, meant, plainer } = candidate
+        const holds = (other: string): boolean => readsBack({ text: other, meant }, isExact)
+        if (holds(text)) return frame.wrap(plainer === undefined ? text : leastChange(plainer, text, holds))
+      }
     }
     const text = readerText(node)
     const cause = text.includes('\0') ? 'the character U+0000' : 'this text with this formatting'

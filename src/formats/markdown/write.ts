@@ -5,7 +5,7 @@
 import type { Node } from 'prosemirror-model'
 import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
-import { isCodeBlock, isList } from '../../document/schema/roles.ts'
+import { isCodeBlock, isItem, isList } from '../../document/schema/roles.ts'
 import { linkTarget } from '../shorthand/escape.ts'
 import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './layout.ts'
 import { continuation, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
@@ -34,17 +34,19 @@ const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
 /** Blocks that can continue after an empty line, and so could swallow the next one. */
 const mayGoOn = (node: Node): boolean => isList(node) || isCodeBlock(node) || typeOf(node) === 'footnoteDefinition'
 
+/** What keeps its source: everything, or all but the indentation of lists and code, or only unchanged top-level blocks. */
+export type KeptSource = 'all' | 'prose' | 'neighbours'
+
 export class MarkdownWriter implements Intent {
   readonly separated = new Set<number>()
   readonly tidied: Intent['tidied']
   private readonly origins = new Map<number, Layout>()
   private readonly text: TextWriter
 
-  /** With `keepsDetails` off, only whole blocks that are unchanged keep their source. */
   constructor(
     passages: readonly Passage[],
     private readonly options: FileWriteOptions,
-    private readonly keepsDetails = true,
+    private readonly kept: KeptSource,
   ) {
     const note = (layout: Layout): void => {
       this.origins.set(keyOf(layout.node), layout)
@@ -61,7 +63,8 @@ export class MarkdownWriter implements Intent {
 
   private readonly originOf = (node: Node): Layout | undefined => {
     const origin = this.origins.get(keyOf(node))
-    return this.keepsDetails || (origin?.node === node && !origin.parent) ? origin : undefined
+    const isKept = this.kept === 'all' || (this.kept === 'prose' && !mayGoOn(node) && !isItem(node))
+    return isKept || (origin?.node === node && !origin.parent) ? origin : undefined
   }
 
   private newLine(prefix: string, isLoose = false): string {
@@ -127,7 +130,7 @@ export class MarkdownWriter implements Intent {
     const isFollowed = index < siblings.length - 1
     const gainsFollower = old && isFollowed && isOpenFence(old)
     if (old?.node === node && !gainsFollower) return reprefix(sourceOf(old), old.prefix, prefix)
-    const given = !origin && this.keepsDetails && this.givenSource(node)
+    const given = !origin && this.kept === 'all' && this.givenSource(node)
     if (given) return reprefix(given.replaceAll('\n', this.options.conventions.lineEnd), '', prefix)
     if (isList(node)) {
       const next = siblings[index + 1] && this.originOf(siblings[index + 1]!)?.children[0]?.marker?.symbol

@@ -52,13 +52,12 @@ export function escapeText(text: string, { escapeDollars, inBrackets, escapeTemp
 /** Keeps the end of escaped text from turning a link that follows it into an image or a directive. */
 export const escapeBeforeLink = (text: string): string => text.replace(/!$|:(?=[A-Za-z][\w-]*$)/, '\\$&')
 
+/** The character that would make a line begin a block. */
+export const BLOCK_START =
+  /^(?:#(?=#{0,5}(?:\s|$))|[>|]|[-+](?=[-\s|:]|$)|=(?==*\s*$)|:(?=[:-]))|(?<=^\d{1,9})[.)](?=\s|$)/
+
 /** Keeps a finished line of inline Markdown from losing its outer spaces or beginning a block. */
-export function escapeLine(line: string): string {
-  return line
-    .replace(/^\s|\s$/g, entity)
-    .replace(/^(?:#{1,6}(?=\s|$)|[>|]|[-+](?=[-\s|:]|$)|=(?==*\s*$)|:(?=[:-]))/, '\\$&')
-    .replace(/^(\d{1,9})([.)])(?=\s|$)/, '$1\\$2')
-}
+export const escapeLine = (line: string): string => line.replace(/^\s|\s$/g, entity).replace(BLOCK_START, '\\$&')
 
 /** A link's address and title as they stand between parentheses, on one line whatever they hold. */
 export function linkTarget(address: string, title: unknown): string {
