@@ -1,6 +1,18 @@
+import { readFileSync } from 'node:fs'
+import { extname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { blocksOf, corpusMarkdown, EXAMPLES, MARKDOWN_FILES, markdownFile, renderGfm } from '../support/markdown.ts'
-import { lacksCorpus } from '../support/stet.ts'
+import { diceFor, seeded } from '../support/arbitraries.ts'
+import {
+  ALL_MARKDOWN_FILES,
+  blocksOf,
+  corpusMarkdown,
+  EXAMPLES,
+  MARKDOWN_FILES,
+  markdownFile,
+  renderGfm,
+} from '../support/markdown.ts'
+import { CORPUS, lacksCorpus } from '../support/stet.ts'
+import { checkEdit, EDITS, wordsIn } from './differential.ts'
 import { refusalOnly } from './refusals.ts'
 
 const topBlocks = async (agent) => (await agent.read({ format: 'json', limit: 4_000_000 })).blocks
@@ -44,7 +56,6 @@ async function replacesWords(source, count) {
     expect(withoutLabels(restored), word).toBe(withoutLabels(source))
     expect(renderGfm(restored)).toBe(renderGfm(source))
   }
-  return words.length
 }
 
 const isSeparator = (block) => block === '{"type":"html","value":"<!-- -->"}'
@@ -82,14 +93,38 @@ async function insertsAndDeletes(source, count, position = 'after') {
 describe.skipIf(lacksCorpus)('the corpus', () => {
   test('has its files and examples', () => expect([MARKDOWN_FILES.length, EXAMPLES.length]).toEqual([14, 680]))
 
-  describe.each(MARKDOWN_FILES)('%s', (name) => {
-    const source = corpusMarkdown(name)
-    const isLong = source.length > 100_000
-    test('a read and a write-back change no byte', () => writesBackUnchanged(source))
-    test('replacing one word changes only that word', async () =>
-      expect(await replacesWords(source, isLong ? 5 : 25)).toBeGreaterThan(0))
-    test('inserting or deleting a block leaves the others as they were', () =>
-      insertsAndDeletes(source, isLong ? 1 : 4))
+  test.each(MARKDOWN_FILES)('a read and a write-back change no byte of %s', (name) =>
+    writesBackUnchanged(corpusMarkdown(name)),
+  )
+
+  describe('edits change only what was asked, and mean the same to another parser', () => {
+    const landed = new Map(Object.keys(EDITS).map((name) => [name, 0]))
+    let [files, refused] = [0, 0]
+
+    test.each(ALL_MARKDOWN_FILES.map((path, index) => [path, index]))('%s', async (path, index) => {
+      const [source, dice] = [readFileSync(join(CORPUS, path), 'utf8'), diceFor(index)]
+      const file = markdownFile(source, {}, `doc${extname(path)}`)
+      const words = await wordsIn(source, file.agent)
+      for (let round = 0; round < seeded(1).numRuns; round++) {
+        // Awkward text in every file, and then the edits that have had the fewest turns.
+        const rarest = [...landed.keys()].sort((a, b) => landed.get(a) - landed.get(b))
+        let left = 3
+        for (const name of ['awkward text', ...rarest]) {
+          const hasLanded = left > 0 ? await checkEdit(file, words, name, dice) : undefined
+          if (hasLanded) landed.set(name, landed.get(name) + 1)
+          if (hasLanded === false) refused++
+          if (hasLanded !== undefined) left--
+        }
+        if (round === 0 && left < 3) files++
+      }
+    })
+
+    test('and enough of each kind landed', () => {
+      const total = [...landed.values()].reduce((sum, count) => sum + count)
+      expect([...landed].filter(([, count]) => count < 3)).toEqual([])
+      expect(files).toBeGreaterThan(ALL_MARKDOWN_FILES.length * 0.8)
+      expect(refused).toBeLessThan(total / 20)
+    })
   })
 
   describe.each(EXAMPLES)('example $example', ({ markdown, example }) => {

@@ -223,7 +223,7 @@ describe('the least that must change outside the words', () => {
     ['old text that now begins a line', 'x # y [[a]] b_', replace('x ', ''), '\\# y [[a]] b_'],
     ['a delimiter that the word had kept from working', '_a_x b* [[c]]', replace('x', '!'), '\\_a_! b* [[c]]'],
     ['a mark before a new link', 'Go!x a_', { op: 'link.set', find: 'x', href: '/u' }, 'Go\\![x](/u) a_'],
-    ['an underscore that no longer closes', '_a_x_', { op: 'link.set', find: 'x', href: '/u' }, '*a_[x](/u)*'],
+    ['an underscore that no longer closes', '_a_ x', replace(' x', 'x'), '*a*x'],
     ['the same mark beside it', '**a**x', { op: 'text.format', find: 'x', mark: 'bold' }, '**ax**'],
     ['a space at the edge of emphasis', '**a x**b', replace('x', ''), '**a** b'],
     ['a space at the edge of a line', 'x a', replace('x', ''), 'a'],

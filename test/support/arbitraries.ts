@@ -19,6 +19,9 @@ class Dice {
 
 export const dice = fc.noBias(fc.gen()).map((generate) => new Dice(generate))
 
+/** Seeded choices for a test that cannot shrink. Each `stream` has its own. */
+export const diceFor = (stream) => fc.sample(dice, { seed: seeded(1).seed + stream * 7919, numRuns: 1 })[0]
+
 const WORDS = ['ant', 'bee', 'cod', 'dove', 'eel', 'fox', 'café', 'it’s', '日本', '🙂']
 
 /** Everything that Markdown, shorthand or JSON treats specially. */

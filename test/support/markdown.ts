@@ -13,6 +13,11 @@ export const EXAMPLES = [
   ...specFile('gfm-0.29-extensions.json').map((one) => ({ ...one, example: `gfm-${one.example}` })),
 ]
 export const MARKDOWN_FILES = existsSync(CORPUS) ? readdirSync(join(CORPUS, 'markdown')) : []
+/** Every Markdown and MDX file of the corpus, by its path there. */
+export const ALL_MARKDOWN_FILES = (existsSync(CORPUS) ? ['markdown', 'sites'] : [])
+  .flatMap((folder) => readdirSync(join(CORPUS, folder), { recursive: true }).map((name) => join(folder, name)))
+  .filter((path) => /\.(?:md|mdx|markdown)$/.test(path))
+  .sort()
 export const corpusMarkdown = (name) => readFileSync(join(CORPUS, 'markdown', name), 'utf8')
 
 const trusting = { allowDangerousHtml: true, allowDangerousProtocol: true }
@@ -25,8 +30,54 @@ export const mdastOf = (text) =>
 export const blocksOf = (text) =>
   mdastOf(text).map((node) => JSON.stringify(node, (key, value) => (key === 'position' ? undefined : value)))
 
+/** What Markdown, or one of its dialects, could take for markup. */
+export const AWKWARD = [
+  ...'*_`~[]()<>!#|\\&$-+=.:{}^"\'',
+  ' ',
+  ' ',
+  '  ',
+  '\t',
+  '\n',
+  'a',
+  'word',
+  '1',
+  '1.',
+  '**',
+  '~~',
+  '---',
+  '```',
+  '&amp;',
+  '&#35;',
+  '<b>',
+  '<!--',
+  '[x]',
+  '[^1]',
+  '[ref]',
+  '[[a]]',
+  '](u)',
+  'www.a.b',
+  'http://a.b',
+  'a@b.c',
+  'é',
+  '語',
+  '😀',
+  '\u00a0',
+  ':::',
+  '[!NOTE]',
+  '$$',
+  '__init__',
+  '*a*',
+]
+
+/** Some of those, with no space at either end. */
+export const awkwardText = (dice) =>
+  dice
+    .many(1, 4, () => dice.pick(AWKWARD))
+    .join('')
+    .trim() || '<*>'
+
 /** A Markdown file, and an agent on it. */
 export function markdownFile(content, options = {}, name = 'doc.md') {
   const folder = folderWith({ [name]: content })
-  return { folder, agent: agentIn(folder, { approve: 'none', ...options }, name), text: () => folder.text(name) }
+  return { name, folder, agent: agentIn(folder, { approve: 'none', ...options }, name), text: () => folder.text(name) }
 }
