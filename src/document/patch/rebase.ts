@@ -18,6 +18,7 @@ import {
 import type { Quote } from '../quote.ts'
 import { AUTHOR_ATTRS } from '../schema/roles.ts'
 import type { DocumentSchema } from '../schema/schema.ts'
+import { firstIndex } from '../sequence.ts'
 import { readerText, type Span } from '../text.ts'
 import { type Located, locate } from './anchor.ts'
 import { diff } from './diff.ts'
@@ -178,9 +179,14 @@ class Rebaser {
     const { splices } = this.on(block)
     const collides = ({ from, to }: Splice): boolean =>
       (from < splice.to && splice.from < to) || (from === splice.from && to === splice.to)
-    if (splices.some(collides) || !(restyled || own?.unchanged || fitsAt(hunk, block.node, splice)))
+    // The splices are kept in order, so only the two beside this one can be in its way.
+    const index = firstIndex(splices.length, (n) => (splices[n]!.from - splice.from || splices[n]!.to - splice.to) > 0)
+    if (
+      splices.slice(Math.max(0, index - 1), index + 1).some(collides) ||
+      !(restyled || own?.unchanged || fitsAt(hunk, block.node, splice))
+    )
       throw conflict(a.block, 'has been changed where the quoted text is', block)
-    splices.push(splice)
+    splices.splice(index, 0, splice)
   }
 
   private findMoved(anchor: Anchor, quote: Quote): { block: Block; span: Span } | undefined {
@@ -229,7 +235,7 @@ class Rebaser {
     const units = new Units(node.children)
     const parts: (readonly Node[])[] = []
     let offset = 0
-    for (const { from, to, nodes } of splices.sort((x, y) => x.from - y.from || x.to - y.to)) {
+    for (const { from, to, nodes } of splices) {
       parts.push(units.slice(offset, from), nodes)
       offset = to
     }

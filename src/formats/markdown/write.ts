@@ -5,7 +5,7 @@
 import type { Node } from 'prosemirror-model'
 import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
-import { isCodeBlock, isList } from '../../document/schema/roles.ts'
+import { isCodeBlock, isItem, isList } from '../../document/schema/roles.ts'
 import { linkTarget } from '../shorthand/escape.ts'
 import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './layout.ts'
 import { continuation, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
@@ -26,10 +26,16 @@ interface Surroundings {
   readonly itemWidth?: number
 }
 
+/** An item that moves further than this keeps its number, and so do the items that it passes. */
+export const MAX_RENUMBERED = 100
+
 const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
 
 /** Blocks that can continue after an empty line, and so could swallow the next one. */
 const mayGoOn = (node: Node): boolean => isList(node) || isCodeBlock(node) || typeOf(node) === 'footnoteDefinition'
+
+/** What keeps its source: everything, or all but the indentation of lists and code, or only unchanged top-level blocks. */
+export type KeptSource = 'all' | 'prose' | 'neighbours'
 
 export class MarkdownWriter implements Intent {
   readonly separated = new Set<number>()
@@ -37,11 +43,10 @@ export class MarkdownWriter implements Intent {
   private readonly origins = new Map<number, Layout>()
   private readonly text: TextWriter
 
-  /** With `keepsDetails` off, only whole blocks that are unchanged keep their source. */
   constructor(
     passages: readonly Passage[],
     private readonly options: FileWriteOptions,
-    private readonly keepsDetails = true,
+    private readonly kept: KeptSource,
   ) {
     const note = (layout: Layout): void => {
       this.origins.set(keyOf(layout.node), layout)
@@ -58,7 +63,8 @@ export class MarkdownWriter implements Intent {
 
   private readonly originOf = (node: Node): Layout | undefined => {
     const origin = this.origins.get(keyOf(node))
-    return this.keepsDetails || (origin?.node === node && !origin.parent) ? origin : undefined
+    const isKept = this.kept === 'all' || (this.kept === 'prose' && !mayGoOn(node) && !isItem(node))
+    return isKept || (origin?.node === node && !origin.parent) ? origin : undefined
   }
 
   private newLine(prefix: string, isLoose = false): string {
@@ -124,7 +130,7 @@ export class MarkdownWriter implements Intent {
     const isFollowed = index < siblings.length - 1
     const gainsFollower = old && isFollowed && isOpenFence(old)
     if (old?.node === node && !gainsFollower) return reprefix(sourceOf(old), old.prefix, prefix)
-    const given = !origin && this.keepsDetails && this.givenSource(node)
+    const given = !origin && this.kept === 'all' && this.givenSource(node)
     if (given) return reprefix(given.replaceAll('\n', this.options.conventions.lineEnd), '', prefix)
     if (isList(node)) {
       const next = siblings[index + 1] && this.originOf(siblings[index + 1]!)?.children[0]?.marker?.symbol
@@ -228,6 +234,9 @@ export class MarkdownWriter implements Intent {
     const start = Number(attrsOf(node).start ?? 1)
     const repeats = own.length > 1 ? own[0]!.number === own[1]!.number : conventions.repeatsNumber
     const isRenumbered = own.length === 0 || Number(own[0]!.number) !== start
+    const isNear = (item: Layout | undefined, i: number): boolean =>
+      !item || item.parent !== old || Math.abs(Number(item.marker!.number) - Number(own[i]!.number)) <= MAX_RENUMBERED
+    const numbersStayInPlace = own.length === node.childCount && origins.every(isNear)
     const isLoose = old?.children[1]
       ? hasEmptyLine(gapBefore(old.children[1])!)
       : (old?.isLoose ?? attrsOf(node).tight === false)
@@ -244,7 +253,7 @@ export class MarkdownWriter implements Intent {
       const following = i === 0 ? start : Number(previous.number) + (repeats ? 0 : 1)
       const kept = isRenumbered
         ? undefined
-        : own.length === node.childCount || i === 0
+        : numbersStayInPlace || i === 0
           ? own[i]!.number
           : stays
             ? origin.marker.number
