@@ -1,5 +1,6 @@
 /** Remembering a piece of text, and finding it after the text has changed. Patches, threads and the browser share this. */
 import { headOf, tailOf } from './characters.ts'
+import { firstIndex, type Gap } from './sequence.ts'
 import type { Span } from './text.ts'
 import { sizedWords, textDifferences, wordDifferences, wordsOf } from './words.ts'
 
@@ -65,10 +66,20 @@ export function relocate(text: string, wanted: Quote): Span | undefined {
  * Follows a span from one known version of a text to the next. If a word in it changed, it is not `isIntact`, and runs
  * from the first to the last of its words that stayed. Undefined if none did.
  */
-export function mapSpan(before: string, after: string, span: Span): (Span & { isIntact: boolean }) | undefined {
+export const mapSpan = (before: string, after: string, span: Span): MappedSpan => spanMapping(before, after)(span)
+
+type MappedSpan = (Span & { isIntact: boolean }) | undefined
+
+/** `mapSpan` for many spans. */
+export function spanMapping(before: string, after: string): (span: Span) => MappedSpan {
   const gaps = wordDifferences(sizedWords(before), sizedWords(after))
-  if (!gaps.some(({ fromA, toA }) => fromA < span.to && span.from < toA)) {
-    const { toA = 0, toB = 0 } = gaps.findLast((gap) => gap.toA <= span.from) ?? {}
+  return (span) => mapThrough(gaps, before, span)
+}
+
+function mapThrough(gaps: readonly Gap[], before: string, span: Span): MappedSpan {
+  const next = firstIndex(gaps.length, (index) => gaps[index]!.toA > span.from)
+  if (next === gaps.length || gaps[next]!.fromA >= span.to) {
+    const { toA = 0, toB = 0 } = gaps[next - 1] ?? {}
     return { from: span.from + toB - toA, to: span.to + toB - toA, isIntact: true }
   }
   let rest: Span | undefined

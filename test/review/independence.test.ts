@@ -1,7 +1,7 @@
 /** One command or fix is one suggestion, and a suggestion or a thread outlasts edits that leave its words alone. */
 import { describe, expect, test } from 'vitest'
 import { paragraphs } from '../support/build.ts'
-import { agentIn, folderWith } from '../support/stet.ts'
+import { agentIn, folderWith, open } from '../support/stet.ts'
 import { documentIn, STORES } from './stores.ts'
 
 const SUGGEST = { mode: 'suggest' }
@@ -201,3 +201,15 @@ describe.each(STORES)('a thread in a %s document', (store) => {
     expect(JSON.stringify(shown)).not.toMatch(/\\ud[89a-f]/)
   })
 })
+
+test.each(['night boat', 'old ferry', ''])(
+  'replacing all with %j is undone after the paragraph has changed',
+  async (replace) => {
+    const text = Array.from({ length: 30 }, (_, n) => `The ferry leaves pier ${n} at six.`).join(' ')
+    const { folder, agent } = await open(paragraphs(text))
+    const { changeId } = await agent.run({ op: 'text.replace', find: 'ferry', replace, all: true })
+    folder.change('pier 17 at', 'the long pier 17 at')
+    await agent.run({ op: 'history.undo', changeId })
+    expect(folder.json()).toEqual(paragraphs(text.replace('pier 17 at', 'the long pier 17 at')))
+  },
+)

@@ -1,7 +1,8 @@
 /** Where a hunk of words or marks applies in a block that may have changed, and what it puts there. */
+import { setIfUndefined } from 'lib0/map'
 import type { Mark, Node } from 'prosemirror-model'
 import { sameExceptContent, sameMarks, sameMarkup } from '../node.ts'
-import { mapSpan, type Quote, relocate, stretchSpan } from '../quote.ts'
+import { type Quote, quoteAt, relocate, spanMapping, stretchSpan } from '../quote.ts'
 import type { Span } from '../text.ts'
 import { eachKept, Units, unitsOf } from './inline.ts'
 import { isTaken } from './insertions.ts'
@@ -12,24 +13,58 @@ export interface InlineHunk {
   readonly nodes: readonly Node[]
 }
 
-/** `earlier` is the block as the hunk knew it, if that is at hand. */
-export function findInChanged({ quote }: InlineHunk, block: Node, earlier: Node | undefined): Span | undefined {
-  const text = unitsOf(block.children)
-  if (!earlier) return relocate(text, quote)
-  const span = mapSpan(unitsOf(earlier.children), text, { from: quote.offset, to: quote.offset + quote.quote.length })
-  return span?.isIntact ? span : undefined
-}
+/** After this many searches for one quote in a block, as in undoing a replace-all, its places there are listed once. */
+const SEARCHES = 8
 
-/** False if someone has formatted the words since, or has written where the hunk inserts. */
-export function fitsAt({ quote, was, nodes }: InlineHunk, block: Node, { from, to }: Span): boolean {
-  const units = new Units(block.children)
-  let fits = from < to || !isTaken(units.text, from, unitsOf(nodes), quote)
-  eachKept(was, new Units(units.slice(from, to)), [], (old, is) => {
-    fits &&= old.isText
-      ? is.isText && sameMarks(old, is)
-      : sameExceptContent(old, is) && old.textContent === is.textContent
-  })
-  return fits
+/** A block that has changed since a patch was made. It keeps what all the hunks in it need, so that each costs little. */
+export class ChangedBlock {
+  private readonly units: Units
+  private readonly searches = new Map<string, number>()
+  private readonly places = new Map<string, Map<string, Span[]>>()
+  private mapping: ReturnType<typeof spanMapping> | undefined
+
+  constructor(block: Node) {
+    this.units = new Units(block.children)
+  }
+
+  /** `earlier` is the block as the hunk knew it, if that is at hand. */
+  find({ quote }: InlineHunk, earlier: Node | undefined): Span | undefined {
+    if (!earlier) return this.inSameContext(quote) ?? relocate(this.units.text, quote)
+    this.mapping ??= spanMapping(unitsOf(earlier.children), this.units.text)
+    const span = this.mapping({ from: quote.offset, to: quote.offset + quote.quote.length })
+    return span?.isIntact ? span : undefined
+  }
+
+  /** False if someone has formatted the words since, or has written where the hunk inserts. */
+  fits({ quote, was, nodes }: InlineHunk, { from, to }: Span): boolean {
+    let fits = from < to || !isTaken(this.units.text, from, unitsOf(nodes), quote)
+    eachKept(was, new Units(this.units.slice(from, to)), [], (old, is) => {
+      fits &&= old.isText
+        ? is.isText && sameMarks(old, is)
+        : sameExceptContent(old, is) && old.textContent === is.textContent
+    })
+    return fits
+  }
+
+  /** The one place that has the quote with all its context, which `relocate` would find too. */
+  private inSameContext({ quote, prefix, suffix }: Quote): Span | undefined {
+    const { text } = this.units
+    // An empty quote is everywhere, so it is listed by what follows it.
+    const needle = quote || suffix.slice(0, 2)
+    this.searches.set(needle, (this.searches.get(needle) ?? 0) + 1)
+    if (needle === '' || this.searches.get(needle)! <= SEARCHES) return undefined
+    const places = setIfUndefined(this.places, `${quote.length} ${needle}`, () => {
+      const all = new Map<string, Span[]>()
+      for (let from = text.indexOf(needle); from >= 0; from = text.indexOf(needle, from + 1)) {
+        const span = { from, to: from + quote.length }
+        const found = quoteAt(text, span)
+        setIfUndefined(all, `${found.prefix}\0${found.suffix}`, (): Span[] => []).push(span)
+      }
+      return all
+    })
+    const spans = places.get(`${prefix}\0${suffix}`)
+    return spans?.length === 1 ? spans[0] : undefined
+  }
 }
 
 /** Formatting overwrites no words, so it still applies to words that someone has typed in, and takes in their typing. */

@@ -1,3 +1,4 @@
+import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { type Block, findByKey, pathOf } from '../blocks.ts'
 import { clip, orRefusal, StetError } from '../errors.ts'
@@ -23,7 +24,7 @@ import { readerText, type Span } from '../text.ts'
 import { type Located, locate } from './anchor.ts'
 import { diff } from './diff.ts'
 import { Units, unitsOf } from './inline.ts'
-import { findInChanged, fitsAt, restyleChanged } from './inline-hunk.ts'
+import { ChangedBlock, restyleChanged } from './inline-hunk.ts'
 import { hasOtherColumns, inOrder, isSameText } from './insertions.ts'
 import { findMovedQuote } from './moved-quote.ts'
 import {
@@ -65,6 +66,8 @@ function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
 class Rebaser {
   readonly moved: number[] = []
   private readonly work = new Map<number, Work>()
+  private readonly changedBlocks = new Map<Node, ChangedBlock>()
+  private readonly located = new Map<string, ReturnType<Rebaser['locate']>>()
   private readonly leaving = new Set<number>()
   /** Blocks equal to one that the patch inserts beside them. That is a conflict, unless the patch also removes them. */
   private readonly alreadyThere = new Map<number, Anchor>()
@@ -164,11 +167,11 @@ class Rebaser {
   private splice(a: InlineQuote, b: InlineQuote, isFormatting: boolean): void {
     const was = new Units(this.projector.inline(a.content))
     const hunk = { quote: { ...a, quote: was.text }, was, nodes: this.projector.inline(b.content) }
-    const located = this.locate(a.block)
+    const located = setIfUndefined(this.located, `${a.block.id} ${a.block.path}`, () => this.locate(a.block))
     const own = located?.block.node.isTextblock ? located : undefined
     const span = own?.unchanged
       ? { from: a.offset, to: a.offset + was.text.length }
-      : own && findInChanged(hunk, own.block.node, own.was)
+      : own && this.changed(own.block).find(hunk, own.was)
     const found = span ? { block: own!.block, span } : this.findMoved(a.block, hunk.quote)
     const restyled = !found && own && isFormatting && restyleChanged(hunk, own.block.node, own.was)
     if (!found && !restyled)
@@ -183,10 +186,14 @@ class Rebaser {
     const index = firstIndex(splices.length, (n) => (splices[n]!.from - splice.from || splices[n]!.to - splice.to) > 0)
     if (
       splices.slice(Math.max(0, index - 1), index + 1).some(collides) ||
-      !(restyled || own?.unchanged || fitsAt(hunk, block.node, splice))
+      !(restyled || own?.unchanged || this.changed(block).fits(hunk, splice))
     )
       throw conflict(a.block, 'has been changed where the quoted text is', block)
     splices.splice(index, 0, splice)
+  }
+
+  private changed({ node }: Block): ChangedBlock {
+    return setIfUndefined(this.changedBlocks, node, () => new ChangedBlock(node))
   }
 
   private findMoved(anchor: Anchor, quote: Quote): { block: Block; span: Span } | undefined {
