@@ -32,6 +32,8 @@ export interface TextAnchor extends Quote {
   readonly detached?: true
   /** With `detached`: how often the same text then stood elsewhere in the block. */
   readonly others?: number
+  /** The text that it was first on, while an edit has left it on other or fewer words. */
+  readonly former?: string
 }
 
 export interface Thread {

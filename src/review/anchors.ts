@@ -76,8 +76,20 @@ function findReturned(anchor: TextAnchor, block: Block | undefined): Location | 
   return span && text.slice(span.from, span.to) === quote ? { block: block!, span } : undefined
 }
 
+/** Widens a thread to all the words that it was first on, if they are back around what was left of them. */
+export function withFormer(location: Location | undefined, former: string | undefined): Location | undefined {
+  if (!location?.span || former === undefined) return location
+  const from = inlineText(location.block.node).lastIndexOf(former, location.span.from)
+  return from >= 0 && from + former.length >= location.span.to
+    ? { ...location, span: { from, to: from + former.length } }
+    : location
+}
+
 /** Where a thread is now, whoever has edited the document since. Undefined if its text is gone. */
-export function findLocation(doc: Node, anchor: TextAnchor): Location | undefined {
+export const findLocation = (doc: Node, anchor: TextAnchor): Location | undefined =>
+  withFormer(findQuote(doc, anchor), anchor.former)
+
+function findQuote(doc: Node, anchor: TextAnchor): Location | undefined {
   const located = locate(doc, anchor.block)
   const block = located?.block
   if (located?.unchanged)

@@ -1,10 +1,11 @@
 /** Which command of a batch led to which hunk of its patch, so that each becomes a suggestion with its own reason. */
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
-import { nodesIn, walkNodes } from '../document/blocks.ts'
+import { blockAt, nodesIn, walkNodes } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { isContainer, keyOf, sameExceptContent } from '../document/node.ts'
-import { inlineChanges, Units, unitsOf } from '../document/patch/inline.ts'
+import { inlineQuote } from '../document/patch/diff.ts'
+import { type InlineChange, inlineChanges, Units } from '../document/patch/inline.ts'
 import type { Anchor, InlineQuote, Patch } from '../document/patch/patch.ts'
 import type { Gap } from '../document/sequence.ts'
 import type { Span } from '../document/text.ts'
@@ -52,9 +53,17 @@ function offsetBefore(gaps: readonly Gap[], offset: number, side: -1 | 1): numbe
   return offset >= gap.toB ? offset - gap.toB + gap.toA : side < 0 ? gap.fromA : gap.toA
 }
 
-/** What each cause changed in a block, at offsets of the block as the batch found it. Undefined if one moved the block. */
-function spansIn(base: Node, causes: readonly Cause[]): (Span & { cause: Cause })[] | undefined {
-  const spans: (Span & { cause: Cause })[] = []
+/** Text of a block as the batch found it, which these causes changed, and made longer by `growth`. */
+interface Region {
+  from: number
+  to: number
+  growth: number
+  readonly causes: Set<Cause>
+}
+
+/** Changes that overlap or touch are one region. Undefined if a cause moved the block. */
+function regionsIn(base: Node, causes: readonly Cause[]): Region[] | undefined {
+  const spans: (Span & { growth: number; cause: Cause })[] = []
   const earlier: Gap[][] = []
   for (const cause of causes) {
     const [before, after] = cause.versionsOf(keyOf(base)) ?? []
@@ -62,33 +71,47 @@ function spansIn(base: Node, causes: readonly Cause[]): (Span & { cause: Cause }
     const changes = inlineChanges(new Units(before.children), new Units(after.children))
     const inBase = (offset: number, side: -1 | 1): number =>
       before === base ? offset : earlier.reduceRight((at, gaps) => offsetBefore(gaps, at, side), offset)
-    for (const { fromA, toA } of changes)
-      spans.push({ from: Math.min(inBase(fromA, -1), inBase(toA, 1)), to: inBase(toA, 1), cause })
+    for (const { fromA, toA, fromB, toB } of changes)
+      spans.push({
+        from: Math.min(inBase(fromA, -1), inBase(toA, 1)),
+        to: Math.max(inBase(fromA, -1), inBase(toA, 1)),
+        growth: toB - fromB - (toA - fromA),
+        cause,
+      })
     earlier.push(changes.filter(({ kind }) => kind === 'text'))
   }
-  return spans
+  const regions: Region[] = []
+  for (const { from, to, growth, cause } of spans.sort((x, y) => x.from - y.from)) {
+    if (from > (regions.at(-1)?.to ?? -1)) regions.push({ from, to, growth: 0, causes: new Set() })
+    const last = regions.at(-1)!
+    ;[last.to, last.growth] = [Math.max(last.to, to), last.growth + growth]
+    last.causes.add(cause)
+  }
+  return regions
 }
 
-/** Those that overlap `span`, or else the closest. A difference can slide by a space, depending on what else differs. */
-function nearestTo<T extends Span>(span: Span, others: readonly T[]): T[] {
-  const distances = others.map(({ from, to }) => Math.max(-1, from - span.to, span.from - to))
-  const least = distances.reduce((a, b) => Math.min(a, b), Infinity)
-  return others.filter((_, index) => distances[index] === least)
+/** The changes in each region. Undefined if the regions do not explain all that differs. */
+function changesIn(regions: readonly Region[], a: Units, b: Units): [InlineChange, Set<Cause>][] | undefined {
+  const changes: [InlineChange, Set<Cause>][] = []
+  let [end, shift] = [0, 0]
+  for (const { from, to, growth, causes } of regions) {
+    if (a.text.slice(end, from) !== b.text.slice(end + shift, from + shift)) return undefined
+    const start = from + shift
+    const inside = inlineChanges(new Units(a.slice(from, to)), new Units(b.slice(start, to + shift + growth)))
+    for (const { kind, fromA, toA, fromB, toB } of inside)
+      changes.push([{ kind, fromA: from + fromA, toA: from + toA, fromB: start + fromB, toB: start + toB }, causes])
+    ;[end, shift] = [to, shift + growth]
+  }
+  return a.text.slice(end) === b.text.slice(end + shift) ? changes : undefined
 }
 
 export class Causes {
   private readonly byKey = new Map<number, Cause[]>()
-  private readonly hunksByBlock = new Map<Anchor, (Span & { causes?: Set<Cause> })[]>()
-  private readonly words = new Map<InlineQuote, Span & { causes?: Set<Cause> }>()
+  private readonly byWords = new Map<InlineQuote, Set<Cause>>()
 
-  constructor(all: readonly Cause[], patch: Patch) {
+  constructor(all: readonly Cause[]) {
     for (const cause of all)
       for (const key of cause.keys) setIfUndefined(this.byKey, key, (): Cause[] => []).push(cause)
-    for (const { a } of patch) {
-      if (!('content' in a)) continue
-      this.words.set(a, { from: a.offset, to: a.offset + unitsOf(a.content).length })
-      setIfUndefined(this.hunksByBlock, a.block, (): Span[] => []).push(this.words.get(a)!)
-    }
   }
 
   /** Those that touched any of these blocks. */
@@ -98,13 +121,31 @@ export class Causes {
 
   /** Those that changed the words of this hunk in `block`. If that cannot be told, all that touched the block. */
   ofWords(block: Node, hunk: InlineQuote): Cause[] {
-    const [all, own, hunks] = [this.of([block]), this.words.get(hunk)!, this.hunksByBlock.get(hunk.block)!]
-    if (all.length > 1 && !own.causes) {
-      const spans = spansIn(block, all) ?? []
-      for (const one of hunks)
-        one.causes = new Set(spans.length > 0 ? nearestTo(one, spans).map(({ cause }) => cause) : all)
-      for (const span of spans) for (const one of nearestTo(span, hunks)) one.causes!.add(span.cause)
-    }
-    return all.filter((cause) => own.causes?.has(cause) ?? true)
+    return this.of([block]).filter((cause) => this.byWords.get(hunk)?.has(cause) ?? true)
+  }
+
+  /**
+   * The same patch, with the hunks of each block that several causes edited made again from each one's own changes. A
+   * comparison of the whole block can pair one's old words with another's new ones.
+   */
+  separate(patch: Patch, before: Node, after: Node): Patch {
+    const isRemade = new Map<Anchor, boolean>()
+    return patch.flatMap((hunk): Patch => {
+      if (hunk.kind !== 'text' && hunk.kind !== 'marks') return [hunk]
+      const [blockA, blockB] = [hunk.a.block, hunk.b.block]
+      if (isRemade.has(blockA)) return isRemade.get(blockA) ? [] : [hunk]
+      const [old, now] = [blockAt(before, blockA.path)!.node, blockAt(after, blockB.path)!.node]
+      const causes = this.of([old])
+      const regions = causes.length > 1 && regionsIn(old, causes)
+      const [a, b] = regions ? [new Units(old.children), new Units(now.children)] : []
+      const changes = regions && changesIn(regions, a!, b!)
+      isRemade.set(blockA, !!changes)
+      if (!changes) return [hunk]
+      return changes.map(([{ kind, fromA, toA, fromB, toB }, own]) => {
+        const remade = { kind, a: inlineQuote(blockA, a!, fromA, toA), b: inlineQuote(blockB, b!, fromB, toB) }
+        this.byWords.set(remade.a, own)
+        return remade
+      })
+    })
   }
 }

@@ -1,12 +1,18 @@
 /** Whether review records belong to a document, judged by their anchors alone. */
 import type { Node } from 'prosemirror-model'
 import { pathOf } from '../document/blocks.ts'
+import type { Projected } from '../document/json.ts'
 import { locate, neighbourId } from '../document/patch/anchor.ts'
 import { type Anchor, anchorsIn } from '../document/patch/patch.ts'
+import { conflictOf } from '../document/patch/rebase.ts'
 import type { Records } from '../document/review.ts'
+import { threadLocator } from './threads.ts'
 
 /** Looking for an anchor that is not there costs a pass over the document. */
 const MAX_ANCHORS = 20
+
+const sample = <T>(all: readonly T[]): T[] =>
+  all.filter((_, index) => index % Math.ceil(all.length / MAX_ANCHORS) === 0)
 
 /** Some of the anchors that were in the document when Stet last saw it. */
 export function sampleAnchors({ threads, suggestions }: Records): Anchor[] {
@@ -14,8 +20,7 @@ export function sampleAnchors({ threads, suggestions }: Records): Anchor[] {
     ...[...threads.values()].flatMap(({ anchor }) => (anchor && !anchor.detached ? anchor.block : [])),
     ...[...suggestions.values()].flatMap(({ patch }) => anchorsIn(patch)),
   ].filter(({ path }) => path.length > 0)
-  const step = Math.ceil(anchors.length / MAX_ANCHORS)
-  return anchors.filter((_, index) => index % step === 0)
+  return sample(anchors)
 }
 
 /** The share of the anchors' words that this text has, or the bytes of a file in any format that does not compress. */
@@ -37,4 +42,18 @@ export function fitOf(anchor: Anchor, doc: Node): number {
   const isDistinct = sides.length === 2 || sides.some(Boolean) || anchor.opening !== anchor.closing
   const isInPlace = pathOf(found.block).join() === anchor.path.join()
   return isDistinct ? 100 + sides.length + Number(found.unchanged) + Number(isInPlace) : 0
+}
+
+/** Whether at least half of the threads and pending suggestions still find their text in a document. */
+export function mostlyAttach(projected: Projected, { threads, suggestions }: Records): boolean {
+  const [{ doc, schema }, locator] = [projected, threadLocator(projected)]
+  const attached = [
+    ...sample([...threads.values()].filter(({ anchor }) => anchor && !anchor.detached)).map(
+      (thread) => !!locator(thread),
+    ),
+    ...sample([...suggestions.values()].filter(({ patch }) => patch.length > 0)).map(
+      ({ patch }) => !conflictOf(patch, doc, schema),
+    ),
+  ]
+  return 2 * attached.filter(Boolean).length >= attached.length
 }

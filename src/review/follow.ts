@@ -9,7 +9,7 @@ import { anchorsIn } from '../document/patch/patch.ts'
 import { rebase } from '../document/patch/rebase.ts'
 import type { TextAnchor } from '../document/review.ts'
 import { inlineText } from '../document/text.ts'
-import { anchorAt, detachedAnchor, findLocation, followLocation } from './anchors.ts'
+import { anchorAt, detachedAnchor, findLocation, followLocation, withFormer } from './anchors.ts'
 import type { ReviewDraft } from './review-draft.ts'
 import { noLongerFits } from './suggestion-records.ts'
 import { oldBlocks, ThreadIndex } from './thread-index.ts'
@@ -37,14 +37,18 @@ export function followEdit(draft: ReviewDraft): void {
     const current = thread.anchor && mayBeHit(thread.anchor) ? draft.find('threads', thread.id) : undefined
     const location = current?.anchor === thread.anchor && thread.anchor && findLocation(base, thread.anchor)
     if (!current || !location || !(oldNodes.has(location.block.node) || thread.anchor!.block.twin)) continue
-    const next = followLocation(location, doc, freshText)
+    const former = thread.anchor!.former ?? thread.anchor!.quote
+    const next = withFormer(followLocation(location, doc, freshText), former)
     const anchor = next
       ? anchorAt(doc, next)
       : detachedAnchor(base, location, findByKey(doc, keyOf(location.block.node), pathOf(location.block))?.node)
     if (!next && !current.resolvedAt)
       draft.warn(`The thread ${thread.id} on ${quote(anchor.quote)} is detached now: its text is gone.`)
     if (!next || thread.anchor!.detached || anchor.block.id !== thread.anchor!.block.id)
-      draft.put('threads', thread.id, { ...current, anchor })
+      draft.put('threads', thread.id, {
+        ...current,
+        anchor: anchor.whole || anchor.quote === former ? anchor : { ...anchor, former },
+      })
   }
 
   for (const { id, patch } of stored.suggestions.values()) {

@@ -56,12 +56,13 @@ export function splitPatch(
   commands: readonly Cause[] = [],
   fits: (patch: Patch) => boolean = () => false,
 ): PatchPart[] {
-  const causes = new Causes(commands, whole)
-  const patch = whole.flatMap(
+  const causes = new Causes(commands)
+  const separated = commands.length > 1 ? causes.separate(whole, before, after) : whole
+  const patch = separated.flatMap(
     (hunk): Patch =>
       hunk.kind === 'blocks' && commands.length > 1 ? splitBlocks(hunk, before, after, causes, fits) : [hunk],
   )
-  const unsplit = new Set(whole)
+  const unsplit = new Set(separated)
   const groups = patch.map((_, i) => i)
   const groupOf = (i: number): number => {
     let root = i

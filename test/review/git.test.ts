@@ -1,6 +1,6 @@
 /** Side files in a real git repository. */
 import { spawnSync } from 'node:child_process'
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { readLines, writeLines } from '../../src/stores/file/record-lines.ts'
@@ -85,11 +85,42 @@ describe('a document that is moved without its side file', () => {
     expect(await at('a.md').threads()).toMatchObject([{ blockId: null }])
   })
 
-  test('is not confused with an older page that shares a passage', async () => {
-    const folder = folderWith({ 'a.md': TRIP, 'sibling.md': `Another start\n\n${TRIP}` })
-    await agentIn(folder, {}, 'a.md').comment(on('boots'))
-    rmSync(folder.path('a.md'))
-    expect(await agentIn(folder, {}, 'sibling.md').threads()).toEqual([])
+  /** File times are coarse, so the test says that Stet's last write came after the other files were made. */
+  const markLater = (folder, name) => utimesSync(folder.path(name), new Date(), new Date(Date.now() + 1000))
+
+  test.each(['deleted', 'rewritten'])(
+    'is not confused with an older page that is like it, when it is %s',
+    async (fate) => {
+      const folder = folderWith({ 'v1.md': TRIP, 'v2.md': TRIP })
+      await agentIn(folder, {}, 'v2.md').comment(on('boots'))
+      markLater(folder, '.stet/v2.md')
+      if (fate === 'deleted') rmSync(folder.path('v2.md'))
+      else folder.write('All new.\n', 'v2.md')
+      expect(await agentIn(folder, {}, 'v1.md').threads()).toEqual([])
+    },
+  )
+
+  test('is followed in a fresh clone, but not to a page that only shares a passage', async () => {
+    const { folder, git, at } = await repository()
+    git('mv', 'a.md', 'b.md')
+    rmSync(folder.path('.stet'), { recursive: true })
+    markLater(folder, 'a.md.stet.json')
+    expect(await at('b.md').threads()).toHaveLength(1)
+    folder.write(`Another start\n\n${TRIP}`, 'b.md')
+    expect(await at('b.md').threads()).toEqual([])
+  })
+
+  test('is not confused with a backup while its threads still attach, nor with a new page that shares a footer', async () => {
+    const footer = '\nWrite to the harbour office with any question.\n'
+    const folder = folderWith({ 'a.md': TRIP + footer })
+    const at = (name) => agentIn(folder, {}, name)
+    await at('a.md').comment([on('north pier'), on('boots'), on('harbour')])
+    cpSync(folder.path('a.md'), folder.path('b.md'))
+    folder.write(TRIP.replace(' from', '.\n\nFrom').replace('Bring boots and a coat', 'Pack well') + footer, 'a.md')
+    expect([(await at('a.md').threads()).length, await at('b.md').threads()]).toEqual([3, []])
+    folder.write(`# Soup\n${footer}`, 'a.md')
+    expect([(await at('b.md').threads()).length, await at('a.md').threads()]).toEqual([3, []])
+    expect(await at('a.md').read()).toContain('a.md.stet.json fits b.md')
   })
 
   test('gets its review and history back when doc.rename gives it its old name', async () => {
@@ -136,6 +167,7 @@ describe('two branches', () => {
     git('checkout', '-b', 'theirs')
     await agent.comment([{ op: 'createComment', threadId: id, content: 'theirs' }, on('pier')])
     await agent.run({ op: 'suggestion.reject', all: true })
+    await agent.comment({ op: 'resolveThread', threadId: id })
     commit()
     git('checkout', 'main')
     await agent.comment([{ op: 'createComment', threadId: id, content: 'ours' }, on('coat')])
@@ -145,6 +177,7 @@ describe('two branches', () => {
 
     expect(await said(agent)).toEqual([['boots', 'theirs', 'ours'], ['pier'], ['coat']])
     expect(await agent.suggestions()).toMatchObject([{ status: 'rejected' }])
+    expect(await agent.threads({ status: 'resolved' })).toMatchObject([{ id }])
     await agent.comment(on('ferry'))
     expect(folder.json('a.md.stet.json').records.filter(({ kind }) => kind === 'threads')).toHaveLength(4)
   })

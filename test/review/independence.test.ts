@@ -213,3 +213,44 @@ test.each(['night boat', 'old ferry', ''])(
     expect(folder.json()).toEqual(paragraphs(text.replace('pier 17 at', 'the long pier 17 at')))
   },
 )
+
+test.each([
+  ['It is big and really quite slow.', ['big', 'large and heavy'], ['really quite slow', 'slow']],
+  ['Tea, coffee', ['Tea', 'Water, juice'], ['coffee', 'cocoa']],
+  ['We sell apples and pears here.', ['apples', 'figs and plums'], ['pears', 'nuts']],
+])('no words pass from one fix to another in %j', async (source, ...pairs) => {
+  for (const [index, [find, text]] of pairs.entries())
+    for (const isFix of [true, false]) {
+      const document = markdown(`${source}\n`)
+      const fixes = pairs.map(([old, fresh]) => ({ find: old, replace: fresh, reason: old }))
+      const commands = fixes.map((fix) => ({ op: 'text.replace', ...fix }))
+      await (isFix ? document.agent.fix(fixes, SUGGEST) : document.agent.run(commands, SUGGEST))
+      const { id, reason } = (await document.agent.suggestions())[index]
+      await document.agent.run({ op: 'suggestion.accept', id })
+      expect([reason, document.text()]).toEqual([find, `${source.replace(find, text)}\n`])
+    }
+})
+
+test.each([
+  ['pending', 'The ferry leaves at six.\n\nFrom the north pier every morning.'],
+  ['pending', 'The ferry leaves at six\n\nfrom the north pier each morning.'],
+  ['pending', 'The ferry leaves at ten\n\nfrom the north pier every morning.'],
+  ['stale', 'The ferry leaves at six from the east pier every morning.\n\nA bus goes to the north pier every morning.'],
+])('a suggestion is %s in %j', async (status, text) => {
+  const folder = folderWith({ 'a.md': 'The ferry leaves at six from the north pier every morning.\n\nBring boots.\n' })
+  const agent = agentIn(folder, {}, 'a.md')
+  await agent.run(replace('north', 'south'), SUGGEST)
+  folder.write(`${text}\n\nBring warm boots.\n`, 'a.md')
+  expect(await agent.suggestions()).toMatchObject([{ status }])
+})
+
+test.each(['an undo', 'a person'])('a thread that lost some of its words gets them back from %s', async (how) => {
+  const { folder, agent } = await open(paragraphs('Please bring boots and a coat.'))
+  await agent.comment({ op: 'createThread', find: 'bring boots', content: '?' })
+  const { changeId } = await agent.run(replace('boots', 'shoes'))
+  await agent.run(replace('coat', 'hat'))
+  expect(await agent.threads()).toMatchObject([{ quote: 'bring' }])
+  if (how === 'a person') folder.change('shoes', 'boots')
+  else await agent.run({ op: 'history.undo', changeId })
+  expect(await agent.threads()).toMatchObject([{ quote: 'bring boots' }])
+})

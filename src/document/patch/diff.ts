@@ -34,7 +34,7 @@ class Side {
   }
 }
 
-function quote(block: Anchor, units: Units, from: number, to: number): InlineQuote {
+export function inlineQuote(block: Anchor, units: Units, from: number, to: number): InlineQuote {
   const { offset, prefix, suffix } = quoteAt(units.text, { from, to })
   return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix }
 }
@@ -54,7 +54,7 @@ export function diff(before: Node, after: Node): Patch {
       const [unitsA, unitsB] = [new Units(a.node.children), new Units(b.node.children)]
       const [blockA, blockB] = [sideA.anchor(a), sideB.anchor(b)]
       for (const { kind, fromA, toA, fromB, toB } of inlineChanges(unitsA, unitsB)) {
-        hunks.push({ kind, a: quote(blockA, unitsA, fromA, toA), b: quote(blockB, unitsB, fromB, toB) })
+        hunks.push({ kind, a: inlineQuote(blockA, unitsA, fromA, toA), b: inlineQuote(blockB, unitsB, fromB, toB) })
       }
     }
   }

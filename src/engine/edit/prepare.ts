@@ -141,7 +141,7 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
         steps: loaded,
         mayBeGone,
         deletedBy,
-        needsReview: comments || decides || suggests,
+        needsReview: comments || decides || suggests || loaded.some(({ command }) => command === rename),
         ...(isOwn && { revision, create: creation }),
       }),
     )

@@ -94,6 +94,10 @@ function readSide(text: string, name: string): RecordLines | number {
 
 const latest = <T extends { updatedAt: string }>(a: T, b: T): T => (b.updatedAt > a.updatedAt ? b : a)
 
+/** An open thread whose last change was no comment. */
+const isReopened = ({ resolvedAt, updatedAt, comments }: Thread): boolean =>
+  !resolvedAt && comments.every((comment) => comment.updatedAt < updatedAt)
+
 /** Of a record that two branches changed: a thread has the comments of both, and a decision stands. */
 function merged(kind: string, a: RecordLine['record'], b: RecordLine['record']): RecordLine['record'] {
   if (kind !== 'threads') return (a as Suggestion).status === 'pending' ? b : a
@@ -103,6 +107,8 @@ function merged(kind: string, a: RecordLine['record'], b: RecordLine['record']):
     comments.set(comment.id, latest(comments.get(comment.id) ?? comment, comment))
   const thread = {
     ...latest(ours, theirs),
+    resolvedAt:
+      isReopened(ours) || isReopened(theirs) ? latest(ours, theirs).resolvedAt : (ours.resolvedAt ?? theirs.resolvedAt),
     comments: [...comments.values()].sort((x, y) => compare(x.createdAt, y.createdAt)),
   }
   return thread

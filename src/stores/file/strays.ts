@@ -6,13 +6,13 @@ import type { Anchor } from '../../document/patch/patch.ts'
 import { soleBest } from '../../document/quote.ts'
 import { newId, type Records } from '../../document/review.ts'
 import { formatOf } from '../../formats/list.ts'
-import { EXACT_FIT, fitOf, sampleAnchors, shareOfWords } from '../../review/fit.ts'
+import { EXACT_FIT, fitOf, mostlyAttach, sampleAnchors, shareOfWords } from '../../review/fit.ts'
 import type { Opener } from '../store.ts'
 import { diskError, Stamp } from './disk.ts'
 import { type Folders, isDocumentPath } from './folders.ts'
 import type { OpenFile } from './open-file.ts'
 import { ReviewFiles } from './review-files.ts'
-import { SIDE_FILE_ENDING, sideFileOf } from './state-folder.ts'
+import { hasStateFolder, SIDE_FILE_ENDING, sideFileOf, stateFolderOf } from './state-folder.ts'
 
 interface Stray {
   /** The path that the side file is named after. */
@@ -26,7 +26,12 @@ interface Unclaimed {
   readonly former: string
   readonly review: ReviewFiles
   readonly anchors: readonly Anchor[]
-  readonly writtenAt: bigint
+  /** A move sets a file's ctime. So a file from before this time is not the document, unless `mayBeCloned`. */
+  readonly lastSeen: bigint
+  /** The document is gone and Stet never wrote it here, so the times may be those of a checkout. */
+  readonly mayBeCloned: boolean
+  /** Another document must fit better than this. */
+  readonly ownFit: number
   readonly fits: [string, number][]
 }
 
@@ -47,6 +52,15 @@ function fitIn(file: OpenFile, review: ReviewFiles): number | undefined {
   return fits.length > 0 ? fits.reduce((sum, fit) => sum + fit) / fits.length : undefined
 }
 
+const isOwner = (file: OpenFile, review: ReviewFiles): boolean =>
+  review.fields.every(
+    (field) => !file.contents.fields.includes(field) || mostlyAttach(file.snapshot(field), review.recordsOf(field)),
+  )
+
+/** A file that changed in some other way after its last write, and that Stet has never edited under this name. */
+const mayBeMoved = ({ path, stamp }: OpenFile): boolean =>
+  !!stamp && Number(stamp.stats.ctimeMs - stamp.stats.mtimeMs) > TICK_MS && !hasStateFolder(path)
+
 export class Strays {
   private readonly searches = new LRUCache<string, { time: number; found: Promise<Stray[]> }>({ max: 1000 })
 
@@ -60,11 +74,11 @@ export class Strays {
     const { path, review, searched, isNew } = file
     if (searched === 'all' || (searched && !needsReview) || file.contents.review) return
     const hasSideFile = Stamp.of(sideFileOf(path)) !== undefined
-    const isWide = needsReview || hasSideFile
-    file.searched = isWide ? 'all' : 'folder'
+    const isWide = needsReview || hasSideFile || mayBeMoved(file)
+    file.searched = needsReview || hasSideFile ? 'all' : 'folder'
     review.misnamed = undefined
     if (!isNew) file.refreshReview()
-    if (isNew ? !hasSideFile : hasSideFile && fitIn(file, review) !== 0) return
+    if (isNew ? !hasSideFile : hasSideFile && isOwner(file, review)) return
 
     const strays = await this.near(file, isWide)
     const stray = strays.find(({ former, home }) => former === path || home === path)
@@ -72,6 +86,13 @@ export class Strays {
     if (stray?.home) review.misnamed = { from: stray.former, to: stray.home }
     else if (isNew) review.misnamed = { from: path, to: aside }
     else if (needsReview && !hasSideFile) this.report(strays, warn)
+    if (stray?.home && stray.former === path && !isNew) {
+      const home = this.folders.nameOf(stray.home)
+      warn(
+        `${sideFileOf(file.name)} fits ${home} better than ${file.name}, so its threads and suggestions go with ${home}.`,
+        home,
+      )
+    }
     if (!isNew) file.refreshReview()
   }
 
@@ -104,12 +125,15 @@ export class Strays {
       paths.flatMap((path) => (path.endsWith(SIDE_FILE_ENDING) ? path.slice(0, -SIDE_FILE_ENDING.length) : [])),
     )
     for (const former of [...owners].filter(isDocumentPath)) {
-      const [review, writtenAt] = [new ReviewFiles(former), Stamp.of(sideFileOf(former))?.stats.mtimeNs ?? 0n]
+      const review = new ReviewFiles(former)
       review.refresh()
       const anchors = review.fields.flatMap((field) => sampleAnchors(review.recordsOf(field)))
       const owner = await this.peek(former, (bytes) => shareOfWords(anchors, bytes) < 1)
-      if (owner ? fitIn(owner, review) === 0 : !Stamp.of(former))
-        unclaimed.push({ former, review, anchors, writtenAt, fits: [] })
+      if (owner ? isOwner(owner, review) : Stamp.of(former)) continue
+      const wasWritten = hasStateFolder(former)
+      const lastSeen = Stamp.of(wasWritten ? stateFolderOf(former) : sideFileOf(former))?.stats.mtimeNs ?? 0n
+      const ownFit = (owner && fitIn(owner, review)) ?? 0
+      unclaimed.push({ former, review, anchors, lastSeen, mayBeCloned: !owner && !wasWritten, ownFit, fits: [] })
     }
     const searched = unclaimed.filter(({ anchors }) => anchors.length > 0)
     for (const path of searched.length > 0 ? paths : [])
@@ -129,20 +153,22 @@ export class Strays {
     return strays
   }
 
-  /** A file that is older than a side file has not been moved since, unless both were copied. So it must fit exactly. */
   private async tryIn(path: string, unclaimed: readonly Unclaimed[]): Promise<void> {
     const changedAt = Stamp.of(path)?.stats.ctimeNs ?? 0n
-    const isStrict = ({ writtenAt, anchors }: Unclaimed): boolean =>
-      changedAt <= writtenAt && anchors.length < MANY_ANCHORS
-    let likely = unclaimed.filter(({ former }) => formatOf(former) === formatOf(path))
+    const isStrict = ({ lastSeen, anchors }: Unclaimed): boolean =>
+      changedAt < lastSeen && anchors.length < MANY_ANCHORS
+    let likely = unclaimed.filter(
+      ({ former, lastSeen, mayBeCloned }) =>
+        (mayBeCloned || changedAt >= lastSeen) && formatOf(former) === formatOf(path),
+    )
     const isWanted = (bytes: Buffer): boolean => {
-      likely = likely.filter(({ anchors }) => shareOfWords(anchors, bytes) >= 0.5)
+      likely = likely.filter((one) => shareOfWords(one.anchors, bytes) >= (isStrict(one) ? 0.9 : 0.5))
       return likely.length > 0
     }
     const file = likely.length > 0 ? await this.peek(path, isWanted) : undefined
     for (const one of file ? likely : []) {
       const fit = fitIn(file!, one.review)!
-      if (fit >= (isStrict(one) ? EXACT_FIT : 50)) one.fits.push([path, fit])
+      if (fit > one.ownFit && fit >= (isStrict(one) ? EXACT_FIT : 50)) one.fits.push([path, fit])
     }
   }
 
