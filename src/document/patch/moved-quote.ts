@@ -17,11 +17,9 @@ const END = 8
 /** A split drops the space at which it is made, and people then add a full stop and a capital. */
 const squeezed = (text: string): string => text.replace(/[\s\p{P}]+/gu, '').toLowerCase()
 
-/** Whether one end of the old block is in this text and the other is not, so that it has a part of the block. */
-function hasOnly(text: string, end: string, other: string): boolean {
-  const near = squeezed(text)
-  return end.length >= END && near.includes(end) && !near.includes(other)
-}
+/** Whether one end of the old block reaches into the text `beside` a block, and its other end does not. `both` has the two. */
+const reachesInto = (beside: string, both: string, own: string, end: string, other: string): boolean =>
+  end.length >= END && squeezed(both).includes(end) && !squeezed(own).includes(end) && !squeezed(beside).includes(other)
 
 /** The text of the few blocks on one side of a block. */
 function textBeside(block: Block, direction: -1 | 1, textOf: (node: Node) => string, count = 3): string {
@@ -63,7 +61,8 @@ export function findMovedQuote(
     const id = offsets.size > 0 && contentId(block.node)
     if (!id || id === anchor.previous || id === anchor.next || isOld(id)) return
     const [earlier, later] = [textBeside(block, -1, textOf), textBeside(block, 1, textOf)]
-    const isSplit = hasOnly(earlier, first, last) || hasOnly(later, last, first)
+    const isSplit =
+      reachesInto(earlier, earlier + text, text, first, last) || reachesInto(later, text + later, text, last, first)
     for (const from of offsets) {
       const to = from + wanted.quote.length
       const before = squeezed(earlier.slice(-2 * CONTEXT) + text.slice(Math.max(0, from - 2 * CONTEXT), from))
