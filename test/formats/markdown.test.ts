@@ -117,6 +117,12 @@ describe('kept exactly', () => {
       async (id) => ({ op: 'block.move', target: await id('a'), to: await id('d') }),
       '+   _b_\n    c\n\nd\n\na\n',
     ],
+    [
+      'the label of a footnote that loses its text',
+      'a[^1]\n\n  [^1]:\n    b\n',
+      at('b', { op: 'block.delete' }),
+      'a[^1]\n\n  [^1]:\n',
+    ],
     ['the numbers of other items', '1. a\n2. b\n3. c\n', at('b', { op: 'block.delete' }), '1. a\n3. c\n'],
   ])('%s', async (_, before, command, after) => expect((await edited(before, command)).after).toBe(after))
 

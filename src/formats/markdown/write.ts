@@ -8,7 +8,7 @@ import { SOURCE_KEY } from '../../document/patch/patch.ts'
 import { isCodeBlock, isItem, isList } from '../../document/schema/roles.ts'
 import { linkTarget } from '../shorthand/escape.ts'
 import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './layout.ts'
-import { continuation, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
+import { continuation, LINE_END, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
 import type { Intent } from './meaning.ts'
 import { blockTokens } from './read.ts'
 import { FOOTNOTE_INDENT } from './rules.ts'
@@ -202,11 +202,8 @@ export class MarkdownWriter implements Intent {
     const { text } = old.passage
     // A head before an empty paragraph may lack the space that text needs.
     const mayLackSpace = first.node.isTextblock && first.node.childCount === 0 && first.node !== node.firstChild
-    const keepsHead = sameExceptContent(old.node, node) && content !== '' && !mayLackSpace
-    return (
-      (keepsHead ? text.slice(old.from, first.from) + content : content ? head + content : head.trimEnd()) +
-      text.slice(last.to, old.to)
-    )
+    const start = sameExceptContent(old.node, node) && !mayLackSpace ? text.slice(old.from, first.from) : head
+    return (content ? start + content : start.split(LINE_END)[0]!.trimEnd()) + text.slice(last.to, old.to)
   }
 
   /** Items that stay keep their markers, numbers included, unless the list would then start at another number. */
