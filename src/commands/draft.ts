@@ -1,12 +1,15 @@
 import type { Node } from 'prosemirror-model'
+import { Fragment, Slice } from 'prosemirror-model'
+import { ReplaceStep, Transform } from 'prosemirror-transform'
 import {
   type Block,
-  blockAt,
+  blocksIn,
   bodyOf,
   closest,
   findByKey,
   nodesIn,
   pathOf,
+  positionIn,
   type Range,
   rangeOf,
   replaceBlocks,
@@ -15,7 +18,7 @@ import {
 import { clip, quote, StetError } from '../document/errors.ts'
 import { bareId, isId } from '../document/ids.ts'
 import type { SourceText } from '../document/json.ts'
-import { keyOf, withChildren } from '../document/node.ts'
+import { keyOf } from '../document/node.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { headingsNamed, headingsOf } from '../document/sections.ts'
 import { readerText } from '../document/text.ts'
@@ -192,9 +195,10 @@ export class Draft {
   replace(range: Range, nodes: readonly Node[]): void {
     const old = nodesIn(range)
     if (old.length === nodes.length && old.every((node, i) => node === nodes[i])) return
-    const { node } = blockAt(this.doc, pathOf(range.parent))!
-    const children = node.children.slice(0, range.from).concat(nodes, node.children.slice(range.to))
-    this.update([[range.parent, withChildren(node, children)]])
+    const from = positionIn(range.parent, range.from)
+    const to = blocksIn(range).reduce((end, { node }) => end + node.nodeSize, from)
+    // A Transform keeps every version it has made, which a long batch on a long document could not afford.
+    this.doc = new Transform(this.doc).step(new ReplaceStep(from, to, new Slice(Fragment.from(nodes), 0, 0))).doc
   }
 
   /** Swaps blocks for their new versions, all in one pass. */

@@ -139,11 +139,30 @@ async function replacingAll(megabytes) {
   return times.map((some) => median(some) / megabytes)
 }
 
+/** The time per MB of that undo, after someone has typed in the paragraph. */
+async function undoingLater(megabytes) {
+  const stet = await start([...STET, scratch, '--approve', 'none'])
+  const source = lines(megabytes * 20_000, (n) => `The ferry leaves at six from pier ${n} every day.`)
+  const times = []
+  for (let round = 0; round < 3; round++) {
+    const document = join(scratch, `later-${megabytes}-${round}.md`)
+    const run = (command) => stet.call('doc_execute', { document, commands: [command] })
+    writeFileSync(document, source)
+    await run({ op: 'text.replace', find: 'ferry', replace: 'night boat', all: true })
+    writeFileSync(document, `Look: ${readFileSync(document, 'utf8')}`)
+    times.push(await timed(() => run({ op: 'history.undo' })))
+    if (readFileSync(document, 'utf8') !== `Look: ${source}`) throw new Error('The undo went wrong')
+  }
+  await stet.close()
+  return median(times) / megabytes
+}
+
 export async function growth() {
   for (const block of LONG_BLOCKS) await longBlock(block)
   const [small, large] = [await replacingAll(0.1), await replacingAll(1)]
   report('Replace-all in one paragraph per MB, 1 MB against 100 KB', large[0], small[0], 'ms', '<= 1.2')
   report('Its undo per MB, 1 MB against 100 KB', large[1], small[1], 'ms', '<= 1.2')
+  report('The same after typing in that paragraph', await undoingLater(1), await undoingLater(0.1), 'ms', '<= 1.2')
 }
 
 async function searching(count) {
@@ -169,7 +188,6 @@ export async function markdown() {
   const [small, large] = [await opening(1), await opening(10)]
   report('First read of Markdown per MB, 10 MB against 1 MB', large, small, 'ms', '<= 1.2')
   await editing()
-  await growth()
   const [few, many] = [await searching(1000), await searching(4000)]
   report('Search of 4,000 files of 20 KB, against 1,000', many.time, few.time, 'ms')
   report('Peak memory of that search', many.memory, few.memory, 'MiB', '<= 1.5')

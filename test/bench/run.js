@@ -4,13 +4,26 @@ import { batch } from './batch.js'
 import { database } from './database.js'
 import { files, startUp } from './files.js'
 import { live } from './live.js'
-import { markdown } from './markdown.js'
+import { growth, markdown } from './markdown.js'
 import { page } from './page.js'
 import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
 import { tokens } from './tokens.js'
 
-const benchmarks = { start: startUp, files, batch, markdown, live, database, page, service, fixes, checker, tokens }
+const benchmarks = {
+  start: startUp,
+  files,
+  batch,
+  markdown,
+  growth,
+  live,
+  database,
+  page,
+  service,
+  fixes,
+  checker,
+  tokens,
+}
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks)
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`)
