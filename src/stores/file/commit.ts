@@ -41,13 +41,14 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
   const { path, journal, review, stamp, template } = file
   const { changeId, isIndivisible } = changes[0]!.authorship
   const target = to && !to.isRespelled ? new Journal(to.path) : undefined
+  const [pending, before] = [pendingFileOf(path, changeId), file.isNew ? null : file.hash]
+  const reviews = changes.map((change) => file.reviewBeside(change))
+  // An undo looks in the journal, which would have to be read again if tidying started a new one.
+  const rewritten = file.rewrite(changes)
   await review.correctName()
   await tidy(journal, review)
   if (target) await tidy(target)
 
-  const [pending, before] = [pendingFileOf(path, changeId), file.isNew ? null : file.hash]
-  const reviews = changes.map((change) => file.reviewBeside(change))
-  const rewritten = file.rewrite(changes)
   // The disk works on the new file while this thread hashes it and writes the journal.
   const writing = rewritten && writeDurably(pending, rewritten.chunks, template)
   const after = changes[0]!.fate === 'deleted' ? null : rewritten ? hashOf(rewritten.chunks) : before
