@@ -24,7 +24,7 @@ async function measure(stet, documents) {
 
 export async function tokens() {
   writeFileSync(join(scratch, 'prose.json'), JSON.stringify(prose(1000)))
-  const stet = await start([...STET, scratch, ...(existsSync(CORPUS) ? [CORPUS] : [])])
+  const stet = await start([...STET, join(scratch, 'prose.json'), ...(existsSync(CORPUS) ? [CORPUS] : [])])
   const { tools } = await stet.client.listTools()
   report(
     `Tool list (${tools.length} tools), against the budget for nine`,

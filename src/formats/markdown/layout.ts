@@ -46,8 +46,13 @@ export class Passage {
     if (trace.token.type !== 'fence') while (last > line && isBlank(last)) last--
     const opening = openingOf(node, text.slice(starts[line], from), text.slice(from, this.endOf(line)), prefix)
     const layout: Layout = {
-      ...trace,
-      ...opening,
+      // Spreading `trace` and `opening` here takes Node 20 longer than all the rest.
+      token: trace.token,
+      inline: trace.inline,
+      isLoose: trace.isLoose,
+      headLength: opening.headLength,
+      inner: opening.inner,
+      marker: opening.marker,
       passage: this,
       node,
       parent,
@@ -81,7 +86,7 @@ interface Opening {
   readonly headLength: number
   /** The prefix of the blocks inside. */
   readonly inner: string
-  readonly marker?: Marker
+  readonly marker?: Marker | undefined
 }
 
 export interface Layout extends Trace, Opening {

@@ -20,7 +20,7 @@ export interface ParseOptions extends FileSyntax {
 export interface Trace {
   readonly token: Token
   readonly inline?: Token | undefined
-  readonly isLoose?: boolean
+  readonly isLoose?: boolean | undefined
 }
 
 /** The line on which a block begins, and likewise the blocks in it, down to a table's rows. */

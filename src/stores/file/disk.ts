@@ -144,10 +144,11 @@ function inherit(fd: number, { stats }: Stamp): void {
 export function writeDurably(path: string, parts: readonly Uint8Array[], like: Stamp | undefined): Promise<void> {
   // With O_DSYNC the data goes on to the disk without waiting for this thread to ask; the flush covers the rest.
   const { O_WRONLY, O_CREAT, O_EXCL, O_DSYNC } = constants
-  const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | O_DSYNC, like ? 0o600 : 0o666)
+  const isLarge = parts.reduce((sum, part) => sum + part.length, 0) > 2 ** 16
+  const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | (isLarge ? O_DSYNC : 0), like ? 0o600 : 0o666)
   const write = async (): Promise<void> => {
     if (like) inherit(fd, like)
-    writeRest(fd, parts, (await promisify(writev)(fd, parts)).bytesWritten)
+    writeRest(fd, parts, isLarge ? (await promisify(writev)(fd, parts)).bytesWritten : 0)
     await flush(fd)
   }
   return write().finally(() => closeSync(fd))

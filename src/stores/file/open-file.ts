@@ -115,7 +115,14 @@ export class OpenFile {
     return true
   }
 
-  refreshReview(): void {
+  /** See `ReviewFiles.misnamed`. */
+  useSideFile(misnamed: ReviewFiles['misnamed']): void {
+    if (misnamed === this.review.misnamed) return
+    this.review.misnamed = misnamed
+    if (!this.isNew) this.refreshReview()
+  }
+
+  private refreshReview(): void {
     const tail = this.journal.tailIfReadable()
     this.review.refresh(tail?.isInPlace ? tail.entries : [])
   }

@@ -76,15 +76,14 @@ export class Strays {
     const hasSideFile = Stamp.of(sideFileOf(path)) !== undefined
     const isWide = needsReview || hasSideFile || mayBeMoved(file)
     file.searched = needsReview || hasSideFile ? 'all' : 'folder'
-    review.misnamed = undefined
-    if (!isNew) file.refreshReview()
+    file.useSideFile(undefined)
     if (isNew ? !hasSideFile : hasSideFile && isOwner(file, review)) return
 
     const strays = await this.near(file, isWide)
     const stray = strays.find(({ former, home }) => former === path || home === path)
     const aside = join(dirname(path), `${newId('earlier-')}-${basename(path)}`)
-    if (stray?.home) review.misnamed = { from: stray.former, to: stray.home }
-    else if (isNew) review.misnamed = { from: path, to: aside }
+    if (stray?.home) file.useSideFile({ from: stray.former, to: stray.home })
+    else if (isNew) file.useSideFile({ from: path, to: aside })
     else if (needsReview && !hasSideFile) this.report(strays, warn)
     if (stray?.home && stray.former === path && !isNew) {
       const home = this.folders.nameOf(stray.home)
@@ -93,7 +92,6 @@ export class Strays {
         home,
       )
     }
-    if (!isNew) file.refreshReview()
   }
 
   report(strays: readonly Stray[], warn: Opener['warn']): void {
