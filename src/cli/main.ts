@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { text as readAll } from 'node:stream/consumers'
+import { setFlagsFromString } from 'node:v8'
 import { Argument, Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
@@ -34,6 +35,9 @@ async function mcp(paths: string[], options: SharedOptions): Promise<void> {
     namesAgent: options.agent === undefined,
     approvalTimeout: options.approvalTimeout,
   })
+  // An agent's calls mostly run code that is not optimised yet, while the optimiser competes for the cores. Less inlining
+  // lets it finish sooner. It is set last, because changing a flag voids the code cache of Node's own modules.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100')
 }
 
 async function call(tool: string, json: string, options: SharedOptions & { root?: string[] }): Promise<void> {
