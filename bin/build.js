@@ -29,13 +29,27 @@ const node = {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
 }
+// Zod's messages in fifty other languages would be read at every start.
+const englishOnly = {
+  name: 'english-only',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js'",
+    })),
+}
 // A host's Y.Doc and editor must be of the same yjs and ProseMirror as Stet's.
 const shared = ['harper.js', ...Object.keys(dependencies)]
 
 rmSync(local('dist'), { recursive: true, force: true })
 const results = await Promise.all([
   // One file per lazily loaded part starts much faster than hundreds of modules.
-  build({ ...node, entryPoints: { main: 'src/cli/main.ts', checker }, external: ['harper.js'], outdir: 'dist' }),
+  build({
+    ...node,
+    entryPoints: { main: 'src/cli/main.ts', checker },
+    external: ['harper.js'],
+    plugins: [englishOnly],
+    outdir: 'dist',
+  }),
   build({ ...node, entryPoints: { index: 'src/library/index.ts', checker }, external: shared, outdir: 'dist/library' }),
   build({ ...browser, entryPoints: ['src/browser/app/main.ts'], minify: true, outdir: 'dist/page' }),
   build({
