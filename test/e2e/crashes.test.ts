@@ -55,7 +55,8 @@ describe('a batch that edits, creates, renames and deletes', () => {
 
   async function versions() {
     const before = folderWith({
-      'edited.md': 'Take the ferry\n',
+      // A large file is written with another call than a small one.
+      'edited.md': `Take the ferry\n\n${'x'.repeat(2 ** 16)}\n`,
       'moved.json': paragraphs('A ferry'),
       'gone.md': 'Old ferry\n',
     })

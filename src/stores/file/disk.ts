@@ -142,7 +142,7 @@ function inherit(fd: number, { stats }: Stamp): void {
  * write-file-atomic is not used because it ignores a short write, and has no step between flush and rename.
  */
 export function writeDurably(path: string, parts: readonly Uint8Array[], like: Stamp | undefined): Promise<void> {
-  // With O_DSYNC the data goes on to the disk without waiting for this thread to ask; the flush covers the rest.
+  // With O_DSYNC a large file's data goes on to the disk without waiting for this thread to ask; the flush covers the rest.
   const { O_WRONLY, O_CREAT, O_EXCL, O_DSYNC } = constants
   const isLarge = parts.reduce((sum, part) => sum + part.length, 0) > 2 ** 16
   const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | (isLarge ? O_DSYNC : 0), like ? 0o600 : 0o666)
