@@ -70,14 +70,15 @@ function retype(draft: Draft, node: Node, type: string): Node {
 function setAttrs(draft: Draft, node: Node, given: Attrs): Node {
   const { nodes, declared, traits } = draft.schema
   const type = typeOf(node)
-  if (traits.mixesTasks && type === 'listItem' && given.checked != null)
+  if (traits.mixesTasks && type === 'listItem' && (given.checked ?? given.symbol) != null)
     return setAttrs(draft, withMarkup(node, { type: 'taskItem' }), given)
   // A fence may say more after its language, as in ```js title="a.js", and that stays.
   const more =
     traits.keepsSource && /^\S+$/.test(String(given.language ?? ''))
       ? /\s.*/.exec(String(attrsOf(node).language ?? ''))?.[0]
       : undefined
-  const changes = nodes.translate(type, more ? { ...given, language: given.language + more } : given)
+  const reset = 'checked' in given && attrsOf(node).symbol !== undefined && traits.mixesTasks && { symbol: null }
+  const changes = nodes.translate(type, more ? { ...given, language: given.language + more } : { ...reset, ...given })
   for (const name of Object.keys(changes).filter((attr) => !declared && !nodes.hasAttr(type, attr))) {
     if (name === 'checked')
       throw new StetError('SCHEMA_VIOLATION', `A ${type} is not a task. Set the type "taskList" first.`)

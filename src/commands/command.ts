@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
-import { ZONES } from '../document/find.ts'
 import type { Role } from '../document/schema/roles.ts'
+import { ZONES } from '../document/zones.ts'
 import type { Draft } from './draft.ts'
 
 export const UPLOAD_KINDS = ['image', 'video', 'audio', 'file'] as const
@@ -51,6 +51,7 @@ export const find = text.min(1).describe('Text as a reader sees it, without mark
 export const matching = {
   ignoreCase: z.boolean().optional(),
   wholeWord: z.boolean().optional(),
+  regex: z.boolean().optional().describe('An RE2 pattern'),
   in: z.array(z.enum(ZONES)).min(1).optional().describe('Where to look'),
 }
 
@@ -66,6 +67,11 @@ export const all = z.boolean().optional().describe('Every match; in prose only, 
 
 /** The engine sees to this one. */
 export const optional = z.boolean().optional().describe('No match is no error')
+
+export const updateLinks = z
+  .boolean()
+  .optional()
+  .describe('Repair the links that this would break, in every served file')
 
 export const invalid = (argument: string, message: string): StetError =>
   new StetError('INVALID_ARGUMENT', message, { argument })

@@ -17,10 +17,10 @@ import {
 } from '../document/blocks.ts'
 import { clip, quote, StetError } from '../document/errors.ts'
 import { bareId, isId } from '../document/ids.ts'
-import type { SourceText } from '../document/json.ts'
 import { keyOf } from '../document/node.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { headingsNamed, headingsOf } from '../document/sections.ts'
+import type { SourceText } from '../document/source.ts'
 import { readerText } from '../document/text.ts'
 import type { CustomBlocks } from '../formats/custom-blocks.ts'
 
@@ -68,6 +68,8 @@ export class Draft {
   readonly warnings = new Set<string>()
   counts: { replaced: number; skipped: number } | undefined
   renameTo: string | undefined
+  /** A command has asked that the links which the batch would break be repaired. */
+  updatesLinks = false
   /** The document is to be deleted, or a deleted one is to come back. */
   fate: 'deleted' | 'restored' | undefined
   /** What is to happen outside the document if the change lands. `databases/effects.ts` has the kinds. */

@@ -13,6 +13,7 @@ import {
   rootOf,
   unitOf,
 } from '../document/blocks.ts'
+import { attachedTo, bodyIndexes } from '../document/containers.ts'
 import { continuingList } from '../document/flat-lists.ts'
 import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
@@ -36,21 +37,25 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
     const page = layoutOf(block.node).isRecord && childOf(block, block.node.childCount - 1)
     if (page) return emptyRange(page, position === 'start' ? 0 : page.node.childCount)
     const { firstChild } = block.node
-    const start = hasHeader(block.node) || (firstChild && typeOf(firstChild) === 'frontMatter') ? 1 : 0
-    return emptyRange(block, position === 'start' || position === 'before' ? start : block.node.childCount)
+    const { from, to } = bodyIndexes(block.node)
+    const start = hasHeader(block.node) || (firstChild && typeOf(firstChild) === 'frontMatter') ? 1 : from
+    return emptyRange(block, position === 'start' || position === 'before' ? start : to)
   }
   const { parent, index, node } = unitOf(block)
-  if (position === 'before') return emptyRange(parent!, index)
+  if (position === 'before')
+    return emptyRange(parent!, withNested({ parent: parent!, from: index, to: index + 1 }).from)
   const tail = draft.tails.get(keyOf(node))
   const tailIndex = tail === undefined ? -1 : parent!.node.children.findIndex((child) => keyOf(child) === tail)
   return emptyRange(parent!, withNested({ parent: parent!, from: index, to: Math.max(index, tailIndex) + 1 }).to)
 }
 
-/** The range with the list under its last item, where that list is the item's sibling. */
-export function withNested(range: Range): Range {
-  const { children } = range.parent.node
-  const next = children[range.to]
-  return next && isList(next) && isItem(children[range.to - 1]!) ? { ...range, to: range.to + 1 } : range
+/** The range with the siblings that belong to it: the list under its last item, and the lines attached to its ends. */
+export function withNested({ parent, from, to }: Range): Range {
+  const { children } = parent.node
+  const range = { parent, from, to: to + Number(!!children[to] && isList(children[to]) && isItem(children[to - 1]!)) }
+  while (attachedTo(children[range.from - 1]) === 'next') range.from--
+  while (attachedTo(children[range.to]) === 'previous') range.to++
+  return range
 }
 
 /** The blocks from one through another. Each end may be given by the first or last block inside it. */

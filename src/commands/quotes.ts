@@ -11,11 +11,12 @@ import {
   matcherFor,
   nearestText,
   type Query,
-  ZONES,
-  type Zone,
 } from '../document/find.ts'
+import { isAttached, proseSpan } from '../document/literals.ts'
+import { isCodeBlock } from '../document/schema/roles.ts'
 import { groupAdjacent } from '../document/sequence.ts'
-import { inlineText, type Span } from '../document/text.ts'
+import { inlineText, leavesOf, overlapping, type Span } from '../document/text.ts'
+import { isIn, ZONES, type Zone } from '../document/zones.ts'
 import { invalid } from './command.ts'
 import type { Draft } from './draft.ts'
 import { canReplace } from './replacing.ts'
@@ -53,18 +54,15 @@ function describe(draft: Draft, match: Span & { block: Block }): { id: string | 
 }
 
 /** The occurrences that a command passed over. */
-interface Passed {
-  code: number
-  urls: number
-  prose: number
+interface Passed extends Record<Zone, number> {
   /** In the label of a mention or the like. */
   labels: number
   /** Such as a caption, each described with its block. */
   readonly attributes: string[]
 }
 
-function passedNote({ code, urls, prose, labels, attributes }: Passed): string | undefined {
-  const zones = Object.entries({ prose, code, urls }).filter(([, count]) => count > 0)
+function passedNote({ labels, attributes, ...counts }: Passed): string | undefined {
+  const zones = Object.entries(counts).filter(([, count]) => count > 0)
   const places = [
     ...zones.map(([zone, count]) => `${count} in ${zone} (add "${zone}" to "in")`),
     ...(labels > 0
@@ -111,18 +109,24 @@ function findOutsideText(draft: Draft, args: QuoteArgs, range: Range, passed: Pa
   return addressed
 }
 
+const isInAttachment = (match: Match): boolean =>
+  match.zone === 'code' && overlapping(leavesOf(match.block.node), match).every(({ node }) => isAttached(node))
+
 /** With a `replacement`, the zone `urls` also covers the addresses of links, images and cards. */
 export function findQuote(draft: Draft, args: QuoteArgs, replacement?: string): Quoted {
   if (args.all && args.occurrence) throw invalid('occurrence', 'Give "all" or "occurrence", not both.')
   if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
   const { range, stale } = scopeOf(draft, args)
   const zones = args.in ?? (args.all ? ['prose'] : ZONES)
-  const passed: Passed = { prose: 0, code: 0, urls: 0, labels: 0, attributes: [] }
-  const matches = findText(range, args).filter((match) => {
+  const passed: Passed = { prose: 0, code: 0, urls: 0, titles: 0, aliases: 0, labels: 0, attributes: [] }
+  const inZones = findText(range, args).filter((match) => {
     const isEditable = replacement === undefined ? !match.cutsAtom : canReplace(match, replacement)
-    if (!isEditable || !zones.includes(match.zone)) passed[isEditable ? match.zone : 'labels']++
-    return isEditable && zones.includes(match.zone)
+    if (!isEditable || !isIn(zones, match.zone)) passed[isEditable ? match.zone : 'labels']++
+    return isEditable && isIn(zones, match.zone)
   })
+  // A heading's id often repeats a word of it, which does not make that word ambiguous.
+  const unattached = args.in || args.all || args.occurrence ? [] : inZones.filter((match) => !isInAttachment(match))
+  const matches = unattached.length > 0 ? unattached : inZones
   const looksFurther = replacement !== undefined && (args.all || matches.length === 0)
   const inAddresses = looksFurther ? findOutsideText(draft, args, range, passed) : []
   const addressed = args.in?.includes('urls') ? inAddresses : []
@@ -146,7 +150,10 @@ export function findQuote(draft: Draft, args: QuoteArgs, replacement?: string): 
     throw new StetError('AMBIGUOUS', `${occurs}. Quote more, or add ${choices}.`, { ...places() })
   }
   if (args.all) {
-    draft.count(total, passed.prose + passed.code + passed.urls + passed.labels + passed.attributes.length)
+    draft.count(
+      total,
+      ZONES.reduce((sum, zone) => sum + passed[zone], passed.labels + passed.attributes.length),
+    )
     const note = passedNote(passed)
     if (note) draft.warn(note)
   }
@@ -162,8 +169,10 @@ export function wholeText(draft: Draft, target: string | undefined): Quoted {
   if (target === undefined) throw invalid('find', 'Give "find", "target" or both.')
   const byBlock: Match[][] = []
   walk(rangeOf(draft.block(target)), (block) => {
-    const to = block.node.isTextblock ? inlineText(block.node).length : 0
-    if (to > 0) byBlock.push([{ block, from: 0, to, zone: 'prose', cutsAtom: false, inAtom: undefined }])
+    // The tags or fences around a container's text are no part of it.
+    if (!block.node.isTextblock || (isCodeBlock(block.node) && shownBlock(block).node !== block.node)) return
+    const { from, to } = proseSpan(block.node)
+    if (to > from) byBlock.push([{ block, from, to, zone: 'prose', cutsAtom: false, inAtom: undefined }])
   })
   return { byBlock, addressed: [] }
 }

@@ -1,9 +1,10 @@
 /** Literal replacement text as edits of only the words that differ. */
 import type { Mark, Node } from 'prosemirror-model'
 import { quote } from '../document/errors.ts'
-import { asTyped, isMarkupBlock, type Match, matcherFor } from '../document/find.ts'
+import { asTyped, type Match, matcherFor, type Query } from '../document/find.ts'
 import { asNewText } from '../document/new-text.ts'
-import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs } from '../document/node.ts'
+import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs, withChildren } from '../document/node.ts'
+import { type Found, inCaseOf, withGroups } from '../document/patterns.ts'
 import { isCodeBlock, roleOf } from '../document/schema/roles.ts'
 import type { Gap } from '../document/sequence.ts'
 import {
@@ -16,6 +17,7 @@ import {
   type Span,
   type TextEdit,
 } from '../document/text.ts'
+import { isMarkupBlock, partsBetween } from '../document/visible.ts'
 import { narrow, sizedWords, type Word, wordDifferences } from '../document/words.ts'
 import type { Draft } from './draft.ts'
 
@@ -159,9 +161,64 @@ function asMarkupText({ find, replace }: Replacement, { schema }: Draft): string
   )
 }
 
+const seenText = ({ block, unseen = [], ...span }: Match): string =>
+  partsBetween(span, unseen)
+    .map(({ from, to }, n) => inlineText(block.node).slice(from, to) + (unseen[n]?.shown ?? ''))
+    .join('')
+
+/** A replacement for each part of the match between the things that a reader does not see, so that those stay. */
+function aroundUnseen(whole: Replacement): Replacement[] {
+  const { match, replace } = whole
+  if (!match.unseen?.length) return [whole]
+  const gaps = wordDifferences(sizedWords(seenText(match), asTyped(whole.find)), sizedWords(replace))
+  let offset = 0
+  const staying = match.unseen.flatMap((unseen, n) => {
+    const from = offset + unseen.from - (match.unseen![n - 1]?.to ?? match.from)
+    const to = from + unseen.shown.length
+    offset = to
+    const gap = gaps.findLast(({ fromA, toA }) => fromA < to || (toA === fromA && fromA === from && from < to))
+    // A soft hyphen or a line ending goes with the words that it is in.
+    if (gap && gap.toA > from) return unseen.isSyntax ? { unseen, from: gap.toB, to: gap.toB } : []
+    const shift = gap ? gap.toB - gap.toA : 0
+    return { unseen, from: from + shift, to: to + shift }
+  })
+  const replacing = partsBetween({ from: 0, to: replace.length }, staying)
+  return partsBetween(
+    match,
+    staying.map(({ unseen }) => unseen),
+  ).flatMap((span, n) => {
+    const piece = replace.slice(replacing[n]!.from, replacing[n]!.to)
+    return span.to > span.from || piece ? { ...whole, match: { ...match, ...span }, replace: piece } : []
+  })
+}
+
+export interface ReplaceArgs extends Query {
+  readonly replace: string
+}
+
+/** What a command's arguments put in place of some text that they found. */
+export function textFor({ replace, keepCase }: ReplaceArgs, found: string, groups: Found['groups']): string {
+  const text = groups ? withGroups(replace, groups) : replace
+  return keepCase ? inCaseOf(found, text) : text
+}
+
+export function replacementFor(args: ReplaceArgs, match: Match): Replacement {
+  if (!args.regex && !args.keepCase) return { find: args.find, replace: args.replace, match }
+  const found = seenText(match)
+  return { find: args.regex ? found : args.find, replace: textFor(args, found, match.groups), match }
+}
+
 /** The textblock of these matches, which are sorted, with each replaced. */
-export function replaceEach(draft: Draft, replacements: readonly Replacement[]): Node {
-  const { node } = replacements[0]!.match.block
+export function replaceEach(draft: Draft, given: readonly Replacement[]): Node {
+  const { node } = given[0]!.match.block
+  const replacements = given.flatMap(aroundUnseen)
+  if (typeOf(node) === 'frontMatter' && draft.options.source) {
+    const edits = replacements.map(({ match, replace }) => ({ ...match, replace }))
+    return withChildren(
+      node,
+      literalText(draft, draft.options.source.replaceInFrontMatter(inlineText(node), edits), [], true),
+    )
+  }
   const replacer = new Replacer(draft, node)
   const edits = replacements.flatMap((replacement, i) => {
     const formula = replacement.match.inAtom

@@ -1,17 +1,21 @@
+import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { type Block, blocksIn, childOf, leadOf, type Range, rootOf } from '../document/blocks.ts'
+import { attachedTo } from '../document/containers.ts'
+import { isDefinition } from '../document/definitions.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/find.ts'
 import { bareId, isId } from '../document/ids.ts'
+import { isLiteral, proseText } from '../document/literals.ts'
 import { keyOf, typeOf, withAttrs } from '../document/node.ts'
-import { isHeading, isList } from '../document/schema/roles.ts'
+import { isHeading, isList, roleOf } from '../document/schema/roles.ts'
 import { type Heading, headingPath, headingsNamed, headingsOf, levelOf, sectionOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
 import { content, defineCommand, invalid, type Position, position, section } from './command.ts'
 import { assertNotOnePage, readContent } from './content.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
-import { assertOutside, move, placeAt, put, remove } from './placing.ts'
+import { assertOutside, move, placeAt, put, remove, withNested } from './placing.ts'
 
 /** The block that a heading's text or path, or any id, names. A text that looks like an id is tried as text first. */
 function findNamed(draft: Draft, name: string, need: 'place' | 'unchanged'): Block {
@@ -36,9 +40,34 @@ export function findSection(draft: Draft, name: string, need: 'place' | 'unchang
   return sectionOf(block)
 }
 
+/** A rule, a definition or a comment. At the end of a section, these close it. */
+function isClosing(node: Node): boolean {
+  if (roleOf(node) === 'horizontalRule' || isDefinition(node)) return true
+  const isSource = node.isTextblock && (roleOf(node) === 'sourceBlock' || node.children.every(isLiteral))
+  return isSource && /^\s*(?:%%[\s\S]*%%|<!--[\s\S]*-->|\{\/\*[\s\S]*\*\/\}|\*\[.*\]:.*)$/.test(inlineText(node))
+}
+
+/** The index after a section's last block, not counting those that close it. */
+function endOfText({ parent, from, to }: Range): number {
+  let end = to
+  while (end > from + 1 && isClosing(parent.node.child(end - 1))) end--
+  // Comments right under a heading say something about the heading.
+  if (end === from + 1) while (end < to && typeOf(parent.node.child(end)) === 'htmlBlock') end++
+  return end
+}
+
 /** Before or after all of a section, or inside it at its start or end. */
-export function placeInSection({ parent, from, to }: Range, position: Position | undefined): Range {
-  const index = position === 'before' ? from : position === 'start' ? from + 1 : to
+export function placeInSection(section: Range, position: Position | undefined): Range {
+  const { parent, from, to } = section
+  const heading = withNested({ parent, from, to: from + 1 })
+  const index =
+    position === 'before'
+      ? heading.from
+      : position === 'start'
+        ? heading.to
+        : position === 'end'
+          ? endOfText(section)
+          : to
   return { parent, from: index, to: index }
 }
 
@@ -60,7 +89,7 @@ const replace = defineCommand({
     const first = given.nodes[0] && leadOf(rootOf(given.nodes[0])).node
     const pastedId = /^\s*(?:<!--.*\s*)*\[#(\w+)\] #/.exec(args.content ?? '')?.[1]
     const isOwn = (): boolean =>
-      (inlineText(first!) === inlineText(heading) && levelOf(first!) <= levelOf(heading)) ||
+      (proseText(first!) === proseText(heading) && levelOf(first!) <= levelOf(heading)) ||
       (!!pastedId && draft.keyOfId(pastedId) === keyOf(heading))
     const repeatsHeading = first !== undefined && isHeading(first) && isOwn()
     const range = repeatsHeading ? whole : { ...whole, from: whole.from + 1 }
@@ -82,11 +111,20 @@ const append = defineCommand({
   example: { section: 'Packing', content: '- Boots' },
   needs: ['heading'],
   run(draft, args) {
-    const { parent, to } = findSection(draft, args.section, 'place')
+    const whole = findSection(draft, args.section, 'place')
+    const { parent } = whole
     const given = readContent(draft, args, typeOf(parent.node))
     if (given.nodes.length === 0) throw invalid('content', 'There is nothing to add.')
-    const [last, first] = [childOf(parent, to - 1), given.nodes[0]!]
-    const continuesList = args.nodes === undefined && isList(first) && typeOf(first) === typeOf(last.node)
+    const first = given.nodes[0]!
+    // A new section or another definition belongs after the rule or the definitions.
+    const to =
+      isClosing(first) || (isHeading(first) && levelOf(first) <= levelOf(headingOf(whole).node))
+        ? whole.to
+        : endOfText(whole)
+    const last = childOf(parent, to - 1 - Number(attachedTo(parent.node.child(to - 1)) === 'previous'))
+    const sortOf = (list: Node): string =>
+      draft.schema.traits.mixesTasks && typeOf(list) === 'taskList' ? 'bulletList' : typeOf(list)
+    const continuesList = args.nodes === undefined && isList(first) && sortOf(first) === sortOf(last.node)
     put(draft, { parent, from: to, to }, given.nodes.slice(continuesList ? 1 : 0), given.replacing)
     const end = last.node.childCount
     if (continuesList) put(draft, { parent: draft.refresh(last)!, from: end, to: end }, [first], given.replacing)

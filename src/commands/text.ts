@@ -1,9 +1,11 @@
 import type { Mark, Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { type Block, childOf } from '../document/blocks.ts'
+import { bodyIndexes } from '../document/containers.ts'
 import { StetError } from '../document/errors.ts'
 import { type Match, matcherFor } from '../document/find.ts'
 import { Projector } from '../document/json.ts'
+import { isAttached, proseSpan } from '../document/literals.ts'
 import { asNewText } from '../document/new-text.ts'
 import {
   type Attrs,
@@ -18,28 +20,50 @@ import {
   withChildren,
 } from '../document/node.ts'
 import { isCodeBlock, isItem } from '../document/schema/roles.ts'
-import { editMarks, editText, inlineText, leavesOf, overlapping } from '../document/text.ts'
+import { editMarks, editText, inlineText, leavesOf, overlapping, type Span } from '../document/text.ts'
 import { readInline } from '../formats/shorthand/read.ts'
 import { mapAddresses } from './addresses.ts'
-import { all, attrs, content, defineCommand, find, invalid, optional, position, scope, text } from './command.ts'
+import {
+  all,
+  attrs,
+  content,
+  defineCommand,
+  find,
+  invalid,
+  optional,
+  position,
+  scope,
+  text,
+  updateLinks,
+} from './command.ts'
 import { jsonNodes, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
 import { findQuote, wholeText } from './quotes.ts'
-import { literalText, type Replacement, replaceEach } from './replacing.ts'
+import { literalText, type Replacement, replaceEach, replacementFor, textFor } from './replacing.ts'
 
 const replace = defineCommand({
   op: 'text.replace',
   help: 'Replace quoted text with literal text, keeping the formatting. Needs no read first.',
-  args: { find, replace: text.describe('Literal text; empty deletes'), all, optional, ...scope },
+  args: {
+    find,
+    replace: text.describe('Literal text; empty deletes. With "regex", $1 is a group'),
+    keepCase: z.boolean().optional().describe('Match any case, and give each replacement the case of what it replaces'),
+    updateLinks,
+    all,
+    optional,
+    ...scope,
+  },
   example: { find: 'at six', replace: 'at ten' },
   run(draft, args) {
     const { byBlock, addressed } = findQuote(draft, args, args.replace)
-    const replacementOf = (match: Match): Replacement => ({ ...args, match })
+    const replacementOf = (match: Match): Replacement => replacementFor(args, match)
     draft.update(byBlock.map((matches) => [matches[0]!.block, replaceEach(draft, matches.map(replacementOf))]))
+    draft.updatesLinks ||= args.updateLinks === true
     const matcher = matcherFor(args)
     mapAddresses(draft, addressed, (address) =>
       (matcher(address) ?? []).reduceRight(
-        (result, { from, to }) => result.slice(0, from) + args.replace + result.slice(to),
+        (result, { from, to, groups }) =>
+          result.slice(0, from) + textFor(args, address.slice(from, to), groups) + result.slice(to),
         address,
       ),
     )
@@ -64,10 +88,22 @@ export function addMark(draft: Draft, node: Node, type: string, given: Attrs): r
   return kept.toSpliced(index < 0 ? kept.length : index, 0, added)
 }
 
+/** Attributes right after a link or a span belong to it, so nothing may come between them. */
+function afterSpanEnd({ block: { node }, to }: Match): number {
+  const next = node.children.some(isAttached)
+    ? leavesOf(node).find((leaf) => leaf.from === to && leaf.to > to)
+    : undefined
+  return next && isAttached(next.node) && next.to <= proseSpan(node).to ? next.to : to
+}
+
 export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node: Node) => readonly Mark[]): void {
   const marksFor = (node: Node): readonly Mark[] =>
     node.isText || !draft.schema.traits.marksOnlyText ? change(node) : node.marks
-  draft.update(byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, matches, marksFor)]))
+  const spansOf = (matches: readonly Match[]): Span[] =>
+    matches.map((match) => ({ from: match.from, to: afterSpanEnd(match) }))
+  draft.update(
+    byBlock.map((matches) => [matches[0]!.block, editMarks(matches[0]!.block.node, spansOf(matches), marksFor)]),
+  )
 }
 
 const format = defineCommand({
@@ -110,7 +146,8 @@ function edgeTextblock(block: Block, atStart: boolean): Block {
   if (block.node.isTextblock) return block
   if (!isContainer(block.node) || block.node.childCount === 0)
     throw invalid('target', `A ${typeOf(block.node)} holds no text.`)
-  return edgeTextblock(childOf(block, atStart || isItem(block.node) ? 0 : block.node.childCount - 1), atStart)
+  const { from, to } = bodyIndexes(block.node)
+  return edgeTextblock(childOf(block, from === to || isItem(block.node) ? 0 : atStart ? from : to - 1), atStart)
 }
 
 export const insertText = defineCommand({
@@ -133,14 +170,16 @@ export const insertText = defineCommand({
     const nodes = asNewText(json ? new Projector(draft.schema).inline(json) : read(), block.node, draft.schema)
     if (nodes.length === 0) throw invalid('content', 'There is nothing to insert.')
     if (!match) {
-      const { children } = block.node
+      const { node } = block
+      const { from, to } = proseSpan(node)
+      const at = atStart ? from : node.content.size - (inlineText(node).length - to)
       return draft.update([
-        [block, withChildren(block.node, atStart ? [...nodes, ...children] : [...children, ...nodes])],
+        [block, withChildren(node, [...node.cut(0, at).children, ...nodes, ...node.cut(at).children])],
       ])
     }
 
     // New content joins the formatting that runs on across the place, and none that only ends or begins there.
-    const offset = atStart ? match.from : match.to
+    const offset = atStart ? match.from : afterSpanEnd(match)
     const around = overlapping(leavesOf(block.node), { from: offset - 1, to: offset + 1 })
     const isInside = offset > 0 && offset < inlineText(block.node).length
     const shared = isInside ? around[0]!.node.marks.filter((mark) => mark.isInSet(around.at(-1)!.node.marks)) : []

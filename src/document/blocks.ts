@@ -1,6 +1,7 @@
 /** Blocks in their place, and ways to walk and rebuild the tree. */
 
 import type { Node } from 'prosemirror-model'
+import { bodyIndexes } from './containers.ts'
 import { isContainer, keyOf, withChildren } from './node.ts'
 import { layoutOf } from './schema/own-nodes.ts'
 import { isCell, isItem, isParagraph, isRow, roleOf } from './schema/roles.ts'
@@ -154,7 +155,8 @@ export function shownBlock(block: Block): Block {
   const { node, parent, index } = block
   if (!parent) return block
   if (isCell(node) && isRow(parent.node)) return parent
-  if (layoutOf(parent.node).isRecord) return parent
+  const body = bodyIndexes(parent.node)
+  if (index < body.from || index >= body.to || layoutOf(parent.node).isRecord) return parent
   if (layoutOf(node).isHeader || layoutOf(parent.node).isHeader) return shownBlock(parent)
   if (index === 0 && isParagraph(node)) {
     if (isItem(parent.node)) return parent

@@ -4,7 +4,7 @@ import { walkNodes } from './blocks.ts'
 import { attrsOf, typeOf } from './node.ts'
 
 const isFootnote = (node: Node): boolean => /^footnote_?definition$/i.test(typeOf(node))
-const isDefinition = (node: Node): boolean => isFootnote(node) || typeOf(node) === 'linkDefinition'
+export const isDefinition = (node: Node): boolean => isFootnote(node) || typeOf(node) === 'linkDefinition'
 const bracketed = (label: unknown): string =>
   `[${String(label).trim().replace(/\s+/g, ' ').toUpperCase().toLowerCase()}]`
 const labelOf = (node: Node): unknown => attrsOf(node).label ?? attrsOf(node).identifier

@@ -5,28 +5,33 @@ import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
 import { boundaryAt } from './characters.ts'
 import { attrsOf, markupOf, typeOf } from './node.ts'
+import { type Found, regexMatcher } from './patterns.ts'
 import { layoutOf } from './schema/own-nodes.ts'
-import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
 import { walkCandidates } from './search-filter.ts'
-import { inlineEdges, inlineText, type Leaf, leavesOf, overlapping, readerText, type Span } from './text.ts'
+import { inlineEdges, inlineText, type Leaf, overlapping, readerText, type Span } from './text.ts'
+import { INVISIBLE, isMarkupBlock, partsBetween, type Unseen, VisibleText } from './visible.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
-
-export const ZONES = ['prose', 'code', 'urls'] as const
-export type Zone = (typeof ZONES)[number]
+import { type Zone, Zones } from './zones.ts'
 
 export interface Query {
   readonly find: string
   readonly ignoreCase?: boolean | undefined
   readonly wholeWord?: boolean | undefined
+  /** `loadPatterns` must have been awaited. */
+  readonly regex?: boolean | undefined
+  /** Matching then ignores case too. */
+  readonly keepCase?: boolean | undefined
 }
 
-export interface Match extends Span {
+export interface Match extends Found {
   readonly block: Block
   readonly zone: Zone
   /** It takes part of an atom's label, so it can be shown and not edited. */
   readonly cutsAtom: boolean
   /** The atom in whose label it lies. */
   readonly inAtom: Leaf | undefined
+  /** What is inside it and was passed over, since a reader does not see it. */
+  readonly unseen?: readonly Unseen[] | undefined
 }
 
 /** A keyboard character also finds its typographic forms. These find only themselves. */
@@ -37,7 +42,7 @@ const TYPOGRAPHIC = new Map([
 ])
 
 const escapePattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
-const WORD_CHARACTER = `(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_]`
+const WORD_CHARACTER = `(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_\\u00ad\\u200c\\u200d\\u2060]`
 const INSIDE_WORD = new RegExp(`(?<=${WORD_CHARACTER})(?=${WORD_CHARACTER})`, 'uy')
 
 /** V8 refuses very large patterns, so a longer quote is matched as a chain of patterns of this many characters. */
@@ -51,15 +56,29 @@ function characterPattern(character: string): string {
 }
 
 /** Gives the occurrences in a text, in order. Words also end at `edges`. */
-type Matcher = (text: string, edges?: readonly number[]) => Span[] | undefined
+type Matcher = (text: string, edges?: readonly number[]) => Found[] | undefined
+
+function isWordEdge(text: string, offset: number, edges: readonly number[] | undefined): boolean {
+  INSIDE_WORD.lastIndex = offset
+  return !INSIDE_WORD.test(text) || edges?.includes(offset) === true
+}
 
 /** Only these let a quote in ASCII match anything but itself, or keep it from matching itself. */
 const VARIANT = new RegExp(`[${[...TYPOGRAPHIC.values()].join('')}\u0300-\u036f]`)
 
 /** Compiling a pattern costs more than searching a few blocks, so a plain quote in plain text goes without. */
 export function matcherFor(query: Query): Matcher {
-  const { find, ignoreCase, wholeWord } = query
-  if (ignoreCase || wholeWord || !/^[ -~]+$/.test(find)) return patternMatcher(query)
+  const { find, ignoreCase = query.keepCase, wholeWord } = query
+  if (query.regex) {
+    const matcher = regexMatcher(find, ignoreCase)
+    return (text, edges) => {
+      const found = matcher(text).filter(
+        ({ from, to }) => !wholeWord || [from, to].every((at) => isWordEdge(text, at, edges)),
+      )
+      return found.length > 0 ? found : undefined
+    }
+  }
+  if (ignoreCase || wholeWord || !/^[ -~]+$/.test(find)) return patternMatcher({ find, ignoreCase, wholeWord })
   let compiled: Matcher | undefined
   return (text) => {
     if (VARIANT.test(text)) {
@@ -97,9 +116,8 @@ function patternMatcher({ find, ignoreCase, wholeWord }: Query): Matcher {
         to = pattern.lastIndex
         return continues
       })
-      const isWordEdge = (offset: number): boolean =>
-        !matchesAt(INSIDE_WORD, text, offset) || edges?.includes(offset) === true
-      if (whole && !matchesAt(accent, text, to) && (!wholeWord || (isWordEdge(found.index) && isWordEdge(to)))) {
+      const isWord = (): boolean => isWordEdge(text, found.index, edges) && isWordEdge(text, to, edges)
+      if (whole && !matchesAt(accent, text, to) && (!wholeWord || isWord())) {
         spans ??= []
         spans.push({ from: found.index, to })
         head.lastIndex = to
@@ -122,19 +140,8 @@ export function asTyped(find: string): (word: string) => string {
 const keyboardForm = asTyped('')
 
 /** A name as someone would type it: straight quotes, single spaces. */
-export const loosely = (text: string): string => wordsOf(text).map(keyboardForm).join('').trim().replace(/\s+/g, ' ')
-
-export const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
-
-const isCode = ({ node }: Leaf): boolean => roleOf(node) === 'inlineMath' || node.marks.some(isCodeMark)
-
-/** In these blocks, what is not a tag, a script or an expression is prose. */
-export const isMarkupBlock = (node: Node): boolean => ['htmlBlock', 'rawBlock'].includes(typeOf(node))
-const NOT_PROSE =
-  /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{[^{}]*\}|`[^`]*`|^(?::{3,}|!!!|\?{3}\+?) *\w*|&#?\w+;|\]\([^()\s]*/gi
-
-const spansOf = (pattern: RegExp, text: string): Span[] =>
-  [...text.matchAll(pattern)].map(({ index, 0: found }) => ({ from: index, to: index + found.length }))
+export const loosely = (text: string): string =>
+  wordsOf(text.replace(INVISIBLE, '')).map(keyboardForm).join('').trim().replace(/\s+/g, ' ')
 
 /** `wants` can pass over blocks, knowing the matches so far, which spares a paged search the rest of the document. */
 export function findText(
@@ -142,25 +149,32 @@ export function findText(
   query: Query,
   wants?: (block: Block, found: readonly Match[]) => boolean,
 ): Match[] {
+  const typed = query.regex ? query.find : query.find.replace(INVISIBLE, '') || query.find
   const matcher = matcherFor(query)
+  const matcherOfSeen = typed === query.find ? matcher : matcherFor({ ...query, find: typed })
   const matches: Match[] = []
-  walkCandidates(range, query.find, (block) => {
+  walkCandidates(range, query.regex ? '' : query.find, (block) => {
     if (wants?.(block, matches) === false) return
     const text = inlineText(block.node)
-    const spans = matcher(text, query.wholeWord ? inlineEdges(block.node) : undefined)
-    if (!spans) return
-    const leaves = leavesOf(block.node)
-    const urls = spansOf(URL_IN_TEXT, text)
-    const tags =
-      isMarkupBlock(block.node) && !/^\s*(?:import|export)\s/.test(text) ? spansOf(NOT_PROSE, text) : undefined
+    const exact: Pick<Match, 'from' | 'to' | 'unseen'>[] =
+      matcher(text, query.wholeWord ? inlineEdges(block.node) : undefined) ?? []
+    const visible = VisibleText.of(block.node)
+    const seen = (visible || typed !== query.find ? matcherOfSeen(visible?.text ?? text) : undefined)?.flatMap(
+      (found) => {
+        const span = visible?.spanOf(found) ?? found
+        return overlapping(exact, span).length > 0
+          ? []
+          : { ...found, ...span, unseen: visible && overlapping(visible.unseen, span) }
+      },
+    )
+    const spans = seen ? [...exact, ...seen].sort((a, b) => a.from - b.from) : exact
+    if (spans.length === 0) return
+    const zones = new Zones(block.node)
     for (const span of spans) {
-      const touched = overlapping(leaves, span)
-      const inUrl = overlapping(urls, span).length > 0
-      const inCode = tags ? overlapping(tags, span).length > 0 : isCodeBlock(block.node) || touched.some(isCode)
-      const zone = inCode ? 'code' : inUrl ? 'urls' : 'prose'
+      const touched = overlapping(zones.leaves, span)
       const cutsAtom = touched.some((leaf) => !leaf.node.isText && (leaf.from < span.from || leaf.to > span.to))
       const inAtom = touched.length === 1 && !touched[0]!.node.isText ? touched[0] : undefined
-      matches.push({ ...span, block, zone, cutsAtom, inAtom })
+      matches.push({ ...span, block, zone: zones.of(partsBetween(span, span.unseen ?? [])), cutsAtom, inAtom })
     }
   })
   return matches

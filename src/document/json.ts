@@ -1,7 +1,6 @@
 /** Between the stored tree and its projection. */
 
 import { Mark, type Node } from 'prosemirror-model'
-import type { Block } from './blocks.ts'
 import {
   type Attrs,
   CARRIER,
@@ -21,6 +20,7 @@ import { hintOfRoot } from './schema/families.ts'
 import { isAlwaysContainer, roleOfType } from './schema/roles.ts'
 import { DocumentSchema } from './schema/schema.ts'
 import { type JsonMark, type JsonNode, Survey } from './schema/survey.ts'
+import type { SourceText } from './source.ts'
 
 export type { JsonMark, JsonNode }
 
@@ -34,16 +34,6 @@ export interface Projected {
   readonly schema: DocumentSchema
   /** Only where the document is stored as text that people read. */
   readonly source?: SourceText | undefined
-}
-
-export interface SourceText {
-  includes(text: string): boolean
-  /** The blocks at these paths, which are in order, without the prefixes that their containers give them. */
-  sourcesOf(paths: readonly (readonly number[])[]): string[]
-  /** A top-level block as the file has it. */
-  textOf(index: number): string
-  /** The line, from 1, that holds this unit of a block's content. */
-  lineOf(block: Block, offset: number): number
 }
 
 export function projectDocument(json: unknown, options: ProjectOptions): Projected {

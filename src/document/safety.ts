@@ -28,25 +28,31 @@ const decoded = (html: string): string =>
 const ATTRIBUTE = /(?<=[\s/"'])([a-z:-]+)\s*=\s*("[^"]*"|'[^']*'|\{|[^\s>]+)/gi
 const TAG = /<[a-z](?:"[^"]*"|'[^']*'|[^>])*/gi
 
+const LINK = /\]\([ \t<]*([^\s)]*)/g
+
 function unsafeIn(html: string): string[] {
-  return (html.match(TAG) ?? []).flatMap((tag) => [
-    ...(/^<script(?![\w-])/.test(tag.toLowerCase()) && !/^<Script/.test(tag) ? ['<script>'] : []),
-    ...[...tag.matchAll(ATTRIBUTE)].flatMap(([whole, given, quoted]) => {
-      const [name, value] = [given!.toLowerCase(), decoded(quoted!.replace(/^["']|["']$/g, ''))]
-      if (quoted === '{') return []
-      if (/^on[a-z]{3,}$|^srcdoc$/.test(name)) return whole
-      const isShown = /^<(?:img|source|video|audio)\b/i.test(tag)
-      return /href$|action$|^src$|^data$/.test(name) && (isShown ? isUnsafeSource : isUnsafeLink)(value) ? whole : []
-    }),
-  ])
+  const links = [...html.matchAll(LINK)].flatMap(([whole, address]) => (isUnsafeSource(decoded(address!)) ? whole : []))
+  return links.concat(
+    (html.match(TAG) ?? []).flatMap((tag) => [
+      ...(/^<script(?![\w-])/.test(tag.toLowerCase()) && !/^<Script/.test(tag) ? ['<script>'] : []),
+      ...[...tag.matchAll(ATTRIBUTE)].flatMap(([whole, given, quoted]) => {
+        const [name, value] = [given!.toLowerCase(), decoded(quoted!.replace(/^["']|["']$/g, ''))]
+        if (quoted === '{') return []
+        if (/^on[a-z]{3,}$|^srcdoc$/.test(name)) return whole
+        const isShown = /^<(?:img|source|video|audio)\b/i.test(tag)
+        return /href$|action$|^src$|^data$/.test(name) && (isShown ? isUnsafeSource : isUnsafeLink)(value) ? whole : []
+      }),
+    ]),
+  )
 }
 
 /** The scripts, event handlers and unsafe addresses in the raw HTML of a Markdown block. */
 export function unsafeHtmlIn(node: Node): string[] {
   const type = typeOf(node)
   if (type === 'htmlTag') return unsafeIn(String(attrsOf(node).value))
-  if (type === 'htmlBlock' || type === 'rawBlock') return unsafeIn(inlineText(node))
-  const isHtml = (child: Node): boolean => child.marks.some((mark) => typeOf(mark) === 'html')
+  if (['htmlBlock', 'rawBlock', 'literalBlock'].includes(type)) return unsafeIn(inlineText(node))
+  // To a reader without the dialect, HTML in a literal is HTML.
+  const isHtml = (child: Node): boolean => child.marks.some((mark) => ['html', 'verbatim'].includes(typeOf(mark)))
   return node.isTextblock && node.children.some(isHtml)
     ? unsafeIn(node.children.filter(isHtml).map(inlineText).join(''))
     : []

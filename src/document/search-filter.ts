@@ -7,6 +7,7 @@ import { type Block, childOf, contentOf, type Range, walkNodes } from './blocks.
 import { skipShared } from './changes.ts'
 import { isContainer, markupOf } from './node.ts'
 import { inlineText } from './text.ts'
+import { VisibleText } from './visible.ts'
 
 /** 512 bits: a paragraph sets about a third of them. */
 const WORDS = 16
@@ -69,7 +70,8 @@ function fill(bits: Int32Array, start: number, child: Node): void {
   const set = (word: number, bit: number): void => {
     bits[start + word]! |= bit
   }
-  if (!isLarge) walkNodes(child, (node) => node.isTextblock && eachTriple(inlineText(node), set))
+  const add = (node: Node): void => eachTriple(`${inlineText(node)} ${VisibleText.of(node)?.text ?? ''}`, set)
+  if (!isLarge) walkNodes(child, (node) => node.isTextblock && add(node))
 }
 
 /** By a container's markup, which all its versions share. Null after one search: building filters pays from the second. */

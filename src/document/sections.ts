@@ -1,11 +1,14 @@
 /** Headings, and the sections they begin. */
 import type { Node } from 'prosemirror-model'
 import { type Block, bodyOf, childOf, contentOf, leadOf, type Range, rootOf, unitOf, walk } from './blocks.ts'
+import { attachedTo, bodyIndexes } from './containers.ts'
 import { clip } from './errors.ts'
 import { loosely } from './find.ts'
+import { proseText } from './literals.ts'
 import { attrsOf, typeOf } from './node.ts'
 import { isHeading } from './schema/roles.ts'
 import { inlineText, readerText } from './text.ts'
+import { VisibleText } from './visible.ts'
 
 export interface Heading {
   readonly block: Block
@@ -24,7 +27,7 @@ export function headingsIn(range: Range): Heading[] {
     const level = levelOf(block.node)
     let above = headings.at(-1)
     while (above && above.level >= level) above = above.above
-    headings.push({ block, level, text: inlineText(block.node), above })
+    headings.push({ block, level, text: proseText(block.node), above })
   })
   return headings
 }
@@ -40,9 +43,15 @@ export function sectionOf(heading: Block): Range {
   const { parent, index } = unitOf(heading)
   const endsSection = (node: Node): boolean => isHeading(node) && levelOf(node) <= levelOf(heading.node)
   let to = index + 1
-  while (to < parent!.node.childCount && !endsSection(leadOf(childOf(parent!, to)).node)) to++
+  const end = bodyIndexes(parent!.node).to
+  while (to < end && !endsSection(leadOf(childOf(parent!, to)).node)) to++
+  while (to < end && attachedTo(parent!.node.child(to - 1)) === 'next') to--
   return { parent: parent!, from: index, to }
 }
+
+/** A heading is also known with its id after it, and without its badges and the like. */
+const namesOf = ({ text, block: { node } }: Heading): string[] =>
+  node.childCount > 1 ? [text, inlineText(node), VisibleText.of(node)?.text ?? text] : [text]
 
 const exactly = (text: string): string => text.trim()
 const caseless = (text: string): string => loosely(text).toLowerCase()
@@ -54,7 +63,7 @@ export function headingsNamed(headings: readonly Heading[], name: string): Headi
     for (const steps of readings) {
       const wanted = steps.map(fold)
       const found = headings.filter((heading) => {
-        if (fold(heading.text) !== wanted.at(-1)) return false
+        if (!namesOf(heading).some((text) => fold(text) === wanted.at(-1))) return false
         let step = wanted.length - 2
         for (let { above } = heading; above && step >= 0; above = above.above) {
           if (fold(above.text) === wanted[step]) step--

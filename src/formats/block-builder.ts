@@ -81,9 +81,9 @@ export class BlockBuilder {
   }
 
   /** The item comes first. A flat one is followed by the group of the blocks under it. */
-  protected item(isOrdered: boolean, checked: boolean | undefined, blocks: readonly Node[]): Node[] {
+  protected item(isOrdered: boolean, checked: boolean | undefined, blocks: readonly Node[], symbol?: string): Node[] {
     if (!this.isFlat('listItem')) {
-      const markup = this.markup(checked === undefined ? 'listItem' : 'taskItem', { checked })
+      const markup = this.markup(checked === undefined ? 'listItem' : 'taskItem', { checked, symbol })
       return [this.container(markup, blocks.length > 0 ? blocks : this.paragraph([]))]
     }
     const { type } = this.markup(checked !== undefined ? 'taskItem' : isOrdered ? 'orderedList' : 'listItem')

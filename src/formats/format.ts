@@ -1,8 +1,9 @@
 /** What a file format tells the rest of Stet. A format is one folder here, and one line in `list.ts`. */
 import type { Node } from 'prosemirror-model'
-import type { Projected, ProjectOptions, SourceText } from '../document/json.ts'
+import type { Projected, ProjectOptions } from '../document/json.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import type { Records } from '../document/review.ts'
+import type { SourceText } from '../document/source.ts'
 import type { Splice } from './bytes.ts'
 
 export interface Format {

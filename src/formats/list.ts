@@ -12,7 +12,7 @@ export interface ListedFormat {
 
 export const FORMATS: ListedFormat[] = [
   { endings: ['.json'], load: async () => jsonFormat },
-  { endings: ['.md', '.markdown'], load: async () => (await import('./markdown/format.ts')).markdownFormat },
+  { endings: ['.md', '.markdown', '.qmd'], load: async () => (await import('./markdown/format.ts')).markdownFormat },
   { endings: ['.mdx'], load: async () => (await import('./markdown/format.ts')).mdxFormat },
   { endings: ['.yjs'], load: async () => (await import('./yjs/format.ts')).yjsFormat },
   {

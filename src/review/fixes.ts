@@ -5,9 +5,10 @@ import type { Draft } from '../commands/draft.ts'
 import { findQuote } from '../commands/quotes.ts'
 import { replaceEach } from '../commands/replacing.ts'
 import { orRefusal, quote, StetError } from '../document/errors.ts'
-import type { Match, Zone } from '../document/find.ts'
+import type { Match } from '../document/find.ts'
 import { keyOf } from '../document/node.ts'
 import { isCodeBlock, isCodeMark } from '../document/schema/roles.ts'
+import type { Zone } from '../document/zones.ts'
 import { defineOperation } from './review-draft.ts'
 
 export interface Fix {

@@ -1,21 +1,7 @@
 /** The rows of docs/formats.md about Markdown files. */
 import { describe, expect, test } from 'vitest'
-import { markdownFile, renderGfm } from '../support/markdown.ts'
+import { append, at, edited, markdownFile, renderGfm, replace } from '../support/markdown.ts'
 import { agentIn, folderWith, journalOf } from '../support/stet.ts'
-
-const replace = (find, text, more) => ({ op: 'text.replace', find, replace: text, ...more })
-const at = (find, command) => async (id) => ({ target: await id(find), ...command })
-const append = (content) => ({ op: 'block.insert', content })
-
-async function edited(before, command, name = 'doc.md') {
-  const { agent, text, folder } = markdownFile(before, {}, name)
-  const result = await agent.run(typeof command === 'function' ? await command(agent.id, agent) : command)
-  const after = text()
-  expect(await agent.nodes()).toEqual(await agentIn(folder, {}, name).nodes())
-  await agent.run({ op: 'history.undo' })
-  expect(text()).toBe(before)
-  return { after, result }
-}
 
 describe('kept exactly', () => {
   test.each([

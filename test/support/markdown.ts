@@ -4,6 +4,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown'
 import { gfmFromMarkdown } from 'mdast-util-gfm'
 import { micromark } from 'micromark'
 import { gfm, gfmHtml } from 'micromark-extension-gfm'
+import { expect } from 'vitest'
 import { agentIn, CORPUS, folderWith } from './stet.ts'
 
 const specFile = (name) => (existsSync(CORPUS) ? JSON.parse(readFileSync(join(CORPUS, 'spec', name), 'utf8')) : [])
@@ -80,4 +81,19 @@ export const awkwardText = (dice) =>
 export function markdownFile(content, options = {}, name = 'doc.md') {
   const folder = folderWith({ [name]: content })
   return { name, folder, agent: agentIn(folder, { approve: 'none', ...options }, name), text: () => folder.text(name) }
+}
+
+export const replace = (find, text, more) => ({ op: 'text.replace', find, replace: text, ...more })
+export const at = (find, command) => async (id) => ({ target: await id(find), ...command })
+export const append = (content) => ({ op: 'block.insert', content })
+
+/** Runs a command, checks that a new process reads the same blocks, and that an undo restores every byte. */
+export async function edited(before, command, name = 'doc.md') {
+  const { agent, text, folder } = markdownFile(before, {}, name)
+  const result = await agent.run(typeof command === 'function' ? await command(agent.id, agent) : command)
+  const after = text()
+  expect(await agent.nodes()).toEqual(await agentIn(folder, {}, name).nodes())
+  await agent.run({ op: 'history.undo' })
+  expect(text()).toBe(before)
+  return { after, result }
 }

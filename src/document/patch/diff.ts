@@ -1,12 +1,13 @@
 import type { Node } from 'prosemirror-model'
-import { type Block, blocksIn, childOf, nodesIn, type Range } from '../blocks.ts'
+import { type Block, blockAt, blocksIn, childOf, nodesIn, type Range } from '../blocks.ts'
 import { type Changes, changesBetween, compareBlocks } from '../changes.ts'
 import { BlockIds } from '../ids.ts'
 import { markupToJson, toJson } from '../json.ts'
-import { keyOf, sameExceptContent } from '../node.ts'
+import { isNewText } from '../new-text.ts'
+import { keyOf, sameExceptContent, sameMarks } from '../node.ts'
 import { quoteAt } from '../quote.ts'
 import { anchorOf, columnsOf } from './anchor.ts'
-import { inlineChanges, Units } from './inline.ts'
+import { type InlineChange, inlineChanges, Units } from './inline.ts'
 import type { Anchor, Hunk, InlineQuote, Patch, Place, Siblings } from './patch.ts'
 
 /** Describes things in one version of the document. */
@@ -39,8 +40,25 @@ export function inlineQuote(block: Anchor, units: Units, from: number, to: numbe
   return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix }
 }
 
-/** The patch from `before` to `after`, a later version that shares its keys. */
-export function diff(before: Node, after: Node): Patch {
+/** An insertion of "early " before "and" becomes one of " early" after "peas", if that is the text that a command wrote. */
+function asWritten(changes: readonly InlineChange[], units: Units, drafted: Node | undefined): readonly InlineChange[] {
+  const written = drafted?.isTextblock && drafted.children.some(isNewText) ? new Units(drafted.children) : undefined
+  if (written?.text !== units.text) return changes
+  return changes.map((change, n) => {
+    const { kind, fromA, toA, fromB, toB } = change
+    const isMovable =
+      fromA === toA &&
+      fromB > (changes[n - 1]?.toB ?? 0) &&
+      units.text[fromB - 1] === ' ' &&
+      units.text[toB - 1] === ' '
+    const isEarlier = isMovable && isNewText(written.at(fromB - 1)!.node) && !isNewText(written.at(toB - 1)!.node)
+    const isAlike = isEarlier && sameMarks(units.at(fromB - 1)!.node, units.at(toB - 1)!.node)
+    return isAlike ? { kind, fromA: fromA - 1, toA: toA - 1, fromB: fromB - 1, toB: toB - 1 } : change
+  })
+}
+
+/** The patch from `before` to `after`, a later version that shares its keys. `drafted` is that before it was read back. */
+export function diff(before: Node, after: Node, drafted = after): Patch {
   const [sideA, sideB] = [new Side(BlockIds.of(before)), new Side(BlockIds.of(after, before))]
   const hunks: Hunk[] = []
 
@@ -53,7 +71,11 @@ export function diff(before: Node, after: Node): Patch {
       if (!a.node.isTextblock || a.node.content === b.node.content) continue
       const [unitsA, unitsB] = [new Units(a.node.children), new Units(b.node.children)]
       const [blockA, blockB] = [sideA.anchor(a), sideB.anchor(b)]
-      for (const { kind, fromA, toA, fromB, toB } of inlineChanges(unitsA, unitsB)) {
+      for (const { kind, fromA, toA, fromB, toB } of asWritten(
+        inlineChanges(unitsA, unitsB),
+        unitsB,
+        blockAt(drafted, blockB.path)?.node,
+      )) {
         hunks.push({ kind, a: inlineQuote(blockA, unitsA, fromA, toA), b: inlineQuote(blockB, unitsB, fromB, toB) })
       }
     }

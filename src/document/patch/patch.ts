@@ -2,8 +2,10 @@
  * A patch is the difference between two versions of a document, as plain data. Every hunk describes both sides, `a`
  * (old) and `b` (new), so inverting needs no document.
  */
-import type { JsonNode, SourceText } from '../json.ts'
+
+import type { JsonNode } from '../json.ts'
 import type { Quote } from '../quote.ts'
+import type { SourceText } from '../source.ts'
 
 /** Finds a block again: by id if it is unchanged, and otherwise by its neighbours and the ends of its text. */
 export interface Anchor {

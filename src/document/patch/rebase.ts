@@ -5,6 +5,7 @@ import { clip, orRefusal, StetError } from '../errors.ts'
 import { hashOf } from '../hash.ts'
 import { BlockIds } from '../ids.ts'
 import { Projector } from '../json.ts'
+import { asNewText } from '../new-text.ts'
 import {
   attrsOf,
   isContainer,
@@ -75,7 +76,7 @@ class Rebaser {
 
   constructor(
     private readonly doc: Node,
-    schema: DocumentSchema,
+    private readonly schema: DocumentSchema,
     private readonly earlier: Node = doc,
   ) {
     this.projector = new Projector(schema)
@@ -178,7 +179,11 @@ class Rebaser {
       throw conflict(a.block, located ? 'no longer has the quoted text' : 'is no longer there', located?.block)
 
     const { block } = found ?? own!
-    const splice = restyled || { ...found!.span, nodes: hunk.nodes }
+    const isAppended = was.text === '' && hunk.nodes[0]?.text?.startsWith(' ')
+    const splice = restyled || {
+      ...found!.span,
+      nodes: isAppended ? asNewText(hunk.nodes, block.node, this.schema) : hunk.nodes,
+    }
     const { splices } = this.on(block)
     const collides = ({ from, to }: Splice): boolean =>
       (from < splice.to && splice.from < to) || (from === splice.from && to === splice.to)

@@ -315,7 +315,7 @@ export const markdown: Family = {
     orderedList: items({ start: 1 }),
     taskList: items(),
     listItem: part('block+'),
-    taskItem: part('paragraph block*', { checked: false }),
+    taskItem: part('paragraph block*', { checked: false, symbol: null }),
     codeBlock: code({ language: null }),
     horizontalRule: block(''),
     table: block('tableRow+'),
@@ -326,6 +326,10 @@ export const markdown: Family = {
     htmlBlock: code(),
     displayMath: code(),
     rawBlock: code(),
+    literalBlock: code({ attached: null }),
+    sourceContainer: block('block+', { closed: false, indented: false }),
+    titleLine: block('inline*'),
+    definition: block('block*', { marker: ':   ' }),
     linkDefinition: block('', { label: '', href: '', title: null }),
     footnoteDefinition: block('block*', { label: '' }),
     image: atom({ src: null, alt: null, title: null, identifier: null }),
@@ -343,7 +347,7 @@ export const markdown: Family = {
     strike: nesting,
     code: mark(),
     html: mark(),
-    verbatim: mark(),
+    verbatim: mark({ kind: null }),
   },
 }
 

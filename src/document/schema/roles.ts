@@ -27,7 +27,7 @@ const NODE_ROLES = {
   pageLink: [],
   threadBlock: ['blockThread'],
   // What a Markdown file keeps as it is written.
-  sourceBlock: ['frontMatter', 'htmlBlock', 'displayMath', 'rawBlock'],
+  sourceBlock: ['frontMatter', 'htmlBlock', 'displayMath', 'rawBlock', 'literalBlock'],
   // BlockNote's wrappers: one around a series of blocks, and one around each block with what is nested under it.
   blockGroup: [],
   blockContainer: [],

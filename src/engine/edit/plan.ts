@@ -5,11 +5,11 @@ import { create } from '../../commands/doc.ts'
 import { databaseBlocks } from '../../databases/blocks.ts'
 import { assertHostListens } from '../../databases/effects.ts'
 import { clip, StetError } from '../../document/errors.ts'
-import type { SourceText } from '../../document/json.ts'
 import { sameNode, withChildren } from '../../document/node.ts'
 import { diff } from '../../document/patch/diff.ts'
 import { withSources } from '../../document/patch/patch.ts'
 import { isEmpty } from '../../document/review.ts'
+import type { SourceText } from '../../document/source.ts'
 import { readerText } from '../../document/text.ts'
 import { brokenPair } from '../../formats/raw-tags.ts'
 import { brokenLinks } from '../../links/broken.ts'
@@ -81,10 +81,11 @@ function changeOf(
   if (draft.fate === 'deleted') draft.doc = draft.base
   const undo = draft.undoes?.result === draft.doc ? draft.undoes : undefined
   // An exact undo puts the old bytes back, so there is nothing to work out.
+  const drafted = draft.doc
   const source = undo?.isExact ? undefined : readBack(draft, document)
   if (!batch.suggests && !undo && !isCommenting) signBlocks(draft, caller.signsAsUser)
   // A block that comes back to where it was, or swaps places with its twin, has changed nothing.
-  const edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc)
+  const edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc, drafted)
   const patch = source && before.source ? withSources(edits, before.source, source) : edits
   const reasons = new Set([batch.reason, ...part.steps.map(({ args }) => args.reason)].filter(Boolean))
   const { userId: user, agentId: agent = '' } = draft.author ?? draft.signature

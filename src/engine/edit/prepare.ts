@@ -2,6 +2,7 @@
 import { create, rename } from '../../commands/doc.ts'
 import { StetError } from '../../document/errors.ts'
 import { toJson } from '../../document/json.ts'
+import { loadPatterns } from '../../document/patterns.ts'
 import { type Approval, newId } from '../../document/review.ts'
 import { formatOf } from '../../formats/list.ts'
 import type { DocumentRef } from '../../stores/store.ts'
@@ -106,6 +107,7 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
   if (mode === 'suggest' && decides)
     throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
 
+  for (const { command, args } of steps) await Promise.all([command.load?.(), loadPatterns(args)])
   const isOnCopy = (caller.scope.own ?? caller.scope.copies) !== undefined
   const suggests =
     mode === 'suggest' || (mode !== 'preview' && caller.isReviewed && !isOnCopy && !decides && !isCommenting)
@@ -127,7 +129,6 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
     const finalName =
       (part.steps.findLast(({ command }) => command === rename)?.args.to as string | undefined) ?? document
     for (const step of part.steps) {
-      await step.command.load?.()
       const upload = await readUpload(caller, finalName, step)
       if (upload) uploads.push({ upload, document })
       loaded.push(upload ? { ...step, args: { ...step.args, asset: upload.asset } } : step)

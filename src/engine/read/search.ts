@@ -1,9 +1,11 @@
 /** Listing and searching documents, a page at a time. */
 import { type Block, comparePaths, contentOf, pathOf, rootOf, shownBlock, walk } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
-import { addressesIn, excerpt, findText, type Match, matcherFor, type Query, type Zone } from '../../document/find.ts'
+import { addressesIn, excerpt, findText, type Match, matcherFor, type Query } from '../../document/find.ts'
+import { loadPatterns } from '../../document/patterns.ts'
 import { headingsOf } from '../../document/sections.ts'
 import { inlineText } from '../../document/text.ts'
+import { isIn, ZONES, type Zone } from '../../document/zones.ts'
 import { type Bookmark, byteLength } from '../../formats/pages.ts'
 import type { Listed, Snapshot, StoredDocument } from '../../stores/store.ts'
 import { eachDocument } from '../each-document.ts'
@@ -63,7 +65,7 @@ function hitsIn({ doc }: Snapshot, request: SearchRequest, start: Bookmark | und
     for (; taken < matches.length; taken++) {
       const match = matches[taken]!
       const hit = { block: match.block, offset: match.from, text: excerpt(inlineText(match.block.node), match) }
-      if ((request.in?.includes(match.zone) ?? true) && isWanted(hit)) hits.push(hit)
+      if (isIn(request.in ?? ZONES, match.zone) && isWanted(hit)) hits.push(hit)
     }
   }
   take(
@@ -133,6 +135,7 @@ class Search {
 }
 
 export async function search(call: Call, request: SearchRequest): Promise<object> {
+  await loadPatterns(request)
   const search = new Search(call, request)
   const [name = '', field] = search.resumeAt
   const names = (await call.caller.expand(request.document))?.filter((other) => other >= name)

@@ -46,6 +46,14 @@ const RENAMED: Partial<Record<string, readonly string[]>> = {
   image: ['src', 'alt'],
 }
 
+/** No other format has the containers of Markdown's dialects, so their lines are kept as blocks beside their bodies. */
+const FLAT_TYPES: Partial<Record<string, string>> = {
+  sourceContainer: 'blockGroup',
+  definition: 'blockGroup',
+  titleLine: 'paragraph',
+  literalBlock: 'rawBlock',
+}
+
 class Translator {
   constructor(
     private readonly schema: DocumentSchema,
@@ -91,7 +99,12 @@ class Translator {
     const counterpart = inCommonForm(node.isTextblock ? 'textblocks' : 'containers', name, own)
     const { type, attrs = {} } = counterpart ?? { type: name, attrs: own }
     const inner = (): Node[] => this.blocks(node.children)
-    if (type === 'displayMath') return [container('blockMath', [], { latex: inlineText(node).slice(2, -2).trim() })]
+    if (type === 'displayMath')
+      return [
+        container('blockMath', [], { latex: inlineText(node).slice(2, inlineText(node).lastIndexOf('$$')).trim() }),
+      ]
+    if (this.schema.traits.keepsSource && FLAT_TYPES[type])
+      return node.isTextblock ? [textblock(FLAT_TYPES[type], this.inline(node.children))] : inner()
     if (node.isTextblock) {
       const content = this.inline(node.children)
       if (type === 'blockquote') return [container('blockquote', [textblock('paragraph', content, attrs)])]
@@ -116,7 +129,7 @@ class Translator {
     const translate = (stored: Mark): Mark => {
       const role = roleOfMark(stored)
       const name = role && role !== 'source' && role !== 'thread' ? role : typeOf(stored)
-      const own = this.attrs(stored, name)
+      const own = name === 'verbatim' ? {} : this.attrs(stored, name)
       const { type, attrs } = inCommonForm('marks', typeOf(stored), own) ?? { type: name, attrs: own }
       return mark(type, attrs)
     }

@@ -21,7 +21,7 @@ export function toMarkdown(blocks: readonly Node[], options: SourceOptions, warn
     [node, ...node.marks].some((item) => /^html/.test(typeOf(item))) || node.children.some(isHtml)
   if (options.isMdx && nodes.some(isHtml))
     warn('Raw HTML was kept as written. MDX reads it as JSX, which has no comments or unclosed tags.')
-  const blank = MarkdownSource.parse(Buffer.alloc(0), { ...options, keepsLayout: true })
+  const blank = MarkdownSource.parse(Buffer.alloc(0), { ...options, keepsLayout: true, isFlat: true })
   const write = (content: readonly Node[]): Revision => blank.revise(withChildren(blank.doc, content))
   const tryWriting = (content: readonly Node[]): Revision | undefined => {
     try {

@@ -28,7 +28,10 @@ function commonest(values: Iterable<string | undefined>, fallback: string): stri
   return [...counts].reduce((best, entry) => (entry[1] > best[1] ? entry : best))[0]
 }
 
-export function conventionsOf(sample: string, options: Pick<ParseOptions, 'isMdx' | 'maxDepth'>): MarkdownConventions {
+export function conventionsOf(
+  sample: string,
+  options: Pick<ParseOptions, 'isMdx' | 'isFlat' | 'maxDepth'>,
+): MarkdownConventions {
   const lines = sample.split(LINE_END)
   const tokens = blockTokens(sample, { ...options, references: {}, isAtStart: true })
   const markups = (type: string, tag?: string): string[] =>

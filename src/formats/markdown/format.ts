@@ -74,7 +74,7 @@ function formatFor(isMdx: boolean): Format {
     async toBlocks(bytes, { maxDepth }) {
       assertUtf8(bytes)
       return toCommon(
-        MarkdownSource.parse(bytes, { isMdx, maxDepth, keepsLayout: true }).doc.children,
+        MarkdownSource.parse(bytes, { isMdx, maxDepth, keepsLayout: true, isFlat: true }).doc.children,
         markdownSchema(),
       )
     },

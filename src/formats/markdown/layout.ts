@@ -1,11 +1,13 @@
 /** Where each block of a piece of Markdown stands in its text. markdown-it gives only the lines. */
+import type { Token } from 'markdown-it'
 import type { Node } from 'prosemirror-model'
+import { bodyIndexes, CONTAINER } from '../../document/containers.ts'
 import { limitExceeded } from '../../document/errors.ts'
 import { isContainer, typeOf } from '../../document/node.ts'
 import { isItem, isRow } from '../../document/schema/roles.ts'
 import { continuation, lineStartsOf, skipPrefix, widthOf } from './lines.ts'
 import { type ParseOptions, parseMarkdown, type Trace } from './read.ts'
-import { FOOTNOTE_INDENT, TASK_BOX } from './rules.ts'
+import type { Definitions } from './rules.ts'
 
 /** Laying out and rewriting a line takes about two kilobytes. */
 const MAX_LINES = 500_000
@@ -13,19 +15,22 @@ const MAX_LINES = 500_000
 export class Passage {
   readonly starts: number[]
   readonly blocks: Layout[]
+  /** The link definitions under which it was read. */
+  readonly references: Definitions
   private readonly traces = new Map<Node, Trace>()
 
   /** `originals` are the document's own blocks for this text. They stand in for the ones parsed here. */
   constructor(
     readonly text: string,
-    originals: readonly Node[],
+    originals: readonly Node[] | undefined,
     options: ParseOptions,
   ) {
     this.starts = lineStartsOf(text)
     if (this.starts.length > MAX_LINES)
       throw limitExceeded('The Markdown blocks concerned have too many lines', MAX_LINES, this.starts.length)
     const { nodes } = parseMarkdown(text, options, this.traces)
-    this.blocks = nodes.map((node, index) => this.lay(node, originals[index]!, undefined, index))
+    this.references = options.references
+    this.blocks = nodes.map((node, index) => this.lay(node, originals?.[index] ?? node, undefined, index))
   }
 
   /** Where a line ends, before its line ending. */
@@ -38,13 +43,20 @@ export class Passage {
     const { text, starts } = this
     const trace = this.traces.get(parsed)!
     const [line, end] = trace.token.map!
-    const prefix = parent?.inner ?? ''
+    const body = parent && typeOf(parent.node) === CONTAINER ? bodyIndexes(parent.node) : undefined
+    const prefix = (body && (index < body.from || index >= body.to) ? parent?.prefix : parent?.inner) ?? ''
     const from = parent?.line === line ? parent.contentFrom : skipPrefix(text, starts[line]!, prefix)
     const isBlank = (n: number): boolean =>
       /^[ \t]*$/.test(text.slice(skipPrefix(text, starts[n]!, prefix), this.endOf(n)))
     let last = end - 1
     if (trace.token.type !== 'fence') while (last > line && isBlank(last)) last--
-    const opening = openingOf(node, text.slice(starts[line], from), text.slice(from, this.endOf(line)), prefix)
+    const opening = openingOf(
+      node,
+      trace.token,
+      text.slice(starts[line], from),
+      text.slice(from, this.endOf(line)),
+      prefix,
+    )
     const layout: Layout = {
       // Spreading `trace` and `opening` here takes Node 20 longer than all the rest.
       token: trace.token,
@@ -106,20 +118,24 @@ export interface Layout extends Trace, Opening {
   children: Layout[]
 }
 
-function openingOf(node: Node, lead: string, line: string, prefix: string): Opening {
+function openingOf(node: Node, token: Token, lead: string, line: string, prefix: string): Opening {
   if (typeOf(node) === 'blockquote') {
     const [head] = /^[ \t]*> ?/.exec(line)!
     return { headLength: head.length, inner: continuation(lead + head) }
   }
-  if (typeOf(node) === 'footnoteDefinition')
-    return { headLength: /^.*?\]:[ \t]*/.exec(line)![0].length, inner: prefix + ' '.repeat(FOOTNOTE_INDENT) }
+  if (token.type === 'container_open') {
+    const rest = token.markup
+      ? line.slice(line.indexOf(token.markup) + token.markup.length).replace(/^[ \t]+/, '')
+      : line
+    return { headLength: line.length - rest.length, inner: prefix + ' '.repeat(Number(token.info)) }
+  }
   if (!isItem(node)) return { headLength: 0, inner: prefix }
   const [, indent = '', number = '', symbol = '', space = '', rest = ''] = /^([ \t]*)(\d*)(.)([ \t]*)(.*)/s.exec(line)!
   const before = lead + indent + number + symbol
   // More than four columns after the marker begin indented code, one column after it.
   const isNarrow = rest !== '' && widthOf(before + space) - widthOf(before) <= 4
   const padding = isNarrow ? space : ' '
-  const box = typeOf(node) === 'taskItem' ? (TASK_BOX.exec(rest)?.[0] ?? '') : ''
+  const box = typeOf(node) === 'taskItem' ? (/^\[.\][ \t]*/u.exec(rest)?.[0] ?? '') : ''
   return {
     headLength: before.length - lead.length + (space.startsWith(padding) ? padding.length : 0) + box.length,
     inner: continuation(before + padding),

@@ -1,6 +1,8 @@
 /** The writer parses its own output again. This checks that the blocks it gets back are the ones it was given. */
 import type { Mark, Node } from 'prosemirror-model'
+import { attachedTo } from '../../document/containers.ts'
 import { clip, StetError } from '../../document/errors.ts'
+import { isLiteral } from '../../document/literals.ts'
 import { attrsOf, createText, keyOf, marksOf, sameNode, typeOf, withChildren, withKeyOf } from '../../document/node.ts'
 import { isCodeBlock, roleOf } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
@@ -14,8 +16,7 @@ const isImplied = (type: string, name: string, value: unknown): boolean =>
   (value === '' && name !== 'href' && name !== 'src') ||
   (value === 1 && name !== 'level') ||
   value === false ||
-  name === 'tight' ||
-  name === 'align' ||
+  ['tight', 'align', 'indented', 'attached'].includes(name) ||
   (type === 'link' && name === 'label') ||
   (type === 'image' && name === 'identifier')
 
@@ -48,6 +49,8 @@ export function meaningOf(nodes: readonly Node[], isExact = false): string {
     const isBreak = roleOf(node) === 'hardBreak'
     const forSpace = marks.filter((mark) => !isEmphasis(mark) && !(isBreak && typeOf(mark) !== 'link'))
     let text = node.text ?? (isBreak ? '\n' : `\0\ufffc${markupKey(node).replace(/\s/g, encodeURIComponent)}\0`)
+    // Whether a line has a meaning follows from its words, so its ending is as good as a wrapped one.
+    if (isLiteral(node) && node.isText) text = text.replace(/\n[ \t]*/g, ' ')
     const isHtml = marks.some((mark) => typeOf(mark) === 'html')
     if (isHtml) text = text.replace(beginsLine ? /(?<=^|\n)[ \t]+/g : /(?<=\n)[ \t]+/g, '')
     beginsLine = isHtml && (text === '' || text.endsWith('\n'))
@@ -100,6 +103,8 @@ export function adopt(meant: Node, found: Node | undefined, intent: Intent): Nod
   if (meant.isTextblock && meaningOf(asText(content)) !== meaningOf(found.children)) throw misread(meant, found)
   const node = meant.isTextblock ? found : withChildren(found, adoptAll(content, found.children, intent))
   const original = intent.original(meant)
+  // Which block a line is attached to may not show in the part of the file that was read back.
+  if (original === meant && attachedTo(meant)) return meant
   const isOriginal =
     original && sameNode(original, node) && (node.isTextblock || withChildren(original, node.children) === original)
   return isOriginal ? original : withKeyOf(meant, node)

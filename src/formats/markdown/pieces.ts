@@ -3,9 +3,11 @@
 import type { StateInline, Token } from 'markdown-it'
 import type { Mark, Node } from 'prosemirror-model'
 import { firstIndex } from '../../document/sequence.ts'
+import { parseInline, proseIn } from './dialect-inline.ts'
+import { fileParser } from './file-parser.ts'
 import type { Layout } from './layout.ts'
 import { isEmptyLink, leafOf, markOf } from './read-inline.ts'
-import { type FileSyntax, fileParser } from './rules.ts'
+import type { FileSyntax } from './rules.ts'
 
 /** A mark as the source has it. */
 export interface Delimited {
@@ -43,20 +45,22 @@ parser.inline.ruler.before('text', 'locate', (state: StateInline, silent: boolea
   return true
 })
 
-function endOf(token: Token, from: number): number {
-  if (token.type === 'text') return from + token.content.length
+/** `shift` is where the text that the rules saw begins. */
+function endOf(token: Token, from: number, shift: number): number {
+  if (token.type === 'text' || token.type === 'verbatim') return from + token.content.length
   if (token.type === 'link_open') return from + 1
-  return token.nesting !== 0 && token.type !== 'link_close' ? from + token.markup.length : ends.get(token)!
+  return token.nesting !== 0 && token.type !== 'link_close' ? from + token.markup.length : ends.get(token)! + shift
 }
 
 /** `sourceOf` gives the source for part of the content, which is the same but for prefixes and escaped pipes. */
 export function piecesOf(
   content: string,
   sourceOf: (from: number, to: number) => string,
-  dialect: FileSyntax,
+  syntax: FileSyntax,
+  owner?: Token,
 ): Piece[] {
-  const tokens: Token[] = []
-  parser.inline.parse(content, parser, { ...dialect }, tokens)
+  const prose = proseIn(content, owner, syntax)
+  const tokens = parseInline(parser, content, prose, { ...syntax })
   const pieces: Piece[] = []
   const starts: number[] = []
   let around: readonly Delimited[] = []
@@ -82,11 +86,12 @@ export function piecesOf(
   for (let [i, from] = [0, 0]; i < kept.length; i++) {
     const token = kept[i]!
     const isEmpty = isEmptyLink(token, kept[i + 1])
-    const to = endOf(isEmpty ? kept[++i]! : token, from)
+    const to = endOf(isEmpty ? kept[++i]! : token, from, prose.from)
     if (token.type === 'text' || (token.type === 'text_special' && token.content === token.markup))
       addLiteral(token.content, from)
     else if (token.type === 'text_special') add(token.content, from, to)
     else if (token.type === 'softbreak') add(' ', from, to, { isWrap: true })
+    else if (token.type === 'line_end') add(token.content, from, to, { isWrap: true, isPlain: false })
     else if (token.nesting > 0 && !isEmpty) {
       around = [...around, { mark: markOf(token), open: sourceOf(from, to), close: '', inner: '' }]
       starts.push(to)

@@ -1,7 +1,8 @@
 /** The one walk over markdown-it's block tokens. Reading a file and reading written content both extend it. */
 import type { Token } from 'markdown-it'
 import type { Node } from 'prosemirror-model'
-import { createNode, createText, type Markup } from '../../document/node.ts'
+import { TITLE } from '../../document/containers.ts'
+import { type Attrs, createNode, createText, type Markup } from '../../document/node.ts'
 import { BlockBuilder, type BuiltItem } from '../block-builder.ts'
 import type { ReadOptions } from '../shorthand/read-inline.ts'
 import { type Definition, unescapeAll } from './rules.ts'
@@ -10,6 +11,12 @@ export interface RowTokens {
   readonly token: Token
   /** The token that opens each cell, and the one with its text. */
   readonly cells: { readonly token: Token; readonly inline: Token }[]
+}
+
+export interface Task {
+  readonly checked?: boolean | undefined
+  /** What is in its box, if that is neither a space nor an x. */
+  readonly symbol?: string | undefined
 }
 
 const literal = (markup: Markup, text: string): Node =>
@@ -32,9 +39,10 @@ export abstract class BlockReader extends BlockBuilder {
 
   /** Calls `read` for the blocks that begin at `token`, and notes where they came from. */
   protected abstract from(token: Token, read: (this: this, token: Token) => Node[]): Node[]
-  protected abstract inline(token: Token): Node[]
-  /** Whether the item that was just opened is ticked, or undefined if it is no task. */
-  protected abstract checked(item: Token): boolean | undefined
+  /** `owner` is the token that opens its block. */
+  protected abstract inline(token: Token, owner?: Token): Node[]
+  /** The state of the item that was just opened, or undefined if it is no task. */
+  protected abstract task(item: Token): Task | undefined
   protected abstract table(rows: readonly RowTokens[]): Node
 
   /** Reads up to the token that closes the current container, or up to one of the type `until`. */
@@ -61,11 +69,13 @@ export abstract class BlockReader extends BlockBuilder {
     const written = token.meta?.attrs as string | undefined
     switch (token.type) {
       case 'paragraph_open':
-        return this.paragraph(this.closed(this.inline(this.tokens[this.next++]!)), undefined, written)
+        return this.paragraph(this.closed(this.inline(this.tokens[this.next++]!, token)), undefined, written)
       case 'heading_open': {
         const markup = this.markup('heading', { level: Number(token.tag[1]) }, written)
-        return [createNode('textblock', markup, this.closed(this.inline(this.tokens[this.next++]!)))]
+        return [createNode('textblock', markup, this.closed(this.inline(this.tokens[this.next++]!, token)))]
       }
+      case 'title_open':
+        return [createNode('textblock', { type: TITLE }, this.closed(this.inline(this.tokens[this.next++]!, token)))]
       case 'blockquote_open':
         return this.quote(this.closed(this.blocks()), token.meta ?? {})
       case 'container_open':
@@ -89,7 +99,7 @@ export abstract class BlockReader extends BlockBuilder {
         return [createNode('container', { type: 'linkDefinition', attrs: { label, href, ...(title && { title }) } })]
       }
       default:
-        return [literal({ type: token.tag }, token.content)]
+        return [literal({ type: token.tag, attrs: token.meta?.own as Attrs | undefined }, token.content)]
     }
   }
 
@@ -99,8 +109,9 @@ export abstract class BlockReader extends BlockBuilder {
     const items: BuiltItem[] = []
     while (this.peek()?.type === 'list_item_open') {
       const token = this.tokens[this.next++]!
-      const checked = this.checked(token)
-      items.push({ checked, nodes: this.from(token, () => this.item(isOrdered, checked, this.closed(this.blocks()))) })
+      const { checked, symbol } = this.task(token) ?? {}
+      const read = (): Node[] => this.item(isOrdered, checked, this.closed(this.blocks()), symbol)
+      items.push({ checked, nodes: this.from(token, read) })
     }
     const start = list.attrGet('start') === null ? undefined : Number(list.attrGet('start'))
     return this.list(isOrdered, items, {

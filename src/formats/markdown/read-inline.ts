@@ -7,6 +7,7 @@ import { plainText } from './rules.ts'
 
 const plain = (type: string): Mark => createMark({ type })
 const [CODE, HTML, VERBATIM] = [plain('code'), plain('html'), plain('verbatim')]
+const literalMark = (kind: unknown): Mark => (kind ? createMark({ type: 'verbatim', attrs: { kind } }) : VERBATIM)
 const EMPHASIS = new Map([
   ['strong_open', plain('bold')],
   ['em_open', plain('italic')],
@@ -45,7 +46,9 @@ export function leafOf(token: Token, marks: readonly Mark[]): Node {
     case 'code_inline':
       return createText(token.content, [...marks, CODE])
     case 'verbatim':
-      return createText(token.content, [...marks, VERBATIM])
+      return createText(token.content, [...marks, literalMark(token.meta?.kind)])
+    case 'line_end':
+      return createText(token.content, [...marks, literalMark(token.content === ' ' ? 'hidden' : 'line')])
     case 'html_inline':
       return BARE_TAG.test(token.content)
         ? atom('htmlTag', { value: token.content })

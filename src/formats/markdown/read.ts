@@ -6,9 +6,12 @@ import { limitExceeded } from '../../document/errors.ts'
 import { type Attrs, createNode, createText, filledAttrs, type Markup } from '../../document/node.ts'
 import { markdownSchema } from '../../document/schema/markdown.ts'
 import { isList } from '../../document/schema/roles.ts'
-import { alignmentOf, BlockReader, type RowTokens } from './read-blocks.ts'
+import { MARKUP, parseInline, proseIn } from './dialect-inline.ts'
+import { fileParser } from './file-parser.ts'
+import { withPairs } from './pairs.ts'
+import { alignmentOf, BlockReader, type RowTokens, type Task } from './read-blocks.ts'
 import { inlineNodes } from './read-inline.ts'
-import { type FileSyntax, fileParser, TASK_BOX } from './rules.ts'
+import { type FileSyntax, taskBoxOf } from './rules.ts'
 
 export interface ParseOptions extends FileSyntax {
   readonly maxDepth: number
@@ -38,6 +41,7 @@ const parser = fileParser()
 
 const normalized = (text: string): string => text.replace(/\r\n?/g, '\n').replaceAll('\0', '\ufffd')
 
+/** Opening and closing lines are not paired up yet. */
 export function blockTokens(text: string, options: ParseOptions): Token[] {
   const tokens: Token[] = []
   // Past `maxNesting` markdown-it drops content without a word, so the reader checks the limit just before that.
@@ -46,7 +50,6 @@ export function blockTokens(text: string, options: ParseOptions): Token[] {
   return tokens
 }
 
-const MARKUP = /[\n$&*<[\\_`{~]/
 const PARAGRAPH: Markup = { type: 'paragraph' }
 const schema = markdownSchema()
 
@@ -60,7 +63,12 @@ class FileReader extends BlockReader {
     private readonly parsing: ParseOptions,
     private readonly traces: Map<Node, Trace> | undefined,
   ) {
-    super(blockTokens(text, parsing), { schema, maxDepth: parsing.maxDepth, warn() {} }, parsing.keepsLayout === true)
+    const tokens = blockTokens(text, parsing)
+    super(
+      parsing.isFlat ? tokens : withPairs(tokens),
+      { schema, maxDepth: parsing.maxDepth, warn() {} },
+      parsing.keepsLayout === true,
+    )
     this.env = { ...parsing }
   }
 
@@ -83,20 +91,20 @@ class FileReader extends BlockReader {
     return nodes
   }
 
-  protected inline({ content }: Token): Node[] {
-    if (!MARKUP.test(content)) return content ? [createText(content)] : []
-    const tokens: Token[] = []
-    parser.inline.parse(content, parser, this.env, tokens)
+  protected inline({ content }: Token, owner?: Token): Node[] {
+    const prose = proseIn(content, owner, this.parsing)
+    if (prose.to - prose.from === content.length && !MARKUP.test(content)) return content ? [createText(content)] : []
+    const tokens = parseInline(parser, content, prose, this.env)
     return inlineNodes(tokens, this.parsing.maxDepth, this.parsing.keepsLayout === true)
   }
 
-  protected checked(): boolean | undefined {
+  protected task(): Task | undefined {
     const inline = this.peek()!.type === 'paragraph_open' ? this.tokens[this.next + 1] : undefined
-    const box = inline && TASK_BOX.exec(inline.content)
-    if (!box) return undefined
-    inline.content = inline.content.slice(box[0].length)
-    if (box[0].includes('\n')) this.peek()!.map![0]++
-    return box[1] !== ' '
+    const task = inline && taskBoxOf(inline.content, this.parsing)
+    if (!task) return undefined
+    inline.content = inline.content.slice(task.box.length)
+    if (task.box.includes('\n')) this.peek()!.map![0]++
+    return task
   }
 
   protected table(rows: readonly RowTokens[]): Node {

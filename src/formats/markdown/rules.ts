@@ -1,7 +1,7 @@
 /**
- * What Markdown files hold beyond CommonMark, as markdown-it rules. A rule in `addFileRules` serves both the file and
- * content that is written into it. A block rule needs no code in the reader if it gives one of two tokens, whose tag is
- * the node's type: `source_block` for lines that are kept as typed, or `container_open`, with the attributes in `meta`.
+ * What Markdown files hold beyond CommonMark, as markdown-it rules, and what such rules share. A block rule needs no code
+ * in the reader if it gives one of two tokens, whose tag is the node's type: `source_block` for lines that are kept as
+ * typed, or `container_open`, with the attributes in `meta`.
  */
 import MarkdownIt, { type StateBlock, type StateInline, type Token } from 'markdown-it'
 
@@ -18,13 +18,15 @@ export type Definitions = Record<string, Definition>
 
 export interface FileSyntax {
   readonly isMdx: boolean
+  /** See `flat.ts`. */
+  readonly isFlat?: boolean | undefined
   /** A parse adds the definitions that it meets. */
   readonly references: Definitions
   /** The text begins the file, where front matter may stand. */
   readonly isAtStart: boolean
 }
 
-const dialectOf = (state: { env: object }): FileSyntax => state.env as FileSyntax
+export const syntaxOf = (state: { env: object }): FileSyntax => state.env as FileSyntax
 
 const { utils, helpers } = new MarkdownIt('zero')
 export const { normalizeReference, unescapeAll } = utils
@@ -35,11 +37,11 @@ export function lineAt(state: StateBlock, line: number): string {
   return state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line]).trimEnd()
 }
 
-const firstCharacter = (state: StateBlock, line: number): string =>
+export const firstCharacter = (state: StateBlock, line: number): string =>
   state.src[state.bMarks[line]! + state.tShift[line]!] ?? ''
 
 /** Lines that are kept as written. The token's tag is the node's type. */
-function pushSource(state: StateBlock, type: string, from: number, to: number): true {
+export function pushSource(state: StateBlock, type: string, from: number, to: number): true {
   const token = state.push('source_block', type, 0)
   token.content = state.getLines(from, to, state.blkIndent, false)
   token.map = [from, to]
@@ -49,9 +51,13 @@ function pushSource(state: StateBlock, type: string, from: number, to: number): 
 
 /** The first line must look like a setting, or a rule above a heading would be taken for front matter. */
 const FRONT_MATTER = /^(?:(---)[ \t]*\n(?:#.*\n+)*["']?[\p{L}\p{N}_$][^\n:]*:\s|(\+\+\+)[ \t]*\n)/u
+/** It may also begin with empty lines, or have no setting at all, as Jekyll's often has. */
+const SPARSE_FRONT_MATTER = /^(---)[ \t]*\n(?:(?:#.*\n)*---[ \t]*(?:\n|$)|\n+[a-z][\w-]*:\s.*\n(?:.+\n)*?\n*---)/
 
-function frontMatter(state: StateBlock, line: number, end: number): boolean {
-  const opening = line === 0 && state.level === 0 && dialectOf(state).isAtStart && FRONT_MATTER.exec(state.src)
+export function frontMatter(state: StateBlock, line: number, end: number): boolean {
+  const { isAtStart, isFlat } = syntaxOf(state)
+  if (line > 0 || state.level > 0 || !isAtStart) return false
+  const opening = FRONT_MATTER.exec(state.src) ?? (isFlat ? undefined : SPARSE_FRONT_MATTER.exec(state.src))
   if (!opening) return false
   const closings = opening[1] ? ['---', '...'] : ['+++']
   for (let last = 1; last < end; last++)
@@ -61,45 +67,28 @@ function frontMatter(state: StateBlock, line: number, end: number): boolean {
 }
 
 /** The line after the paragraph that begins here, or after the first of its lines that passes `isLast`. */
-function paragraphEnd(state: StateBlock, start: number, end: number, isLast?: (line: number) => boolean): number {
+export function paragraphEnd(
+  state: StateBlock,
+  start: number,
+  end: number,
+  isLast?: (line: number) => boolean,
+): number {
   let line = start
   while (!isLast?.(line) && line + 1 < end && !state.isEmpty(line + 1) && state.sCount[line + 1]! >= state.blkIndent)
     line++
   return line + 1
 }
 
-function displayMath(state: StateBlock, start: number, end: number): boolean {
+export function displayMath(state: StateBlock, start: number, end: number): boolean {
   if (firstCharacter(state, start) !== '$' || !/^\$\$(?:[^$]*|[^$]+\$\$)$/.test(lineAt(state, start))) return false
   const closes = (line: number): boolean => lineAt(state, line).includes('$$', line === start ? 2 : 0)
   const to = paragraphEnd(state, start, end, closes)
-  return closes(to - 1) && lineAt(state, to - 1).endsWith('$$') && pushSource(state, 'displayMath', start, to)
+  // Quarto labels a formula after its closing signs.
+  const ending = syntaxOf(state).isFlat ? /\$\$$/ : /\$\$(?: \{#[^{}]*\})?$/
+  return closes(to - 1) && ending.test(lineAt(state, to - 1)) && pushSource(state, 'displayMath', start, to)
 }
 
-const MDX_BLOCK = /^(?:<\/?[A-Z>]|\{|(?:import|export)\s)/
-
-/** A line of nothing but components' tags. */
-const MDX_TAGS = /^(?:<\/?(?:[A-Z][^<>{}]*(?:\{[^{}]*\}[^<>{}]*)*)?>\s*)+$/
-/** The first line of an admonition or a tab in MkDocs. What is indented under it belongs to it. */
-const MKDOCS_BLOCK = /^(?:!!! +[a-z]|\?\?\?\+? +[a-z]|===[!+]? +")/
-
-/** A fence or a tag on a line of its own has Markdown before and after it. Other MDX reaches to the next empty line. */
-function rawBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
-  const { isMdx } = dialectOf(state)
-  if (!isMdx && !':!?='.includes(firstCharacter(state, start))) return false
-  const line = lineAt(state, start)
-  const isIndented = (n: number): boolean => n < end && !state.isEmpty(n) && state.sCount[n]! - state.blkIndent >= 4
-  const standsAlone = /^:{3,}(?: *[a-z{]|$)/i.test(line) || (isMdx && MDX_TAGS.test(line) && !isIndented(start + 1))
-  if (silent) return standsAlone
-  if (standsAlone) return pushSource(state, 'rawBlock', start, start + 1)
-  if (!MKDOCS_BLOCK.test(line))
-    return isMdx && MDX_BLOCK.test(line) && pushSource(state, 'rawBlock', start, paragraphEnd(state, start, end))
-  let last = start
-  for (let next = start + 1; next < end && (state.isEmpty(next) || isIndented(next)); next++)
-    if (isIndented(next)) last = next
-  return pushSource(state, 'rawBlock', start, last + 1)
-}
-
-function alert(state: StateBlock, line: number): boolean {
+export function alert(state: StateBlock, line: number): boolean {
   const quote = state.tokens.at(-1)
   const kind = quote?.type === 'blockquote_open' && quote.map![0] === line && /^\[!(\w+)\]$/.exec(lineAt(state, line))
   if (!kind) return false
@@ -110,19 +99,24 @@ function alert(state: StateBlock, line: number): boolean {
 
 export const FOOTNOTE_INDENT = 4
 
-/** A container like a list item, whose further lines are indented by four. */
-function footnoteDefinition(state: StateBlock, line: number, end: number, silent: boolean): boolean {
-  const marker = firstCharacter(state, line) === '[' && /^\[\^([^\s[\]]+)\]:[ \t]*/.exec(lineAt(state, line))
-  if (!marker) return false
-  if (silent) return true
-  const token = state.push('container_open', 'footnoteDefinition', 1)
-  token.meta = { label: marker[1] }
+/** A container like a list item, whose first block follows `marker` and whose further lines are indented by `width`. */
+export function pushMarked(
+  state: StateBlock,
+  line: number,
+  end: number,
+  type: string,
+  attrs: Record<string, unknown>,
+  marker: string,
+  width: number,
+): true {
+  const token = state.push('container_open', type, 1)
+  Object.assign(token, { meta: attrs, markup: marker, info: String(width) })
   const outer = [state.tShift[line]!, state.sCount[line]!, state.blkIndent] as const
-  state.blkIndent += FOOTNOTE_INDENT
+  state.blkIndent += width
   state.sCount[line] = state.blkIndent
   // Counting the marker as indentation of this width keeps it out of the content.
   const lineStart = state.bMarks[line]!
-  state.bMarks[line] = state.skipSpaces(lineStart + state.tShift[line]! + marker[0].length)
+  state.bMarks[line] = state.skipSpaces(lineStart + state.tShift[line]! + marker.length)
   state.tShift[line] = 0
   state.md.block.tokenize(state, line, end)
   state.bMarks[line] = lineStart
@@ -133,12 +127,17 @@ function footnoteDefinition(state: StateBlock, line: number, end: number, silent
   return true
 }
 
+export function footnoteDefinition(state: StateBlock, line: number, end: number, silent: boolean): boolean {
+  const [marker, label] = (firstCharacter(state, line) === '[' && /^\[\^([^\s[\]]+)\]:/.exec(lineAt(state, line))) || []
+  return !!marker && (silent || pushMarked(state, line, end, 'footnoteDefinition', { label }, marker, FOOTNOTE_INDENT))
+}
+
 const definitionRules = new MarkdownIt('zero').block.ruler
 definitionRules.enableOnly('reference')
 const readDefinition = definitionRules.getRules('')[0]!
 
 /** markdown-it keeps only the first definition of a label, and not on its token. This puts each on its token. */
-function linkDefinition(state: StateBlock, line: number, end: number): boolean {
+export function linkDefinition(state: StateBlock, line: number, end: number): boolean {
   if (firstCharacter(state, line) !== '[') return false
   const { env } = state
   const found: Definitions = {}
@@ -150,7 +149,7 @@ function linkDefinition(state: StateBlock, line: number, end: number): boolean {
   const written = /^\[((?:\\.|[^\\\]])+)\]:/.exec(lineAt(state, line))?.[1]
   const definition = { label: written ?? name.toLowerCase(), href, title }
   state.tokens.at(-1)!.meta = definition
-  dialectOf(state).references[name] ??= definition
+  syntaxOf(state).references[name] ??= definition
   return true
 }
 
@@ -180,38 +179,6 @@ export function simpleRule(
 const lineBreak = simpleRule(/<br ?\/?>/iy, 'hardbreak', () => '')
 export const INLINE_MATH = /(?<!(?<!\\)\$)\$(?!\s)([^$`\n]*[^$`\s\\])\$(?![\d$])/y
 
-/** Wiki links, formulas on display, template tags, and the kind of a callout that has a title. */
-const VERBATIM = /!?\[\[[^[\]\n]+\]\](?![([\]])|\$\$[^$`]+\$\$|\{\{[^{}\n`]*\}\}|\{%[^{}\n`]*%\}|^\[!\w+\](?![([])/y
-const verbatim = simpleRule(VERBATIM, 'verbatim', (match) => match[0])
-
-/** Whether all of this text is kept as written: it is one or more of those. */
-export const isKeptAsWritten = (text: string): boolean => text.replace(new RegExp(VERBATIM, 'gy'), '') === ''
-
-const expression = simpleRule(/\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}/y, 'html_inline', (match, state) =>
-  dialectOf(state).isMdx ? match[0] : undefined,
-)
-const inlineMath = simpleRule(INLINE_MATH, 'math_inline', (match) => match[1])
-const footnoteReference = simpleRule(/\[\^([^\s[\]\\`<*]+)\]/y, 'footnote_reference', (match) => match[1])
-
-export function addFileRules(parser: Parser): Parser {
-  const { block, inline } = parser
-  parser.set({ html: true })
-  block.ruler.before('table', 'front_matter', frontMatter)
-  block.ruler.before('table', 'alert', alert)
-  block.ruler.before('reference', 'footnote_definition', footnoteDefinition, {
-    alt: ['paragraph', 'reference', 'blockquote'],
-  })
-  block.ruler.at('reference', linkDefinition)
-  block.ruler.before('html_block', 'raw_block', rawBlock, { alt: ['paragraph', 'reference', 'blockquote', 'list'] })
-  block.ruler.before('html_block', 'display_math', displayMath)
-  parser.core.ruler.disable('strip_references')
-  inline.ruler.before('link', 'verbatim', verbatim)
-  inline.ruler.push('expression', expression)
-  inline.ruler.push('footnote_reference', footnoteReference)
-  inline.ruler.push('math', inlineMath)
-  return parser
-}
-
 /** markdown-it's `new Token` defines each field through a helper, which takes a quarter of the time of a parse. */
 function pushBlockToken(this: StateBlock, type: string, tag: string, nesting: Token['nesting']): Token {
   const token: Token = Object.create(MarkdownIt.Token.prototype)
@@ -240,9 +207,17 @@ export function plainParser(): Parser {
   return parser
 }
 
-export const fileParser = (): Parser => addFileRules(plainParser())
-
-export const TASK_BOX = /^\[([ xX])\](?:[ \t\n]+|$)/
+/** A task's box at the start of an item's text. Any letter or sign in it is a state, unless that makes it a link. */
+export function taskBoxOf(
+  text: string,
+  syntax?: FileSyntax,
+): { box: string; checked: boolean; symbol?: string } | undefined {
+  const [box, state] = /^\[([^\]\d\n])\](?:[ \t\n]+|$)/u.exec(text) ?? []
+  if (!box || /[ xX]/.test(state!)) return box ? { box, checked: state !== ' ' } : undefined
+  return !syntax || syntax.isFlat || syntax.references[normalizeReference(state!)]
+    ? undefined
+    : { box, checked: false, symbol: state! }
+}
 
 /** The words of an image's description. */
 export const plainText = (tokens: readonly Token[]): string =>

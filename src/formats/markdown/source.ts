@@ -1,16 +1,21 @@
 /** One version of a Markdown file: its bytes, its blocks, and where each begins. An edit parses only near the change. */
 
 import type { Node } from 'prosemirror-model'
-import { type Block, blockAt, pathOf } from '../../document/blocks.ts'
+import { type Block, blockAt, blocksIn, childOf, pathOf, type Range, rootOf, walkNodes } from '../../document/blocks.ts'
 import { compareChildren } from '../../document/changes.ts'
+import { hasClosing } from '../../document/containers.ts'
 import { definitionsIn, labelsUsedIn, nameOf } from '../../document/definitions.ts'
-import { StetError } from '../../document/errors.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
 import { reconcile } from '../../document/matching.ts'
-import { createNode, typeOf, withChildren } from '../../document/node.ts'
-import { isCell, isItem, isParagraph } from '../../document/schema/roles.ts'
+import { attrsOf, createNode, type Markup, markupOf, typeOf, withChildren } from '../../document/node.ts'
+import { isCodeBlock } from '../../document/schema/roles.ts'
 import { firstIndex } from '../../document/sequence.ts'
+import type { SourceText } from '../../document/source.ts'
+import { inlineText } from '../../document/text.ts'
 import { type Splice, splicedParts } from '../bytes.ts'
+import { assertStaysValid, replaceInFrontMatter } from '../front-matter/edit.ts'
 import { conventionsOf, type MarkdownConventions } from './conventions.ts'
+import { mayPairUp } from './dialect-blocks.ts'
 import { Excerpt, type Section } from './excerpt.ts'
 import { type Layout, Passage, sourceOf } from './layout.ts'
 import { LINE_END, lineStartsOf, reprefix } from './lines.ts'
@@ -20,10 +25,12 @@ import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { referencesOf } from './references.ts'
 import type { Definitions } from './rules.ts'
+import { storable } from './storable.ts'
 import { type KeptSource, MarkdownWriter } from './write.ts'
 
 export interface SourceOptions {
   readonly isMdx: boolean
+  readonly isFlat?: boolean
   readonly maxDepth: number
   readonly keepsLayout?: boolean
 }
@@ -64,21 +71,24 @@ function regionsOf(a: readonly Node[], b: readonly Node[]): Region[] {
   return regions
 }
 
-const isEmptyParagraph = (node: Node): boolean => isParagraph(node) && node.childCount === 0
+/** The passage that a block from `readIn` was read from, by the block's markup. */
+const otherPassages = new WeakMap<Markup, Passage>()
 
-/** Markdown has no empty paragraph. One that has lost its text goes, and one that was never there is refused. */
-function withoutEmptyParagraphs(node: Node, writer: MarkdownWriter): Node[] {
-  if (isEmptyParagraph(node)) {
-    if (writer.original(node)) return []
-    throw cannotHold('an empty paragraph')
-  }
-  if (node.isTextblock || isCell(node) || writer.original(node) === node) return [node]
-  const isBare = isItem(node) && node.children.every(isEmptyParagraph)
-  const keepsLead = isBare || (typeOf(node) === 'taskItem' && isParagraph(node.firstChild!))
-  const rest = node.children.slice(keepsLead ? 1 : 0).filter((child) => !(isItem(node) && isEmptyParagraph(child)))
-  const children = rest.flatMap((child) => withoutEmptyParagraphs(child, writer))
-  return [withChildren(node, keepsLead ? [node.firstChild!, ...children] : children)]
-}
+/** The blocks with each pair of fences taken apart. Which lines pair up is the reader's to say, and not an edit's. */
+const unpaired = (nodes: readonly Node[]): Node[] =>
+  nodes.flatMap((node) => {
+    if (node.isTextblock) return node
+    return hasClosing(node) && !attrsOf(node).indented
+      ? unpaired(node.children)
+      : withChildren(node, unpaired(node.children))
+  })
+
+/** The blocks that may pair up with one anywhere in the file. */
+const loneEdges = (nodes: readonly Node[]): string =>
+  nodes
+    .filter((node) => node.isTextblock && mayPairUp(typeOf(node), inlineText(node)))
+    .map(inlineText)
+    .join('\0')
 
 const SEPARATED =
   'An empty comment was added to keep apart two blocks that Markdown would join. For one list instead, block.move the items of the second, and then delete the comment.'
@@ -86,7 +96,9 @@ const SEPARATED =
 const BOM = Buffer.from('\ufeff')
 const textStart = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BOM) ? 3 : 0)
 
-export class MarkdownSource {
+export class MarkdownSource implements SourceText {
+  readonly replaceInFrontMatter = replaceInFrontMatter
+  private flatVersion: MarkdownSource | undefined
   private joined: Buffer | undefined
   private lineStarts: number[] | undefined
 
@@ -189,23 +201,50 @@ export class MarkdownSource {
     return sourceOf(this.passage(index).blocks[0]!).replace(LINE_END, '\n')
   }
 
-  /** The line, from 1, on which a block has the unit at `offset` of its content. */
+  textIn(range: Range): string {
+    if (range.parent.parent) return this.sourcesOf(blocksIn(range).map(pathOf)).join('\n\n')
+    const { from, to } = this.section(range.from, range.to)
+    return this.bytes.toString('utf8', from, to).replace(/(?<![\r\n])(?:[\r\n][ \t]*)+$/, '')
+  }
+
+  readIn(given: string): Node[] {
+    const text = this.doc.childCount > 0 ? given.replace(LINE_END, this.conventions().lineEnd) : given
+    const passage = new Passage(text, undefined, { ...this.options, references: Object.create(null), isAtStart: true })
+    for (const { node } of passage.blocks) otherPassages.set(markupOf(node), passage)
+    return passage.blocks.map(({ node }) => node)
+  }
+
+  /** The last top-level block that was laid out, since lines are asked for in order. */
+  private laidOut: { index: number; layout: Layout; firstLine: number } | undefined
+
+  private layoutOf(index: number): NonNullable<MarkdownSource['laidOut']> {
+    if (this.laidOut?.index === index) return this.laidOut
+    this.lineStarts ??= lineOffsets(this.bytes)
+    const firstLine =
+      index === 0 ? 0 : firstIndex(this.lineStarts.length, (n) => this.lineStarts![n]! >= this.outline.starts[index]!)
+    this.laidOut = { index, layout: this.passage(index).blocks[0]!, firstLine: firstLine + 1 }
+    return this.laidOut
+  }
+
   lineOf(block: Block, offset: number): number {
     const [index = 0, ...path] = pathOf(block)
-    const passage = this.passage(index)
-    const layout = path.reduce((parent: Layout, step) => parent.children[step] ?? parent, passage.blocks[0]!)
-    this.lineStarts ??= lineOffsets(this.bytes)
-    const first =
-      index === 0 ? 0 : firstIndex(this.lineStarts.length, (n) => this.lineStarts![n]! >= this.outline.starts[index]!)
-    let [line, units] = [first + layout.line + 1, 0]
-    if (layout.inline?.type !== 'inline' || layout.node !== block.node) return line
+    const { layout: top, firstLine } = this.layoutOf(index)
+    const layout = path.reduce((parent: Layout, step) => parent.children[step] ?? parent, top)
+    let [line, units] = [firstLine + layout.line, 0]
+    if (layout.node !== block.node) return line
+    if (isCodeBlock(block.node))
+      return (
+        line + Number(layout.token.type === 'fence') + lineStartsOf(inlineText(block.node).slice(0, offset)).length - 1
+      )
+    if (layout.inline?.type !== 'inline') return line
     const at = contentMap(layout)
-    const pieces = piecesOf(
+    const sourceAt = (from: number, to: number): string => top.passage.text.slice(at(from), at(to))
+    for (const { size, source } of piecesOf(
       layout.inline.content,
-      (from, to) => passage.text.slice(at(from), at(to)),
+      sourceAt,
       this.parseOptions(this.references, index),
-    )
-    for (const { size, source } of pieces) {
+      layout.token,
+    )) {
       units += size
       if (units > offset) break
       line += lineStartsOf(source).length - 1
@@ -213,10 +252,39 @@ export class MarkdownSource {
     return line
   }
 
+  blocksOn(line: number): Block[] {
+    this.lineStarts ??= lineOffsets(this.bytes)
+    const { starts } = this.outline
+    const index = Math.max(
+      0,
+      firstIndex(starts.length, (n) => starts[n]! > Math.max(this.lineStarts![line - 1]!, starts[0]!)) - 1,
+    )
+    const { layout: top, firstLine } = this.layoutOf(index)
+    const blocks = [childOf(rootOf(this.doc), index)]
+    const isOnLine = (layout: Layout): boolean => layout.line <= line - firstLine && line - firstLine <= layout.last
+    for (let layout = top.children.find(isOnLine); layout; layout = layout.children.find(isOnLine))
+      blocks.push(childOf(blocks.at(-1)!, layout.index))
+    return blocks
+  }
+
+  with(doc: Node): MarkdownSource {
+    return this.revise(doc).source
+  }
+
+  flat(): MarkdownSource {
+    this.flatVersion ??= MarkdownSource.parse(this.bytes, { ...this.options, isFlat: true })
+    return this.flatVersion
+  }
+
+  fromFlat(flat: SourceText): MarkdownSource {
+    return MarkdownSource.parse((flat as MarkdownSource).bytes, this.options, this.doc)
+  }
+
   /** The file with `doc`, a later version of its document. Throws SCHEMA_VIOLATION if Markdown cannot hold that. */
   revise(doc: Node): Revision {
     const regions = regionsOf(this.doc.children, doc.children)
     if (regions.length === 0) return { source: this, splices: [], warnings: [] }
+    if (!this.options.isFlat) assertStaysValid(this.doc, doc)
     const sections = regions.map(({ fromA, toA, fromB, toB }) =>
       this.section(fromA, toA, doc.children.slice(fromB, toB)),
     )
@@ -236,12 +304,12 @@ export class MarkdownSource {
     // What a block kept of its source may not suit its new content, so each further try keeps less.
     for (const kept of ['all', 'prose'] as const) {
       try {
-        return this.rewrite(laidOut, references, kept)
+        return this.rewrite(doc, laidOut, references, kept)
       } catch (error) {
         if (!(error instanceof StetError)) throw error
       }
     }
-    return this.rewrite(laidOut, references, 'neighbours')
+    return this.rewrite(doc, laidOut, references, 'neighbours')
   }
 
   /** The same object, unless the change touches a link definition. */
@@ -255,17 +323,20 @@ export class MarkdownSource {
     return referencesOf(doc)
   }
 
-  private rewrite(regions: readonly LaidOutRegion[], references: Definitions, kept: KeptSource): Revision | undefined {
-    const options = {
-      ...this.parseOptions(references, 1),
-      conventions: this.conventions(),
-      oldReferences: this.references,
-    }
-    const writer = new MarkdownWriter(
-      regions.map(({ passage }) => passage),
-      options,
-      kept,
-    )
+  private rewrite(
+    doc: Node,
+    regions: readonly LaidOutRegion[],
+    references: Definitions,
+    kept: KeptSource,
+  ): Revision | undefined {
+    const others = new Set<Passage>()
+    for (const node of regions.flatMap(({ excerpt }) => excerpt.after))
+      walkNodes(node, (inner) => otherPassages.has(markupOf(inner)) && others.add(otherPassages.get(markupOf(inner))!))
+    const model = this.doc.childCount === 0 && [...others][0]
+    const conventions = model ? conventionsOf(model.text.slice(0, SAMPLE_BYTES), this.options) : this.conventions()
+    const options = { ...this.parseOptions(references, 1), conventions }
+    const writer = new MarkdownWriter([...regions.map(({ passage }) => passage), ...others], options, kept)
+    let [hasNewPairs, isRegrouped] = [false, false]
     const [splices, children, starts]: [Splice[], Node[], number[]] = [[], [], []]
     const inner: (Outline | undefined)[] = []
     let [done, shift] = [0, 0]
@@ -278,7 +349,7 @@ export class MarkdownSource {
     }
     for (const { fromA, toA, excerpt, passage } of regions) {
       const { text: old, blocks } = passage
-      const meant = excerpt.after.flatMap((node) => withoutEmptyParagraphs(node, writer))
+      const meant = excerpt.after.flatMap((node) => storable(node, writer))
       const head = blocks[0] ? old.slice(0, blocks[0].from) : ''
       const tail = blocks[0] ? old.slice(blocks.at(-1)!.to) : options.conventions.lineEnd
       const text = meant.length > 0 ? head + writer.blocks(meant, { prefix: '' }) + tail : ''
@@ -294,7 +365,18 @@ export class MarkdownSource {
         )
         return source?.trim() === written.trim() ? node : adopt(node, found.nodes[index], writer)
       }
-      const restored = excerpt.restore(Buffer.from(text), adoptAll(meant, found.nodes, writer, adoptOne), found.lines)
+      const adopted = orRefusal(() => adoptAll(meant, found.nodes, writer, adoptOne))
+      if (adopted instanceof StetError) {
+        if (orRefusal(() => adoptAll(unpaired(meant), unpaired(found.nodes), writer)) instanceof StetError)
+          throw adopted
+        isRegrouped = true
+      }
+      hasNewPairs ||= isRegrouped || loneEdges(excerpt.before) !== loneEdges(found.nodes)
+      const restored = excerpt.restore(
+        Buffer.from(text),
+        adopted instanceof StetError ? found.nodes : adopted,
+        found.lines,
+      )
       if (!restored) return undefined
       keepUpTo(fromA)
       restored.nodes.forEach((node, i) => {
@@ -314,9 +396,9 @@ export class MarkdownSource {
     const parts = splicedParts(this.bytes, splices)
     const revised = withChildren(this.doc, children)
     const source =
-      references === this.references && this.doc.childCount > 0
+      references === this.references && this.doc.childCount > 0 && !hasNewPairs
         ? new MarkdownSource(parts, revised, { starts, inner }, references, this.conventions, this.options)
-        : MarkdownSource.parse(Buffer.concat(parts), this.options, revised)
+        : MarkdownSource.parse(Buffer.concat(parts), this.options, isRegrouped ? doc : revised)
     return { source, splices, warnings: writer.separated.size > 0 ? [SEPARATED] : [] }
   }
 }

@@ -8,9 +8,10 @@ import { attrsOf, createMark, createText, typeOf } from '../../document/node.ts'
 import { BLOCK_START, entity, fenceFor, first, isWordy, last, linkTarget } from '../shorthand/escape.ts'
 import { fileAtom } from '../shorthand/write-inline.ts'
 import type { MarkdownConventions } from './conventions.ts'
+import { isKeptAsWritten } from './dialect-inline.ts'
 import { isEmphasis, markupKey } from './meaning.ts'
 import type { Delimited } from './pieces.ts'
-import { type FileSyntax, isKeptAsWritten, linkDestination, normalizeReference } from './rules.ts'
+import { type FileSyntax, linkDestination, normalizeReference } from './rules.ts'
 import { isBreak, isLiteralMark, isVerbatim, type Run } from './runs.ts'
 import { type Inline, isRun, type Marked, spansOf } from './spans.ts'
 
@@ -290,7 +291,7 @@ class Rendering {
     else if (type === 'code') this.code(span)
     else if (!isEmphasis(mark)) {
       // Text that has grown out of its brackets, and so is no longer kept as written, is ordinary text.
-      const mayBeText = isTouched && isVerbatim(mark) && this.style.escapes !== 'none'
+      const mayBeText = isTouched && isVerbatim(mark) && !attrsOf(mark).kind && this.style.escapes !== 'none'
       this.items(content, depth, !mayBeText || isKeptAsWritten(textIn(content)))
     } else {
       const delimiter = this.delimiter(type, original, isTouched, depth)

@@ -106,7 +106,9 @@ export class TableWriter {
       if (!was || !written?.trim())
         return padded(` ${this.text.cell(cell.firstChild!, undefined)} `, written?.length ?? widths[i] ?? 0)
       const text = written.trim()
-      return written.replace(text, () => this.text.cell(cell.firstChild!, { node: was.firstChild!, source: text }))
+      return written.replace(text, () =>
+        this.text.cell(cell.firstChild!, { node: was.firstChild!, source: text, passage: old!.passage }),
+      )
     })
     // A short row stays short, and a long one keeps the cells that Markdown does not show.
     const hidden = becomesHeader ? [] : (source?.cells.slice(old!.node.childCount) ?? [])

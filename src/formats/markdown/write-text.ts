@@ -1,28 +1,29 @@
 /** Blocks that hold text, as Markdown. Each is read back before it is used. */
 
+import type { Token } from 'markdown-it'
 import type { Node } from 'prosemirror-model'
+import { hasOpening, TITLE } from '../../document/containers.ts'
 import { clip, quote } from '../../document/errors.ts'
+import { isLiteral } from '../../document/literals.ts'
 import { attrsOf, sameMarks, typeOf } from '../../document/node.ts'
 import { unitsOf } from '../../document/patch/inline.ts'
 import { differences, groupAdjacent } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
 import { fenceFor } from '../shorthand/escape.ts'
 import type { MarkdownConventions } from './conventions.ts'
-import { type Layout, sourceOf } from './layout.ts'
+import { isKeptAsWritten } from './dialect-inline.ts'
+import { type Layout, type Passage, sourceOf } from './layout.ts'
 import { leastChange } from './least-change.ts'
 import { asQuotedItem, hasLazyLine, LINE_END, reprefix } from './lines.ts'
 import { cannotHold, markupKey, meaningOf } from './meaning.ts'
 import { contentMap, piecesOf } from './pieces.ts'
 import { type ParseOptions, parseMarkdown } from './read.ts'
 import { WRAP } from './read-inline.ts'
-import { isKeptAsWritten } from './rules.ts'
-import { isVerbatim, type Original, runsOf, splicedWords } from './runs.ts'
+import { type Original, runsOf, splicedWords } from './runs.ts'
 import { type Candidate, candidatesFor, type InlineContext } from './write-inline.ts'
 
 export interface FileWriteOptions extends ParseOptions {
   readonly conventions: MarkdownConventions
-  /** The definitions as they were before the change. */
-  readonly oldReferences: ParseOptions['references']
 }
 
 /** How inline content becomes a block, and how it is found in that block when it is read back. */
@@ -33,6 +34,8 @@ interface Frame extends Pick<InlineContext, 'newLine' | 'isCell'> {
 
 /** A task's box, an alert's kind, or what makes a rule with the bullet before it. */
 const LEAD_SYNTAX = /^\[(?:[ xX]\](?:\s|$)|!\w+\][ \t]*(?:[\r\n]|$))|^([-*])[ \t]*\1[ \t]*(?:[\r\n]|$)/
+/** A task's box with another state, or the first line of a callout. */
+const DIALECT_LEAD = /^\[(?:[^\]\d]\]|![\w-]+(?:\|[^\]]*)?\][+-]?)(?:\s|$)/u
 
 /** A line that makes a heading or a table of the line before it. */
 const UNDERLINE = /^(?:=+|[|:-][|: \t-]*)[ \t]*(?:[\r\n]|$)/
@@ -45,7 +48,6 @@ const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.mark
 
 /** A delimiter inside a wiki link or a template tag would either be part of it, or need an escape that ends it. */
 function assertWholeLiterals({ children }: Node): void {
-  const isLiteral = (node: Node): boolean => node.isText && node.marks.some(isVerbatim)
   for (const nodes of groupAdjacent(children, (node, first) => isLiteral(node) && isLiteral(first))) {
     const parts = groupAdjacent(nodes, sameMarks).map(unitsOf)
     if (parts.length > 1 && isKeptAsWritten(parts.join('')) && !parts.every(isKeptAsWritten))
@@ -70,7 +72,7 @@ export class TextWriter {
     const { conventions } = this.options
     const at = old && contentMap(old)
     const text = old?.passage.text ?? ''
-    const original = old && this.original(old.node, old.inline!.content, (from, to) => text.slice(at!(from), at!(to)))
+    const original = old && this.originalOf(old)
     const level = typeOf(node) === 'heading' ? Number(attrsOf(node).level ?? 1) : 0
     const oldLevel = old && typeOf(old.node) === 'heading' ? Number(attrsOf(old.node).level) : 0
     const wantsUnderline = oldLevel
@@ -83,8 +85,9 @@ export class TextWriter {
       ? [text.slice(old.from, at!(0)), text.slice(at!(old.inline!.content.length), old.to)]
       : ['', '']
     const wrap = (content: string): string => {
-      const syntax = follows === 'alert' ? UNDERLINE : LEAD_SYNTAX
-      const needsGuard = follows && syntax.test(content) && !syntax.test(old?.inline?.content ?? '')
+      const leads =
+        follows === 'alert' ? [UNDERLINE] : this.options.isFlat ? [LEAD_SYNTAX] : [LEAD_SYNTAX, DIALECT_LEAD]
+      const needsGuard = follows && leads.some((lead) => lead.test(content) && !lead.test(old?.inline?.content ?? ''))
       if (level === 0) return head + (needsGuard ? '\\' : '') + content + tail
       const line = level === 1 ? '=' : '-'
       const underline = newLine + line.repeat(Math.max(3, Math.min(content.length, 80)))
@@ -110,11 +113,22 @@ export class TextWriter {
     return this.inline(node, original, frame)
   }
 
+  /** A container's first line. Its container is checked with the rest of the passage. */
+  title(node: Node, old: Layout | undefined): string {
+    const indent = old ? /^[ \t]*/.exec(sourceOf(old))![0] : ''
+    const readBack = (line: string): Node | undefined => {
+      const block = this.soleBlock(line.trim().replace(/^\[/, '> ['))
+      const found = block && hasOpening(block) ? block.child(0) : block
+      return found && typeOf(found) === TITLE ? found : undefined
+    }
+    const frame = { wrap: (line: string) => indent + line, readBack, isCell: false, newLine: undefined }
+    return this.inline(node, old && this.originalOf(old), frame)
+  }
+
   /** A table cell's paragraph. */
-  cell(node: Node, old: { node: Node; source: string } | undefined): string {
+  cell(node: Node, old: { node: Node; source: string; passage: Passage } | undefined): string {
     const content = old?.source.replaceAll('\\|', '|') ?? ''
-    const original =
-      old && this.original(old.node, content, (from, to) => content.slice(from, to).replaceAll('|', '\\|'))
+    const original = old && this.original(old, content, (from, to) => content.slice(from, to).replaceAll('|', '\\|'))
     const readBack = (text: string): Node | undefined =>
       this.soleBlock(`| ${text} |\n| - |`)?.firstChild?.firstChild?.firstChild ?? undefined
     return this.inline(node, original, { wrap: (text) => text, readBack, isCell: true, newLine: undefined })
@@ -125,8 +139,17 @@ export class TextWriter {
     return this.soleBlock(`| a |\n| - |\n${line}`)?.childCount === 2
   }
 
-  private original(node: Node, content: string, source: (from: number, to: number) => string): Original {
-    const pieces = piecesOf(content, source, { ...this.options, references: this.options.oldReferences })
+  private originalOf(old: Layout): Original {
+    const at = contentMap(old)
+    return this.original(old, old.inline!.content, (from, to) => old.passage.text.slice(at(from), at(to)))
+  }
+
+  private original(
+    { node, passage, token }: { node: Node; passage: Passage; token?: Token },
+    content: string,
+    source: (from: number, to: number) => string,
+  ): Original {
+    const pieces = piecesOf(content, source, { ...this.options, references: passage.references }, token)
     return { node, pieces, sourceOf: (from, to = content.length) => source(from, to) }
   }
 

@@ -3,6 +3,7 @@
  * A block that was in the file before keeps its source, as far as it is unchanged.
  */
 import type { Node } from 'prosemirror-model'
+import { attachedTo, bodyIndexes, CONTAINER, hasOpening, TITLE } from '../../document/containers.ts'
 import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
 import { isCodeBlock, isItem, isList } from '../../document/schema/roles.ts'
@@ -11,7 +12,7 @@ import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './l
 import { continuation, LINE_END, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
 import type { Intent } from './meaning.ts'
 import { blockTokens } from './read.ts'
-import { FOOTNOTE_INDENT } from './rules.ts'
+import { markerOf, typedLayouts } from './typed.ts'
 import { withAddress } from './write-inline.ts'
 import { TableWriter } from './write-table.ts'
 import { type FileWriteOptions, isOpenFence, type Lead, TextWriter } from './write-text.ts'
@@ -22,6 +23,8 @@ interface Surroundings {
   /** In an item of a tight list, where blocks follow each other without an empty line if they can. */
   readonly isTight?: boolean
   readonly lead?: Lead
+  /** In a dialect's container. */
+  readonly isEnclosed?: boolean
   /** The width of the item's marker, in an item. */
   readonly itemWidth?: number
 }
@@ -32,7 +35,17 @@ export const MAX_RENUMBERED = 100
 const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
 
 /** Blocks that can continue after an empty line, and so could swallow the next one. */
-const mayGoOn = (node: Node): boolean => isList(node) || isCodeBlock(node) || typeOf(node) === 'footnoteDefinition'
+const mayGoOn = (node: Node): boolean =>
+  isList(node) || isCodeBlock(node) || !!markerOf(node) || !!attrsOf(node).indented
+
+const isDialects = (node: Node): boolean =>
+  [CONTAINER, TITLE, 'literalBlock', 'rawBlock', 'definition'].includes(typeOf(node))
+
+/** Whether a block follows another on the very next line, where the file does not say. */
+const followsClosely = (before: Node, after: Node, { isEnclosed }: Surroundings): boolean =>
+  attachedTo(before) === 'next' ||
+  (attachedTo(after) === 'previous' && after.textContent.startsWith('{')) ||
+  (typedLayouts.get(markupOf(after))?.isClose === true && (isEnclosed || isDialects(before) || isDialects(after)))
 
 /** What keeps its source: everything, or all but the indentation of lists and code, or only unchanged top-level blocks. */
 export type KeptSource = 'all' | 'prose' | 'neighbours'
@@ -59,6 +72,11 @@ export class MarkdownWriter implements Intent {
 
   original(node: Node): Node | undefined {
     return this.origins.get(keyOf(node))?.node
+  }
+
+  /** The one block that this text is, if it is one. */
+  read(text: string): Node | undefined {
+    return this.text.soleBlock(text)
   }
 
   private readonly originOf = (node: Node): Layout | undefined => {
@@ -100,8 +118,10 @@ export class MarkdownWriter implements Intent {
     if (wereNeighbours && first.node === before && second!.node === after) return old
     const areDefinitions = [before, after].every((node) => typeOf(node) === 'linkDefinition')
     const gaps = [
-      old !== undefined && (wereNeighbours || hasEmptyLine(old)) && old,
-      (where.isTight || areDefinitions) && this.newLine(prefix),
+      old !== undefined &&
+        (wereNeighbours || (hasEmptyLine(old) && !attachedTo(after) && attachedTo(before) !== 'next')) &&
+        old,
+      (where.isTight || areDefinitions || followsClosely(before, after, where)) && this.newLine(prefix),
       this.newLine(prefix, true),
     ].filter((gap) => gap !== false)
     const opening = reprefix(afterText.slice(0, lineStartsOf(afterText.slice(0, 4000))[3] ?? 4000), prefix, '')
@@ -137,8 +157,12 @@ export class MarkdownWriter implements Intent {
       const before = index > 0 && isList(siblings[index - 1]!) ? /^\s*\d*(.)/.exec(previous)![1] : undefined
       return this.list(node, old && isList(old.node) ? old : undefined, where, [before, next])
     }
+    if (typeOf(node) === TITLE) return this.text.title(node, old && typeOf(old.node) === TITLE ? old : undefined)
     if (node.isTextblock) {
-      const kept = old?.node.isTextblock && isCodeBlock(old.node) === isCodeBlock(node) ? old : undefined
+      const kept =
+        old?.node.isTextblock && typeOf(old.node) !== TITLE && isCodeBlock(old.node) === isCodeBlock(node)
+          ? old
+          : undefined
       const own = kept?.prefix ?? prefix
       const text = isCodeBlock(node)
         ? this.text.literal(node, kept, own, isFollowed)
@@ -182,16 +206,49 @@ export class MarkdownWriter implements Intent {
           })
           .join('')
       case 'footnoteDefinition':
-        return this.enclose(node, old, `[^${label}]: `, {
-          prefix: prefix + ' '.repeat(FOOTNOTE_INDENT),
-          lead: 'marker',
-        })
+      case 'definition': {
+        const { text, indent } = markerOf(node)!
+        return this.enclose(node, old, text, { prefix: prefix + ' '.repeat(indent), lead: 'marker' })
+      }
+      case CONTAINER: {
+        const indent = attrsOf(node).indented ? typedLayouts.get(markupOf(node))?.indent || 4 : 0
+        const keepsIndent = old && attrsOf(old.node).indented === attrsOf(node).indented
+        return this.withEdges(
+          node,
+          keepsIndent ? old : undefined,
+          prefix,
+          keepsIndent ? old.inner : prefix + ' '.repeat(indent),
+        )
+      }
       default: {
         const inner = old?.inner ?? `${prefix}> `
+        const lead =
+          old?.children[0] && !attrsOf(old.node).alert ? old.passage.text.slice(old.from, old.children[0].from) : '> '
+        if (hasOpening(node))
+          return lead + this.withEdges(node, old && hasOpening(old.node) ? old : undefined, inner, inner)
         const head = alert ? `> [!${alert}]${node.childCount > 0 ? this.newLine(inner) : ''}` : '> '
         return this.enclose(node, old, head, { prefix: inner, lead: alert ? 'alert' : 'marker' })
       }
     }
+  }
+
+  /** A container's opening line, body and closing line. What stood between those stays, whichever blocks come and go. */
+  private withEdges(node: Node, old: Layout | undefined, prefix: string, inner: string): string {
+    const [{ from, to }, children] = [bodyIndexes(node), node.children]
+    const oldBody = old && bodyIndexes(old.node)
+    const gap = (index: number, own: string, oldIndex = -1): string => {
+      const was = old?.children[oldIndex]
+      // HTML goes on up to an empty line, and Markdown after a tag needs one in most dialects.
+      const isHtml = typeOf(children[index - 1]!) === 'htmlBlock'
+      const kept = was && this.kept === 'all' && was.prefix === own ? gapBefore(was)! : undefined
+      if (kept !== undefined && (hasEmptyLine(kept) || !isHtml)) return kept
+      const isClose = typedLayouts.get(markupOf(children[index]!))?.isClose ?? false
+      return this.newLine(own, isHtml || this.kept !== 'all' || !(old ? typeOf(node) !== CONTAINER : isClose))
+    }
+    const edge = (index: number): string => this.block(children[index]!, { prefix }, 0, [], '')
+    const body = from < to ? gap(from, inner, oldBody && oldBody.from < oldBody.to ? from : -1) : ''
+    const closing = to < children.length ? gap(to, prefix, oldBody?.to) + edge(to) : ''
+    return edge(0) + body + this.blocks(children.slice(from, to), { prefix: inner, isEnclosed: true }) + closing
   }
 
   /** A container's blocks, between what stood before and after them or else after `head`. */
@@ -274,7 +331,7 @@ export class MarkdownWriter implements Intent {
     const kept = old?.marker && written(old.marker) === head && old.prefix === prefix ? old : undefined
     if (kept?.node === node) return sourceOf(kept)
     const inner = kept?.inner ?? continuation(prefixed(prefix, head))
-    const box = typeOf(node) === 'taskItem' ? `[${attrsOf(node).checked ? 'x' : ' '}] ` : ''
+    const box = typeOf(node) === 'taskItem' ? `[${attrsOf(node).symbol ?? (attrsOf(node).checked ? 'x' : ' ')}] ` : ''
     const where: Surroundings = {
       prefix: inner,
       isTight: isTight ?? false,

@@ -36,7 +36,11 @@ const ONLY: Partial<Record<Role | MarkRole, readonly string[]>> = {
   link: ['href', 'title'],
 }
 
-const ONLY_IN_FILES: typeof ONLY = { blockquote: ['alert'], image: ['src', 'alt', 'title'] }
+const ONLY_IN_FILES: typeof ONLY = {
+  blockquote: ['alert'],
+  taskItem: ['checked', 'symbol'],
+  image: ['src', 'alt', 'title'],
+}
 
 export const BOOKKEEPING =
   /^(?:_.*|(?:local|unique|block|node|thread|comment)?ids?|uu?id|data.+|class(?:name)?|rel|target|collection|width|height|(?:created|updated|lastEdited)(?:at|by|with))$/i

@@ -1,5 +1,6 @@
 /** Writing text so that Markdown reads it back as the same text. */
 import { ID_PATTERN } from '../../document/ids.ts'
+import { escapeLiterals } from '../markdown/dialect-inline.ts'
 
 export const entity = (character: string): string => `&#${character.codePointAt(0)};`
 
@@ -46,7 +47,8 @@ export function escapeText(text: string, { escapeDollars, inBrackets, escapeTemp
       return `\\${match}`
     },
   )
-  return escapeDollars ? escaped.replaceAll('$', '\\$') : escaped
+  const safe = escapeDollars ? escaped.replaceAll('$', '\\$') : escaped
+  return escapeTemplates ? escapeLiterals(safe) : safe
 }
 
 /** Keeps the end of escaped text from turning a link that follows it into an image or a directive. */
@@ -54,10 +56,11 @@ export const escapeBeforeLink = (text: string): string => text.replace(/!$|:(?=[
 
 /** The character that would make a line begin a block. */
 export const BLOCK_START =
-  /^(?:#(?=#{0,5}(?:\s|$))|[>|]|[-+](?=[-\s|:]|$)|=(?==*\s*$)|:(?=[:-]))|(?<=^\d{1,9})[.)](?=\s|$)/
+  /^(?:#(?=#{0,5}(?:\s|$))|[>|]|[-+](?=[-\s|:]|$)|=(?==*\s*$|==[!+]* )|:(?=[:\s-])|!(?=!!)|\?(?=\?\?)|\/(?=\/\/)|%(?=%)|\^(?=[\w-]+$)|\{(?=[:%{]))|(?<=^\d{1,9})[.)](?=\s|$)/
 
 /** Keeps a finished line of inline Markdown from losing its outer spaces or beginning a block. */
-export const escapeLine = (line: string): string => line.replace(/^\s|\s$/g, entity).replace(BLOCK_START, '\\$&')
+export const escapeLine = (line: string): string =>
+  line.replace(/^\s|\s$/g, entity).replace(BLOCK_START, (start) => ('%{'.includes(start) ? start : `\\${start}`))
 
 /** A link's address and title as they stand between parentheses, on one line whatever they hold. */
 export function linkTarget(address: string, title: unknown): string {

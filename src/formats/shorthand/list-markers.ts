@@ -1,7 +1,7 @@
 /** Which lists Markdown can hold, and the marker of each of their items. */
 import type { Node } from 'prosemirror-model'
 import { type Block, childOf, siblingOf } from '../../document/blocks.ts'
-import { isContainer, typeOf } from '../../document/node.ts'
+import { attrsOf, isContainer, typeOf } from '../../document/node.ts'
 import { nestsBeside } from '../../document/schema/fit.ts'
 import { isItem, isList, isParagraph, roleOf, TASK_STATES } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
@@ -28,6 +28,7 @@ export class ListMarkers {
       this.schema.traits.mixesTasks ? roleOf(item) === 'taskItem' : role === 'taskList'
     const box = (item: Node): string | undefined => {
       const checked = commonAttr(item, 'checked', this.schema)
+      if (isTask(item) && this.schema.traits.keepsSource && attrsOf(item).symbol) return `[${attrsOf(item).symbol}] `
       return isTask(item) ? taskBox(checked) : checked === undefined ? '' : undefined
     }
     const isRegular = (item: Node): boolean =>

@@ -5,13 +5,15 @@
 
 import type { Node } from 'prosemirror-model'
 import { leadOf, rootOf } from '../../document/blocks.ts'
+import { TITLE } from '../../document/containers.ts'
+import { proseSpan } from '../../document/literals.ts'
 import { matchBlocks } from '../../document/matching.ts'
 import { createNode, isContainer, keyOf, markupOf, typeOf, withChildren, withMarkup } from '../../document/node.ts'
 import { complete, joinRuns } from '../../document/schema/fit.ts'
 import { hasHeader, layoutOf } from '../../document/schema/own-nodes.ts'
 import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
-import { readerText } from '../../document/text.ts'
+import { inlineText, readerText } from '../../document/text.ts'
 import type { CustomBlocks } from '../custom-blocks.ts'
 import { signatureOf } from './attrs.ts'
 import { mergeInline } from './merge-inline.ts'
@@ -20,7 +22,20 @@ import { mergeMarkup } from './merge-markup.ts'
 import type { Written } from './read.ts'
 
 /** Attributes that Markdown's own syntax sets or, by silence, resets. */
-const SYNTAX_ATTRS = new Set(['start', 'order', 'language', 'params', 'alt', 'title', 'colspan', 'rowspan', 'alert'])
+const SYNTAX_ATTRS = new Set([
+  'start',
+  'order',
+  'language',
+  'params',
+  'alt',
+  'title',
+  'colspan',
+  'rowspan',
+  'alert',
+  'symbol',
+  'closed',
+  'indented',
+])
 
 const sortOf = (node: Node): string =>
   isCell(node) ? 'cell' : roleOf(node) === 'sourceBlock' ? typeOf(node) : (roleOf(node) ?? typeOf(node))
@@ -33,6 +48,7 @@ const shownText = (node: Node): string =>
 
 function canContinue(a: Node, b: Node): boolean {
   if (sortOf(a) === sortOf(b)) return true
+  if (typeOf(a) === TITLE || typeOf(b) === TITLE) return false
   return a.type === b.type && [(node: Node) => node.isTextblock, isList, isItem].some((test) => test(a) && test(b))
 }
 
@@ -88,7 +104,7 @@ class Merger {
     if (original.isTextblock) {
       if (isContainer(written) && written.childCount > 0)
         return complete(withMarkup(written, markupOf(updated)), this.schema)
-      return withChildren(updated, mergeInline(original.children, written.children, this.schema))
+      return withChildren(updated, mergeInline(original.children, this.withAttachment(original, written), this.schema))
     }
     const paragraph = (): Node =>
       createNode('textblock', { type: this.schema.nodes.require('paragraph') }, written.content)
@@ -103,6 +119,20 @@ class Merger {
         : this.blocks(original.children, children)
     const result = withChildren(updated, merged)
     return result === original ? original : joinRuns(result, this.schema)
+  }
+
+  /** An id or the like stays at the end of its block, unless the caller has seen it there or has written another. */
+  private withAttachment(original: Node, written: Node): readonly Node[] {
+    const [text, { to }] = [inlineText(original), proseSpan(original)]
+    const isKept = to < text.length && proseSpan(written).to === inlineText(written).length && written.childCount > 0
+    if (
+      !isKept ||
+      this.written.ids.has(keyOf(written)) ||
+      typeOf(original) !== typeOf(written) ||
+      typeOf(original) === TITLE
+    )
+      return written.children
+    return [...written.children, ...original.cut(original.content.size - (text.length - to)).children]
   }
 
   /** A pipe table does not show the wrappers around its rows, so each row goes back to its own or its neighbour's. */

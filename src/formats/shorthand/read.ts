@@ -4,11 +4,12 @@ import type { Node } from 'prosemirror-model'
 import { rootOf } from '../../document/blocks.ts'
 import { limitExceeded } from '../../document/errors.ts'
 import { rowsOf } from '../../document/grid.ts'
-import { type Attrs, attrsOf, createNode, keyOf, typeOf, withAttrs } from '../../document/node.ts'
+import { type Attrs, attrsOf, createNode, keyOf, markupOf, typeOf, withAttrs } from '../../document/node.ts'
 import { wrapUnits } from '../../document/schema/fit.ts'
 import { isAlwaysContainer, isParagraph, isTable, roleOfType } from '../../document/schema/roles.ts'
 import type { ContentReader, CustomBlocks, WrittenCell } from '../custom-blocks.ts'
-import { alignmentOf, BlockReader, type RowTokens } from '../markdown/read-blocks.ts'
+import { alignmentOf, BlockReader, type RowTokens, type Task } from '../markdown/read-blocks.ts'
+import { typedLayouts } from '../markdown/typed.ts'
 import { type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
 import { ATTRS_AT_END, type BlockTokens, blockTokens, cellCount, inlineTokens, metaOf } from './tokens.ts'
 import { MERGED_LEFT, MERGED_UP } from './write-table.ts'
@@ -53,6 +54,11 @@ class ShorthandReader extends BlockReader {
     const id = ids.get(token.map![0])
     ids.delete(token.map![0])
     const nodes = read.call(this, token)
+    if (this.options.schema.traits.keepsSource && nodes[0]) {
+      const [above = '', own = ''] = [-1, 0].map((step) => this.source.lines[token.map![0] + step])
+      const isClose = !/^[\s>]*/.exec(own)![0].startsWith(above.trimEnd())
+      typedLayouts.set(markupOf(nodes[0]), { isClose, indent: Number(token.info) })
+    }
     if (id && nodes[0]) this.ids.set(keyOf(nodes[0]), id)
     return nodes
   }
@@ -61,8 +67,8 @@ class ShorthandReader extends BlockReader {
     return readInlineTokens(token.children ?? [], this.options)
   }
 
-  protected checked(item: Token): boolean | undefined {
-    return metaOf(item).checked
+  protected task(item: Token): Task {
+    return metaOf(item)
   }
 
   protected override block(token: Token): Node[] {

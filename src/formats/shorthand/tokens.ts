@@ -2,8 +2,10 @@
 import type { StateBlock, StateCore, StateInline, Token } from 'markdown-it'
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import { ID_PATTERN } from '../../document/ids.ts'
+import { parseInline, proseIn } from '../markdown/dialect-inline.ts'
+import { addFileRules } from '../markdown/file-parser.ts'
+import { withPairs } from '../markdown/pairs.ts'
 import {
-  addFileRules,
   type FileSyntax,
   INLINE_MATH,
   lineAt,
@@ -11,6 +13,8 @@ import {
   type Parser,
   plainParser,
   simpleRule,
+  syntaxOf,
+  taskBoxOf,
 } from '../markdown/rules.ts'
 import { ATTRS, readTypeName, TYPE_NAME } from './attrs.ts'
 
@@ -34,6 +38,7 @@ export interface Meta {
   /** For a one-line block directive, its inline content. */
   label?: string | undefined
   checked?: boolean
+  symbol?: string | undefined
 }
 
 export const metaOf = (token: Token): Meta => (token.meta ?? {}) as Meta
@@ -168,12 +173,13 @@ function blockTrimmings(state: StateCore): void {
   state.tokens.forEach((token, i) => {
     if (token.type !== 'inline') return
     const [item, owner] = [state.tokens[i - 2], state.tokens[i - 1]!]
-    const box =
-      item?.type === 'list_item_open' && owner.type === 'paragraph_open' && /^\[([ xX])\](?: +|$)/.exec(token.content)
-    if (box) {
-      item.meta = { checked: box[1] !== ' ' }
-      token.content = token.content.slice(box[0].length)
+    const isLead = item?.type === 'list_item_open' && owner.type === 'paragraph_open'
+    const task = isLead && taskBoxOf(token.content, vocabularyOf(state).dialectFor && syntaxOf(state))
+    if (task) {
+      item.meta = task
+      token.content = token.content.slice(task.box.length)
     }
+    if (owner?.type === 'title_open') return
     const suffix = token.content.endsWith('}') && ATTRS_AT_END.exec(token.content)
     const firstName = suffix && /[\w-]+/.exec(suffix[1]!)?.[0]
     if (!firstName || !vocabularyOf(state).hasAttr(owner.type === 'heading_open' ? 'heading' : 'paragraph', firstName))
@@ -183,12 +189,22 @@ function blockTrimmings(state: StateCore): void {
   })
 }
 
+function inlineInFile(state: StateCore): void {
+  state.tokens.forEach((token, i) => {
+    if (token.type !== 'inline') return
+    const prose = proseIn(token.content, state.tokens[i - 1], syntaxOf(state))
+    token.children = parseInline(state.md, token.content, prose, state.env)
+  })
+  state.tokens = withPairs(state.tokens)
+}
+
 function createParser(hasDialect: boolean): Parser {
   const parser = plainParser()
   const interrupts = { alt: ['paragraph', 'reference', 'blockquote', 'list'] }
   parser.block.ruler.before('table', 'directive', blockDirective, interrupts)
-  if (hasDialect) addFileRules(parser)
+  if (hasDialect) addFileRules(parser).core.ruler.at('inline', inlineInFile)
   else {
+    parser.inline.ruler.before('entity', 'image_attrs', imageAttrs)
     parser.block.ruler.before('table', 'math', blockMath, interrupts)
     parser.block.ruler.before('reference', 'footnote', footnoteText)
     parser.inline.ruler.push('mark_tag', markTag)
@@ -197,7 +213,6 @@ function createParser(hasDialect: boolean): Parser {
   parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
   parser.inline.ruler.before('entity', 'any_character', anyCharacter)
   parser.inline.ruler.push('directive', inlineDirective)
-  parser.inline.ruler.before('entity', 'image_attrs', imageAttrs)
   return parser
 }
 
@@ -213,12 +228,14 @@ export function inlineTokens(text: string, vocabulary: Vocabulary): Token[] {
 }
 
 const ID_MARK = new RegExp(
-  `^([ \\t>]*(?:(?:[-*+]|\\d+[.)]|#+|\\|) +(?:\\[[ xX]\\] +)?)?)((?:\\[#${ID_PATTERN}\\](?: |$))+)(.*)$`,
+  `^([ \\t>]*(?:(?:[-*+]|\\d+[.)]|#+|\\|) +(?:\\[[^\\]]\\] +)?)?)((?:\\[#${ID_PATTERN}\\](?: |$))+)(.*)$`,
   's',
 )
 
 export interface BlockTokens {
   readonly tokens: Token[]
+  /** The lines, without their ids. */
+  readonly lines: readonly string[]
   /** By line: the id before the block that begins there. */
   readonly ids: Map<number, string>
   /** By line: the id on the line above, which belongs to the list, table or quote that begins there. */
@@ -266,5 +283,5 @@ export function blockTokens(lines: readonly string[], vocabulary: Vocabulary, ma
       token.content = token.content.split('\n').map(restore).join('\n')
     }
   }
-  return { tokens, ids, containerIds }
+  return { tokens, lines: stripped, ids, containerIds }
 }

@@ -1,6 +1,7 @@
 /** Inline content as Markdown. Whatever Markdown cannot say for certain becomes a directive. */
 
 import type { Mark, Node } from 'prosemirror-model'
+import { TITLE } from '../../document/containers.ts'
 import { type Attrs, attrsOf, keyOf, typeOf } from '../../document/node.ts'
 import { isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
@@ -141,7 +142,12 @@ class InlineWriter {
       const padding = /^`|`$|^ .* $/.test(text) && !/^ +$/.test(text) ? ' ' : ''
       if (text.trim() !== '' && fence.length < 3) return `${fence}${padding}${text}${padding}${fence}`
     }
-    if (role === 'source' && context.showsSource && isVerbatim(textOf(items)) && !textOf(items).includes('[#'))
+    if (
+      role === 'source' &&
+      context.showsSource &&
+      isVerbatim(textOf(items), attrs.kind === 'line' && context.multiline) &&
+      !textOf(items).includes('[#')
+    )
       return textOf(items)
     const holdsBold = items.some((item) => [...item.marks.values()].some((other) => roleOfMark(other) === 'bold'))
     const inner = this.items(items, { ...context, open: [...context.open, mark], inBrackets: true, multiline: false })
@@ -215,5 +221,5 @@ export function writeInline(textblock: Node, options: WriteOptions, multiline: b
   const hasDollar = /\$(?!\d)/.test(text)
   const readsAsDefinition = hasDialect && !options.plain && /^\[[^\]]*\]:/.test(text)
   const safe = hasDollar || readsAsDefinition ? write(hasDollar, hasDialect && !readsAsDefinition) : text
-  return safe.split('\n').map(escapeLine)
+  return typeOf(textblock) === TITLE ? [safe] : safe.split('\n').map(escapeLine)
 }

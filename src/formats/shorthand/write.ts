@@ -1,13 +1,15 @@
 /** Blocks as lines of shorthand. Ids are filled in later, for the lines that are really shown. */
 
 import type { Node } from 'prosemirror-model'
-import { type Block, childrenOf, closest, leadOf } from '../../document/blocks.ts'
+import { type Block, childrenOf, closest, leadOf, siblingOf } from '../../document/blocks.ts'
+import { attachedTo, bodyIndexes, CONTAINER, hasOpening, TITLE } from '../../document/containers.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import type { Grid } from '../../document/grid.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
 import { layoutOf } from '../../document/schema/own-nodes.ts'
 import {
   FLAT_ITEMS,
+  isCodeBlock,
   isFlatItem,
   isItem,
   isList,
@@ -18,7 +20,7 @@ import {
 } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import type { CustomBlocks } from '../custom-blocks.ts'
-import { FOOTNOTE_INDENT } from '../markdown/rules.ts'
+import { markerOf } from '../markdown/typed.ts'
 import { commonAttr, shownAttrs, shownMarks, without, writeAttrs, writeTypeName } from './attrs.ts'
 import { escapeLine, escapeText, fenceFor, isVerbatim, linkTarget } from './escape.ts'
 import { ListMarkers, taskBox } from './list-markers.ts'
@@ -35,6 +37,8 @@ export interface Line {
 
 export const plainLine = (text: string): string =>
   escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
+
+const followsAttached = (block: Block): boolean => attachedTo(siblingOf(block, -1)?.node) === 'next'
 
 class BlockWriter {
   readonly lines: Line[] = []
@@ -65,7 +69,7 @@ class BlockWriter {
 
   blocks(blocks: readonly Block[], prefix: string): void {
     blocks.forEach((block, i) => {
-      if (i > 0 && !followsFlatItem(block)) this.push(prefix, '')
+      if (i > 0 && !followsFlatItem(block) && !followsAttached(block)) this.push(prefix, '')
       this.block(block, prefix)
     })
   }
@@ -90,6 +94,8 @@ class BlockWriter {
     const role = roleOf(node)
     if (role === 'codeBlock') return this.codeBlock(block, prefix)
     if (role === 'sourceBlock') return this.sourceBlock(block, prefix)
+    if (typeOf(node) === TITLE && this.options.schema.hints.dialect)
+      return this.push(prefix, writeInline(node, this.options, false)[0]!, block)
     const isQuote = typeOf(node) === this.options.schema.family.aliases?.blockquote && node.childCount > 0
     if (role !== 'paragraph' && role !== 'heading' && !isQuote) return false
     const level = attrsOf(node).level ?? 1
@@ -137,11 +143,32 @@ class BlockWriter {
     return true
   }
 
-  private footnote(block: Block, prefix: string): boolean {
+  /** A footnote or a definition, whose first block follows its marker. */
+  private marked(block: Block, prefix: string, marker: string, indent: number): boolean {
     const start = this.lines.length
     if (!isParagraph(block.node.child(0))) this.lines.push({ prefix, block, text: '' })
-    this.blocks(childrenOf(block), prefix + ' '.repeat(FOOTNOTE_INDENT))
-    this.lines[start] = { prefix, block, text: `[^${attrsOf(block.node).label}]: ${this.lines[start]!.text}`.trimEnd() }
+    this.blocks(childrenOf(block), prefix + ' '.repeat(indent))
+    const isBare = this.lines[start]!.text === ''
+    // A definition cannot begin with an empty line, as a footnote can.
+    if (isBare && typeOf(block.node) === 'definition') this.lines.splice(start, this.lines[start + 1]?.text ? 1 : 2)
+    this.lines[start] = { prefix, block, text: `${marker}${this.lines[start]?.text ?? ''}`.trimEnd() }
+    return true
+  }
+
+  /** The opening line has the container's id, and the closing line has none. */
+  private enclosed(block: Block, prefix: string): boolean {
+    const [children, { from, to }] = [childrenOf(block), bodyIndexes(block.node)]
+    const edge = (child: Block, named: Block | undefined): void => {
+      const start = this.lines.length
+      if (isCodeBlock(child.node)) for (const line of readerText(child.node).trim().split('\n')) this.push(prefix, line)
+      else this.block(child, prefix)
+      this.lines[start] = { ...this.lines[start]!, block: named }
+    }
+    edge(children[0]!, block)
+    if (from < to) this.push(prefix, '')
+    this.blocks(children.slice(from, to), attrsOf(block.node).indented ? `${prefix}    ` : prefix)
+    if (to < children.length) this.push(prefix, '')
+    if (to < children.length) edge(children[to]!, undefined)
     return true
   }
 
@@ -169,7 +196,9 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
-    if (this.options.schema.hints.dialect && typeOf(node) === 'footnoteDefinition') return this.footnote(block, prefix)
+    const marker = this.options.schema.hints.dialect && markerOf(node)
+    if (marker) return this.marked(block, prefix, marker.text, marker.indent)
+    if (this.options.schema.hints.dialect && typeOf(node) === CONTAINER) return this.enclosed(block, prefix)
     if (this.custom.write(block, prefix, this)) return true
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
@@ -180,10 +209,12 @@ class BlockWriter {
       this.push(prefix, '', block)
     const { alert } = this.attrs(node)
     if (alert) this.push(`${prefix}> `, `[!${alert}]`)
+    const start = this.lines.length
     if (!markers) this.blocks(childrenOf(block), `${prefix}> `)
     else
       for (const child of childrenOf(block))
         isList(child.node) ? this.block(child, `${prefix}  `) : this.item(child, prefix, markers)
+    if (hasOpening(node)) this.lines[start] = { ...this.lines[start]!, block: undefined }
     return true
   }
 
@@ -279,7 +310,7 @@ export function writeLines(block: Block, options: WriteOptions, custom: CustomBl
 
 /** Whether the block follows its sibling with no empty line between them. */
 export const followsClosely = (block: Block): boolean =>
-  isItem(block.node) || isRow(block.node) || followsFlatItem(block)
+  isItem(block.node) || isRow(block.node) || followsFlatItem(block) || followsAttached(block)
 
 export function lineText({ prefix, block, text }: Line, idOf?: (block: Block) => string): string {
   if (block && idOf) return `${prefix}[#${idOf(block)}] ${text}`

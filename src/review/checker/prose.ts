@@ -2,10 +2,10 @@
 import { distance } from 'fastest-levenshtein'
 import type { Node } from 'prosemirror-model'
 import { walkNodes } from '../../document/blocks.ts'
-import { URL_IN_TEXT } from '../../document/find.ts'
 import { cachedByNode } from '../../document/node.ts'
 import { isCodeBlock, isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import { inlineText, leavesOf, overlapping, type Span } from '../../document/text.ts'
+import { URL_IN_TEXT } from '../../document/zones.ts'
 
 export interface Flag extends Span {
   readonly rule: string
