@@ -29,7 +29,7 @@ function breaches([file, source]) {
   const isBreach = (specifier) => {
     if (specifier.startsWith('@modelcontextprotocol/')) return !file.startsWith('server/mcp/')
     if (specifier.startsWith('node:'))
-      return WITHOUT_IO.includes(file.split('/')[0]) && !['node:buffer', 'node:zlib'].includes(specifier)
+      return WITHOUT_IO.includes(file.split('/')[0]) && !['node:buffer', 'node:path', 'node:zlib'].includes(specifier)
     return specifier.startsWith('.') && rankOf(targetOf(file, specifier)) > rankOf(file)
   }
   return specifiersIn(source)

@@ -15,6 +15,7 @@ import {
   MAX_PAGE_SIZE,
   Workspace,
 } from '../engine/workspace.ts'
+import { SITE_KINDS } from '../links/names.ts'
 import { DIALECTS } from '../review/checker/harper.ts'
 import { COLLAB_DEFAULTS, PROTOCOLS } from '../stores/collab/live-store.ts'
 import { expandHome } from '../stores/file/folders.ts'
@@ -106,6 +107,7 @@ export function withSharedOptions(command: Command): Command {
         .default('american')
         .argParser(dialect),
     )
+    .addOption(new Option('--site <kind>', 'how links are resolved (default: told from the files)').choices(SITE_KINDS))
     .option('--max-upload <bytes>', 'the largest upload', wholeNumber(), DEFAULT_LIMITS.maxUpload)
     .option('--user <id>', 'the person that changes are recorded for (default: your login name)')
     .option('--agent <id>', "the agent that changes are recorded for (default: the client's name)")

@@ -9,7 +9,7 @@ import { content, defineCommand, invalid, position, section, target, through } f
 import { assertNotOnePage, type GivenContent, readContent } from './content.ts'
 import type { Draft } from './draft.ts'
 import { assertOutside, move, placeAt, put, remove, runOf, tidy, withNested } from './placing.ts'
-import { findSection, placeInSection } from './section.ts'
+import { findSection, placeInSection } from './sections.ts'
 import { deleteRows } from './table.ts'
 
 export const insertionPlace = { target: target.optional(), section: section.optional(), position }

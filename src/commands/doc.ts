@@ -5,7 +5,7 @@ import { type Projected, projectDocument, toJson } from '../document/json.ts'
 import { typeOf } from '../document/node.ts'
 import { adapt } from '../formats/conversion/adapt.ts'
 import { toCommon } from '../formats/conversion/common.ts'
-import { content, defineCommand, invalid } from './command.ts'
+import { content, defineCommand, invalid, updateLinks } from './command.ts'
 import { jsonNodes, readContent, readOptions } from './content.ts'
 import { put, tidy } from './placing.ts'
 
@@ -55,24 +55,27 @@ export const create = defineCommand({
 
 export const rename = defineCommand({
   op: 'doc.rename',
-  help: 'Rename or move the document, with its history. It never overwrites.',
-  args: { to: z.string().min(1).describe('The new path') },
+  help: 'Rename or move the document, or a folder with all its files, with their history. It never overwrites.',
+  args: { to: z.string().min(1).describe('The new path'), updateLinks },
   example: { to: 'archive/trip.json' },
   run(draft, args) {
     if (draft.options.isNew) throw invalid('to', 'Create the document under the name it should have.')
     draft.renameTo = args.to
+    draft.updatesLinks ||= args.updateLinks === true
   },
 })
 
 const remove = defineCommand({
   op: 'doc.delete',
   help: 'Delete the document, with its review data. It counts as destructive, and history.undo brings it back.',
-  args: {},
+  args: { redirect: z.string().min(1).optional().describe('The document that the links to it are to lead to') },
   example: {},
-  run(draft) {
+  run(draft, { redirect }) {
     if (draft.options.isNew || draft.renameTo !== undefined)
       throw invalid('op', 'A batch cannot delete a document that it creates or renames.')
     draft.fate = 'deleted'
+    draft.redirect = redirect
+    draft.updatesLinks ||= redirect !== undefined
   },
 })
 

@@ -59,6 +59,10 @@ export interface DraftOptions {
   }
 }
 
+/** A section on its way to another document, as plain data: Markdown with the imports that it needs, or JSON. */
+export type Sent =
+  { readonly source: string; readonly imports: readonly string[] } | { readonly nodes: readonly unknown[] }
+
 /** How much of a block an error quotes. */
 const CURRENT_TEXT = 2000
 
@@ -70,6 +74,17 @@ export class Draft {
   renameTo: string | undefined
   /** A command has asked that the links which the batch would break be repaired. */
   updatesLinks = false
+  linksUpdated = 0
+  /** Where the links to the document are to go, if it is deleted. */
+  redirect: string | undefined
+  /** The sections that leave for other documents, and those that have come from one, with the keys of their blocks. */
+  readonly departures: { readonly sent: Sent; readonly nodes: readonly Node[] }[] = []
+  readonly arrivals: {
+    readonly sent: Sent
+    readonly nodes: readonly Node[]
+    readonly origin: string
+    readonly keys: ReadonlySet<number>
+  }[] = []
   /** The document is to be deleted, or a deleted one is to come back. */
   fate: 'deleted' | 'restored' | undefined
   /** What is to happen outside the document if the change lands. `databases/effects.ts` has the kinds. */

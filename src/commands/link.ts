@@ -1,15 +1,48 @@
+import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
-import { type Block, contentOf, rangeOf, rootOf, walk } from '../document/blocks.ts'
+import { contentOf, rangeOf, rootOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
-import { ADDRESS_IN_SOURCE, addressesIn, isSource, type Match, nearestNames } from '../document/find.ts'
+import { type Match, nearestNames } from '../document/find.ts'
 import { createNode, createText, typeOf, withAttrs, withChildren } from '../document/node.ts'
-import { editText, inlineText, mapLeaves, overlapping } from '../document/text.ts'
-import { mapAddresses } from './addresses.ts'
+import { editText, inlineText, overlapping } from '../document/text.ts'
+import type { Link } from '../links/written.ts'
 import { all, defineCommand, find, invalid, optional, scope, text } from './command.ts'
 import type { Draft } from './draft.ts'
+import { rewriteLinks } from './link-repair.ts'
 import { findQuote, type QuoteArgs } from './quotes.ts'
-import { findSection } from './section.ts'
+import { findSection } from './sections.ts'
 import { addMark, restyle } from './text.ts'
+
+const withoutEnding = (path: string): string => path.replace(/\.(?:mdx?|markdown)$/i, '')
+const isOnWeb = (href: string): boolean => /^(?:[a-z][a-z\d+.-]*:|\/\/)/i.test(href)
+const split = (href: string): [path: string, anchor: string] =>
+  /^([^#]*)(.*)$/s.exec(href)!.slice(1) as [string, string]
+const pageName = (href: string): string => withoutEnding(posix.basename(split(href)[0])).toLowerCase()
+
+const isOtherSpelling = (href: string, from: string): boolean =>
+  !isOnWeb(href) && !isOnWeb(from) && !from.includes('#') && pageName(href) === pageName(from) && pageName(from) !== ''
+
+/** The new address of a link to `from`, or to one of its anchors. A wiki link keeps its short form. */
+function redirected({ href: old, style }: Link, from: string, href: string): string | undefined {
+  const [[path, anchor], [fromPath, fromAnchor]] = [split(old), split(from)]
+  if (style !== 'wiki' && old === from) return href
+  if (fromAnchor && anchor.toLowerCase().replaceAll(' ', '-') !== fromAnchor.toLowerCase().replaceAll(' ', '-'))
+    return undefined
+  const [newPath, newAnchor] = split(href)
+  const end = newAnchor || (fromAnchor ? '' : anchor)
+  const plain = (one: string): string => one.replace(/^\.\//, '').replaceAll('%20', ' ')
+  if (style !== 'wiki')
+    return plain(path) === plain(fromPath) && !fromAnchor
+      ? newPath + end
+      : plain(path) === plain(fromPath) && anchor === fromAnchor
+        ? href
+        : undefined
+  const named = `/${withoutEnding(path.trim())}`.toLowerCase()
+  if (isOnWeb(href) || isOnWeb(from) || !`/${withoutEnding(plain(fromPath))}`.toLowerCase().endsWith(named))
+    return undefined
+  const page = path.includes('/') ? plain(newPath) : posix.basename(plain(newPath))
+  return (withoutEnding(path) === path ? withoutEnding(page) : page) + end
+}
 
 function redirect(draft: Draft, from: string, href: string, { target, section }: Omit<QuoteArgs, 'find'>): void {
   const range = target
@@ -17,33 +50,27 @@ function redirect(draft: Draft, from: string, href: string, { target, section }:
     : section
       ? findSection(draft, section, 'place')
       : contentOf(rootOf(draft.doc))
-  const blocks: Block[] = []
-  const known = new Set<string>()
-  let count = 0
-  walk(range, (block) => {
-    const addresses = addressesIn(block.node, true)
-    for (const address of addresses) known.add(address)
-    count += addresses.filter((address) => address === from).length
-    if (addresses.includes(from)) blocks.push(block)
-  })
-  if (count === 0) {
+  const [known, counts] = [new Set<string>(), { replaced: 0, skipped: 0 }]
+  rewriteLinks(
+    draft,
+    (link) => {
+      known.add(link.href)
+      const address = redirected(link, from, href)
+      if (address !== undefined) counts.replaced++
+      else if (isOtherSpelling(link.href, from)) counts.skipped++
+      return address
+    },
+    range,
+  )
+  if (counts.replaced + counts.skipped > 0) draft.count(counts.replaced, counts.skipped)
+  if (counts.skipped > 0)
+    draft.warn(
+      `Left alone: ${counts.skipped} links that may lead to ${quote(from)} by another path. doc.rename with "updateLinks" finds them all.`,
+    )
+  if (counts.replaced === 0)
     throw new StetError('NOT_FOUND', `Nothing links to ${quote(from)}.`, {
       nearest: nearestNames(from, [...known], String),
     })
-  }
-  draft.count(count, 0)
-  mapAddresses(draft, blocks, (address) => (address === from ? href : address))
-  const written = href.replace(/["'<>() ]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
-  const inSource = (source: string): string =>
-    source.replace(ADDRESS_IN_SOURCE, (address) => (address.replaceAll('&amp;', '&') === from ? written : address))
-  const rewritten = (block: Block): [Block, Node] => [
-    block,
-    mapLeaves(block.node, ({ node }) => [
-      isSource(node, block.node) ? createText(inSource(node.text!), node.marks) : node,
-    ]),
-  ]
-  if (draft.schema.traits.keepsSource)
-    draft.update(blocks.filter(({ node }) => node.isTextblock).map((block) => rewritten(draft.refresh(block)!)))
 }
 
 /** For schemas where a link is a node around its text: redirects the links that are hit, and wraps other matches. */
@@ -71,7 +98,7 @@ function setLinkNodes(textblock: Node, matches: readonly Match[], href: string):
 
 const set = defineCommand({
   op: 'link.set',
-  help: 'Link quoted text, or redirect every link to an old address. text.format with "remove" unlinks.',
+  help: 'Link quoted text, or redirect every link to an old address and its anchors. text.format with "remove" unlinks.',
   args: {
     href: text.min(1).describe('The new address'),
     find: find.optional(),

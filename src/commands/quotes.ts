@@ -20,7 +20,7 @@ import { isIn, ZONES, type Zone } from '../document/zones.ts'
 import { invalid } from './command.ts'
 import type { Draft } from './draft.ts'
 import { canReplace } from './replacing.ts'
-import { findSection } from './section.ts'
+import { findSection } from './sections.ts'
 
 export interface QuoteArgs extends Query {
   readonly target?: string | undefined

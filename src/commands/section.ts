@@ -1,77 +1,20 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
-import { type Block, blocksIn, childOf, leadOf, type Range, rootOf } from '../document/blocks.ts'
+import { blocksIn, childOf, leadOf, rootOf } from '../document/blocks.ts'
 import { attachedTo } from '../document/containers.ts'
-import { isDefinition } from '../document/definitions.ts'
-import { quote, StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
-import { bareId, isId } from '../document/ids.ts'
-import { isLiteral, proseText } from '../document/literals.ts'
-import { keyOf, typeOf, withAttrs } from '../document/node.ts'
-import { isHeading, isList, roleOf } from '../document/schema/roles.ts'
-import { type Heading, headingPath, headingsNamed, headingsOf, levelOf, sectionOf } from '../document/sections.ts'
+import { isAttached, proseText } from '../document/literals.ts'
+import { keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
+import { isHeading, isList } from '../document/schema/roles.ts'
+import { levelOf, sectionOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
-import { content, defineCommand, invalid, type Position, position, section } from './command.ts'
-import { assertNotOnePage, readContent } from './content.ts'
+import { mergeInline } from '../formats/shorthand/merge-inline.ts'
+import { readInline } from '../formats/shorthand/read.ts'
+import { content, defineCommand, invalid, position, section, text } from './command.ts'
+import { assertNotOnePage, readContent, readOptions } from './content.ts'
 import { definitionsInUse } from './definitions.ts'
-import type { Draft } from './draft.ts'
-import { assertOutside, move, placeAt, put, remove, withNested } from './placing.ts'
-
-/** The block that a heading's text or path, or any id, names. A text that looks like an id is tried as text first. */
-function findNamed(draft: Draft, name: string, need: 'place' | 'unchanged'): Block {
-  const headings = headingsOf(draft.doc)
-  const named = headingsNamed(headings, name)
-  const listed = (some: readonly Heading[]): unknown[] =>
-    some.map((heading) => ({ id: draft.idOf(heading.block), text: headingPath(heading) }))
-  if (named.length === 1) return named[0]!.block
-  if (named.length > 1) {
-    const message = `${named.length} sections are called ${quote(name)}. Give its path (Outer > Inner) or its id.`
-    throw new StetError('AMBIGUOUS', message, { matches: listed(named.slice(0, 10)) })
-  }
-  if (isId(bareId(name)) && draft.lookUp(name)) return need === 'place' ? draft.place(name) : draft.block(name)
-  const nearest = listed(nearestNames(name, headings, (heading) => heading.text))
-  throw new StetError('NOT_FOUND', `There is no section ${quote(name)}. To add one, use block.insert.`, { nearest })
-}
-
-/** A section with its heading. */
-export function findSection(draft: Draft, name: string, need: 'place' | 'unchanged'): Range {
-  const block = findNamed(draft, name, need)
-  if (!isHeading(block.node)) throw invalid('section', `The block ${name} is a ${typeOf(block.node)}, not a heading.`)
-  return sectionOf(block)
-}
-
-/** A rule, a definition or a comment. At the end of a section, these close it. */
-function isClosing(node: Node): boolean {
-  if (roleOf(node) === 'horizontalRule' || isDefinition(node)) return true
-  const isSource = node.isTextblock && (roleOf(node) === 'sourceBlock' || node.children.every(isLiteral))
-  return isSource && /^\s*(?:%%[\s\S]*%%|<!--[\s\S]*-->|\{\/\*[\s\S]*\*\/\}|\*\[.*\]:.*)$/.test(inlineText(node))
-}
-
-/** The index after a section's last block, not counting those that close it. */
-function endOfText({ parent, from, to }: Range): number {
-  let end = to
-  while (end > from + 1 && isClosing(parent.node.child(end - 1))) end--
-  // Comments right under a heading say something about the heading.
-  if (end === from + 1) while (end < to && typeOf(parent.node.child(end)) === 'htmlBlock') end++
-  return end
-}
-
-/** Before or after all of a section, or inside it at its start or end. */
-export function placeInSection(section: Range, position: Position | undefined): Range {
-  const { parent, from, to } = section
-  const heading = withNested({ parent, from, to: from + 1 })
-  const index =
-    position === 'before'
-      ? heading.from
-      : position === 'start'
-        ? heading.to
-        : position === 'end'
-          ? endOfText(section)
-          : to
-  return { parent, from: index, to: index }
-}
-
-const headingOf = (range: Range): Block => leadOf(childOf(range.parent, range.from))
+import { assertOutside, move, placeAt, put, remove } from './placing.ts'
+import { sendSection } from './section-transfer.ts'
+import { endOfText, findNamed, findSection, headingOf, isClosing, placeInSection } from './sections.ts'
 
 const replace = defineCommand({
   op: 'section.replace',
@@ -144,18 +87,30 @@ const deleteSection = defineCommand({
   },
 })
 
-const moveSection = defineCommand({
+export const moveSection = defineCommand({
   op: 'section.move',
-  help: 'Move a section with its subsections. "after" a section means after all of it.',
-  args: { section, to: z.string().min(1).describe('A section, a block id, or "doc"'), position },
+  help: 'Move a section with its subsections, also to another document. "after" a section means after all of it.',
+  args: {
+    section,
+    to: z.string().min(1).optional().describe('A section, a block id, or "doc"'),
+    position,
+    toDocument: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('Made if it is missing. "to" is then in it, by default at its end. Links follow'),
+  },
   example: { section: 'Risks', to: 'Budget', position: 'before' },
   needs: ['heading'],
   run(draft, args) {
     const range = findSection(draft, args.section, 'unchanged')
-    const destination = args.to === 'doc' ? draft.place('doc') : findNamed(draft, args.to, 'place')
+    if (args.toDocument !== undefined) return sendSection(draft, range)
+    const { to } = args
+    if (to === undefined) throw invalid('to', 'section.move needs "to" or "toDocument".')
+    const destination = to === 'doc' ? draft.place('doc') : findNamed(draft, to, 'place')
     assertOutside(range, destination)
     move(draft, range, () => {
-      if (!isHeading(destination.node)) return placeAt(draft, args.to, args.position)
+      if (!isHeading(destination.node)) return placeAt(draft, to, args.position)
       return placeInSection(sectionOf(draft.refresh(destination)!), args.position)
     })
   },
@@ -178,4 +133,29 @@ const setLevel = defineCommand({
   },
 })
 
-export const sectionCommands = [replace, append, deleteSection, moveSection, setLevel]
+const rename = defineCommand({
+  op: 'section.rename',
+  help: 'Give a heading other words. Its id stays, and the links to it follow, in every served file.',
+  args: { section, to: text.min(1).describe('The new heading, which may have inline Markdown') },
+  example: { section: 'Risks', to: 'Known risks' },
+  needs: ['heading'],
+  run(draft, args) {
+    const block = headingOf(findSection(draft, args.section, 'unchanged'))
+    const { node } = block
+    const written = readInline(args.to.replace(/^#{1,6} /, '').trim(), readOptions(draft))
+    if (/[\r\n]/.test(args.to.trim()) || written.length === 0) throw invalid('to', 'A heading is one line of text.')
+    // What follows the words stays: an id, unless a new one is given, or a badge.
+    const last = node.children.findLastIndex(
+      (child) =>
+        !child.marks.some((mark) => typeOf(mark) === 'html') && !isAttached(child) && inlineText(child).trim() !== '',
+    )
+    const spaces = /\s*$/.exec(node.children[last]?.text ?? '')![0].length
+    const at = node.children.slice(0, last + 1).reduce((size, child) => size + child.nodeSize, 0) - spaces
+    const isWhole = /\}$/.test(args.to.trim()) && node.children.some(isAttached)
+    const [words, rest] = isWhole ? [node.children, []] : [node.cut(0, at).children, node.cut(at).children]
+    draft.update([[block, withChildren(node, [...mergeInline(words, written, draft.schema), ...rest])]])
+    draft.updatesLinks = true
+  },
+})
+
+export const sectionCommands = [replace, append, deleteSection, moveSection, rename, setLevel]

@@ -22,6 +22,7 @@ import { content, defineCommand, invalid, position, target, text } from './comma
 import { type ContentArgs, readContent, readOptions } from './content.ts'
 import type { Draft } from './draft.ts'
 import { remove } from './placing.ts'
+import { sortedIndexes } from './table-sort.ts'
 
 const needs = ['table'] as const
 const tableTarget = target.describe('The id of the table, or of one of its rows')
@@ -304,4 +305,31 @@ const deleteColumn = defineCommand({
   },
 })
 
-export const tableCommands = [setCell, addRow, deleteRow, addColumn, deleteColumn]
+const sort = defineCommand({
+  op: 'table.sort',
+  help: 'Sort the rows under the header by a column: numbers and dates by their values. Equal rows keep their order.',
+  args: { target: tableTarget, ...columnArgs, descending: z.boolean().optional() },
+  example: { target: 'kqzvbna', column: 'Due' },
+  needs,
+  run(draft, args) {
+    const { grid } = findTable(draft, draft.place(args.target))
+    const [column, other] = findColumns(grid, args)
+    if (other !== undefined) throw ambiguous(args.column!, [column!, other])
+    // A column that is named by its first row has that row as its header, whatever its cells are.
+    const first = Math.max(headerRowCount(grid), args.column === undefined ? 0 : 1)
+    const rows = grid.rows.slice(first)
+    if (rows.length === 0) return
+    const isTied = rows.some(
+      (row, n) =>
+        row.parent!.node !== rows[0]!.parent!.node || grid.slotsIn(first + n).some((cell) => cell && cell.rowspan > 1),
+    )
+    if (isTied) throw invalid('target', 'Its rows are tied together by merged cells or groups, and cannot be sorted.')
+    const texts = rows
+      .map((_, n) => grid.slotsIn(first + n)[column!])
+      .map((cell) => (cell ? readerText(cell.block.node).trim() : ''))
+    const sorted = sortedIndexes(texts, args.descending === true).map((index) => rows[index]!.node)
+    draft.replace({ parent: rows[0]!.parent!, from: rows[0]!.index, to: rows.at(-1)!.index + 1 }, sorted)
+  },
+})
+
+export const tableCommands = [setCell, addRow, deleteRow, addColumn, deleteColumn, sort]

@@ -4,12 +4,12 @@ import { distance } from 'fastest-levenshtein'
 import type { Mark, Node } from 'prosemirror-model'
 import { type Block, type Range, walk } from './blocks.ts'
 import { boundaryAt } from './characters.ts'
-import { attrsOf, markupOf, typeOf } from './node.ts'
+import { attrsOf, markupOf } from './node.ts'
 import { type Found, regexMatcher } from './patterns.ts'
 import { layoutOf } from './schema/own-nodes.ts'
 import { walkCandidates } from './search-filter.ts'
 import { inlineEdges, inlineText, type Leaf, overlapping, readerText, type Span } from './text.ts'
-import { INVISIBLE, isMarkupBlock, partsBetween, type Unseen, VisibleText } from './visible.ts'
+import { INVISIBLE, partsBetween, type Unseen, VisibleText } from './visible.ts'
 import { splitsPair, UNSPACED, wordsOf } from './words.ts'
 import { type Zone, Zones } from './zones.ts'
 
@@ -186,15 +186,8 @@ export function addressAttr(item: Node | Mark): string | undefined {
   return ['href', 'url', 'src'].find((name) => typeof attrs[name] === 'string')
 }
 
-/** An address in raw HTML, or in Markdown that is kept as written. */
-export const ADDRESS_IN_SOURCE = /(?<=\s(?:href|src)=")[^"]+|(?<=\s(?:href|src)=')[^']+|(?<=\]\()[^()\s]+/g
-
-/** Whether this text node of the block is source, with addresses written out in it. */
-export const isSource = (node: Node, block: Node): boolean =>
-  node.isText && (isMarkupBlock(block) || node.marks.some((mark) => typeOf(mark) === 'html'))
-
 /** The addresses in a block itself, one per link however many text nodes it covers. */
-export function addressesIn(node: Node, looksInSource = false): string[] {
+export function addressesIn(node: Node): string[] {
   const addresses: string[] = []
   let previous: readonly Mark[] = []
   const visit = (item: Node): void => {
@@ -202,8 +195,6 @@ export function addressesIn(node: Node, looksInSource = false): string[] {
       const name = addressAttr(holder)
       if (name) addresses.push(attrsOf(holder)[name] as string)
     }
-    if (looksInSource && isSource(item, node))
-      for (const address of item.text!.match(ADDRESS_IN_SOURCE) ?? []) addresses.push(address.replaceAll('&amp;', '&'))
     previous = item.marks
     if (item.inlineContent) item.children.forEach(visit)
   }

@@ -36,7 +36,12 @@ export interface TextAnchor extends Quote {
   readonly former?: string
 }
 
-export interface Thread {
+/** See `review/flat-records.ts`. */
+interface MayBeFlat {
+  readonly isFlat?: true
+}
+
+export interface Thread extends MayBeFlat {
   readonly id: string
   /** A thread from a Tiptap editor has none: a mark in the document is its anchor. */
   readonly anchor?: TextAnchor | undefined
@@ -47,7 +52,7 @@ export interface Thread {
   readonly comments: readonly Comment[]
 }
 
-export interface Suggestion extends Signature {
+export interface Suggestion extends Signature, MayBeFlat {
   readonly id: string
   readonly status: 'pending' | 'accepted' | 'rejected'
   /** Empty once decided. */
@@ -79,7 +84,7 @@ export type OtherShare = { readonly document: string; readonly field?: string | 
 )
 
 /** A change that waits for a person. */
-export interface Approval extends Signature, ApprovalShare {
+export interface Approval extends Signature, ApprovalShare, MayBeFlat {
   readonly id: string
   /** Why it needs approval, and what it would change. */
   readonly question: string
@@ -153,6 +158,8 @@ export interface PastChange {
   readonly reason?: string | undefined
   /** Empty if the change cannot be undone, or only concerned review data. */
   readonly patch: Patch
+  /** 2 if the patch names the blocks of a Markdown file as they are read today. Stet 0.1.0 left this out. */
+  readonly reading?: 2 | undefined
   /** The revision just after it. */
   readonly revision: string
   /** The change that it took back. */

@@ -76,16 +76,6 @@ export function headingsNamed(headings: readonly Heading[], name: string): Headi
   return []
 }
 
-/** What a link can put after `#` to reach a heading: the id that it carries, or its text as a slug. */
-export function fragmentsOf(heading: Node): string[] {
-  const slug = inlineText(heading)
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}\p{M}_ -]/gu, '')
-    .replaceAll(' ', '-')
-  const { id } = attrsOf(heading)
-  return typeof id === 'string' ? [slug, id] : [slug]
-}
-
 /** The first heading near the top, or else the first text. */
 export function titleOf(doc: Node): string {
   const body = bodyOf(doc)

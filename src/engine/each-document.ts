@@ -9,6 +9,8 @@ export interface Visitor {
   visit(document: StoredDocument, ref: DocumentRef): Promise<boolean>
   /** Asked before each file. */
   isDone?(): boolean
+  /** False for a file that need not be opened. */
+  readonly isWanted?: ((name: string) => boolean) | undefined
   /** See `OpenOptions.mayBeGone`. */
   readonly mayBeGone?: boolean
   /** See `OpenOptions.needsReview`. */
@@ -21,6 +23,7 @@ export async function eachDocument(call: Call, names: readonly string[], visitor
   for (const [index, name] of names.entries()) {
     if (visitor.isDone?.()) break
     await call.step(index, names.length)
+    if (visitor.isWanted?.(name) === false) continue
     let [keeps, isOpen] = [false, false]
     try {
       await call.caller.workspace.files.useAll(

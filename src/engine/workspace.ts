@@ -1,5 +1,6 @@
 import type { Hooks } from '../databases/hooks.d.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
+import type { SiteName } from '../links/names.ts'
 import { type Dialect, Harper } from '../review/checker/harper.ts'
 import type { Uploader } from '../stores/assets.ts'
 import { type LiveOptions, LiveStore } from '../stores/collab/live-store.ts'
@@ -52,6 +53,8 @@ export interface WorkspaceOptions extends Partial<Limits>, LiveOptions {
   /** Words that the checker is to take as correct. */
   readonly knownWords?: readonly string[] | undefined
   readonly dialect?: Dialect
+  /** The kind of site, in place of what its files suggest. */
+  readonly site?: SiteName | undefined
   readonly pageSize?: number
 }
 

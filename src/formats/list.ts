@@ -6,14 +6,20 @@ export interface ListedFormat {
   readonly endings: readonly string[]
   /** Its files are no documents: they are neither listed nor opened, and only `stet convert` takes them. */
   readonly isConvertedOnly?: boolean
+  /** Its files are the pages of sites and vaults: text, with links to each other and front matter. */
+  readonly isPage?: boolean
   /** A format's code is loaded when the first file of it is opened. */
   load(): Promise<Format>
 }
 
 export const FORMATS: ListedFormat[] = [
   { endings: ['.json'], load: async () => jsonFormat },
-  { endings: ['.md', '.markdown', '.qmd'], load: async () => (await import('./markdown/format.ts')).markdownFormat },
-  { endings: ['.mdx'], load: async () => (await import('./markdown/format.ts')).mdxFormat },
+  {
+    endings: ['.md', '.markdown', '.qmd'],
+    isPage: true,
+    load: async () => (await import('./markdown/format.ts')).markdownFormat,
+  },
+  { endings: ['.mdx'], isPage: true, load: async () => (await import('./markdown/format.ts')).mdxFormat },
   { endings: ['.yjs'], load: async () => (await import('./yjs/format.ts')).yjsFormat },
   {
     endings: ['.html', '.htm'],

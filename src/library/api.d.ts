@@ -30,6 +30,8 @@ export interface StetOptions extends Hooks {
   pageSize?: number
   words?: readonly string[]
   dialect?: 'american' | 'british' | 'canadian' | 'australian' | 'indian'
+  /** How links are resolved. By default it is told from the files. */
+  site?: 'github' | 'obsidian' | 'foam' | 'mkdocs' | 'docusaurus' | 'vitepress' | 'jekyll' | 'hugo' | 'quarto'
   maxBytes?: number
   maxDepth?: number
   maxCommands?: number

@@ -54,7 +54,8 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
     time > approval.createdAt && (irreversible === 'created' || !!fate || !!renamedTo)
   if (draft.history.some(replacesIt))
     throw new StetError('CONFLICT', 'The document of that name is another one by now.')
-  const { doc, moved } = applyPatch(approval.patch, draft.doc, draft.schema)
+  const patch = draft.patchFor(approval.patch, approval.isFlat === true)
+  const { doc, moved } = applyPatch(patch, draft.doc, draft.schema)
   draft.doc = doc
   for (const key of moved) draft.moved.add(key)
   draft.author = approval
@@ -65,7 +66,7 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
       result: doc,
       isExact: draft.history.at(-1)?.changeId === approval.undoes && draft.history.at(-1)?.revision === draft.revision,
     }
-  if (!draft.undoes?.isExact) draft.schema = schemaForResult(approval.patch, draft.base, doc, draft.schema)
+  if (!draft.undoes?.isExact) draft.schema = schemaForResult(patch, draft.base, doc, draft.schema)
   replayReview(draft, approval)
   if (draft.find('approvals', approval.id)) draft.put('approvals', approval.id, null)
 })

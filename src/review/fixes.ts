@@ -19,6 +19,16 @@ export interface Fix {
   readonly reason?: string | undefined
 }
 
+export interface FixResult {
+  readonly success: boolean
+  readonly error?: object
+}
+
+export const failed = ({ code, message, details }: StetError): FixResult => ({
+  success: false,
+  error: { code, message, ...details },
+})
+
 const codeIn = (node: Node): string =>
   node.children.map((child) => (child.marks.some(isCodeMark) ? child.text : '')).join('')
 
@@ -43,11 +53,11 @@ function matchFor(draft: Draft, fix: Fix): Match {
 
 export const applyFixes = defineOperation({
   op: 'proofread.apply',
-  args: { fixes: z.custom<(Fix | StetError)[]>() },
-  run(draft, { fixes }) {
+  /** Each fix's result goes into `results`, at its key. The steps for several documents share that list. */
+  args: { fixes: z.custom<ReadonlyMap<number, Fix>>(), results: z.custom<FixResult[]>() },
+  run(draft, { fixes, results }) {
     const byBlock = new Map<Node, { match: Match; find: string; replace: string }[]>()
-    const place = (fix: Fix | StetError): undefined => {
-      if (fix instanceof StetError) throw fix
+    const place = (fix: Fix): undefined => {
       const match = matchFor(draft, fix)
       const neighbours = byBlock.get(match.block.node) ?? []
       if (neighbours.some((other) => other.match.from < match.to && match.from < other.match.to)) {
@@ -62,12 +72,10 @@ export const applyFixes = defineOperation({
         reason: fix.reason,
       })
     }
-    const results = fixes.map((fix) => {
+    for (const [index, fix] of fixes) {
       const error = orRefusal(() => place(fix))
-      return error
-        ? { success: false, error: { code: error.code, message: error.message, ...error.details } }
-        : { success: true }
-    })
+      results[index] = error ? failed(error) : { success: true }
+    }
     draft.update(
       [...byBlock.values()].map((list) => [
         list[0]!.match.block,
@@ -77,6 +85,5 @@ export const applyFixes = defineOperation({
         ),
       ]),
     )
-    draft.report = { results }
   },
 })

@@ -95,13 +95,14 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
   const isExact = draft.doc === draft.base && change.revision === draft.revision
   reverseFate(draft, change, isExact)
   try {
-    const { doc, moved } = applyPatch(invert(change.patch), draft.doc, draft.schema)
+    const patch = draft.patchFor(invert(change.patch), change.reading === undefined)
+    const { doc, moved } = applyPatch(patch, draft.doc, draft.schema)
     const before = draft.doc
     draft.doc = doc
     for (const key of moved) draft.moved.add(key)
     if (!isExact) {
       tidy(draft, bodyOf(draft.doc))
-      draft.schema = schemaForResult(invert(change.patch), before, draft.doc, draft.schema)
+      draft.schema = schemaForResult(patch, before, draft.doc, draft.schema)
     }
   } catch (error) {
     if (!(error instanceof StetError)) throw error

@@ -4,6 +4,7 @@ import { Draft } from '../commands/draft.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/find.ts'
 import type { Attrs } from '../document/node.ts'
+import type { Patch } from '../document/patch/patch.ts'
 import {
   type Delta,
   KINDS,
@@ -15,6 +16,7 @@ import {
   type Signature,
 } from '../document/review.ts'
 import type { Cause } from './causes.ts'
+import { fromFlatPatch } from './flat-records.ts'
 
 export interface Metadata {
   readonly threadData?: Attrs | undefined
@@ -90,6 +92,11 @@ export class ReviewDraft extends Draft {
       for (const concern of [...this.concerns].slice(concerns)) this.concerns.delete(concern)
       Object.assign(this.delta, Object.fromEntries(delta))
     }
+  }
+
+  /** A stored patch, in terms of the blocks that the draft has. */
+  patchFor(patch: Patch, isFlat: boolean): Patch {
+    return isFlat ? fromFlatPatch(patch, { doc: this.doc, schema: this.schema, source: this.options.source }) : patch
   }
 
   assertUsable(): void {

@@ -122,6 +122,8 @@ export interface OpenOptions {
   readonly create?: { readonly from?: string | undefined; readonly like?: JsonNode | undefined } | undefined
   /** If the document was deleted or renamed, open what is left under its name, for the sake of its history. */
   readonly mayBeGone?: boolean | undefined
+  /** With the field `WHOLE_FILE`, the file need be no document. Only the engine sets this, to move a folder. */
+  readonly mayBeAnyFile?: boolean | undefined
   /** With `mayBeGone`: the change whose deletion of it is meant. By default, the last. */
   readonly deletedBy?: string | undefined
   /** The call is about threads or suggestions. If they were left under another name, they are looked for everywhere. */
@@ -201,6 +203,7 @@ export function pastChangeOf(change: Change, revision: string): PastChange {
       ? { irreversible: fate }
       : { fate: fate === 'restored' ? 'created' : fate }),
     result,
+    reading: change.before.source && 2,
     patch: fate || change.isCommenting ? [] : change.patch,
   }
 }

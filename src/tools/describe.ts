@@ -32,7 +32,10 @@ const NOTATION = [
 const MARKDOWN_NOTATION = [
   'Content is Markdown as the file has it: tables, tasks, ~~strikethrough~~, $formulas$, footnotes, > [!NOTE] alerts, reference links and raw HTML.',
   IDS,
-  'Front matter, HTML, $$ formulas and MDX are kept as written. text.replace changes the text in them.',
+  'Admonitions, callouts, tabs, ::: blocks and components hold ordinary blocks. The id before the first line names the whole container.',
+  "Ids ({#id}, ^id), attributes and a task's state stay with their block. Formulas, template tags, wiki links, #tags and comments are kept as typed.",
+  'With "all", text.replace changes prose. "in" adds titles (in front matter), aliases (of wiki links), code and urls.',
+  'For front matter use meta.set, meta.add and meta.remove.',
   'A file cannot hold underline, colour, alignment, merged cells or a cell of several blocks. Write <br> in a cell, and raw HTML for the rest.',
   SUGGESTIONS,
 ]

@@ -18,18 +18,21 @@ export const docExecute = defineTool({
   name: 'doc_execute',
   title: 'Edit a document',
   description: `Edit a document with a batch of commands: all land or none, and nothing else changes. A small edit needs no read first: {"op":"text.replace","find":"at six","replace":"at ten"}.
-find: plain text as a reader sees it, within one block; must match once unless all or occurrence (from 1) is given; target or section narrows it; optional lets it match nothing. replace: literal text. content: Markdown, plus :highlight[text]{color=red} and the like (see doc_describe). target, through (block.*: last of a run), to: block ids from a read, search or result, good for the whole batch. section: a heading's text. position defaults to after, or the document's end.
-text.replace(find,replace) text.format(find|target,mark,attrs?,remove?) text.insert(content,find|target,position?) link.set(href,find|from)
-block.insert(content,target?|section?,position?) block.replace(target|"doc",content) block.delete(target) block.move(target,to,position?) block.set(target,type?,attrs?)
-section.replace/append(section,content) section.delete(section) section.move(section,to,position?) section.setLevel(section,level) list.indent/outdent(target)
-table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.deleteRow(target) table.addColumn(target,cells,column?) table.deleteColumn(target,column)
-html.insert(content,target?) doc.create(content|from) doc.rename(to) doc.delete image/video/audio/file.uploadFile(path|data+name,alt?,target?)
-suggestion.accept/reject(id|all) history.undo/redo(changeId?) history.restore(changeId)
-database.create(title,properties=[{name,type,options?}]|from=table id) database.addRow/updateRow(target,values by name); for other database.* and page.* see doc_describe
+find: plain text as a reader sees it, within one block; must match once unless all (prose only; "in" adds more) or occurrence is given; target or section narrows it. replace: literal text. content: Markdown, plus :highlight[text]{color=red} and the like (see doc_describe). target, through (last of a run), to: block ids from a read, search or result. section: a heading's text. position defaults to after, or the end. updateLinks repairs links in all files.
+text.replace(find,replace,keepCase?,regex?,updateLinks?) text.format(find|target,mark,attrs?,remove?) text.insert(content,find|target) link.set(href,find|from)
+block.insert(content,target?|section?) block.replace(target|"doc",content) block.delete(target) block.move(target,to) block.set(target,type?,attrs?)
+section.replace/append(section,content) section.delete(section) section.rename(section,to) section.move(section,to|toDocument) section.setLevel(section,level) list.indent/outdent(target)
+table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow/addColumn(target,cells) table.deleteRow(target) table.deleteColumn/sort(target,column)
+meta.set(values) meta.add/remove(key,items): front matter
+doc.create(content|from) doc.rename(to,updateLinks?) doc.delete(redirect?) html.insert(content) image/video/audio/file.uploadFile(path|data+name,alt?)
+suggestion.accept/reject(id|all) history.undo/redo/restore(changeId?) database.* and page.*: see doc_describe
 Any command can carry its own document (one change, one undo), a reason, and a threadId where that is posted as a reply.`,
   readOnly: false,
   args: {
-    document: z.string().min(1).describe('A document; for text.*, link.set and history.undo also a folder or glob'),
+    document: z
+      .string()
+      .min(1)
+      .describe('A document; for text.*, meta.*, link.set, doc.rename and history.undo also a folder or glob'),
     field,
     commands: z.array(z.record(z.string(), z.unknown())).min(1),
     mode,

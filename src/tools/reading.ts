@@ -11,7 +11,11 @@ export const docList = defineTool({
   title: 'List documents',
   description: 'List the rich-text documents, with their titles.',
   readOnly: true,
-  args: { query: z.string().optional().describe('Words in the path or title'), cursor },
+  args: {
+    query: z.string().optional().describe('Words in the path or title'),
+    where: z.record(z.string(), z.unknown()).optional().describe('Front matter values'),
+    cursor,
+  },
   run: list,
 })
 
@@ -24,7 +28,12 @@ export const docRead = defineTool({
   args: {
     document,
     field,
-    view: z.enum(VIEWS).optional().describe('selection: what people have selected, in a live or open document'),
+    view: z
+      .enum(VIEWS)
+      .optional()
+      .describe(
+        'selection: what people have selected. meta: front matter. links: with backlinks; of a folder, the broken ones',
+      ),
     format: z.enum(FORMATS).optional(),
     target: z.string().optional().describe('Only this block id'),
     section: z.string().optional().describe("Only this section: a heading's text or id"),
@@ -43,7 +52,7 @@ export const docRead = defineTool({
 export const docSearch = defineTool({
   name: 'doc_search',
   title: 'Search documents',
-  description: 'Find literal text, case-sensitive by default. Gives the block id, context and section of each match.',
+  description: 'Find text, case-sensitive by default. Gives the block id, context and section of each match.',
   readOnly: true,
   args: {
     query: text.min(1),

@@ -74,6 +74,8 @@ function difference(before, after) {
 export async function wordsIn(source, agent) {
   const prose = new Set()
   const note = (node, isProse) => {
+    // The other parser does not know a dialect's containers, and reads what is in them as something else.
+    if (/^(?:sourceContainer|definition)$/.test(node.type) || node.content?.[0]?.type === 'titleLine') return
     const isPlain = isProse && !node.marks?.some(({ type }) => /code|html|verbatim/.test(type))
     if (isPlain)
       for (const word of node.text?.replace(/\S*(?::\/\/|www\.|@|\w:\w)\S*/g, '').match(/\p{L}+/gu) ?? [])

@@ -82,7 +82,7 @@ function approvedStep({ part, draft: shown }: Planned, approval: Approval): Step
     }
     applyApproved.run(draft, { approval })
     draft.effects.push(...shown.effects)
-    Object.assign(draft, { counts: shown.counts, report: shown.report })
+    Object.assign(draft, { linksUpdated: shown.linksUpdated, counts: shown.counts, report: shown.report })
   }
   return { command: { ...applyApproved, run }, args: { reason: approval.reason } }
 }

@@ -40,6 +40,8 @@ export interface NumberedStep extends Step {
   readonly index: number
   /** The folder or glob that it was sent to. It need not find its text in every document there. */
   readonly folder?: string
+  /** It is one of those into which the renaming of a folder was turned. */
+  readonly isOfFolder?: boolean
   /** For `doc.create`: the document that `from` names. */
   readonly original?: Projected
 }
@@ -67,6 +69,10 @@ export interface Batch extends Omit<ExecuteRequest, 'steps' | 'revision' | 'crea
   readonly isWide: boolean
   readonly folderSteps: readonly NumberedStep[]
   readonly warnings: readonly string[]
+  /** What it does to links is known, and it has the steps or the warnings for that. */
+  readonly areLinksFollowed?: boolean
+  /** The kind of site by which that was judged. */
+  readonly site?: string | undefined
   /** Only if it stores a change that waits for a person: what to tell the caller once that is done. */
   readonly refusal?: StetError
 }

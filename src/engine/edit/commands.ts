@@ -2,8 +2,11 @@ import { blockCommands } from '../../commands/block.ts'
 import { docCommands } from '../../commands/doc.ts'
 import { htmlCommands } from '../../commands/html.ts'
 import { linkCommands } from '../../commands/link.ts'
+import { repairLinks } from '../../commands/link-repair.ts'
 import { listCommands } from '../../commands/list.ts'
+import { metaCommands } from '../../commands/meta.ts'
 import { sectionCommands } from '../../commands/section.ts'
+import { receiveSection } from '../../commands/section-transfer.ts'
 import { tableCommands } from '../../commands/table.ts'
 import { textCommands } from '../../commands/text.ts'
 import { uploadCommands } from '../../commands/upload.ts'
@@ -25,6 +28,7 @@ const all: ReviewCommand[] = [
   sectionCommands,
   listCommands,
   tableCommands,
+  metaCommands,
   docCommands,
   structureCommands,
   rowCommands,
@@ -48,7 +52,13 @@ export function fitsSchema(command: Operation, schema: DocumentSchema): boolean 
   )
 }
 
+/** The steps that the engine adds. A new document's are stored with a change that waits. */
+const ADDED = [receiveSection, repairLinks]
+
 export const step = (
   op: string,
   args: Record<string, unknown>,
-): { command: ReviewCommand; args: Record<string, unknown> } => ({ command: commands.get(op)!, args })
+): { command: ReviewCommand; args: Record<string, unknown> } => ({
+  command: commands.get(op) ?? ADDED.find((one) => one.op === op)!,
+  args,
+})

@@ -16,7 +16,7 @@ import { prepare } from './prepare.ts'
 import { repeatAfter, repeatIn } from './repeat.ts'
 import { type ExecuteResult, previewOf, withWarnings } from './results.ts'
 import { handToHost, needsHost } from './uploads.ts'
-import { withPages, withWholeUndo } from './widen.ts'
+import { withLinks, withPages, withWholeUndo } from './widen.ts'
 
 interface Done {
   readonly result: ExecuteResult
@@ -28,11 +28,12 @@ type Outcome =
   | ({ readonly kind: 'done' } & Done)
   | { readonly kind: 'widen'; readonly batch: Batch }
   | { readonly kind: 'upload' }
-  | (Extract<Decision, { kind: 'ask' }> & { readonly plan: Plan })
+  | (Extract<Decision, { kind: 'ask' }> & { readonly plan: Plan; readonly batch: Batch })
 
 /** The four steps, while this call has the documents to itself. If another process gets in first, they run again. */
-async function round(call: Call, batch: Batch, open: OpenDocuments): Promise<Outcome> {
+async function round(call: Call, given: Batch, open: OpenDocuments): Promise<Outcome> {
   const { caller } = call
+  let batch = given
   for (let isFirst = true; ; isFirst = false) {
     const repeated = repeatIn(batch, open.documents)
     if (repeated) return { kind: 'done', result: repeated, commits: [] }
@@ -40,11 +41,13 @@ async function round(call: Call, batch: Batch, open: OpenDocuments): Promise<Out
     if (wholeUndo) return { kind: 'widen', batch: wholeUndo }
 
     const plan = await planBatch(call, batch, open.documents, isFirst)
+    batch = await withLinks(call, batch, plan)
+    if (batch.parts !== given.parts) return { kind: 'widen', batch }
     const decision = decide(caller, batch, plan)
     if (decision.kind === 'preview')
       return { kind: 'done', result: previewOf(caller, batch, plan, decision.objections), commits: [] }
     if (needsHost(caller, batch)) return { kind: 'upload' }
-    if (decision.kind === 'ask') return { ...decision, plan }
+    if (decision.kind === 'ask') return { ...decision, plan, batch }
     const paged = withPages(batch, plan)
     if (paged) return { kind: 'widen', batch: paged }
 
@@ -62,7 +65,7 @@ async function land(call: Call, request: ExecuteRequest): Promise<Done> {
       const outcome = await call.caller.hold(current.parts, (open) => round(call, current, open))
       if (outcome.kind === 'widen') batch = outcome.batch
       else if (outcome.kind === 'upload') await handToHost(call.caller, batch)
-      else if (outcome.kind === 'ask') batch = await askPerson(call, batch, outcome.plan, outcome)
+      else if (outcome.kind === 'ask') batch = await askPerson(call, outcome.batch, outcome.plan, outcome)
       else if (batch.refusal) throw batch.refusal
       else return outcome
     }

@@ -1,6 +1,8 @@
 /** Steps that are sent to a folder or a glob. Its files are tried one at a time, and only those that matter are kept. */
 import { StetError } from '../../document/errors.ts'
+import type { Query } from '../../document/find.ts'
 import type { PastChange } from '../../document/review.ts'
+import { formatOf } from '../../formats/list.ts'
 import { nothingTo, Timeline } from '../../review/history.ts'
 import type { DocumentRef, StoredDocument } from '../../stores/store.ts'
 import { eachDocument } from '../each-document.ts'
@@ -11,8 +13,11 @@ import { planDocument } from './plan.ts'
 export function assertWorksOnFolder({ command, args }: Step, { steps }: ExecuteRequest): void {
   const invalid = (argument: string, problem: string): StetError =>
     new StetError('INVALID_ARGUMENT', `"document" names a folder or a glob, where ${problem}.`, { argument })
-  if (!command.takesBack && !/^(?:text\.|suggestion\.|link\.set$)/.test(command.op))
-    throw invalid('op', 'only text.*, link.set, suggestion.*, history.undo and history.redo work')
+  if (!command.takesBack && !/^(?:text\.|meta\.|suggestion\.|link\.set$)/.test(command.op))
+    throw invalid(
+      'op',
+      'only text.*, meta.*, link.set, suggestion.*, history.undo and history.redo work, and doc.rename on a folder',
+    )
   if (command.takesBack && steps.length > 1) throw invalid('op', `${command.op} must be the only command`)
   const local = ['field', 'revision', 'target', 'threadId'].find((name) => args[name] !== undefined)
   if (local) throw invalid(local, `"${local}" cannot be used`)
@@ -63,16 +68,25 @@ export async function withFolders(call: Call, batch: Batch, folders: ReadonlyMap
   if (batch.folderSteps[0]!.command.takesBack) return withHolders(call, batch, names)
   const members = new Map([...folders].map(([folder, files]) => [folder, new Set(files)]))
   const stepsFor = (name: string): NumberedStep[] =>
-    batch.folderSteps.filter(({ folder }) => members.get(folder!)!.has(name))
+    batch.folderSteps.filter(
+      ({ folder, command }) =>
+        members.get(folder!)!.has(name) && (!command.op.startsWith('meta.') || formatOf(name)?.isPage),
+    )
   const named = new Map(batch.parts.map((part) => [call.caller.workspace.files.nameOf(part.document), part]))
   const parts = [...batch.parts]
   for (const [name, { create, steps, field }] of named)
     if (create)
       parts.push({ document: name, field, steps: stepsFor(name).filter(({ index }) => index > steps[0]!.index) })
+  const { files } = call.caller.workspace
+  const quotes = batch.folderSteps.map(({ args }) => args as unknown as Query)
+  const mayMatch = quotes.every(({ find }) => find !== undefined) ? await files.mayHaveAny(quotes) : () => true
+  // A repeat finds its first result in a document whose text no longer matches.
+  const mayRepeat = (name: string): boolean => batch.idempotencyKey !== undefined && files.mayHaveHistory(name)
   const warnings = await eachDocument(
     call,
     names.filter((name) => !named.get(name)?.create),
     {
+      isWanted: (name) => stepsFor(name).length > 0 && (named.has(name) || mayMatch(name) || mayRepeat(name)),
       needsReview: batch.suggests || batch.folderSteps.some(({ command }) => command.decides),
       async visit(document, ref) {
         const steps = stepsFor(ref.document)

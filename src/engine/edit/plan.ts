@@ -2,6 +2,7 @@
 import { extname } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
+import { receiveSection } from '../../commands/section-transfer.ts'
 import { databaseBlocks } from '../../databases/blocks.ts'
 import { assertHostListens } from '../../databases/effects.ts'
 import { clip, StetError } from '../../document/errors.ts'
@@ -12,7 +13,6 @@ import { isEmpty } from '../../document/review.ts'
 import type { SourceText } from '../../document/source.ts'
 import { readerText } from '../../document/text.ts'
 import { brokenPair } from '../../formats/raw-tags.ts'
-import { brokenLinks } from '../../links/broken.ts'
 import { signBlocks } from '../../review/authors.ts'
 import { ReviewDraft } from '../../review/review-draft.ts'
 import { type Change, isStale, type Snapshot, type StoredDocument } from '../../stores/store.ts'
@@ -148,10 +148,8 @@ export async function planDocument(
     const change = changeOf(caller, batch, part, draft, document, before)
     if (change.renameTo !== undefined) caller.assertMaySee(change.renameTo)
     document.check(change)
-    for (const broken of batch.suggests ? [] : [brokenLinks, brokenPair]) {
-      const warning = broken(before.doc, change.doc)
-      if (warning) draft.warn(warning)
-    }
+    const warning = !batch.suggests && brokenPair(before.doc, change.doc)
+    if (warning) draft.warn(warning)
 
     const versions = versionsOf(change)
     const isRestoring = part.steps.some(({ command }) => command.readsHistory || command === create)
@@ -178,6 +176,24 @@ function partsByDocument(parts: readonly Part[], documents: readonly StoredDocum
     merged.set(document, steps ? { ...known, steps, planned: undefined } : part)
   }
   return merged
+}
+
+/** The part with what the documents that are planned already have sent it. */
+function withSections(part: Part, earlier: Iterable<Planned>): Part {
+  if (!part.steps.some(({ command }) => command === receiveSection)) return part
+  const sent = new Map(
+    [...earlier].flatMap(({ part: { steps }, draft }) =>
+      steps.filter(({ args }) => args.toDocument).map(({ index }, n) => [index, draft.departures[n]?.sent] as const),
+    ),
+  )
+  const steps = part.steps.map((step) => {
+    if (step.command !== receiveSection) return step
+    const args = { ...step.args, sent: sent.get(step.index) ?? step.args.sent }
+    if (args.sent) return { ...step, args }
+    const message = 'Two documents cannot send each other sections in one batch. Move them in two calls.'
+    throw new StetError('INVALID_ARGUMENT', message, { argument: 'toDocument', command: step.index })
+  })
+  return { ...part, steps }
 }
 
 /** What can only be judged from all documents together. */
@@ -225,13 +241,20 @@ export async function planBatch(
 ): Promise<Plan> {
   const parts = partsByDocument(batch.parts, documents)
   const onStep = isFirst && parts.size === 1 ? call.step.bind(call) : undefined
-  const plan: Planned[] = []
-  for (const [document, part] of parts) {
-    if (isFirst && parts.size > 1 && !part.planned) await call.step(plan.length, parts.size)
+  const done = new Map<StoredDocument, Planned>()
+  const firstArrival = ([, { steps }]: [StoredDocument, Part]): number =>
+    steps.find(({ command }) => command === receiveSection)?.index ?? -1
+  // A section must have left its document before the one that gets it is planned.
+  for (const [document, part] of [...parts].sort((a, b) => firstArrival(a) - firstArrival(b))) {
+    if (isFirst && parts.size > 1 && !part.planned) await call.step(done.size, parts.size)
     const { planned } = part
     const holds = isFirst && planned?.change.document === document && !isStale(planned.change, await document.read())
-    plan.push(holds ? planned : await planDocument(call, batch, part, document, onStep))
+    done.set(
+      document,
+      holds ? planned : await planDocument(call, batch, withSections(part, done.values()), document, onStep),
+    )
   }
+  const plan = [...parts.keys()].map((document) => done.get(document)!)
   assertCoherent(batch, plan)
   if (isFirst) await call.pause()
   call.assertActive()

@@ -5,6 +5,7 @@ import { toJson } from '../../document/json.ts'
 import { loadPatterns } from '../../document/patterns.ts'
 import { type Approval, newId } from '../../document/review.ts'
 import { formatOf } from '../../formats/list.ts'
+import { applyApproved } from '../../review/approvals.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import { assertMayComment } from '../hooks/hooks.ts'
 import type { Call, Caller } from '../session/caller.ts'
@@ -17,6 +18,7 @@ import {
   type NumberedStep,
   type Part,
 } from './batch.ts'
+import { expandSteps } from './expand.ts'
 import { assertWorksOnFolder, withFolders } from './folders.ts'
 import { readUpload } from './uploads.ts'
 
@@ -28,21 +30,33 @@ interface Sorted {
 }
 
 /** A step may name a document by the name that an earlier step gave it. The request's own document comes first. */
-async function sortSteps({ caller }: Call, request: ExecuteRequest, isWide: boolean): Promise<Sorted> {
+async function sortSteps(
+  { caller }: Call,
+  request: ExecuteRequest,
+  steps: readonly NumberedStep[],
+  isWide: boolean,
+): Promise<Sorted> {
   const canonical = (name: string): string => (isWide ? caller.workspace.storeOf(name).nameOf(name) : name)
   const own = { document: request.document, field: request.field, steps: [] }
   const sorted: Sorted = { parts: [own], folders: new Map(), folderSteps: [] }
   const named = new Map<string, Sorted['parts']>()
   const ownName = canonical(request.document)
-  const created = request.steps.flatMap(({ command, args }) =>
+  const created = steps.flatMap(({ command, args }) =>
     command === create ? ((args.document as string | undefined) ?? request.document) : [],
   )
-  for (const [index, { command, args }] of request.steps.entries()) {
+  for (const step of steps) {
+    const { command, args, index } = step
     try {
       const document = (args.document as string | undefined) ?? request.document
       const name = args.document === undefined ? ownName : canonical(document)
       const field = (args.field as string | undefined) ?? (name === ownName ? request.field : undefined)
-      if (request.takesFolders && command !== create && !named.has(name) && !sorted.folders.has(document)) {
+      if (
+        request.takesFolders &&
+        command !== create &&
+        !step.isOfFolder &&
+        !named.has(name) &&
+        !sorted.folders.has(document)
+      ) {
         const names = await caller.expand(document, { withDeleted: command.takesBack !== undefined, also: created })
         if (names) sorted.folders.set(document, names)
       }
@@ -65,7 +79,7 @@ async function sortSteps({ caller }: Call, request: ExecuteRequest, isWide: bool
         throw new StetError('INVALID_ARGUMENT', 'doc.create must be the first command for its document.', {
           argument: 'op',
         })
-      part.steps.push({ command, args, index })
+      part.steps.push(step)
       named.set(name, known)
       if (command === rename && isWide && !named.has(canonical(args.to as string)))
         named.set(canonical(args.to as string), known)
@@ -111,8 +125,9 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
   const isOnCopy = (caller.scope.own ?? caller.scope.copies) !== undefined
   const suggests =
     mode === 'suggest' || (mode !== 'preview' && caller.isReviewed && !isOnCopy && !decides && !isCommenting)
-  const namesDocuments = steps.some(({ args }) => args.document !== undefined)
-  const sorted = await sortSteps(call, request, namesDocuments)
+  const expanded = await expandSteps(caller, request)
+  const namesDocuments = expanded.some(({ args }) => args.document !== undefined)
+  const sorted = await sortSteps(call, request, expanded, namesDocuments)
   const names = new Set([...sorted.parts.map(({ document }) => document), ...sorted.folders.keys()])
   const loner = [...names].find((name) => caller.workspace.storeOf(name).whyAlone)
   if (loner && sorted.parts.length + sorted.folders.size > 1) {
@@ -141,6 +156,8 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
         ...part,
         steps: loaded,
         mayBeGone,
+        mayBeAnyFile:
+          loaded.length > 0 && loaded.every(({ command, isOfFolder }) => isOfFolder || command === applyApproved),
         deletedBy,
         needsReview: comments || decides || suggests || loaded.some(({ command }) => command === rename),
         ...(isOwn && { revision, create: creation }),
@@ -154,6 +171,8 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
     parts,
     uploads,
     suggests,
+    isIndivisible:
+      request.isIndivisible || expanded.length > steps.length || expanded.some(({ isOfFolder }) => isOfFolder),
     isWide: namesDocuments || sorted.folders.size > 0,
     folderSteps: sorted.folderSteps,
     warnings: [],

@@ -1,4 +1,5 @@
 /** A batch with an `idempotencyKey` that a document's history has already is answered with the first result. */
+import { rename } from '../../commands/doc.ts'
 import { orRefusal, StetError } from '../../document/errors.ts'
 import type { StoredDocument } from '../../stores/store.ts'
 import type { Call } from '../session/caller.ts'
@@ -40,10 +41,13 @@ export async function repeatAfter(
   if (request.idempotencyKey === undefined || !['CONFLICT', 'NOT_FOUND', 'AMBIGUOUS'].includes(code)) return undefined
   const found: StoredDocument[] = []
   const tried = new Set<string>()
-  for (const { args } of request.steps) {
+  for (const { command, args } of request.steps) {
     const { document, field } = args.document === undefined ? request : (args as { document: string; field?: string })
     if (tried.has(document + field)) continue
     tried.add(document + field)
+    // Of a folder that was renamed, one document is enough.
+    const [moved] = command === rename ? ((await caller.expand(args.to as string).catch(() => {})) ?? []) : []
+    if (moved) await caller.use(moved, {}, async (stored) => found.push(stored)).catch(() => {})
     if (orRefusal(() => caller.workspace.storeOf(document).mayHaveHistory?.(document)) === false) continue
     await caller
       .use(document, { field, mayBeGone: true }, async (stored) => found.push(stored))

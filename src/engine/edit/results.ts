@@ -1,5 +1,6 @@
 /** What a caller is told about a batch. It never echoes the document. */
 import type { Node } from 'prosemirror-model'
+import { repairLinks } from '../../commands/link-repair.ts'
 import { isDatabaseRow } from '../../databases/model.ts'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
@@ -9,6 +10,7 @@ import { isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import { byteLength } from '../../formats/pages.ts'
 import { patchText } from '../../formats/patch-text.ts'
+import { WHOLE_FILE } from '../../formats/whole-file.ts'
 import { commonFolder } from '../../stores/file/folders.ts'
 import { changesNothing, type DocumentRef } from '../../stores/store.ts'
 import type { Caller } from '../session/caller.ts'
@@ -27,6 +29,9 @@ export interface ExecuteResult {
   diff?: string
   replaced?: number
   skipped?: number
+  /** How many links were repaired, and the kind of site by which links were judged. */
+  linksUpdated?: number
+  site?: string
   /** Only if the batch was addressed to several. */
   documents?: ListedDocument[]
   /** How many changed documents are not listed. */
@@ -150,6 +155,10 @@ function notesOf(batch: Batch, plan: Plan): Partial<ExecuteResult> {
       ),
     }),
     ...(counts.length > 0 && { replaced: sum('replaced'), skipped: sum('skipped') }),
+    ...(plan.some(({ draft }) => draft.updatesLinks || draft.linksUpdated) && {
+      linksUpdated: plan.reduce((total, { draft }) => total + draft.linksUpdated, 0),
+    }),
+    ...(batch.site && { site: batch.site }),
   }
   return withWarnings(Object.assign(notes, ...plan.map(({ draft }) => draft.report)), [...batch.warnings, ...warnings])
 }
@@ -167,7 +176,7 @@ function listOf<One extends Share>(
     const deleted = change.fate === 'deleted' || undefined
     const listed = {
       document: nameAfter(share),
-      field: part.field,
+      field: part.mayBeAnyFile && part.field === WHOLE_FILE ? undefined : part.field,
       replaced: draft.counts?.replaced,
       suggestionIds,
       deleted,
@@ -212,11 +221,15 @@ export function resultOf<One extends Share>(
   const isEdited = shares.some(
     ({ change }) => change.patch.length > 0 || change.fate || (change.renameTo && batch.isIndivisible),
   )
-  const renamed = all[0]?.change.renameTo
+  const renamed = all[0]?.part.steps[0]?.isOfFolder ? undefined : all[0]?.change.renameTo
   const suggestionIds = all.flatMap((share) => share.suggestionIds ?? [])
-  // A folder's blocks would be too many to be of use.
+  // A folder's blocks, or those with repaired links, would be too many to be of use.
   const blocks = shares
-    .filter(({ part }) => part.steps.some(({ folder }) => folder === undefined))
+    .filter(({ part }) =>
+      part.steps.some(
+        ({ folder, isOfFolder, command }) => folder === undefined && !isOfFolder && command !== repairLinks,
+      ),
+    )
     .flatMap((share) => changedBlocks(share.change.before.doc, afterOf(share).doc).map((block) => ({ share, block })))
   return {
     changed: isEdited || renamed !== undefined,

@@ -1,7 +1,7 @@
 /** Runs one command on a draft. Each must leave the document valid, so that a refusal can name the one at fault. */
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
-import { findSection } from '../../commands/section.ts'
+import { findSection } from '../../commands/sections.ts'
 import { lacksHooks, noHost } from '../../databases/effects.ts'
 import { guardDatabases } from '../../databases/guards.ts'
 import { orRefusal, StetError } from '../../document/errors.ts'

@@ -1,10 +1,11 @@
 /** Some batches turn out to concern documents that they do not name. They are then planned again, with those. */
 import { newPagesOf } from '../../databases/commands/page.ts'
 import { orRefusal, StetError } from '../../document/errors.ts'
+import { mayBreakLinks } from '../../links/at-risk.ts'
 import { Timeline, undoShare } from '../../review/history.ts'
 import type { StoredDocument } from '../../stores/store.ts'
-import type { Caller } from '../session/caller.ts'
-import type { Batch, Plan } from './batch.ts'
+import type { Call, Caller } from '../session/caller.ts'
+import type { Batch, Plan, Planned } from './batch.ts'
 import { step } from './commands.ts'
 
 /** The batch with a part for each page that it creates. Undefined if it needs no more. */
@@ -18,6 +19,22 @@ export function withPages(batch: Batch, plan: Plan): Batch | undefined {
     steps: commands.map(([op, args]) => ({ ...step(op, args), index: 0 })),
   }))
   return parts.length > 0 ? { ...batch, parts: [...batch.parts, ...parts] } : undefined
+}
+
+/** The batch with the steps that repair the links which it would break, or with warnings of them. */
+export async function withLinks(call: Call, batch: Batch, plan: Plan): Promise<Batch> {
+  const isAtRisk = ({ change, draft }: Planned): boolean =>
+    change.renameTo !== undefined ||
+    change.fate === 'deleted' ||
+    draft.departures.length > 0 ||
+    (change.patch.length > 0 && mayBreakLinks(change.before.doc, change.doc))
+  // A change to several documents that is taken back or was approved has had its links seen to. Typing gets no warnings.
+  const isSettled =
+    batch.areLinksFollowed || batch.isApproved || (batch.isIndivisible && plan.some(({ draft }) => draft.undoes))
+  const isWanted = !isSettled && (!call.caller.isPerson || plan.some(({ draft }) => draft.updatesLinks))
+  if (!isWanted || !plan.some(isAtRisk)) return batch
+  const { followLinks } = await import('../links/follow.ts')
+  return { ...(await followLinks(call, batch, plan)), areLinksFollowed: true }
 }
 
 /**
@@ -57,6 +74,7 @@ export function withWholeUndo(caller: Caller, batch: Batch, documents: readonly 
         document: name,
         field,
         mayBeGone: true,
+        mayBeAnyFile: true,
         deletedBy: changeId,
         steps: shares,
       })),

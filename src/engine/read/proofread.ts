@@ -1,7 +1,7 @@
 /** Spelling and grammar findings, a page at a time. Nothing is changed. */
 
 import { Draft } from '../../commands/draft.ts'
-import { findSection } from '../../commands/section.ts'
+import { findSection } from '../../commands/sections.ts'
 import {
   type Block,
   childOf,

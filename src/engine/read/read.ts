@@ -1,7 +1,7 @@
 /** Reading a document: a page of its content, or its outline. */
 
 import { Draft } from '../../commands/draft.ts'
-import { findSection } from '../../commands/section.ts'
+import { findSection } from '../../commands/sections.ts'
 import { databaseBlocks } from '../../databases/blocks.ts'
 import { findNamed } from '../../databases/commands/finding.ts'
 import type { RowQuery } from '../../databases/query.ts'
@@ -20,6 +20,7 @@ import {
   unitOf,
 } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
+import { keyOf } from '../../document/node.ts'
 import { faultWarning } from '../../document/schema/faults.ts'
 import { headingsIn } from '../../document/sections.ts'
 import {
@@ -42,7 +43,7 @@ import { readHistory, readSuggestions, suggestionNotes } from './review.ts'
 import { discussionsOf, isRowsCursor, rowsCursor, rowsRequestIn } from './rows.ts'
 import { readSelections } from './selection.ts'
 
-export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history'] as const
+export const VIEWS = ['content', 'outline', 'selection', 'suggestions', 'history', 'meta', 'links'] as const
 export const FORMATS = ['shorthand', 'markdown', 'text', 'html', 'json'] as const
 
 export interface ReadRequest extends RowQuery {
@@ -104,7 +105,7 @@ class ContentRead {
 
   constructor(
     private readonly call: Call,
-    request: ReadRequest,
+    private readonly request: ReadRequest,
     private readonly snapshot: Snapshot,
     private readonly memory: Memory,
     private readonly bytes = Math.max((request.limit ?? call.caller.workspace.pageSize) - FRAME_BYTES, 1),
@@ -164,18 +165,26 @@ class ContentRead {
     return [header, ...note, ...beside, content].join('\n')
   }
 
-  private outline(): object {
+  private async outline(): Promise<object> {
+    const { revision, doc, source } = this.snapshot
+    const { site, anchors } = source
+      ? await (await import('../links/site.ts')).anchorsIn(this.call.caller, this.request.document, doc)
+      : {}
+    const targets = new Map(
+      anchors?.targets.all.flatMap((target) => (target.heading === undefined ? [] : [[target.key, target]])),
+    )
     const from = this.start && pathOf(this.start.block)
     const headings: object[] = []
     let left = this.bytes
     for (const { block, level, text } of headingsIn(this.range)) {
       if (from && comparePaths(pathOf(block), from) < 0) continue
-      left -= byteLength(JSON.stringify(clip(text, 200))) + 36
+      const anchor = anchors?.spell({ target: targets.get(keyOf(block.node))!, spelling: 0 })
+      left -= byteLength(JSON.stringify([clip(text, 200), anchor ?? 0])) + (anchor ? 42 : 32)
       if (left < 0 && headings.length > 0)
-        return { revision: this.snapshot.revision, headings, next: this.cursorAt({ block, offset: 0 }) }
-      headings.push({ id: this.memory.idOf(block), level, text: clip(text, 200) })
+        return { revision, site, headings, next: this.cursorAt({ block, offset: 0 }) }
+      headings.push({ id: this.memory.idOf(block), level, text: clip(text, 200), anchor })
     }
-    return { revision: this.snapshot.revision, headings }
+    return { revision, site, headings }
   }
 
   private cursorAt(next: Bookmark | undefined): string | undefined {
@@ -215,14 +224,17 @@ async function readRows(
   })
 }
 
-export function read(call: Call, request: ReadRequest): Promise<string | object> {
+export async function read(call: Call, request: ReadRequest): Promise<string | object> {
   const { caller } = call
+  if (request.view === 'links' || (!request.view && /^k\d+-\d+$/.test(request.cursor ?? '')))
+    return (await import('../links/read.ts')).readLinks(call, request)
   return caller.use(request.document, { ...request, needsReview: request.view === 'suggestions' }, async (document) => {
     const snapshot = await document.read()
     const memory = caller.recall(document, snapshot)
     const paging = { cursor: request.cursor, bytes: request.limit ?? caller.workspace.pageSize }
     if (request.view === 'history') return readHistory(document, paging)
     if (request.view === 'suggestions') return readSuggestions(snapshot, paging)
+    if (request.view === 'meta') return (await import('./meta.ts')).readMeta(snapshot)
     memory.hasRead = true
     const result =
       request.view === 'selection'

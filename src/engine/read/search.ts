@@ -2,6 +2,7 @@
 import { type Block, comparePaths, contentOf, pathOf, rootOf, shownBlock, walk } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
 import { addressesIn, excerpt, findText, type Match, matcherFor, type Query } from '../../document/find.ts'
+import type { Attrs } from '../../document/node.ts'
 import { loadPatterns } from '../../document/patterns.ts'
 import { headingsOf } from '../../document/sections.ts'
 import { inlineText } from '../../document/text.ts'
@@ -16,7 +17,7 @@ const MAX_MATCHES = 100
 
 export async function list(
   call: Call,
-  request: { query?: string | undefined; cursor?: string | undefined },
+  request: { query?: string | undefined; where?: Attrs | undefined; cursor?: string | undefined },
 ): Promise<{ documents: Listed[]; next?: string }> {
   const { files, pageSize } = call.caller.workspace
   if (request.cursor !== undefined && !/^l[\w-]+$/.test(request.cursor)) throw badCursor(request.cursor)
@@ -28,10 +29,12 @@ export async function list(
     .filter((name) => name >= from)
     .sort()
   const words = request.query?.normalize().toLowerCase().split(/\s+/) ?? []
+  const hasValues = request.where && (await import('./meta.ts')).filterFor(call.caller, request.where)
   const documents: Listed[] = []
   let left = pageSize - 400
   for (const [index, name] of names.entries()) {
     await call.step(index, names.length)
+    if (hasValues?.(name) === false) continue
     const isWanted = ({ title }: Listed): boolean =>
       words.every((word) => `${name} ${title}`.normalize().toLowerCase().includes(word))
     const found = (live.has(name) ? [live.get(name)!] : await files.list(name, call.caller.warn)).filter(isWanted)
@@ -143,6 +146,7 @@ export async function search(call: Call, request: SearchRequest): Promise<object
   let hasResumed = false
   const warnings = await eachDocument(call, names ?? [], {
     isDone: () => search.next !== undefined,
+    isWanted: names && (await call.caller.workspace.files.mayHaveAny([request])),
     async visit(document, ref) {
       hasResumed ||= document.name !== name || document.field === field
       const before = search.matches.length

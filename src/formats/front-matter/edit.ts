@@ -4,11 +4,10 @@ import { limitExceeded, orRefusal, StetError } from '../../document/errors.ts'
 import { type Attrs, isObject, sameValue, typeOf } from '../../document/node.ts'
 import { differences, groupAdjacent } from '../../document/sequence.ts'
 import { inlineText, type Span } from '../../document/text.ts'
-import { type Path, type Settings, spliced, valueAt, withItem, withoutItem, withValue } from './syntax.ts'
+import { type Path, valueAt, withValue } from '../../document/values.ts'
+import { type Settings, spliced, withItem, withoutItem } from './syntax.ts'
 import { toml } from './toml.ts'
 import { yaml } from './yaml.ts'
-
-export { valueAt, withValue } from './syntax.ts'
 
 /** Both parsers take more than linear time over some texts. */
 const MAX_LENGTH = 200_000

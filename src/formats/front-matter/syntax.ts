@@ -1,8 +1,7 @@
 /** What YAML and TOML have in common, for editing their text in place. */
 import type { Attrs } from '../../document/node.ts'
 import type { Span } from '../../document/text.ts'
-
-export type Path = readonly (string | number)[]
+import type { Path } from '../../document/values.ts'
 
 export interface List {
   readonly items: readonly Span[]
@@ -32,22 +31,6 @@ export const spliced = (text: string, from: number, to: number, added = ''): str
 export const lineStart = (text: string, at: number): number => (at > 0 ? text.lastIndexOf('\n', at - 1) + 1 : 0)
 /** After the line ending of the line that has the character before `at`. */
 export const lineEnd = (text: string, at: number): number => text.indexOf('\n', at - 1) + 1 || text.length
-
-export const valueAt = (values: unknown, path: Path): unknown =>
-  path.reduce(
-    (value, step) =>
-      typeof value === 'object' && value && Object.hasOwn(value, step) ? (value as Attrs)[step] : undefined,
-    values,
-  )
-
-/** A copy with another value at `path`, or without that key if it is undefined. */
-export function withValue(values: unknown, [step, ...rest]: Path, value: unknown): unknown {
-  if (step === undefined) return value
-  const inner = withValue(valueAt(values, [step]), rest, value)
-  if (Array.isArray(values) && typeof step === 'number') return values.with(step, inner)
-  const changed = { ...(typeof values === 'object' && !Array.isArray(values) && values), [step]: inner }
-  return Object.fromEntries(Object.entries(changed).filter(([, one]) => one !== undefined))
-}
 
 export const DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?$/
 

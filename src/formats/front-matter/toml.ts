@@ -1,18 +1,8 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser'
 import { StetError } from '../../document/errors.ts'
 import { isObject } from '../../document/node.ts'
-import {
-  DATE,
-  type List,
-  lineEnd,
-  lineStart,
-  type Path,
-  type Settings,
-  type Syntax,
-  spliced,
-  valueAt,
-  withValue,
-} from './syntax.ts'
+import { type Path, valueAt, withValue } from '../../document/values.ts'
+import { DATE, type List, lineEnd, lineStart, type Settings, type Syntax, spliced } from './syntax.ts'
 
 type Value = AST.TOMLContentNode
 

@@ -12,18 +12,8 @@ import {
 } from 'yaml'
 import { isObject } from '../../document/node.ts'
 import type { Span } from '../../document/text.ts'
-import {
-  DATE,
-  type List,
-  lineEnd,
-  lineStart,
-  type Path,
-  type Settings,
-  type Syntax,
-  spliced,
-  valueAt,
-  withValue,
-} from './syntax.ts'
+import { type Path, valueAt, withValue } from '../../document/values.ts'
+import { DATE, type List, lineEnd, lineStart, type Settings, type Syntax, spliced } from './syntax.ts'
 
 type Entry = Pair<ParsedNode, ParsedNode | null>
 

@@ -132,8 +132,8 @@ const hugo: Dialect = {
 
 /** What only a formula has. Without it, `\(some words\)` and `\[1\]` are brackets that someone escaped. */
 const TEX = String.raw`(?:\\[a-zA-Z{]|(?<!\\)[_^]|[=<>+])`
-const IN_PARENTHESES = String.raw`(?:(?!\\[()])[^\x60])`
-const IN_BRACKETS = String.raw`(?:(?!\\[[\]])[^\x60])`
+const IN_PARENTHESES = String.raw`(?:(?!\\[()]|\]\(|:\/\/)[^\x60])`
+const IN_BRACKETS = String.raw`(?:(?!\\[[\]]|\]\(|:\/\/|\[\^)[^\x60])`
 
 /** Pandoc and Quarto, and the TeX that MathJax and KaTeX read on every kind of site. */
 const pandoc: Dialect = {

@@ -37,6 +37,21 @@ const columnsOf = (text: string): number =>
   [...text].reduce((sum, character) => sum + eastAsianWidth(character.codePointAt(0)!), 0)
 const padded = (text: string, columns: number): string => text + ' '.repeat(Math.max(0, columns - columnsOf(text)))
 
+/** The width of each column, if all these lines have their pipes at the same places. */
+function commonWidths(lines: readonly Cells[]): number[] | undefined {
+  const [first, ...rest] = lines.map(({ cells }) => cells.map(columnsOf))
+  return rest.every((widths) => widths.join() === first!.join()) ? first : undefined
+}
+
+/** A cell at this width, with the space where its column's alignment has it. In the rule, that is dashes. */
+function fitted(cell: string, width: number, align: unknown, isRule: boolean): string {
+  if (columnsOf(cell) === width) return cell
+  if (isRule) return cell.replace(/-+/, (dashes) => '-'.repeat(Math.max(1, dashes.length + width - cell.length)))
+  const room = Math.max(0, width - columnsOf(cell))
+  const before = align === 'right' ? room : align === 'center' ? room >> 1 : 0
+  return ' '.repeat(before) + cell + ' '.repeat(room - before)
+}
+
 const NEW_ROW = { open: '|', close: '|' }
 
 function delimiterFor(align: unknown, width: number): string {
@@ -47,6 +62,11 @@ function delimiterFor(align: unknown, width: number): string {
   return ` ${left}${'-'.repeat(Math.max(1, width - 4))}${right} `
 }
 
+interface Line {
+  readonly text: string
+  readonly old?: Layout | undefined
+}
+
 export class TableWriter {
   constructor(
     private readonly text: TextWriter,
@@ -54,7 +74,7 @@ export class TableWriter {
   ) {}
 
   /** The table's lines. `old` also gives what stood between them. */
-  lines(table: Node, old: Layout | undefined): { text: string; old?: Layout | undefined }[] {
+  lines(table: Node, old: Layout | undefined): Line[] {
     const header = table.firstChild!
     const oldHeader = old?.children[0]
     const line = (old?.line ?? 0) + 1
@@ -91,7 +111,40 @@ export class TableWriter {
     })
     const keepsRule = rule.join('|') === oldRule?.cells.join('|')
     const text = rowText({ ...(oldRule ?? NEW_ROW), cells: rule }, rule[0] === oldRule?.cells[0], keepsRule)
-    return [first!, { text }, ...rows]
+    const lines = [first!, { text }, ...rows]
+    return old && keepsHeader ? this.linedUp(lines, table, old, oldRule!, columns) : lines
+  }
+
+  /** If the table was aligned, new cells are as wide as their columns. A column that was padded grows for a new row. */
+  private linedUp(lines: Line[], table: Node, old: Layout, oldRule: Cells, columns: readonly number[]): Line[] {
+    const isNew = (n: number): boolean => n > 1 && !lines[n]!.old
+    if (!columns.includes(-1) && !lines.some((_, n) => isNew(n))) return lines
+    const oldRows = old.children.map((row) => cellsOf(sourceOf(row)))
+    const oldWidths = commonWidths([oldRule, ...oldRows])
+    const cut = lines.map(({ text }) => cellsOf(text))
+    if (!oldWidths || cut.some(({ cells, close }) => cells.length !== columns.length || !close.includes('|')))
+      return lines
+    const isPadded = oldRows.some(({ cells }) => cells.some((cell) => /^ {2}| {2}$/.test(cell)))
+    const fresh = (n: number, i: number): boolean => columns[i] === -1 || isNew(n)
+    const bare = cut.map(({ cells }, n) =>
+      cells.map((cell, i) =>
+        !fresh(n, i) ? cell : n === 1 && oldRule.cells[0]![0] !== ' ' ? cell.trim() : ` ${cell.trim()} `,
+      ),
+    )
+    const widths = columns.map((column, i) => {
+      const needed = bare.reduce((most, cells, n) => (fresh(n, i) ? Math.max(most, columnsOf(cells[i]!)) : most), 0)
+      return column === -1 || isPadded ? Math.max(needed, oldWidths[column] ?? 0) : oldWidths[column]!
+    })
+    // Some authors pad on the right whatever the alignment.
+    const alignOf = (i: number): unknown =>
+      oldRows.some(({ cells }) => cells[columns[i]!]?.startsWith('  ')) && attrsOf(table.child(0).child(i)).align
+    const aligns = columns.map((_, i) => alignOf(i))
+    return lines.map((line, n) => {
+      const cells = bare[n]!.map((cell, i) =>
+        fresh(n, i) || widths[i] !== oldWidths[columns[i]!] ? fitted(cell, widths[i]!, aligns[i], n === 1) : cell,
+      )
+      return { ...line, text: cut[n]!.open + cells.join('|') + cut[n]!.close }
+    })
   }
 
   private row(row: Node, old: Layout | undefined, widths: readonly number[], becomesHeader: boolean): string {

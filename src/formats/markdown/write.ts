@@ -190,7 +190,9 @@ export class MarkdownWriter implements Intent {
         return old ? sourceOf(old) : prefix.endsWith('  ') ? '___' : this.options.conventions.rule
       case 'linkDefinition': {
         const was = old && attrsOf(old.node)
-        const moved = was && was.label === label && was.title === title && withAddress(sourceOf(old), was.href, href)
+        const source =
+          was && (was.label === label ? sourceOf(old) : sourceOf(old).replace(/\[(?:\\.|[^\\\]])+/, () => `[${label}`))
+        const moved = source && was.title === title && withAddress(source, was.href, href)
         return moved || `[${label}]: ${linkTarget(String(href), title || undefined)}`
       }
       case 'table':

@@ -39,12 +39,14 @@ export interface TextContext {
 }
 
 export function escapeText(text: string, { escapeDollars, inBrackets, escapeTemplates }: TextContext): string {
+  // In a file, what is between two escaped brackets may be a formula.
+  const closing = !escapeTemplates ? '\\]' : inBrackets ? entity(']') : ']'
   const escaped = text.replace(
     escapeTemplates ? SPECIAL_IN_FILES : SPECIAL,
     (match, plain?: string, control?: string) => {
       if (control) return entity(control)
-      if (plain) return inBrackets || escapeTemplates ? `\\[${plain.slice(1, -1)}\\]` : plain
-      return `\\${match}`
+      if (plain) return inBrackets || escapeTemplates ? `\\[${plain.slice(1, -1)}${closing}` : plain
+      return match === ']' ? closing : `\\${match}`
     },
   )
   const safe = escapeDollars ? escaped.replaceAll('$', '\\$') : escaped

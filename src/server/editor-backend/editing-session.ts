@@ -4,10 +4,11 @@
  */
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
-import { StetError } from '../../document/errors.ts'
+import { orRefusal, StetError } from '../../document/errors.ts'
 import { sameNode } from '../../document/node.ts'
 import { execute } from '../../engine/edit/execute.ts'
 import { Call, type Caller } from '../../engine/session/caller.ts'
+import { flatVersionFor } from '../../review/flat-records.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { diskError } from '../../stores/file/disk.ts'
 import { SharedSelections } from '../../stores/file/selections.ts'
@@ -58,7 +59,7 @@ export class EditingSession {
   private constructor(
     private caller: Caller,
     readonly ref: DocumentRef,
-    { doc, schema }: Snapshot,
+    { doc, schema, source }: Snapshot,
     hasLanded: (key: string) => boolean,
   ) {
     const path = caller.workspace.pathOf(ref.document)
@@ -73,9 +74,15 @@ export class EditingSession {
       caller.workspace.limits.maxDepth,
       isInFile ? Y.mergeUpdates([state!, typed]) : state,
     )
-    this.replica.show(doc)
+    const flat = state && flatVersionFor([this.replica.shown], source)
+    if (flat) this.replica.show(flat.doc)
+    if (flat && typed && !isInFile) this.replica.takeIn([typed], { doc: flat.doc, schema })
+    const withTyping =
+      flat && orRefusal(() => source!.fromFlat(flat.with(storable(this.replica.shown, flat.doc, schema))).doc)
+    this.replica.show(withTyping instanceof StetError ? doc : (withTyping ?? doc))
     if (typed && !isInFile) this.typed.push(typed)
-    this.epochs = [...(saved?.epochs ?? []), this.replica.epoch]
+    // A page with the flat blocks would type into ones that are gone. It carries its typing over instead.
+    this.epochs = [...((!flat && saved?.epochs) || []), this.replica.epoch]
     this.stored = doc
     this.isOnDisk = saved !== undefined
   }
@@ -221,7 +228,10 @@ export function saveTyping(
   idempotencyKey?: string,
 ): Promise<unknown> {
   const run: Operation['run'] = (draft) => {
-    draft.doc = carry(base, mine, draft.doc, draft.schema, true)
+    const { source } = draft.options
+    const flat = base === draft.doc ? undefined : flatVersionFor([base, mine], source)
+    const doc = carry(base, mine, flat?.doc ?? draft.doc, draft.schema, true)
+    draft.doc = flat ? source!.fromFlat(flat.with(doc)).doc : doc
   }
   return execute(new Call(caller), {
     ...ref,

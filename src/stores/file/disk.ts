@@ -10,6 +10,7 @@ import {
   fsync,
   openSync,
   readFileSync,
+  readSync,
   renameSync,
   statSync,
   unlinkSync,
@@ -89,6 +90,21 @@ export class Stamp {
 
   equals(other: Stamp | undefined): boolean {
     return other !== undefined && this.isSameWrite(other) && this.stats.ctimeNs === other.stats.ctimeNs
+  }
+}
+
+/** A file's bytes, at the start of `buffer`. Undefined if they would fill it, or cannot be read. */
+export function readInto(buffer: Buffer, path: string): Buffer | undefined {
+  let fd: number | undefined
+  try {
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+    let [size, read] = [0, 1]
+    for (; read > 0 && size < buffer.length; size += read) read = readSync(fd, buffer, size, buffer.length - size, size)
+    return size < buffer.length ? buffer.subarray(0, size) : undefined
+  } catch {
+    return undefined
+  } finally {
+    if (fd !== undefined) closeSync(fd)
   }
 }
 

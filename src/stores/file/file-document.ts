@@ -5,6 +5,7 @@ import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import type { ReadBack } from '../../formats/format.ts'
 import { formatOf } from '../../formats/list.ts'
+import { WHOLE_FILE } from '../../formats/whole-file.ts'
 import type { Change, Extent, Selection, Snapshot, StoredDocument } from '../store.ts'
 import { Stamp } from './disk.ts'
 import { skippedWarning } from './finish.ts'
@@ -138,7 +139,7 @@ export class FileDocument implements StoredDocument {
       isOwn && folded(basename(given)) === folded(basename(from)) ? join(dirname(from), basename(given)) : found
     const isRespelled = isOwn && path !== from && Stamp.of(path) !== undefined
     const name = this.folders.nameOf(path)
-    if (documentFormatOf(path, name) !== formatOf(from))
+    if (this.field !== WHOLE_FILE && documentFormatOf(path, name) !== formatOf(from))
       throw new StetError('INVALID_ARGUMENT', `The new name must end in ${extname(from)} too.`, { argument: 'to' })
     if (isRespelled) return { path, name, isRespelled }
     if (Stamp.of(path)) throw alreadyExists(given)

@@ -3,9 +3,11 @@ import { lstatSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setIfUndefined } from 'lib0/map'
 import { LRUCache } from 'lru-cache'
-import { quote, StetError } from '../../document/errors.ts'
-import { nearestNames } from '../../document/find.ts'
+import { orRefusal, quote, StetError } from '../../document/errors.ts'
+import { nearestNames, type Query } from '../../document/find.ts'
 import { titleOf } from '../../document/sections.ts'
+import { formatOf } from '../../formats/list.ts'
+import { WHOLE_FILE, wholeFile } from '../../formats/whole-file.ts'
 import { Queues } from '../queues.ts'
 import type {
   ExpandOptions,
@@ -18,7 +20,7 @@ import type {
   StoredDocument,
   UploadTarget,
 } from '../store.ts'
-import { aboutFile, diskError, Stamp } from './disk.ts'
+import { aboutFile, diskError, readInto, Stamp } from './disk.ts'
 import { alreadyExists, FileDocument } from './file-document.ts'
 import { unfinishedIntent } from './finish.ts'
 import { documentFormatOf, Folders, isDocumentPath, isWithin } from './folders.ts'
@@ -31,10 +33,21 @@ import { finishAndReport, Transaction } from './transaction.ts'
 /** An open document takes about three times its file's size in memory. */
 const CACHE = { files: 256, bytes: 256 * 2 ** 20 }
 
+/** A larger file is searched without first being ruled out. */
+const FILTERED_BYTES = 4 * 2 ** 20
+
 type Warn = Opener['warn']
 
+/** An undo may name the folder that a document was moved from, in a change to several. */
+function wasRenamed(path: string): boolean {
+  const last = Stamp.of(path) ? undefined : orRefusal(() => new Journal(path).entries().at(-1))
+  return !(last instanceof StetError) && !!last?.renamedTo && last.isIndivisible === true
+}
+
+const isWholeFile = ({ field, mayBeAnyFile }: OpenRequest): boolean => field === WHOLE_FILE && mayBeAnyFile === true
+
 export class FileStore implements Store {
-  private readonly folders: Folders
+  readonly folders: Folders
   private readonly strays: Strays
   private readonly queues = new Queues()
   private readonly open = new LRUCache<string, OpenFile>({ max: CACHE.files, maxSize: CACHE.bytes })
@@ -79,6 +92,18 @@ export class FileStore implements Store {
     const { default: picomatch } = await import('picomatch')
     const matches = picomatch(this.folders.nameOf(path).normalize())
     return (await this.namesIn(undefined, options)).filter((name) => matches(name.normalize()))
+  }
+
+  /** Gives a test, for the names from `expand`, that is false only if the file has none of these phrases. */
+  async mayHaveAny(queries: readonly Query[]): Promise<(name: string) => boolean> {
+    if (queries.some(({ regex }) => regex)) return () => true
+    const { mayHaveText } = await import('../../formats/markdown/may-have.ts')
+    const tests = queries.map(({ find, ignoreCase, keepCase }) => mayHaveText(find, (ignoreCase ?? keepCase) === true))
+    const buffer = Buffer.allocUnsafeSlow(FILTERED_BYTES)
+    return (name) => {
+      const bytes = formatOf(name)?.isPage ? readInto(buffer, this.folders.pathOfListed(name)) : undefined
+      return !bytes || bytes.length > this.optionsFor(name).maxBytes || tests.some((test) => test(bytes))
+    }
   }
 
   mayHaveHistory(name: string): boolean {
@@ -146,7 +171,11 @@ export class FileStore implements Store {
     if (hasFinished) ({ files, withState } = await this.folders.walk(folder))
     if (reportsStrays && !folder) this.strays.report(await this.strays.among(files), warn!)
     const coming = also.map((name) => this.folders.resolve(name)).filter((path) => !folder || isWithin(folder, path))
-    const paths = new Set([...files, ...coming, ...(withDeleted ? withState.filter(hasDeletedCopy) : [])])
+    const paths = new Set([
+      ...files,
+      ...coming,
+      ...(withDeleted ? withState.filter((path) => hasDeletedCopy(path) || wasRenamed(path)) : []),
+    ])
     return [...paths]
       .filter(isDocumentPath)
       .map((path) => this.folders.nameOf(path))
@@ -170,7 +199,7 @@ export class FileStore implements Store {
           for (const [index, request] of requests.entries()) {
             const path = paths[index]!
             if (held.has(path)) continue
-            const keep = this.open.has(path) ? undefined : request.keep
+            const keep = isWholeFile(request) ? () => false : this.open.has(path) ? undefined : request.keep
             const file = await this.openFile(path, request, originals.get(request), warn).catch((error) =>
               Promise.reject(requests.length > 1 ? aboutFile(request.document, error) : error),
             )
@@ -199,24 +228,24 @@ export class FileStore implements Store {
     const { create, field, opened } = request
     const earlier =
       opened instanceof FileDocument && opened.file.path === path && !opened.isNew ? opened.file : undefined
-    const known = create ? undefined : (this.open.get(path) ?? earlier)
-    const file = known ?? (await this.newFile(path))
+    const known = create || isWholeFile(request) ? undefined : (this.open.get(path) ?? earlier)
+    const file = known ?? (await this.newFile(path, isWholeFile(request)))
     await this.finishFirst(file.journal, warn)
     if (create) {
       if (Stamp.of(path)) throw alreadyExists(file.name)
       await (original ? file.load(original) : file.loadBlank(field))
     } else if (!(await file.refresh())) {
-      const gone = await this.newFile(path)
+      const gone = await this.newFile(path, isWholeFile(request))
       if (request.mayBeGone && (await gone.loadGone(request))) return gone
       throw await this.notFound(request.document)
     }
-    await this.strays.findFor(file, request.needsReview === true, warn)
+    if (!isWholeFile(request)) await this.strays.findFor(file, request.needsReview === true, warn)
     return file
   }
 
-  private async newFile(path: string): Promise<OpenFile> {
+  private async newFile(path: string, isWhole = false): Promise<OpenFile> {
     const name = this.folders.nameOf(path)
-    const { editing } = await documentFormatOf(path, name).load()
+    const { editing } = isWhole ? { editing: wholeFile } : await documentFormatOf(path, name).load()
     return new OpenFile(path, name, editing!, this.optionsFor(name))
   }
 

@@ -65,7 +65,7 @@ interface Root {
 const SKIPPED_FOLDER = /^(?:\..*|node_modules)$/
 
 export class Folders {
-  private readonly roots: Root[]
+  readonly roots: Root[]
 
   constructor(paths: readonly string[]) {
     this.roots = paths.map((given) => {
@@ -97,10 +97,20 @@ export class Folders {
     throw new StetError('FORBIDDEN', `${quote(name)} is outside what is served (${served || 'nothing'}).`)
   }
 
+  /** As `resolve`, and much faster, for a name that `nameOf` gave for a file that `walk` has just found. */
+  pathOfListed(name: string): string {
+    return this.roots.length === 1 && !isAbsolute(name) ? join(this.roots[0]!.base, name) : this.resolve(name)
+  }
+
   /** The shortest name that resolves to this path. */
   nameOf(path: string): string {
-    const root = this.roots.find((candidate) => isWithin(candidate.path, path))
-    const name = root && relative(root.base, path).split(sep).join('/')
+    // Most paths plainly begin with their root, which is quicker to see than to work out.
+    const plain =
+      this.roots.length === 1 && path.startsWith(this.roots[0]!.path + sep)
+        ? path.slice(this.roots[0]!.base.length + 1)
+        : undefined
+    const root = plain ? undefined : this.roots.find((candidate) => isWithin(candidate.path, path))
+    const name = (plain ?? (root && relative(root.base, path)))?.replaceAll(sep, '/')
     const isShadowed = (): boolean => this.roots.length > 1 && this.resolve(name!) !== path
     return name === undefined || name.startsWith('~') || isShadowed() ? path : name
   }

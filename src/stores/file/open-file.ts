@@ -4,6 +4,7 @@ import type { Projected, ProjectOptions } from '../../document/json.ts'
 import { applyDelta, type Delta, isEmpty } from '../../document/review.ts'
 import { splicedParts } from '../../formats/bytes.ts'
 import type { Contents, FileSplice, Format } from '../../formats/format.ts'
+import { withoutFlatRecords } from '../../review/flat-records.ts'
 import { type Change, type OpenOptions, pickField, type Snapshot } from '../store.ts'
 import { hashOf, readWhole, Stamp } from './disk.ts'
 import { Journal } from './journal.ts'
@@ -139,7 +140,8 @@ export class OpenFile {
     const projected = current.get(field) ?? contents.project(this.fieldFor(field), this.previous.get(field)?.doc)
     current.set(field, projected)
     this.previous.set(field, projected)
-    return { ...projected, revision: `r${hash}`, records: this.review.recordsOf(field, contents.review?.read(field)) }
+    const records = withoutFlatRecords(this.review.recordsOf(field, contents.review?.read(field)), projected)
+    return { ...projected, revision: `r${hash}`, records }
   }
 
   /** The part of a change's review data that does not go into the file itself. */

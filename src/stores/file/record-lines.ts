@@ -55,11 +55,13 @@ function sidesOf(text: string): string[] {
 }
 
 /** Version 1 was `{version, documents: {FIELD: {KIND: [RECORD]}}}`. */
-function fromVersion1(documents: unknown): unknown[] | undefined {
+function fromVersion1(documents: unknown, marks: object | undefined): unknown[] | undefined {
   if (!isObject(documents) || !Object.values(documents).every(isObject)) return undefined
   return Object.entries(documents).flatMap(([field, lists]) =>
     Object.entries(lists as object).flatMap(([kind, list]) =>
-      [list].flat().map((record, order) => ({ kind, field, order, record })),
+      [list]
+        .flat()
+        .map((record, order) => ({ kind, field, order, record: isObject(record) ? { ...record, ...marks } : record })),
     ),
   )
 }
@@ -74,7 +76,7 @@ const isLine = (line: unknown): line is RecordLine =>
   (!KINDS.includes(line.kind as RecordKind) || isRecordOf(line.kind as RecordKind, line.record))
 
 /** Gives the offset of the fault, if the text cannot be used. */
-function readSide(text: string, name: string): RecordLines | number {
+function readSide(text: string, name: string, mayBeFlat: boolean): RecordLines | number {
   let json: unknown
   try {
     json = JSON.parse(text)
@@ -83,7 +85,8 @@ function readSide(text: string, name: string): RecordLines | number {
   }
   const { version, documents, records, ...rest } = isObject(json) ? json : ({} as Record<string, unknown>)
   if (Number(version) > VERSION) throw unusable(name, 'newer')
-  const items = version === 1 ? fromVersion1(documents) : version === VERSION && records
+  const items =
+    version === 1 ? fromVersion1(documents, mayBeFlat ? { isFlat: true } : undefined) : version === VERSION && records
   if (!Array.isArray(items)) return 0
   const lines = items.filter((item) => typeof item !== 'number')
   const faulty = lines.findIndex((line) => !isLine(line))
@@ -115,7 +118,7 @@ function merged(kind: string, a: RecordLine['record'], b: RecordLine['record']):
 }
 
 /** Reads either version, and keeps the records of both sides of a merge conflict. Throws if the file cannot be used. */
-export function readLines(bytes: Buffer, name: string): RecordLines {
+export function readLines(bytes: Buffer, name: string, mayBeFlat = false): RecordLines {
   const text = new TextDecoder().decode(bytes)
   const lineAt = (side: string, offset: number): number => side.slice(0, offset).split('\n').length
   if (!isUtf8(bytes)) throw unusable(name, 'damaged', lineAt(text, text.indexOf('\ufffd')))
@@ -123,7 +126,7 @@ export function readLines(bytes: Buffer, name: string): RecordLines {
   const byId = new Map<string, RecordLine>()
   let rest = {}
   for (const side of sides) {
-    const read = readSide(side, name)
+    const read = readSide(side, name, mayBeFlat)
     if (typeof read === 'number' && sides.length === 1) throw unusable(name, 'damaged', lineAt(side, read))
     if (typeof read === 'number') throw unusable(name, 'conflict', lineAt(text, text.search(/^<{7}/m)))
     rest = { ...rest, ...read.rest }

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path'
 import { orRefusal, StetError } from '../../document/errors.ts'
 import { applyDelta, NO_RECORDS, type RecordKind, type Records } from '../../document/review.ts'
 import type { OwnRecords } from '../../formats/format.ts'
+import { formatOf } from '../../formats/list.ts'
 import { flushFolder, Stamp, writeWhole } from './disk.ts'
 import type { Entry } from './journal.ts'
 import { NO_LINES, type RecordLine, readLines, writeLines } from './record-lines.ts'
@@ -20,6 +21,8 @@ class RecordFile {
   constructor(
     readonly path: string,
     readonly kinds: readonly RecordKind[],
+    /** If it is of version 1, its records may be about a Markdown file. */
+    private readonly mayBeFlat: boolean,
   ) {}
 
   /** Reads the records from `source`, if there is one. Returns whether they have changed. */
@@ -31,7 +34,7 @@ class RecordFile {
     const isSame = bytes !== undefined && this.bytes?.equals(bytes) === true
     ;[this.stamp, this.bytes] = [stamp, bytes]
     if (isSame) return false
-    const read = bytes ? orRefusal(() => readLines(bytes, basename(source!))) : NO_LINES
+    const read = bytes ? orRefusal(() => readLines(bytes, basename(source!), this.mayBeFlat)) : NO_LINES
     ;[this.stored, this.problem] = read instanceof StetError ? [NO_LINES, read] : [read, undefined]
     return true
   }
@@ -73,8 +76,8 @@ export class ReviewFiles {
 
   constructor(private readonly path: string) {
     this.files = [
-      new RecordFile(sideFileOf(path), ['threads', 'suggestions']),
-      new RecordFile(approvalsFileOf(path), ['approvals']),
+      new RecordFile(sideFileOf(path), ['threads', 'suggestions'], formatOf(path)?.isPage === true),
+      new RecordFile(approvalsFileOf(path), ['approvals'], true),
     ]
   }
 

@@ -1,0 +1,167 @@
+/** A section that moves to another document: one step takes it out, and one that the engine adds puts it in. */
+import { posix } from 'node:path'
+import type { Node } from 'prosemirror-model'
+import * as z from 'zod'
+import {
+  type Block,
+  blocksIn,
+  contentOf,
+  nodesIn,
+  pathOf,
+  type Range,
+  rangeOf,
+  rootOf,
+  walk,
+} from '../document/blocks.ts'
+import { definitionsIn, isDefinition, labelsUsedIn, nameOf } from '../document/definitions.ts'
+import { toJson } from '../document/json.ts'
+import { proseText } from '../document/literals.ts'
+import {
+  attrsOf,
+  createMark,
+  createNode,
+  createText,
+  keyOf,
+  mapChildren,
+  sameNode,
+  typeOf,
+  withAttrs,
+} from '../document/node.ts'
+import { groupAdjacent } from '../document/sequence.ts'
+import type { SourceText } from '../document/source.ts'
+import { inlineText } from '../document/text.ts'
+import { defineCommand, invalid, position } from './command.ts'
+import { readContent } from './content.ts'
+import { definitionsInUse } from './definitions.ts'
+import type { Draft, Sent } from './draft.ts'
+import { placeAt, put, remove } from './placing.ts'
+import { placeFor } from './sections.ts'
+
+const isImport = (node: Node): boolean => typeOf(node) === 'rawBlock' && /^import\s/.test(inlineText(node))
+const importedBy = (statement: string): string[] =>
+  statement.replace(/^import|\bfrom\b[\s\S]*|["'].*/g, '').match(/[\w$]+/g) ?? []
+const statementsOf = (node: Node): string[] => inlineText(node).split(/\n(?=import\s)/)
+
+/** The section's text, with the definitions and imports that it needs. Definitions that nothing else needs go with it. */
+function takeSource(draft: Draft, range: Range, source: SourceText): Sent {
+  const text = blocksIn(range).filter(({ node }) => !isDefinition(node))
+  const definitions: Block[] = []
+  walk(contentOf(rootOf(draft.doc)), (block) => isDefinition(block.node) && definitions.push(block))
+  const used = labelsUsedIn(text.map(({ node }) => node))
+  for (let count = -1; count < used.size; ) {
+    count = used.size
+    for (const name of labelsUsedIn(definitions.flatMap(({ node }) => (used.has(nameOf(node)) ? node : []))))
+      used.add(name)
+  }
+  const goes = ({ node }: Block): boolean => !isDefinition(node) || used.has(nameOf(node))
+  const inside = new Set(definitionsIn(nodesIn(range)))
+  const others = definitions.filter((block) => goes(block) && !inside.has(block.node))
+  const runs = groupAdjacent(blocksIn(range).filter(goes), (block, first) =>
+    blocksIn({ ...range, from: first.index, to: block.index }).every(goes),
+  )
+  const parts = runs.map((run) => source.textIn({ ...range, from: run[0]!.index, to: run.at(-1)!.index + 1 }))
+  const end = /\r\n|\r|\n/.exec(parts[0]!)?.[0] ?? (source.includes('\r\n') ? '\r\n' : '\n')
+  const added = source
+    .sourcesOf(others.map(pathOf))
+    .map((one, n) => (n > 0 && one.includes('[^') ? '\n' : '') + one.trimStart())
+  const body = [...parts, ...(added.length > 0 ? [added.join('\n').replaceAll('\n', end)] : [])].join(end + end)
+  const imports = draft.doc.children
+    .filter(isImport)
+    .flatMap(statementsOf)
+    .filter(
+      (one) =>
+        !body.includes(one) && importedBy(one).some((name) => body.includes(`<${name}`) || body.includes(`{${name}`)),
+    )
+
+  const unused = blocksIn(range).flatMap((block) => (goes(block) ? [] : block.node))
+  const staying = new Set([...definitionsInUse(draft, range), ...unused])
+  draft.replace(
+    range,
+    definitionsIn(nodesIn(range)).filter((node) => staying.has(node)),
+  )
+  for (const block of others)
+    if (!labelsUsedIn([draft.doc]).has(nameOf(block.node))) remove(draft, rangeOf(draft.refresh(block)!))
+  return { source: body, imports }
+}
+
+export function sendSection(draft: Draft, range: Range): void {
+  const [nodes, source] = [nodesIn(range), draft.options.source?.with(draft.doc)]
+  const sent = source ? takeSource(draft, range, source) : { nodes: nodes.map(toJson) }
+  if (!source) remove(draft, range)
+  draft.departures.push({ sent, nodes })
+  draft.updatesLinks = true
+}
+
+/** The nodes with other labels for the definitions whose labels the document has, and without those that it has whole. */
+function withFreeLabels(draft: Draft, nodes: readonly Node[], isInSameFolder: boolean): Node[] {
+  const own = new Map(definitionsIn([draft.doc]).map((node) => [nameOf(node), node]))
+  const taken = new Set([...own.keys(), ...definitionsIn(nodes).map(nameOf)])
+  const [known, labels] = [new Set<Node>(), new Map<string, string>()]
+  for (const node of definitionsIn(nodes).filter((one) => own.has(nameOf(one)))) {
+    const { label, href } = attrsOf(node)
+    const isSame =
+      sameNode(node, own.get(nameOf(node))!) &&
+      (/^\w+:|^\//.test(String(href)) || (isInSameFolder && !String(href).startsWith('#')))
+    let count = 2
+    while (taken.has(nameOf(withAttrs(node, { label: `${label}-${count}` })))) count++
+    if (isSame) known.add(node)
+    else labels.set(nameOf(node), `${label}-${count}`)
+  }
+  const labelFor = (label: unknown, sign = ''): string | undefined =>
+    labels.get(`[${sign}${String(label).toLowerCase()}]`)
+  const relabelled = (node: Node): Node | Node[] => {
+    if (known.has(node)) return []
+    const { identifier } = attrsOf(node)
+    const label = isDefinition(node)
+      ? labels.get(nameOf(node))
+      : labelFor(identifier, typeOf(node) === 'image' ? '' : '^')
+    const marks = node.marks.map((mark) =>
+      labelFor(attrsOf(mark).label)
+        ? createMark({ type: 'link', attrs: { ...attrsOf(mark), label: labelFor(attrsOf(mark).label) } })
+        : mark,
+    )
+    const changed = label ? withAttrs(node, { [isDefinition(node) ? 'label' : 'identifier']: label }) : node
+    const marked = marks.every((mark, n) => mark === node.marks[n]) ? changed : changed.mark(marks)
+    return node.isText ? marked : mapChildren(marked, relabelled)
+  }
+  return known.size + labels.size > 0 ? nodes.flatMap(relabelled) : [...nodes]
+}
+
+export const receiveSection = defineCommand({
+  op: 'section.receive',
+  help: 'Put in the section that another document has given up.',
+  args: {
+    sent: z.custom<Sent>(),
+    origin: z.string(),
+    to: z.string().optional(),
+    position,
+    /** The document is new, and on its site would be no page without front matter. */
+    needsTitle: z.boolean().optional(),
+  },
+  example: { sent: { nodes: [] }, origin: '' },
+  run(draft, { sent, origin, to, position, needsTitle }) {
+    const { source, occasion } = draft.options
+    if ('source' in sent !== (source !== undefined))
+      throw invalid('toDocument', 'A section moves from Markdown to Markdown, or between two other documents.')
+    const place = placeFor(draft, to ?? 'doc', position)
+    const isInSameFolder = posix.dirname(origin) === posix.dirname(occasion!.document)
+    const given =
+      'source' in sent
+        ? withFreeLabels(draft, source!.readIn(sent.source), isInSameFolder)
+        : readContent(draft, sent, place.parent.node).nodes
+    const isBlank = draft.options.isNew && draft.doc.textContent === ''
+    const nodes = put(draft, isBlank ? contentOf(place.parent) : place, given)
+    const imported = new Set(draft.doc.children.filter(isImport).flatMap(statementsOf).flatMap(importedBy))
+    const missing =
+      'source' in sent ? sent.imports.filter((one) => !importedBy(one).every((name) => imported.has(name))) : []
+    const imports =
+      missing.length > 0 ? put(draft, placeAt(draft, 'doc', 'start'), source!.readIn(missing.join('\n'))) : []
+    if (needsTitle) {
+      const text = `---\ntitle: ${JSON.stringify(proseText(nodes[0]!))}\n---`
+      draft.replace({ parent: rootOf(draft.doc), from: 0, to: 0 }, [
+        createNode('textblock', { type: 'frontMatter' }, [createText(text)]),
+      ])
+    }
+    draft.arrivals.push({ sent, origin, nodes, keys: new Set([...nodes, ...imports].map(keyOf)) })
+  },
+})

@@ -1,0 +1,34 @@
+import type { Node } from 'prosemirror-model'
+import { blocksIn, type Range, rangeOf } from '../document/blocks.ts'
+import { changesBetween } from '../document/changes.ts'
+import { isContainer, typeOf } from '../document/node.ts'
+import { inlineText } from '../document/text.ts'
+import { targetsIn } from './targets.ts'
+import { linksIn } from './written.ts'
+
+/** The keys of front matter that give a page its address. */
+const ADDRESS = /^(?:permalink|slug|id|url|aliases|redirect_from|categor(?:y|ies))\s*[:=].*(?:\n\s+.*)*/gm
+
+/** Whether an edit may break a link. It looks only at the blocks that changed, so that most edits need not open the site. */
+export function mayBreakLinks(before: Node, after: Node): boolean {
+  const { edited, replaced } = changesBetween(before, after)
+  const factsOn = (side: 'a' | 'b', doc: Node): { targets: string[]; links: string[] } => {
+    const innermost = edited.map((pair) => pair[side]).filter(({ node }) => !isContainer(node) || node.childCount === 0)
+    const ranges: Range[] = [...innermost.map(rangeOf), ...replaced.map((pair) => pair[side])]
+    const nodes = ranges.flatMap(blocksIn).map(({ node }) => node)
+    const addresses = nodes.flatMap((node) =>
+      typeOf(node) === 'frontMatter' ? `${inlineText(node).match(ADDRESS) ?? ''}` : [],
+    )
+    return {
+      targets: [...targetsIn(nodes).all.map(({ heading, id }) => `${heading} ${id}`), ...addresses.filter(Boolean)],
+      links: ranges.flatMap((range) => linksIn(doc, range)).flatMap(({ href }) => (/^\w+:/.test(href) ? [] : href)),
+    }
+  }
+  const [old, now] = [factsOn('a', before), factsOn('b', after)]
+  const lacks = (some: readonly string[], all: readonly string[]): boolean => {
+    const known = new Set(all)
+    return some.some((one) => !known.has(one))
+  }
+  const gainsAddress = now.targets.some((one) => /^(?:permalink|slug|id|url)\b/.test(one) && !old.targets.includes(one))
+  return gainsAddress || lacks(old.targets, now.targets) || (lacks(old.links, now.links) && lacks(now.links, old.links))
+}
