@@ -22,6 +22,8 @@ export function originOf({ arrivals }: Draft, block: Block): string | undefined 
   return arrivals.find(({ keys }) => closest(block, (node) => keys.has(keyOf(node))))?.origin
 }
 
+const isDefinition = ({ node }: Block): boolean => typeOf(node) === 'linkDefinition'
+
 function wikiLabelsIn(doc: Node): string[] {
   const labels: string[] = []
   walk(contentOf(rootOf(doc)), ({ node }) => {
@@ -38,7 +40,6 @@ export function rewriteLinks(draft: Draft, visit: LinkVisitor, range?: Range): v
   if (draft.doc === before || !draft.schema.traits.keepsSource) return
   const [old, labels, links] = [wikiLabelsIn(before), wikiLabelsIn(draft.doc), linksIn(draft.doc)]
   const renamed = new Map(old.map((label, n) => [label.toLowerCase(), labels[n]]))
-  const isDefinition = ({ node }: Block): boolean => typeOf(node) === 'linkDefinition'
   const used = new Set(
     [...labels, ...links.flatMap(({ block, label }) => (isDefinition(block) ? [] : (label ?? [])))].map((label) =>
       label.toLowerCase(),
@@ -61,9 +62,9 @@ export const repairLinks = defineCommand({
   example: { repairs: [] },
   run(draft, { repairs }) {
     const addresses = new Map(repairs.map(({ style, from, to, origin = '' }) => [`${style} ${origin}\0${from}`, to]))
-    rewriteLinks(draft, ({ style, href, block }) => {
+    rewriteLinks(draft, ({ style, href, block, label }) => {
       const to = addresses.get(`${style} ${originOf(draft, block) ?? ''}\0${href}`)
-      if (to !== undefined) draft.linksUpdated++
+      if (to !== undefined && (label === undefined || isDefinition(block))) draft.linksUpdated++
       return to
     })
   },

@@ -2,6 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import { hashOf } from './hash.ts'
 import { isContainer, sameNode, typeOf, withChildren, withKeyOf } from './node.ts'
+import { isList } from './schema/roles.ts'
 import { differences, type Gap, gapsBetween, uniqueIndexes } from './sequence.ts'
 import { readerText } from './text.ts'
 import { wordsOf } from './words.ts'
@@ -108,7 +109,9 @@ export function matchBlocks(a: readonly Node[], b: readonly Node[], rules: Match
   return origins
 }
 
-const isSameSort = (a: Node, b: Node): boolean => a.type === b.type && (a.isTextblock || typeOf(a) === typeOf(b))
+/** In Markdown, one item more or less can make a list a task list. */
+const isSameSort = (a: Node, b: Node): boolean =>
+  a.type === b.type && (a.isTextblock || typeOf(a) === typeOf(b) || (isList(a) && isList(b)))
 
 /** The blocks `b`, read afresh, with the keys of the blocks of `a` that they continue. Equal blocks are shared. */
 export function reconcileBlocks(a: readonly Node[], b: readonly Node[], cautious: boolean): Node[] {

@@ -114,7 +114,7 @@ export class LinkChange {
     const [to, now] = [this.destinationOf(link, was), resolve(this.after, page, link)]
     if (!to) return now.status === 'ok' ? undefined : { cause: 'deleted', href: undefined }
     const isLost = was.anchored !== undefined && !to.anchored && to.anchor !== undefined && !now.anchored
-    if (leadsTo(now, to)) return isLost && now.status !== 'ok' ? { cause: 'removed', href: undefined } : undefined
+    if (leadsTo(now, to, was)) return isLost && now.status !== 'ok' ? { cause: 'removed', href: undefined } : undefined
     const hasMoved = to.file !== was.file || origin !== page
     const cause = hasMoved
       ? this.byOldPath.get(was.file)?.redirect

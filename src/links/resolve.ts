@@ -83,6 +83,7 @@ function find(
       site,
       posix.join(path.startsWith('/') || style === 'rooted' ? '/' : baseUrlOf(pages, from), path),
     )
+  if (way !== 'file' && /^\.\.?\//.test(path)) return undefined
   if (way === 'name') {
     const rank = (file: string): number =>
       bare(file).toLowerCase() === bare(posix.join(site.content, path)).toLowerCase()

@@ -84,8 +84,11 @@ function encoded(text: string, { href, style }: Link): string {
   return text.replace(special, encodeURIComponent)
 }
 
-export const leadsTo = ({ file, anchored }: Resolved, to: Destination): boolean =>
-  file === to.file && (!to.anchored || anchored?.target === to.anchored.target)
+/** A link that only another way now leads there, as Obsidian finds a lost file by its name, would fail anywhere else. */
+export const leadsTo = ({ file, anchored, way }: Resolved, to: Destination, was?: Resolved): boolean =>
+  file === to.file &&
+  (!to.anchored || anchored?.target === to.anchored.target) &&
+  (was?.way !== 'file' || (way ?? 'file') === 'file')
 
 /** `link` as it leads from the page `from` to `to`, if its notation can. A link without a path gets one like `model`'s. */
 export function respell(
@@ -115,7 +118,7 @@ export function respell(
     ...paths.map((path) => lead + encoded(path, link) + address.query),
   ]
   const fits = (href: string): boolean =>
-    !/[[\]|]/.test(link.style === 'wiki' ? href : '') && leadsTo(resolve(pages, from, { ...link, href }), to)
+    !/[[\]|]/.test(link.style === 'wiki' ? href : '') && leadsTo(resolve(pages, from, { ...link, href }), to, own.was)
   return candidates.flatMap((path) => anchors.map((end) => path + end)).find(fits)
 }
 

@@ -138,7 +138,11 @@ export class Anchors {
 
   /** With `byWords`, also as a wiki link names a heading, or the last of a path of headings. */
   find(anchor: string, byWords: boolean): Anchored | undefined {
-    const exact = this.found.get(this.folded(anchor))
+    const found = this.found.get(this.folded(anchor))
+    const exact = found && {
+      ...found,
+      spelling: Math.max(found.spelling as number, this.spelt.get(found.target)!.indexOf(anchor)),
+    }
     if (!byWords || anchor[0] === '^') return exact
     const wanted = loosely(anchor.split('#').at(-1)!)
     const target = this.targets.all.find(({ heading }) => heading !== undefined && loosely(heading) === wanted)

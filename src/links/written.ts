@@ -6,6 +6,7 @@ import { addressAttr } from '../document/find.ts'
 import { isLiteral } from '../document/literals.ts'
 import { attrsOf, createMark, createText, markupOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { isCodeMark, roleOf, roleOfMark } from '../document/schema/roles.ts'
+import { groupAdjacent } from '../document/sequence.ts'
 import type { SourceText } from '../document/source.ts'
 import { editText, inlineText, leavesOf, type Span } from '../document/text.ts'
 import { WIKI_LINK } from '../document/visible.ts'
@@ -208,7 +209,10 @@ export function linksIn(doc: Node, range?: Range): WrittenLink[] {
   const links: WrittenLink[] = []
   mapLinks(doc, (link) => void links.push(link), undefined, range)
   const labels = new Set(links.flatMap(({ label }) => label?.toLowerCase().split('|')[0] ?? []))
-  return links.map((link) =>
+  const inOrder = groupAdjacent(links, (link, first) => link.block === first.block).flatMap((own) =>
+    own.sort((a, b) => a.offset - b.offset),
+  )
+  return inOrder.map((link) =>
     link.style === 'wiki' && labels.has(link.href.toLowerCase()) ? { ...link, isDefined: true } : link,
   )
 }

@@ -38,12 +38,15 @@ export class StepParser<Known extends Operation> {
     })
   }
 
-  /** One flat object with every op's arguments, or `only` these: clients mangle unions, and drop what is not listed. */
-  listSchema(only?: readonly string[]): JsonSchema {
+  /**
+   * One flat object with every op's arguments, or `only` these: clients mangle unions, and drop what is not listed.
+   * Without `listsOps`, the tool's description must name the ops. A list of some would make strict clients refuse the rest.
+   */
+  listSchema({ only, listsOps = true }: { only?: readonly string[]; listsOps?: boolean } = {}): JsonSchema {
     const all = jsonSchemaOf(Object.assign({}, ...[...this.shapes.values()].map(({ shape }) => shape)))
     const listed = Object.entries(all.properties!).filter(([name]) => only?.includes(name) ?? true)
     const properties = Object.fromEntries(listed.map(([name, { description: _, ...property }]) => [name, property]))
-    const op = { type: 'string', enum: [...this.shapes.keys()] }
+    const op = { type: 'string', ...(listsOps && { enum: [...this.shapes.keys()] }) }
     return { type: 'array', items: { type: 'object', properties: { op, ...properties }, required: ['op'] } }
   }
 }

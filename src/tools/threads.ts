@@ -34,7 +34,7 @@ export const threadEdit = defineTool({
   readOnly: false,
   args: { document, field, operations: z.array(z.record(z.string(), z.unknown())).min(1) },
   listedAs: () => ({
-    operations: operations.listSchema(['find', 'target', 'occurrence', 'content', 'threadId', 'commentId']),
+    operations: operations.listSchema({ only: ['find', 'target', 'occurrence', 'content', 'threadId', 'commentId'] }),
   }),
   async run(call, { operations: given, ...request }) {
     const result = await execute(call, { ...request, steps: operations.parse(call, given), isCommenting: true })

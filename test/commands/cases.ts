@@ -560,7 +560,7 @@ export const cases = [
     before: '[go](#old-part)\n\n# Old part\n\nx',
     run: { op: 'section.delete', section: 'Old part' },
     after: '[go](#old-part)',
-    result: { warnings: ['Links to #old-part no longer lead to a heading. link.set with "from" redirects them.'] },
+    result: { warnings: [expect.stringMatching(/breaks links: #old-part in .* no longer lead to a heading/)] },
   },
   {
     name: 'moves a section after all of another',

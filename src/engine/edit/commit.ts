@@ -15,9 +15,13 @@ export interface Landed extends Share {
   readonly isStored: boolean
 }
 
-function applied(planned: Planned): Share {
-  if (planned.change.patch.length > 0) followEdit(planned.draft)
-  return planned
+/** A batch may have become indivisible since it was planned, by repairing links. */
+function applied(planned: Planned, { isIndivisible }: Batch): Share {
+  const { change, draft } = planned
+  if (change.patch.length > 0) followEdit(draft)
+  return isIndivisible
+    ? { ...planned, change: { ...change, authorship: { ...change.authorship, isIndivisible } } }
+    : planned
 }
 
 /** The document stays as it is, and its review data gets the edits. */
@@ -25,7 +29,7 @@ function suggested(planned: Planned, batch: Batch): Share {
   const { draft, change } = planned
   try {
     const suggestionIds = suggest(draft, change.patch, batch.reason)
-    const authorship = { ...change.authorship, undoes: undefined, isIndivisible: undefined }
+    const authorship = { ...change.authorship, undoes: undefined }
     return {
       ...planned,
       suggestionIds,
@@ -44,7 +48,9 @@ export async function commit(
   decision: { kind: 'apply' | 'suggest' },
   open: OpenDocuments,
 ): Promise<Landed[] | undefined> {
-  const shares = plan.map((planned) => (decision.kind === 'suggest' ? suggested(planned, batch) : applied(planned)))
+  const shares = plan.map((planned) =>
+    decision.kind === 'suggest' ? suggested(planned, batch) : applied(planned, batch),
+  )
   const hasKey = batch.idempotencyKey !== undefined
   // A button that only calls the host changes nothing, but the history must have its key, or a retry would press it again.
   const stored = shares.filter(({ change, draft }) => !changesNothing(change) || (hasKey && draft.effects.length > 0))

@@ -77,7 +77,7 @@ function changeOf(
   document: StoredDocument,
   before: Snapshot,
 ): Change {
-  const { changeId, idempotencyKey, isIndivisible, isCommenting } = batch
+  const { changeId, idempotencyKey, isCommenting } = batch
   if (draft.fate === 'deleted') draft.doc = draft.base
   const undo = draft.undoes?.result === draft.doc ? draft.undoes : undefined
   // An exact undo puts the old bytes back, so there is nothing to work out.
@@ -110,7 +110,6 @@ function changeOf(
       reason: [...reasons].join('\n') || undefined,
       undoes: draft.undoes?.changeId,
       idempotencyKey,
-      isIndivisible,
       successors: batch.suggests ? undefined : successorIds(before.doc, draft.doc, draft.successors),
     },
     isCommenting,

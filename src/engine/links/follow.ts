@@ -113,7 +113,7 @@ async function affectedElsewhere(
 }
 
 const REMEDIES: Record<Effect['cause'], string> = {
-  moved: 'doc.rename with "updateLinks": true would have repaired them.',
+  moved: 'To have them repaired, rename it back, and then use doc.rename with "updateLinks": true.',
   deleted: 'doc.delete with "redirect" would have sent them to another document.',
   renamed: 'section.rename, or text.replace with "updateLinks": true, would have repaired them.',
   removed: 'They no longer lead to a heading. section.rename, or section.move with "toDocument", would have kept them.',

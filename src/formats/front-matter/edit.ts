@@ -59,6 +59,8 @@ class FrontMatter {
         this.change([...path, key], valueAt(old, [key]), valueAt(value, [key]))
     else if (Array.isArray(old) && Array.isArray(value) && old.length * value.length > 0 && this.read().listAt(path))
       this.changeItems(path, old, value)
+    else if (Array.isArray(old) && Array.isArray(value) && old.length === value.length)
+      for (const index of old.keys()) this.change([...path, index], old[index], value[index])
     else this.body = this.read().set(path, value)
   }
 

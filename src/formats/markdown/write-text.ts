@@ -5,7 +5,7 @@ import type { Node } from 'prosemirror-model'
 import { hasOpening, TITLE } from '../../document/containers.ts'
 import { clip, quote } from '../../document/errors.ts'
 import { isLiteral } from '../../document/literals.ts'
-import { attrsOf, sameMarks, typeOf } from '../../document/node.ts'
+import { attrsOf, marksOf, sameMarks, typeOf } from '../../document/node.ts'
 import { unitsOf } from '../../document/patch/inline.ts'
 import { differences, groupAdjacent } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
@@ -43,6 +43,8 @@ const UNDERLINE = /^(?:=+|[|:-][|: \t-]*)[ \t]*(?:[\r\n]|$)/
 /** What a container has before its first block: an item's or a quote's marker, or a line with an alert's kind. */
 export type Lead = 'marker' | 'alert'
 
+const marksIn = ({ children }: Node): string =>
+  [...new Set(children.flatMap((child) => marksOf(child).map(markupKey)))].join()
 const onlyChild = (node: Node | undefined): Node | undefined => (node?.childCount === 1 ? node.child(0) : undefined)
 const isUnderlined = (layout: Layout): boolean => /^[=-]/.test(layout.token.markup)
 
@@ -165,7 +167,11 @@ export class TextWriter {
     const spliced = original && splicedWords(node.children, original)
     if (spliced && readsBack({ text: spliced, meant: node.children }, true)) return frame.wrap(spliced)
     // Source that reads right only in its place is left to the check of the whole passage.
-    if (spliced && !readsBack({ text: original.sourceOf(0), meant: original.node.children }, true))
+    if (
+      spliced &&
+      marksIn(node) === marksIn(original.node) &&
+      !readsBack({ text: original.sourceOf(0), meant: original.node.children }, true)
+    )
       return frame.wrap(spliced)
     const runs = runsOf(node.children, original)
     if (runs.length === 0) {
