@@ -194,11 +194,13 @@ const EXTENSIONS = [
 const GENERATORS = {
   mkdocs: {
     lacks: spawnSync('mkdocs', ['--version']).status !== 0 && !process.env.STET_REQUIRE_ALL,
-    prepare: (folder) =>
+    prepare(folder) {
+      for (const name of ['main', 'home', 'redirect']) folder.write('{{ page.content }}', `theme/${name}.html`)
       folder.write(
         `site_name: A\ntheme: { name: null, custom_dir: theme }\nplugins: []\nmarkdown_extensions: [${EXTENSIONS}]\n`,
         'mkdocs.yml',
-      ),
+      )
+    },
     command: ['mkdocs', 'build', '--quiet', '--site-dir', '.out'],
   },
   vitepress: {
@@ -208,7 +210,8 @@ const GENERATORS = {
         "export default { ignoreDeadLinks: true, outDir: '../.out', mpa: true }\n",
         'docs/.vitepress/config.mjs',
       )
-      // The corpus lacks the snippets and components that these pages show.
+      // The corpus lacks a picture, and the snippets and components that these pages show.
+      folder.write('', 'docs/public/appearance-toggle-transition.webp')
       for (const name of readdirSync(folder.path('docs'), { recursive: true }).filter((one) => one.endsWith('.md')))
         folder.write(
           folder
@@ -226,7 +229,6 @@ describe.each(Object.entries(GENERATORS))('built by %s', (name, { lacks, prepare
     'the site has no more dead links after all the jobs than before',
     async () => {
       const folder = copyOf(name, 'docs')
-      folder.write('{{ page.content }}', 'theme/main.html')
       prepare(folder)
       const built = () => {
         const { status, stdout, stderr } = spawnSync(program, args, {

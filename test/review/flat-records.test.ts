@@ -40,8 +40,8 @@ test('threads are on their words, also after an edit has stored them again', asy
   const { agent, folder } = stored()
   expect(await quotesOf(agent)).toEqual(QUOTES)
   await agent.run({ op: 'text.replace', find: 'at noon.', replace: 'at dusk.', all: true })
-  await agent.comment({ op: 'createThread', find: 'pen', content: 'New' })
-  expect(await quotesOf(agentIn(folder, {}, 'guide.md'))).toEqual([...QUOTES, 'pen'])
+  await agent.comment({ op: 'createThread', find: 'the pen', content: 'New' })
+  expect(await quotesOf(agentIn(folder, {}, 'guide.md'))).toEqual([...QUOTES, 'the pen'])
   expect(await quotesOf(stored('parts.mdx').agent)).toEqual(['pump'])
 })
 

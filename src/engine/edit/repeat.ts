@@ -46,8 +46,9 @@ export async function repeatAfter(
     if (tried.has(document + field)) continue
     tried.add(document + field)
     // Of a folder that was renamed, one document is enough.
-    const [moved] = command === rename ? ((await caller.expand(args.to as string).catch(() => {})) ?? []) : []
-    if (moved) await caller.use(moved, {}, async (stored) => found.push(stored)).catch(() => {})
+    const moved = command === rename ? await caller.expand(args.to as string).catch(() => {}) : undefined
+    for (const name of moved ?? [])
+      if (await caller.use(name, {}, async (stored) => found.push(stored)).catch(() => {})) break
     if (orRefusal(() => caller.workspace.storeOf(document).mayHaveHistory?.(document)) === false) continue
     await caller
       .use(document, { field, mayBeGone: true }, async (stored) => found.push(stored))

@@ -266,6 +266,7 @@ class Rendering {
     if (typeOf(node) !== 'image') return fileAtom(node) ?? `$${latex}$`
     const old = replaces?.atom && attrsOf(replaces.atom)
     const isMoved = old && (old.alt ?? '') === (alt ?? '') && old.title === title
+    if (isMoved && this.definitionFor(old.identifier, src, title)) return replaces.source
     const moved = isMoved && withAddress(replaces.source, old.src, src, this.context.isCell)
     return moved || `![${escapeAll(String(alt ?? '')).replace(/[\r\n]/g, entity)}${this.target(identifier, src, title)}`
   }

@@ -6,7 +6,7 @@ import ignore, { type Ignore } from 'ignore'
 import { setIfUndefined } from 'lib0/map'
 import { LRUCache } from 'lru-cache'
 import { orRefusal, StetError } from '../../document/errors.ts'
-import type { Attrs } from '../../document/node.ts'
+import { type Attrs, typeOf } from '../../document/node.ts'
 import { valuesOf } from '../../formats/front-matter/edit.ts'
 import { MarkdownSource } from '../../formats/markdown/source.ts'
 import { github, hasWeakMarker, KINDS, type Kind, kindByHints, PAGE_ENDING, type Site } from '../../links/kinds.ts'
@@ -247,8 +247,9 @@ export class SiteFiles implements Files {
         ({ href, style }) => style === 'wiki' || !/^(?:https?|mailto):/i.test(href),
       )
       const unique = new Map(links.map(({ href, style, isDefined }) => [style + href, { href, style, isDefined }]))
-      // An empty file stands in for a page that is made later.
-      return { links: [...unique.values()], targets: bytes.length > 0 ? targetsIn(source.doc.children) : undefined }
+      // A page without a body stands in for one that is made later, or gets its content from its layout.
+      const hasBody = source.doc.children.some((block) => typeOf(block) !== 'frontMatter' && block.content.size > 0)
+      return { links: [...unique.values()], targets: hasBody ? targetsIn(source.doc.children) : undefined }
     })
   }
 
