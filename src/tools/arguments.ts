@@ -51,6 +51,7 @@ function parsed(text: string): unknown {
 
 /** Undoes what clients do to values: JSON sent as text, and text that looked like a number. */
 function decode(value: unknown, schema: JsonSchema): unknown {
+  if (!schema.type) return value
   if (schema.type === 'string') return typeof value === 'number' ? String(value) : value
   const decoded = typeof value === 'string' ? parsed(value) : value
   if (schema.type !== 'array') return decoded

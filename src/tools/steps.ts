@@ -45,7 +45,13 @@ export class StepParser<Known extends Operation> {
   listSchema({ only, listsOps = true }: { only?: readonly string[]; listsOps?: boolean } = {}): JsonSchema {
     const all = jsonSchemaOf(Object.assign({}, ...[...this.shapes.values()].map(({ shape }) => shape)))
     const listed = Object.entries(all.properties!).filter(([name]) => only?.includes(name) ?? true)
-    const properties = Object.fromEntries(listed.map(([name, { description: _, ...property }]) => [name, property]))
+    // Strict clients want a type for the items of every list, so a list of any values is shown as one of texts.
+    const properties = Object.fromEntries(
+      listed.map(([name, { description: _, items, ...property }]) => [
+        name,
+        { ...property, ...(items && { items: { ...items, type: items.type ?? 'string' } }) },
+      ]),
+    )
     const op = { type: 'string', ...(listsOps && { enum: [...this.shapes.keys()] }) }
     return { type: 'array', items: { type: 'object', properties: { op, ...properties }, required: ['op'] } }
   }

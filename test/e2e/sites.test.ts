@@ -210,8 +210,8 @@ const GENERATORS = {
         "export default { ignoreDeadLinks: true, outDir: '../.out', mpa: true }\n",
         'docs/.vitepress/config.mjs',
       )
-      // The corpus lacks a picture, and the snippets and components that these pages show.
-      folder.write('', 'docs/public/appearance-toggle-transition.webp')
+      // The corpus lacks the pictures, snippets and components that these pages show.
+      for (const name of ['appearance-toggle-transition.webp', 'search.png']) folder.write('', `docs/public/${name}`)
       for (const name of readdirSync(folder.path('docs'), { recursive: true }).filter((one) => one.endsWith('.md')))
         folder.write(
           folder

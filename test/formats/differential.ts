@@ -141,6 +141,8 @@ const onlyWithin =
   }
 const onlyIn = (node) => onlyWithin(startOf(node), endOf(node))
 const onlyAdds = (before, after) => expect(difference(before, after).removed).toBe('')
+/** A wider cell widens its column, if the table is aligned. */
+const withoutPadding = (source) => source.replace(/ *\| */g, '|').replace(/-{2,}/g, '-')
 const onlyRemoves = (before, after) =>
   expect(difference(before, after).added).toMatch(/^[\s>]*(?:(?:<!-- -->|\{\/\* \*\/\}|\d+)[\s>]*)?$/)
 /** The lines stay, apart from their order, their markers and their indentation. */
@@ -349,7 +351,7 @@ export const EDITS = {
       return {
         command: { op: 'table.addRow', cells },
         mean: () => replaceNode(at.path, blockOf(at), blockOf(at), parent('tableRow', cells.map(cell))),
-        bytes: onlyAdds,
+        bytes: (before, after) => onlyAdds(withoutPadding(before), withoutPadding(after)),
       }
     },
   },

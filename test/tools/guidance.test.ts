@@ -7,10 +7,10 @@ import { swap } from '../support/models.ts'
 import { folderWith, open } from '../support/stet.ts'
 
 test('moving a section out from between a pair of HTML tags is warned of', async () => {
-  const { agent } = markdownFile('# A\n\n<details>\n\n# B\n\n</details>\n\n# C\n')
+  const { agent } = markdownFile('# A\n\n<div>\n\n# B\n\n</div>\n\n# C\n')
   expect((await agent.run({ op: 'section.move', section: 'C', to: 'A', position: 'before' })).warnings).toBeUndefined()
   expect((await agent.run({ op: 'section.move', section: 'A', to: 'B' })).warnings).toEqual([
-    expect.stringContaining('<details>'),
+    expect.stringContaining('<div>'),
   ])
 })
 

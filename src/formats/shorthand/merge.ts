@@ -5,13 +5,22 @@
 
 import type { Node } from 'prosemirror-model'
 import { leadOf, rootOf } from '../../document/blocks.ts'
-import { TITLE } from '../../document/containers.ts'
+import { CONTAINER, TITLE } from '../../document/containers.ts'
 import { proseSpan } from '../../document/literals.ts'
 import { matchBlocks } from '../../document/matching.ts'
 import { createNode, isContainer, keyOf, markupOf, typeOf, withChildren, withMarkup } from '../../document/node.ts'
 import { complete, joinRuns } from '../../document/schema/fit.ts'
 import { hasHeader, layoutOf } from '../../document/schema/own-nodes.ts'
-import { isCell, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../../document/schema/roles.ts'
+import {
+  isCell,
+  isCodeBlock,
+  isItem,
+  isList,
+  isParagraph,
+  isRow,
+  isTable,
+  roleOf,
+} from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { inlineText, readerText } from '../../document/text.ts'
 import type { CustomBlocks } from '../custom-blocks.ts'
@@ -50,6 +59,15 @@ function canContinue(a: Node, b: Node): boolean {
   if (sortOf(a) === sortOf(b)) return true
   if (typeOf(a) === TITLE || typeOf(b) === TITLE) return false
   return a.type === b.type && [(node: Node) => node.isTextblock, isList, isItem].some((test) => test(a) && test(b))
+}
+
+/** Shorthand shows the tags that open and close a container without their indentation, so they keep it. */
+function withIndents(container: Node, children: readonly Node[]): Node[] {
+  const edges = new Map([container.firstChild!, container.lastChild!].map((edge) => [keyOf(edge), edge]))
+  return children.map((child) => {
+    const edge = edges.get(keyOf(child))
+    return edge && isCodeBlock(child) && inlineText(edge).trim() === inlineText(child) ? edge : child
+  })
 }
 
 class Merger {
@@ -117,7 +135,7 @@ class Merger {
       isTable(original) && original.children.some(isBody) && !this.written.named.has(keyOf(written))
         ? this.rows(original, children)
         : this.blocks(original.children, children)
-    const result = withChildren(updated, merged)
+    const result = withChildren(updated, typeOf(original) === CONTAINER ? withIndents(original, merged) : merged)
     return result === original ? original : joinRuns(result, this.schema)
   }
 
