@@ -11,7 +11,7 @@ function argumentTable(shape) {
   const { properties, required = [] } = jsonSchemaOf(shape)
   const typeOf = (schema) =>
     schema.enum?.map((value) => `\`${value}\``).join(', ') ??
-    (schema.items ? `list of ${typeOf(schema.items)}` : schema.type)
+    (schema.items ? `list of ${typeOf(schema.items) ?? 'values'}` : schema.type)
   const rows = Object.entries(properties).map(
     ([name, schema]) =>
       `| \`${name}${required.includes(name) ? '' : '?'}\` | ${typeOf(schema)} | ${schema.description ?? ''} |`,

@@ -1,25 +1,7 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { firstRead } from './files.js'
-import { FILESYSTEM, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
-
-/** The seeded prose as hard-wrapped Markdown of about this size. */
-function markdownOf(bytes) {
-  const inline = ({ content }) =>
-    content
-      .map(({ text, marks: [mark] = [] }) =>
-        !mark ? text : mark.attrs ? `[${text}](${mark.attrs.href})` : `**${text}**`,
-      )
-      .join('')
-  const block = (node) => {
-    if (node.type === 'heading') return `## ${inline(node)}`
-    if (node.type === 'bulletList') return node.content.map((item) => `- ${inline(item.content[0])}`).join('\n')
-    return inline(node).replace(/(.{60,}?) /g, '$1\n')
-  }
-  return `${prose(Math.round(bytes / 182))
-    .content.map(block)
-    .join('\n\n')}\n`
-}
+import { FILESYSTEM, markdownOf, median, report, STET, scratch, settle, start, timed } from './support.js'
 
 async function opening(megabytes) {
   const path = join(scratch, 'open.md')
@@ -165,30 +147,8 @@ export async function growth() {
   report('The same after typing in that paragraph', await undoingLater(1), await undoingLater(0.1), 'ms', '<= 1.2')
 }
 
-async function searching(count) {
-  const folder = join(scratch, `search-${count}`)
-  mkdirSync(folder)
-  const page = markdownOf(20_000)
-  for (let i = 0; i < count; i++) writeFileSync(join(folder, `${i}.md`), i === count - 1 ? `${page}\nneedle\n` : page)
-  const stet = await start([...STET, folder])
-  let reports = 0
-  const options = { onprogress: () => reports++, timeout: 600_000 }
-  const time = await timed(async () => {
-    const { content } = await stet.client.callTool(
-      { name: 'doc_search', arguments: { query: 'needle' } },
-      undefined,
-      options,
-    )
-    if (JSON.parse(content[0].text).matches.length !== 1 || reports < 2) throw new Error('The search went wrong')
-  })
-  return { time, memory: await stet.close() }
-}
-
 export async function markdown() {
   const [small, large] = [await opening(1), await opening(10)]
   report('First read of Markdown per MB, 10 MB against 1 MB', large, small, 'ms', '<= 1.2')
   await editing()
-  const [few, many] = [await searching(1000), await searching(4000)]
-  report('Search of 4,000 files of 20 KB, against 1,000', many.time, few.time, 'ms')
-  report('Peak memory of that search', many.memory, few.memory, 'MiB', '<= 1.5')
 }

@@ -8,6 +8,7 @@ import { growth, markdown } from './markdown.js'
 import { page } from './page.js'
 import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
+import { sites } from './sites.js'
 import { tokens } from './tokens.js'
 
 const benchmarks = {
@@ -16,6 +17,7 @@ const benchmarks = {
   batch,
   markdown,
   growth,
+  sites,
   live,
   database,
   page,

@@ -99,6 +99,24 @@ export function prose(blocks) {
   return { type: 'doc', content: Array.from({ length: blocks }, (_, index) => block(index)) }
 }
 
+/** The seeded prose as hard-wrapped Markdown of about this size. */
+export function markdownOf(bytes) {
+  const inline = ({ content }) =>
+    content
+      .map(({ text, marks: [mark] = [] }) =>
+        !mark ? text : mark.attrs ? `[${text}](${mark.attrs.href})` : `**${text}**`,
+      )
+      .join('')
+  const block = (node) => {
+    if (node.type === 'heading') return `## ${inline(node)}`
+    if (node.type === 'bulletList') return node.content.map((item) => `- ${inline(item.content[0])}`).join('\n')
+    return inline(node).replace(/(.{60,}?) /g, '$1\n')
+  }
+  return `${prose(Math.round(bytes / 182))
+    .content.map(block)
+    .join('\n\n')}\n`
+}
+
 const number = (value) => value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 2 : value < 100 ? 1 : 0 })
 
 /** Prints one row of the results, and fails the run if the target is missed. */
