@@ -37,6 +37,17 @@ const englishOnly = {
       contents: "export { default as en } from './en.js'",
     })),
 }
+// markdown-it's own build sets each field of each token through a helper, which takes a fifth of a parse.
+const plainFields = {
+  name: 'plain-fields',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /markdown-it\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(
+        /_defineProperty\(\s*this,\s*(?:\/\*.*?\*\/\s*)?"(\w+)",/gs,
+        '(this.$1 =',
+      ),
+    })),
+}
 // A host's Y.Doc and editor must be of the same yjs and ProseMirror as Stet's.
 const shared = ['harper.js', ...Object.keys(dependencies)]
 
@@ -47,7 +58,7 @@ const results = await Promise.all([
     ...node,
     entryPoints: { main: 'src/cli/main.ts', checker },
     external: ['harper.js'],
-    plugins: [englishOnly],
+    plugins: [englishOnly, plainFields],
     outdir: 'dist',
   }),
   build({ ...node, entryPoints: { index: 'src/library/index.ts', checker }, external: shared, outdir: 'dist/library' }),

@@ -176,8 +176,11 @@ describe('a file is passed over only if it cannot match', () => {
     expect(found).toBeGreaterThan(500)
   })
 
-  test.each(['The house is green.', 'green [door](/house) and house', 'green\n\nthings, [a](b) house', 'Green house'])(
-    'and %j is',
-    (text) => expect(mayHaveText('green house', false)(Buffer.from(text))).toBe(false),
-  )
+  test.each([
+    'The house is green.',
+    'green [door](/gate) and house',
+    'green\n\nthings, [a](b) house',
+    'Green house',
+    '[g](a) or [b](c) e',
+  ])('and %j is', (text) => expect(mayHaveText('green house', false)(Buffer.from(text))).toBe(false))
 })

@@ -5,48 +5,73 @@
 import { isUtf8 } from 'node:buffer'
 import { unescapeAll } from './rules.ts'
 
-/** More letters would rule out no more files. */
-const MAX_LETTERS = 40
+/** Each letter of the phrase has one bit of a number. */
+const MAX_LETTERS = 30
+const IS_LETTER = /[\p{L}\p{N}]/u
 /** Markup that has letters of its own, such as an address or a tag, begins with one of these, and ends with one of those. */
-const [OPENS, CLOSES] = [String.raw`(?:\][([]|[<{]|[![]\[|\[\^|%%|\\[([]|::)`, String.raw`[)\]>}|%:]`]
+const [OPENS, CLOSES] = ['[(<{%:', ')]>}|%:']
+
+/** The roles of a character that is no letter. */
+const SKIPPED = 1
+const OPENING = 2
+const CLOSING = 4
+const LINE_FEED = 8
+
+type Codes = Uint8Array | Uint16Array
+
+/**
+ * The shift-and search. Bit `n` of `bits[code]` says that the character is the phrase's letter `n`, and bit `n` of
+ * `matched` that the last letters were its first `n + 1`. A match that runs into markup is `interrupted`, and may go on
+ * wherever markup ends in the same paragraph.
+ */
+function scan(codes: Codes, bits: Int32Array, roles: Int8Array, whole: number): boolean {
+  let matched = 0
+  let interrupted = 0
+  for (let at = 0; at < codes.length; at++) {
+    const code = codes[at]!
+    const role = roles[code]!
+    // Without a branch, which the processor would guess wrongly at every word.
+    matched = (((matched << 1) | 1) & bits[code]!) | (matched & -(role & SKIPPED))
+    if (matched & whole) return true
+    if (role <= SKIPPED) continue
+    if (role & CLOSING) matched |= interrupted
+    if (role & OPENING) interrupted |= matched
+    if (role & LINE_FEED && codes[at - 1] === code) interrupted = 0
+  }
+  return false
+}
 
 export function mayHaveText(phrase: string, ignoreCase: boolean): (bytes: Buffer) => boolean {
   const isAscii = !/[^\0-\x7f]/.test(phrase)
   // A typed apostrophe also finds the one that Unicode counts as a letter.
-  const plain = (text: string): string => (isAscii ? text : text.normalize().replaceAll('ʼ', "'"))
-  const letters = (plain(phrase).match(/[\p{L}\p{N}]/gu) ?? []).slice(0, MAX_LETTERS)
+  const plain = (text: string): string => text.normalize().replaceAll('ʼ', "'")
+  const isLetter = (unit: string): boolean => IS_LETTER.test(unit) && !(isAscii && unit > '\x7f')
+  const letters = plain(phrase)
+    .split('')
+    .filter(isLetter)
+    .slice(0, MAX_LETTERS)
+    .map((letter) => new RegExp(letter, ignoreCase ? 'iu' : 'u'))
   if (letters.length === 0) return () => true
-  const [other, flags] = [
-    isAscii ? '[^a-zA-Z0-9]' : String.raw`[^\p{L}\p{N}]`,
-    (ignoreCase ? 'i' : '') + (isAscii ? '' : 'u'),
-  ]
-  const start = new RegExp(
-    letters.reduceRight((rest, letter) => `${letter}(?:${other}*${rest}|${other}*?(${OPENS}))`),
-    `g${flags}`,
+  const units = Array.from({ length: isAscii ? 2 ** 8 : 2 ** 16 }, (_, code) => String.fromCharCode(code))
+  const bits = Int32Array.from(units, (unit) =>
+    isLetter(unit) ? letters.reduce((all, letter, n) => all | (Number(letter.test(unit)) << n), 0) : 0,
   )
-  const end = new RegExp(
-    `${CLOSES}${other}*(?:${letters.map((_, n) => letters.slice(n).join(`${other}*`)).join('|')})`,
-    flags,
+  const roles = Int8Array.from(units, (unit) =>
+    isLetter(unit)
+      ? 0
+      : SKIPPED |
+        (OPENS.includes(unit) ? OPENING : 0) |
+        (CLOSES.includes(unit) ? CLOSING : 0) |
+        (unit === '\n' ? LINE_FEED : 0),
   )
+  const has = (codes: Codes): boolean => scan(codes, bits, roles, 1 << (letters.length - 1))
+  const codesOf = (text: string): Codes =>
+    isAscii ? Buffer.from(text) : new Uint16Array(new Uint8Array(Buffer.from(plain(text), 'utf16le')).buffer)
 
-  const has = (text: string): boolean => {
-    start.lastIndex = 0
-    for (let found = start.exec(text); found; found = start.exec(text)) {
-      if (!found.slice(1).some(Boolean)) return true
-      // The phrase's beginning runs into such markup, so its end must follow some, in the same paragraph.
-      const next = text.indexOf('\n\n', found.index)
-      if (end.test(text.slice(found.index, next < 0 ? undefined : next))) return true
-      if (next < 0) return false
-      start.lastIndex = next
-    }
-    return false
-  }
   return (bytes) => {
-    const text = plain(bytes.toString(isAscii ? 'latin1' : 'utf8'))
     // A file that cannot be read is to be reported.
-    if (has(text) || !isUtf8(bytes)) return true
+    if (!isUtf8(bytes) || has(isAscii ? bytes : codesOf(bytes.toString()))) return true
     if (ignoreCase && isAscii && (bytes.includes('\u212a') || bytes.includes('\u017f'))) return true
-    const decoded = text.includes('&') ? text.replace(/&#?\w+;/g, (reference) => unescapeAll(reference)) : text
-    return decoded !== text && has(plain(decoded))
+    return bytes.includes('&') && has(codesOf(bytes.toString().replace(/&#?\w+;/g, (name) => unescapeAll(name))))
   }
 }
