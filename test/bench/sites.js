@@ -31,19 +31,18 @@ function check(isRight, what) {
   if (!isRight) throw new Error(`${what} went wrong`)
 }
 
-/** The time that Node takes to list and read the files, in a new process and without its start. */
+/** The time that a new process of Node takes to list and read the files. */
 function reading(folder) {
-  const script = `const fs = require('node:fs'), start = performance.now()
-    for (const name of fs.readdirSync('.', { recursive: true })) if (name.endsWith('.md')) fs.readFileSync(name, 'utf8')
-    console.log(performance.now() - start)`
-  return Number(spawnSync(process.execPath, ['-e', script], { cwd: folder }).stdout)
+  const script = `for (const name of fs.readdirSync('.', { recursive: true }))
+    if (/^part-\\d+.page-\\d+\\.md$/.test(name)) fs.readFileSync(name, 'utf8')`
+  return timed(() => check(spawnSync(process.execPath, ['-e', script], { cwd: folder }).status === 0, 'Reading'))
 }
 
-/** The time of the first call of a new server, its result, and the server's peak memory. */
+/** The time from the start of a server to the result of its first call, that result, and the server's peak memory. */
 async function firstCall(folder, tool, args) {
-  const stet = await start([...STET, folder, '--approve', 'none'])
-  let result
+  let stet, result
   const time = await timed(async () => {
+    stet = await start([...STET, folder, '--approve', 'none'])
     result = JSON.parse(await stet.call(tool, args))
   })
   return { time, result, memory: await stet.close() }
@@ -62,7 +61,7 @@ async function text(folder, count) {
   const commands = [{ op: 'text.replace', find: PHRASE, replace: 'the rare night train', all: true }]
   const hasRipgrep = !spawnSync('rg', ['--version']).error
   for (let round = 0; round < 7; round++) {
-    reads.push(reading(folder))
+    reads.push(await reading(folder))
     searches.push((await search(folder)).time)
     replaces.push((await firstCall(folder, 'doc_execute', { document: '.', commands })).time)
     check(readFileSync(path, 'utf8') === source.replace('night\nboat', 'night\ntrain'), 'The replacement')
