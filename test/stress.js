@@ -116,6 +116,36 @@ const CASES = [
     () => ({ 'a.json': json(paragraph('a')) }),
     edit({ op: 'database.create', title: 'T', rows: times(1e5, (i) => ({ Name: `Row ${i}` })) }),
   ],
+  ...'{{|{%|<%|%%|[[|[@a|\\(|\\[|{#a |{: |==a |^^a |++a|:a|a::|$$a|^a|📅 |<a href="|{{<'
+    .split('|')
+    .map((opening) => [
+      `a megabyte of ${opening}`,
+      () => ({ 'a.md': `edit0 ${opening.repeat(MIB / opening.length)}\n` }),
+      EDIT,
+    ]),
+  ...['::: a', '!!! a', '/// a', '{% a %}', '{{< a >}}', '<Tab>', '<details>', '%%', '\\begin{a}', '{: .a}'].map(
+    (opening) => [
+      `100,000 blocks of ${opening}`,
+      () => ({ 'a.md': `edit0\n\n${`${opening}\n\n`.repeat(1e5)}` }),
+      EDIT,
+      ['done', TOO_MUCH],
+    ],
+  ),
+  [
+    'a pattern that would backtrack',
+    () => ({ 'a.md': `${'a'.repeat(MIB)} edit0\n` }),
+    edit({ op: 'text.replace', regex: true, find: '(a+)+b|edit0', replace: 'done' }),
+  ],
+  [
+    'a heading with 50,000 links to it',
+    () => ({ 'a.md': '# Old\n', 'b.md': times(5e4, (i) => `[Link ${i}](a.md#old)`).join('\n\n') }),
+    edit({ op: 'section.rename', section: 'Old', to: 'New' }),
+  ],
+  [
+    'links to 50,000 headings',
+    () => ({ 'a.md': times(5e4, (i) => `# Same\n\n[[#Part ${i}]] [a](#same-${i})\n\n## Part ${i}`).join('\n\n') }),
+    ['doc_read', { document: '.', view: 'links' }],
+  ],
   [
     'a search of 10,000 files',
     () => Object.fromEntries(times(1e4, (i) => [`${i}.md`, lines(20)])),

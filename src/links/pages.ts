@@ -19,7 +19,7 @@ export interface Files {
 }
 
 export const isInside = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(posix.join(folder, '/'))
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder.endsWith('/'))
 
 /** The same for `/a/b`, `/a/b/`, `/a/b.html` and `/a/b/index.html`. */
 const urlKey = (url: string): string =>
@@ -39,8 +39,9 @@ export class Pages {
   private readonly byPath: Map<string, string>
   private readonly folders = new Set<string>()
   private readonly byUrl = new Map<Site, Map<string, string>>()
+  private readonly kinds = new Map<string, Kind>()
   private byName: Map<string, string[]> | undefined
-  private readonly anchors = new LRUCache<string, Anchors>({ max: 5000 })
+  private readonly anchors = new LRUCache<string, Anchors>({ max: 200 })
 
   constructor(readonly files: Files) {
     this.byPath = new Map(files.paths.map((path) => [path.normalize(), path]))
@@ -50,7 +51,7 @@ export class Pages {
   }
 
   file(path: string): string | undefined {
-    return this.byPath.get(path.normalize())
+    return this.byPath.get(path) ?? this.byPath.get(path.normalize())
   }
 
   isFolder(path: string): boolean {
@@ -58,7 +59,7 @@ export class Pages {
   }
 
   kindOf(page: string): Kind {
-    return kindOf(this.files, page)
+    return setIfUndefined(this.kinds, page, () => kindOf(this.files, page))
   }
 
   /** A file's addresses on the web, its own first. */

@@ -26,6 +26,7 @@ export interface Resolved {
 }
 
 function decoded(text: string): string {
+  if (!text.includes('%')) return text
   return text.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString())
 }
 
@@ -59,12 +60,14 @@ const PAGE_ENDINGS = ['.md', '.mdx', '.markdown', '.qmd']
 const INDEXES = ['/index', '/README', '/readme', '/_index'].flatMap((name) =>
   PAGE_ENDINGS.map((ending) => name + ending),
 )
+const BARE_ENDINGS = [...PAGE_ENDINGS, ...INDEXES]
 const MODULES = ['.js', '.jsx', '.ts', '.tsx'].flatMap((ending) => [ending, `/index${ending}`])
 
 /** The folder from which a path counts. */
 export function baseOf(pages: Pages, from: string, way: Way, path: string): string {
+  if (way === 'file' && !path.startsWith('/')) return posix.dirname(from)
   const { root, content } = pages.files.siteOf(from)
-  return way === 'file' && !path.startsWith('/') ? posix.dirname(from) : isInside(content, from) ? content : root
+  return isInside(content, from) ? content : root
 }
 
 /** The address from which those on a page count. */
@@ -96,9 +99,10 @@ function find(
   }
   const whole = posix.join(baseOf(pages, from, way, path), path).replace(/(?<=.)\/$/, '')
   const mayBeBare = kind.takesBareNames || style === 'wiki' || style === 'name'
-  const endings = ['', ...(mayBeBare ? [...PAGE_ENDINGS, ...INDEXES] : []), ...(style === 'mention' ? MODULES : [])]
-  const ending = endings.find((one) => pages.file(whole + one))
-  if (ending !== undefined) return { file: pages.file(whole + ending) }
+  for (const ending of [''].concat(mayBeBare ? BARE_ENDINGS : [], style === 'mention' ? MODULES : [])) {
+    const file = pages.file(whole + ending)
+    if (file) return { file }
+  }
   return !kind.urls && pages.isFolder(whole) ? { file: whole } : undefined
 }
 
@@ -128,25 +132,33 @@ function mayExist(pages: Pages, from: string, { style, isDefined }: Link, path: 
   return isRooted && !isKnown && (kind.hasOtherPages === true || !site.isMarked)
 }
 
-export function resolve(pages: Pages, from: string, link: Link): Resolved {
+/** Where a link's path leads, whatever its anchor. */
+export function locate(pages: Pages, from: string, link: Link): Resolved {
   const address = addressOf(link)
   if (!address) return { status: 'external' }
-  const { path, anchor } = address
+  const { path } = address
   let found: Omit<Resolved, 'status'> | undefined = path === '' ? { file: from } : undefined
   for (const way of found ? [] : waysOf(pages, from, link, path)) {
     const result = found ? undefined : find(pages, from, link, way, path)
     if (result) found = { ...result, way }
   }
-  if (!found)
-    return mayExist(pages, from, link, path, pages.files.siteOf(from))
-      ? { status: 'external' }
-      : { status: 'broken', problem: 'No such page or file.' }
-  const anchors =
-    anchor && !anchor.startsWith(':~:') && link.style !== 'mention' ? pages.anchorsOf(found.file!) : undefined
-  if (!anchors) return { status: 'ok', ...found }
-  const anchored = anchors.find(anchor!, link.style === 'wiki' || pages.kindOf(from).linksByName === true)
-  if (anchored || /^(?:top|L\d+(?:-L\d+)?|fnref.*|__\w+)$/.test(anchor!)) return { status: 'ok', ...found, anchored }
-  return anchors.targets.mayHaveMore
-    ? { status: 'external', ...found }
-    : { status: 'broken', problem: 'The page has no such anchor.', ...found }
+  if (found) return { status: 'ok', ...found }
+  return mayExist(pages, from, link, path, pages.files.siteOf(from))
+    ? { status: 'external' }
+    : { status: 'broken', problem: 'No such page or file.' }
 }
+
+/** What `locate` gave, with the link's anchor looked up in that file. */
+export function withAnchor(pages: Pages, from: string, link: Link, found: Resolved): Resolved {
+  const anchor = found.file && link.style !== 'mention' && addressOf(link)!.anchor
+  const anchors = anchor && !anchor.startsWith(':~:') && pages.anchorsOf(found.file!)
+  if (!anchors) return found
+  const anchored = anchors.find(anchor, link.style === 'wiki' || pages.kindOf(from).linksByName === true)
+  if (anchored || /^(?:top|L\d+(?:-L\d+)?|fnref.*|__\w+)$/.test(anchor)) return { ...found, anchored }
+  return anchors.targets.mayHaveMore
+    ? { ...found, status: 'external' }
+    : { ...found, status: 'broken', problem: 'The page has no such anchor.' }
+}
+
+export const resolve = (pages: Pages, from: string, link: Link): Resolved =>
+  withAnchor(pages, from, link, locate(pages, from, link))

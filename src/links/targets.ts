@@ -1,5 +1,6 @@
 /** The places in a page that a link can lead to, and the anchors that a kind of site gives them. */
 import { slug } from 'github-slugger'
+import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { walkNodes } from '../document/blocks.ts'
 import { TITLE } from '../document/containers.ts'
@@ -109,27 +110,31 @@ export interface Anchored {
 }
 
 export class Anchors {
-  private readonly found = new Map<string, Anchored>()
-  private readonly spelt = new Map<Target, string[]>()
+  /** For each rule that has been needed: each target's anchor, and the target of each folded anchor. */
+  private readonly tables: { spelt: Map<Target, string>; found: Map<string, Target> }[] = []
 
   constructor(
     readonly targets: Targets,
     private readonly slugs: Slugs,
-  ) {
-    slugs.rules.forEach((rule, spelling) => {
-      const counts = new Map(targets.all.flatMap(({ id }) => (id ? [[id, 0]] : [])))
-      for (const target of targets.all) {
-        const slug = target.id ?? rule(target.heading!)
-        let anchor = slug
-        while (!target.id && counts.has(anchor)) {
-          counts.set(slug, counts.get(slug)! + 1)
-          anchor = `${slug}${slugs.separator ?? '-'}${counts.get(slug)}`
-        }
-        counts.set(anchor, counts.get(anchor) ?? 0)
-        this.spelt.set(target, [...(this.spelt.get(target) ?? []), anchor])
-        if (!this.found.has(this.folded(anchor))) this.found.set(this.folded(anchor), { target, spelling })
+  ) {}
+
+  private tableOf(spelling: number): Anchors['tables'][number] {
+    if (this.tables[spelling]) return this.tables[spelling]
+    const [spelt, found, counts] = [new Map<Target, string>(), new Map<string, Target>(), new Map<string, number>()]
+    for (const { id } of this.targets.all) if (id) counts.set(id, 0)
+    for (const target of this.targets.all) {
+      const slug = target.id ?? this.slugs.rules[spelling]!(target.heading!)
+      let anchor = slug
+      while (!target.id && counts.has(anchor)) {
+        counts.set(slug, counts.get(slug)! + 1)
+        anchor = `${slug}${this.slugs.separator ?? '-'}${counts.get(slug)}`
       }
-    })
+      if (!target.id) counts.set(anchor, 0)
+      spelt.set(target, anchor)
+      setIfUndefined(found, this.folded(anchor), () => target)
+    }
+    this.tables[spelling] = { spelt, found }
+    return this.tables[spelling]
   }
 
   private folded(anchor: string): string {
@@ -138,22 +143,22 @@ export class Anchors {
 
   /** With `byWords`, also as a wiki link names a heading, or the last of a path of headings. */
   find(anchor: string, byWords: boolean): Anchored | undefined {
-    const found = this.found.get(this.folded(anchor))
-    const exact = found && {
-      ...found,
-      spelling: Math.max(found.spelling as number, this.spelt.get(found.target)!.indexOf(anchor)),
-    }
+    const [folded, { rules }] = [this.folded(anchor), this.slugs]
+    const first = rules.findIndex((_, spelling) => this.tableOf(spelling).found.has(folded))
+    const found = this.tables[first]?.found.get(folded)
+    const same = found ? rules.findIndex((_, spelling) => this.tableOf(spelling).spelt.get(found) === anchor) : -1
+    const exact = found && { target: found, spelling: Math.max(first, same) }
     if (!byWords || anchor[0] === '^') return exact
     const wanted = loosely(anchor.split('#').at(-1)!)
     const target = this.targets.all.find(({ heading }) => heading !== undefined && loosely(heading) === wanted)
     // One word in lower case is both, and is taken for a slug unless the heading is written so.
-    const isSlug = exact && exact.target.heading !== anchor && this.spelt.get(exact.target)!.includes(anchor)
+    const isSlug = same >= 0 && found!.heading !== anchor
     return target && !isSlug ? { target, spelling: 'words' } : exact
   }
 
   spell({ target, spelling }: Anchored): string {
     return spelling === 'words'
       ? asWikiAnchor(target.heading ?? target.id!)
-      : (this.spelt.get(target)![spelling] ?? this.spelt.get(target)![0]!)
+      : this.tableOf(spelling < this.slugs.rules.length ? spelling : 0).spelt.get(target)!
   }
 }

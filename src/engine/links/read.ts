@@ -1,5 +1,6 @@
 /** The view "links": a page's links and backlinks, or a folder's broken links and orphans. Nothing is fetched. */
 import { posix } from 'node:path'
+import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { shownBlock } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
@@ -9,8 +10,8 @@ import { byteLength } from '../../formats/pages.ts'
 import { LinkChange } from '../../links/follow.ts'
 import { bare, INDEX, PAGE_ENDING } from '../../links/kinds.ts'
 import { Pages } from '../../links/pages.ts'
-import { type Resolved, resolve } from '../../links/resolve.ts'
-import { linksIn, type WrittenLink } from '../../links/written.ts'
+import { locate, type Resolved, resolve, withAnchor } from '../../links/resolve.ts'
+import { type Link, linksIn, type WrittenLink } from '../../links/written.ts'
 import { type SiteFiles, slashed } from '../../stores/file/site-files.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import { badCursor } from '../read/cursors.ts'
@@ -113,13 +114,13 @@ class Listing {
   }
 }
 
-/** Visits where each page's links lead. Gives warnings for the pages that cannot be read. */
-async function eachPage(
+/** Visits each link of these pages, with where its path leads. Gives warnings for the pages that cannot be read. */
+async function eachLink(
   call: Call,
   pages: Pages,
   files: SiteFiles,
   paths: readonly string[],
-  visit: (path: string, links: Resolved[]) => void,
+  visit: (from: string, link: Link, found: Resolved) => void,
   clueFor?: (path: string) => RegExp | undefined,
 ): Promise<string[]> {
   const warnings: string[] = []
@@ -128,11 +129,7 @@ async function eachPage(
     const summary = files.summaryOf(path, clueFor?.(path))
     if (summary?.problem && warnings.length < 5)
       warnings.push(`${nameOf(call.caller, path)} was skipped. ${summary.problem}`)
-    if (summary)
-      visit(
-        path,
-        summary.links.map((link) => resolve(pages, path, link)),
-      )
+    for (const link of summary?.links ?? []) visit(path, link, locate(pages, path, link))
   }
   return warnings
 }
@@ -154,10 +151,10 @@ async function linksOfPage(call: Call, request: LinksRequest): Promise<LinksResu
   result.incoming = []
   await listing.addLinks(result.links, request, path, () => true)
   if (!files) return result
-  const [checked, sources] = [pagesToCheck(caller, files), [] as string[]]
-  const note = (other: string, links: Resolved[]): unknown =>
-    other !== path && links.some(({ file }) => file === path) && sources.push(other)
-  const warnings = await eachPage(call, pages, files, checked.pages, note, removal.clues())
+  const [checked, sources] = [pagesToCheck(caller, files), new Set<string>()]
+  const note = (other: string, _: Link, { file }: Resolved): unknown =>
+    other !== path && file === path && sources.add(other)
+  const warnings = await eachLink(call, pages, files, checked.pages, note, removal.clues())
   for (const other of sources)
     await listing.addLinks(result.incoming, { document: nameOf(caller, other) }, other, ({ file }) => file === path)
   return { site: pages.kindOf(path).name, ...result, warnings: [...checked.warnings, ...warnings] }
@@ -182,14 +179,24 @@ export async function brokenLinks(
   const areNamed = [...asked].every((path) => files.isIgnored(path))
   const checked = pagesToCheck(caller, files, (path) => areNamed && asked.has(path))
   const own = checked.pages.filter((path) => asked.has(path))
-  const [faulty, linked] = [[] as string[], new Set<string | undefined>()]
-  const warnings = await eachPage(call, pages, files, findsOrphans ? checked.pages : own, (path, links) => {
-    if (asked.has(path) && links.some(({ status }) => status === 'broken')) faulty.push(path)
-    for (const { file } of links) if (file !== path) linked.add(file)
+  const [faulty, linked] = [new Set<string>(), new Set<string | undefined>()]
+  const byTarget = new Map<string, [from: string, link: Link][]>()
+  const warnings = await eachLink(call, pages, files, findsOrphans ? checked.pages : own, (from, link, found) => {
+    if (found.file !== from) linked.add(found.file)
+    if (!asked.has(from)) return
+    if (found.status === 'broken') faulty.add(from)
+    else if (found.file && link.href.includes('#'))
+      setIfUndefined(byTarget, found.file, () => [] as [string, Link][]).push([from, link])
   })
+  // Each page's anchors are needed once, also in a site too large to remember. The pages read last come first.
+  for (const [index, file] of [...byTarget.keys()].sort().reverse().entries()) {
+    await call.step(checked.pages.length + index, checked.pages.length + byTarget.size)
+    for (const [from, link] of byTarget.get(file)!)
+      if (withAnchor(pages, from, link, { status: 'ok', file }).status === 'broken') faulty.add(from)
+  }
   const listing = new Listing(call, pages, request)
   const { result } = listing
-  for (const path of faulty)
+  for (const path of own.filter((one) => faulty.has(one)))
     await listing.addLinks(result.links, { document: nameOf(caller, path) }, path, ({ status }) => status === 'broken')
   const isHome = (path: string): boolean =>
     INDEX.test(bare(path)) && [files.siteOf(path).content, files.siteOf(path).root].includes(posix.dirname(path))
