@@ -186,6 +186,7 @@ for (const [name, make, [tool, args], expected = 'done'] of CASES.filter(([name]
     {
       input: JSON.stringify({ document: Object.keys(files)[0], ...args }),
       timeout: 1000 * SECONDS,
+      killSignal: 'SIGKILL',
       maxBuffer: 2 ** 30,
       encoding: 'utf8',
       env: { PEAK_FILE: report },
