@@ -116,7 +116,7 @@ const CASES = [
     () => ({ 'a.json': json(paragraph('a')) }),
     edit({ op: 'database.create', title: 'T', rows: times(1e5, (i) => ({ Name: `Row ${i}` })) }),
   ],
-  ...'{{|{%|<%|%%|[[|[@a|\\(|\\[|{#a |{: |==a |^^a |++a|:a|a::|$$a|^a|📅 |<a href="|{{<'
+  ...'{{|{%|<%|%%|[[|[@a|\\(|\\[|{#a |{: |==a |^^a |++a|:a|a::|$$a|^a|📅 |🔺 |<a href="|{{<'
     .split('|')
     .map((opening) => [
       `a megabyte of ${opening}`,

@@ -27,12 +27,12 @@ export interface Targets {
   readonly mayHaveMore: boolean
 }
 
-const ID =
-  /(?<=\{[^{}]*?)(?<![^\s{:*])#([^\s{}\\]+)(?=[^{}]*\})|(?<![\w-])(?:id|name)=(?:"([^"]+)"|'([^']+)'|([^\s"'{}>]+))|(?<!\S)(\^[a-zA-Z\d-]+)$/g
-const idsIn = (source: string): string[] =>
-  source.length > 20_000 && source.includes('{')
-    ? []
-    : [...source.matchAll(ID)].map((match) => match.slice(1).find(Boolean)!)
+const ID_IN_BRACES = /(?<=[\s{:*]#)[^\s{}\\]+/g
+const ID = /(?<![\w-])(?:id|name)=(?:"([^"]+)"|'([^']+)'|([^\s"'{}>]+))|(?<!\S)(\^[a-zA-Z\d-]+)$/g
+const idsIn = (source: string): string[] => [
+  ...(source.match(/\{[^{}]*\}/g) ?? []).flatMap((braces) => braces.match(ID_IN_BRACES) ?? []),
+  ...[...source.matchAll(ID)].map((match) => match.slice(1).find(Boolean)!),
+]
 
 const ADDS_CONTENT =
   /\{%-? *(?:include|for)\b|\{\{[<%] *(?:include|readfile)|8<-|<!--@include|<!-- md:(?:option|setting)|^import .*\.mdx?["']|^::: +\w+\.\w/m
@@ -50,7 +50,7 @@ function wordsOf(heading: Node): string {
 
 export function targetsIn(nodes: readonly Node[]): Targets {
   const all: Target[] = []
-  let mayHaveMore = false
+  let [mayHaveMore, above] = [false, '']
   const visit = (node: Node): void => {
     const [key, { id: stored, label }] = [keyOf(node), attrsOf(node)]
     const isWhole = roleOf(node) === 'sourceBlock' && typeOf(node) !== 'frontMatter'
@@ -62,14 +62,12 @@ export function targetsIn(nodes: readonly Node[]): Targets {
       const [heading, last] = [wordsOf(node), node.lastChild]
       const id = last && isAttached(last) ? idsIn(last.text!).find((one) => one[0] !== '^') : undefined
       all.push({ heading, ...(id && { id }), key })
+      above = heading || above
       if (id) ids.splice(ids.lastIndexOf(id), 1)
       mayHaveMore ||= !id && (heading === '' || /\{[{%]/.test(heading))
     } else if (typeOf(node) === TITLE && inlineText(node).startsWith('===')) {
       // MkDocs Material can give a tab an anchor from its title, alone or after that of its heading.
-      const [title, above] = [
-        proseText(node).replace(/:[\w-]+:/g, ''),
-        all.findLast(({ heading }) => heading)?.heading ?? '',
-      ]
+      const title = proseText(node).replace(/:[\w-]+:/g, '')
       all.push(
         { id: slug(title.trim()), key, part: 'tab' },
         { id: `${slug(above)}-${slug(title.trim())}`, key, part: 'tab in section' },
@@ -112,6 +110,8 @@ export interface Anchored {
 export class Anchors {
   /** For each rule that has been needed: each target's anchor, and the target of each folded anchor. */
   private readonly tables: { spelt: Map<Target, string>; found: Map<string, Target> }[] = []
+  /** The first heading with each wording. */
+  private byWords?: Map<string, Target>
 
   constructor(
     readonly targets: Targets,
@@ -149,8 +149,12 @@ export class Anchors {
     const same = found ? rules.findIndex((_, spelling) => this.tableOf(spelling).spelt.get(found) === anchor) : -1
     const exact = found && { target: found, spelling: Math.max(first, same) }
     if (!byWords || anchor[0] === '^') return exact
-    const wanted = loosely(anchor.split('#').at(-1)!)
-    const target = this.targets.all.find(({ heading }) => heading !== undefined && loosely(heading) === wanted)
+    this.byWords ??= new Map(
+      this.targets.all
+        .flatMap((one) => (one.heading === undefined ? [] : [[loosely(one.heading), one] as const]))
+        .reverse(),
+    )
+    const target = this.byWords.get(loosely(anchor.split('#').at(-1)!))
     // One word in lower case is both, and is taken for a slug unless the heading is written so.
     const isSlug = same >= 0 && found!.heading !== anchor
     return target && !isSlug ? { target, spelling: 'words' } : exact

@@ -49,7 +49,10 @@ const IN_TEMPLATES: readonly (readonly [RegExp, LinkStyle])[] = [
     ),
     'rooted',
   ],
-  [pattern(String.raw`(?<=\]\(|\]: +)(?<href>(?:\{\{ *site\.(?:base)?url *\}\})+\/[^\s)"'{}]*)(?![^\s)])`), 'html'],
+  [
+    pattern(String.raw`(?<=\]\(|\]: {1,80})(?<href>(?:\{\{ *site\.(?:base)?url *\}\})+\/[^\s)"'{}]*)(?![^\s)])`),
+    'html',
+  ],
 ]
 const IN_HTML: readonly (readonly [RegExp, LinkStyle])[] = [
   [

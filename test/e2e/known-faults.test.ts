@@ -213,8 +213,8 @@ describe('clients', () => {
       expect(tool.description.length).toBeLessThanOrEqual(2048)
     }
     const execute = tools[4]
-    const described = `${execute.description}${JSON.stringify(await agent.call('doc_describe'))}`
-    for (const op of execute.inputSchema.properties.commands.items.properties.op.enum) expect(described).toContain(op)
+    const named = execute.description.match(/\b[a-z]+\.[a-z]\w+/g)
+    expect((await agent.call('doc_describe')).commands.map(({ op }) => op)).toEqual(expect.arrayContaining(named))
     for (const op of ['text.replace', 'block.insert', 'section.move', 'table.setCell', 'history.undo'])
       expect(execute.description).toContain(op)
     expect(agent.client.getInstructions().length).toBeLessThanOrEqual(2048)

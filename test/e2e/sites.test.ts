@@ -1,6 +1,6 @@
 /** Everyday jobs on six real sites, each in one call through a real client, and checked by the sites' own generators. */
 import { spawnSync } from 'node:child_process'
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { diffWordsWithSpace } from 'diff'
 import { describe, expect, test } from 'vitest'
@@ -231,6 +231,7 @@ describe.each(Object.entries(GENERATORS))('built by %s', (name, { lacks, prepare
       const folder = copyOf(name, 'docs')
       prepare(folder)
       const built = () => {
+        rmSync(folder.path('.out'), { recursive: true, force: true })
         const { status, stdout, stderr } = spawnSync(program, args, {
           cwd: folder.root,
           encoding: 'utf8',

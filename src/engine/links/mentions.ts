@@ -36,7 +36,7 @@ export function otherMentions(
     name.replace(/[^\p{L}\p{N}]/gu, (sign) => `\\u{${sign.codePointAt(0)!.toString(16)}}`),
   )
   const mention = new RegExp(
-    `(?<=["'/]|[:=-] +|^)(?:${escaped.join('|')})(?=\\.mdx?|\\.html|/?(?:["'#,\\]]|\\s*$))`,
+    `(?<=["'/]|[:=-] {1,80}|^)(?:${escaped.join('|')})(?=\\.mdx?|\\.html|/?(?:["'#,\\]]|\\s*$))`,
     'mu',
   )
   const settings = files.paths.filter(

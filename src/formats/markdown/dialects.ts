@@ -1,6 +1,7 @@
 /**
  * What each dialect adds to CommonMark. Every construct is a container, an attachment or a literal, and the reader and
  * the writer know only those. All dialects are read in every file, so that a block's id never depends on its site.
+ * A pattern for text is tried at every piece of punctuation, so it must match a character before it looks far back.
  */
 
 export interface Dialect {
@@ -66,7 +67,7 @@ const obsidian: Dialect = {
     [/^%%(?!.*%%)/u, '%%'],
     [/^<%(?!.*%>)/u, '%>'],
   ],
-  delimiters: [/==(?=[^\s=][^=]*(?<!\s)==)|(?<===[^\s=][^=]*)(?<!\s)==/u],
+  delimiters: [/==(?=[^\s=][^=]*(?<!\s)==)|==(?<===[^\s=][^=]*(?<!\s)==)/u],
 }
 
 /** Tasks reads a task's fields from the end of its line. Any character in a box is a state: see `taskBoxOf`. */
@@ -79,7 +80,7 @@ const tasks: Dialect = {
 const FIELD = String.raw`[\p{L}\p{N}][\p{L}\p{N}_ /-]{0,40}`
 const dataview: Dialect = {
   paragraphEnds: [pattern`\[(?:due|scheduled|start|created|completion|cancelled|priority|repeat):: [^[\]*]*\]`],
-  keys: [pattern`(?<=(?:^|[\n[(])(?<key>${FIELD}))::(?=\s|$)`],
+  keys: [pattern`::(?<=(?:^|[\n[(])(?<key>${FIELD})::)(?=\s|$)`],
   lines: [pattern`^[*_]*${FIELD}[*_]*::(?:\s|$)`],
 }
 
@@ -99,7 +100,7 @@ const mkdocs: Dialect = {
   ],
   literalLines: [/^-+8<-+ +["']/u, /^\*\[[^\]]+\]:/u, /^\[TOC\]$/u],
   literalBlocks: [[/^(-+8<-+)$/u, '$1']],
-  delimiters: [/\^\^(?=[^\s^][^^]*(?<!\s)\^\^)|(?<=\^\^[^\s^][^^]*)(?<!\s)\^\^/u],
+  delimiters: [/\^\^(?=[^\s^][^^]*(?<!\s)\^\^)|\^\^(?<=\^\^[^\s^][^^]*(?<!\s)\^\^)/u],
 }
 
 /** Docusaurus, VitePress, Pandoc and Quarto all have these. The first word or the braces say what kind it is. */
