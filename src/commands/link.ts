@@ -30,7 +30,7 @@ function redirected({ href: old, style }: Link, from: string, href: string): str
     return undefined
   const [newPath, newAnchor] = split(href)
   const end = newAnchor || (fromAnchor ? '' : anchor)
-  const plain = (one: string): string => one.replace(/^\.\//, '').replaceAll('%20', ' ')
+  const plain = (one: string): string => one.replace(/^\.\/|(?<=.)\/$/g, '').replaceAll('%20', ' ')
   if (style !== 'wiki')
     return plain(path) === plain(fromPath) && !fromAnchor
       ? newPath + end
@@ -66,6 +66,13 @@ function redirect(draft: Draft, from: string, href: string, { target, section }:
   if (counts.skipped > 0)
     draft.warn(
       `Left alone: ${counts.skipped} links that may lead to ${quote(from)} by another path. doc.rename with "updateLinks" finds them all.`,
+    )
+  const below = [...known].filter(
+    (one) => one.startsWith(from.replace(/\/?$/, '/')) && !redirected({ href: one, style: 'html' }, from, href),
+  )
+  if (below.length > 0 && counts.replaced > 0)
+    draft.warn(
+      `Left alone: addresses below that one, such as ${quote(below[0]!)}. text.replace with "in": ["urls"] changes those.`,
     )
   if (counts.replaced === 0)
     throw new StetError('NOT_FOUND', `Nothing links to ${quote(from)}.`, {

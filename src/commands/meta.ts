@@ -18,6 +18,8 @@ const common = {
 
 function change(draft: Draft, edit: (values: Attrs) => unknown): void {
   const old = frontMatter.frontMatterOf(draft.doc)
+  if (old === undefined && /^\{\s*"[^"]+"\s*:/.test(draft.doc.firstChild?.textContent ?? ''))
+    throw invalid('op', 'The page begins with JSON front matter, and only YAML and TOML are edited. Use text.replace.')
   const before = frontMatter.valuesOf(old)
   const values = edit(before) as Attrs
   if (sameValue(before, values)) return
@@ -53,10 +55,12 @@ function merged(old: unknown, value: unknown): unknown {
 const key = z.string().min(1).describe('A key, or a dotted path such as params.tags')
 const items = z.array(z.unknown()).min(1)
 
-/** One value in place of a list is a list of one, as every generator takes it. */
+/** One value in place of a list is a list of one, except that Jekyll, Hugo and Obsidian divide a line of tags. */
 function listAt(values: Attrs, path: readonly (string | number)[]): unknown[] {
   const value = valueAt(values, path)
   if (isObject(value)) throw invalid('key', `${quote(path.join('.'))} has keys, and is no list.`)
+  if (typeof value === 'string' && /^(?:tags|categories)$/.test(path.join()))
+    return value.split(value.includes(',') ? /\s*,\s*/ : /\s+/).filter(Boolean)
   return value == null || value === '' ? [] : [value].flat()
 }
 

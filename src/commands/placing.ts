@@ -22,6 +22,7 @@ import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document
 import { invalid, type Position } from './command.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
+import { lengthenFences } from './fences.ts'
 
 const emptyRange = (parent: Block, index: number): Range => ({ parent, from: index, to: index })
 
@@ -145,6 +146,7 @@ export function put(
   }
   const stored = finish(nodesIn(range), continuingList(range, fitBlocks(type, items ?? nodes, schema)))
   draft.replace(range, stored)
+  if (schema.traits.keepsSource) lengthenFences(draft, parent, nodesIn(range), stored)
   return stored
 }
 

@@ -2,6 +2,7 @@
 import type { Mark, Node } from 'prosemirror-model'
 import { quote } from '../document/errors.ts'
 import { asTyped, type Match, matcherFor, type Query } from '../document/find.ts'
+import { isLiteral } from '../document/literals.ts'
 import { asNewText } from '../document/new-text.ts'
 import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { type Found, inCaseOf, withGroups } from '../document/patterns.ts'
@@ -19,6 +20,7 @@ import {
 } from '../document/text.ts'
 import { isMarkupBlock, partsBetween } from '../document/visible.ts'
 import { narrow, sizedWords, type Word, wordDifferences } from '../document/words.ts'
+import { invalid } from './command.ts'
 import type { Draft } from './draft.ts'
 
 /** Text as nodes. Outside code, a line feed is a hard break. */
@@ -208,6 +210,17 @@ export function replacementFor(args: ReplaceArgs, match: Match): Replacement {
   return { find: args.regex ? found : args.find, replace: textFor(args, found, match.groups), match }
 }
 
+/** A wiki link has no escapes. A quote that includes its syntax edits that. */
+function assertWikiLinksWhole(textblock: Node, replacements: readonly Replacement[]): void {
+  const risky = replacements.filter(({ find, replace }) => /[[\]\n]/.test(replace) && !/[[\]]/.test(find))
+  const links =
+    risky.length > 0
+      ? leavesOf(textblock).filter(({ node }) => isLiteral(node) && /^!?\[\[/.test(inlineText(node)))
+      : []
+  if (risky.some(({ match }) => overlapping(links, match).length > 0))
+    throw invalid('replace', 'A wiki link cannot hold a bracket or a line break.')
+}
+
 /** The textblock of these matches, which are sorted, with each replaced. */
 export function replaceEach(draft: Draft, given: readonly Replacement[]): Node {
   const { node } = given[0]!.match.block
@@ -219,6 +232,7 @@ export function replaceEach(draft: Draft, given: readonly Replacement[]): Node {
       literalText(draft, draft.options.source.replaceInFrontMatter(inlineText(node), edits), [], true),
     )
   }
+  if (draft.schema.traits.keepsSource) assertWikiLinksWhole(node, replacements)
   const replacer = new Replacer(draft, node)
   const edits = replacements.flatMap((replacement, i) => {
     const formula = replacement.match.inAtom

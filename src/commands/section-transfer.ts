@@ -15,7 +15,7 @@ import {
 } from '../document/blocks.ts'
 import { definitionsIn, isDefinition, labelsUsedIn, nameOf } from '../document/definitions.ts'
 import { toJson } from '../document/json.ts'
-import { proseText } from '../document/literals.ts'
+import { isLiteral, proseText } from '../document/literals.ts'
 import {
   attrsOf,
   createMark,
@@ -39,7 +39,7 @@ import { placeFor } from './sections.ts'
 
 const isImport = (node: Node): boolean => typeOf(node) === 'rawBlock' && /^import\s/.test(inlineText(node))
 const importedBy = (statement: string): string[] =>
-  statement.replace(/^import|\bfrom\b[\s\S]*|["'].*/g, '').match(/[\w$]+/g) ?? []
+  statement.replace(/^import|\b(?:type|\w+ as|as)\b|\bfrom\b[\s\S]*|["'].*/g, '').match(/[\w$]+/g) ?? []
 const statementsOf = (node: Node): string[] => inlineText(node).split(/\n(?=import\s)/)
 
 /** The section's text, with the definitions and imports that it needs. Definitions that nothing else needs go with it. */
@@ -63,7 +63,7 @@ function takeSource(draft: Draft, range: Range, source: SourceText): Sent {
   const end = /\r\n|\r|\n/.exec(parts[0]!)?.[0] ?? (source.includes('\r\n') ? '\r\n' : '\n')
   const added = source
     .sourcesOf(others.map(pathOf))
-    .map((one, n) => (n > 0 && one.includes('[^') ? '\n' : '') + one.trimStart())
+    .map((one, n, all) => (n > 0 && (all[n - 1] + one).includes('[^') ? '\n' : '') + one.trimStart())
   const body = [...parts, ...(added.length > 0 ? [added.join('\n').replaceAll('\n', end)] : [])].join(end + end)
   const imports = draft.doc.children
     .filter(isImport)
@@ -88,6 +88,8 @@ export function sendSection(draft: Draft, range: Range): void {
   const [nodes, source] = [nodesIn(range), draft.options.source?.with(draft.doc)]
   const sent = source ? takeSource(draft, range, source) : { nodes: nodes.map(toJson) }
   if (!source) remove(draft, range)
+  if (!draft.doc.children.some((node) => typeOf(node) !== 'frontMatter' && node.textContent))
+    draft.warn('The page has no text left. doc.delete with "redirect" removes it, and sends its links on.')
   draft.departures.push({ sent, nodes })
   draft.updatesLinks = true
 }
@@ -127,6 +129,27 @@ function withFreeLabels(draft: Draft, nodes: readonly Node[], isInSameFolder: bo
   return known.size + labels.size > 0 ? nodes.flatMap(relabelled) : [...nodes]
 }
 
+/** A name that the document imports from another file would come to mean something else. */
+function missingImports(draft: Draft, needed: readonly string[], origin: string): string[] {
+  const moduleOf = (statement: string, page: string): string =>
+    (/["']([^"']*)/.exec(statement)?.[1] ?? '').replace(/^\..*/, (path) => posix.join(posix.dirname(page), path))
+  const own = new Map(
+    draft.doc.children
+      .filter(isImport)
+      .flatMap(statementsOf)
+      .flatMap((one) => importedBy(one).map((name) => [name, moduleOf(one, draft.options.occasion!.document)])),
+  )
+  for (const one of needed) {
+    const clash = importedBy(one).find((name) => own.has(name) && own.get(name) !== moduleOf(one, origin))
+    if (clash)
+      throw invalid(
+        'toDocument',
+        `The section needs ${clash}, which that page imports from another file. Rename one first.`,
+      )
+  }
+  return needed.filter((one) => !importedBy(one).every((name) => own.has(name)))
+}
+
 export const receiveSection = defineCommand({
   op: 'section.receive',
   help: 'Put in the section that another document has given up.',
@@ -151,9 +174,15 @@ export const receiveSection = defineCommand({
         : readContent(draft, sent, place.parent.node).nodes
     const isBlank = draft.options.isNew && draft.doc.textContent === ''
     const nodes = put(draft, isBlank ? contentOf(place.parent) : place, given)
-    const imported = new Set(draft.doc.children.filter(isImport).flatMap(statementsOf).flatMap(importedBy))
-    const missing =
-      'source' in sent ? sent.imports.filter((one) => !importedBy(one).every((name) => imported.has(name))) : []
+    const missing = 'source' in sent ? missingImports(draft, sent.imports, origin) : []
+    const isSource = (node: Node): boolean =>
+      isLiteral(node) || /^html/.test(typeOf(node)) || node.children.some(isSource)
+    if (
+      draft.schema.hints.dialect === 'mdx' &&
+      !/\.mdx$/i.test(origin) &&
+      nodes.some((node) => isSource(node) || /[{<]/.test(node.textContent))
+    )
+      draft.warn('The section was not MDX before. Here its braces, < signs and HTML are read as code, so check them.')
     const imports =
       missing.length > 0 ? put(draft, placeAt(draft, 'doc', 'start'), source!.readIn(missing.join('\n'))) : []
     if (needsTitle) {

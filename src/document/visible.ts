@@ -29,6 +29,7 @@ function syntaxIn(node: Node): Span[] {
   const text = node.text ?? ''
   if (isHtml(node) || kindOf(node) === 'hidden' || kindOf(node) === 'attached') return [{ from: 0, to: text.length }]
   if (!isLiteral(node)) return []
+  if (/^([~^]).+\1$/.test(text)) return [0, text.length - 1].map((from) => ({ from, to: from + 1 }))
   if (/^%%[\s\S]*%%$/.test(text)) return [{ from: 0, to: text.length }]
   return [...text.matchAll(WIKI_LINK)].flatMap(({ index, 0: whole, groups, indices }) => {
     const [from, to] = groups!.embed ? [index, index] : (indices!.groups!.alias ?? indices!.groups!.target!)
@@ -47,6 +48,9 @@ function unseenIn(textblock: Node, text: string): Unseen[] {
   }
   if (HAS_INVISIBLE.test(text)) add(INVISIBLE, '')
   if (isMarkupBlock(textblock)) add(/(?<![ \t])[ \t]*\n[ \t]*/g, ' ')
+  if (isMarkupBlock(textblock))
+    for (const { index, 0: tag } of text.matchAll(/<\/?(?:a|b|i|u|s|em|strong|span|mark|kbd|su[bp])(?:\s[^<>]*)?>/gi))
+      spans.push({ from: index, to: index + tag.length, shown: '', isSyntax: true })
   if (textblock.children.some((child) => child.marks.length > 0 && (isLiteral(child) || isHtml(child))))
     for (const leaf of leavesOf(textblock))
       for (const { from, to } of syntaxIn(leaf.node))

@@ -17,7 +17,7 @@ export const isIn = (zones: readonly Zone[], zone: Zone): boolean =>
 export const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
 
 const NOT_PROSE =
-  /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{[^{}]*\}|`[^`]*`|^(?::{3,}|!!!|\?{3}\+?) *\w*|&#?\w+;|\]\([^()\s]*/gi
+  /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}|\{[^{}]*\}|`[^`]*`|^(?::{3,}|!!!|\?{3}\+?) *\w*|&#?\w+;|\]\([^()\s]*/gi
 /** The value of such a key, with the lines that continue it. */
 const TITLE =
   /(?<=^([ \t]*)(?:- )?\w*(?:title|description|summary|sidebar_label|tagline)[ \t]*[:=]).*(?:\n\1[ \t]+(?![\w-]+:\s).*)*/gim

@@ -26,9 +26,21 @@ export function mayBreakLinks(before: Node, after: Node): boolean {
   }
   const [old, now] = [factsOn('a', before), factsOn('b', after)]
   const lacks = (some: readonly string[], all: readonly string[]): boolean => {
-    const known = new Set(all)
-    return some.some((one) => !known.has(one))
+    const counts = new Map<string, number>()
+    for (const one of all) counts.set(one, (counts.get(one) ?? 0) + 1)
+    return some.some((one) => counts.set(one, (counts.get(one) ?? 0) - 1).get(one)! < 0)
   }
   const gainsAddress = now.targets.some((one) => /^(?:permalink|slug|id|url)\b/.test(one) && !old.targets.includes(one))
-  return gainsAddress || lacks(old.targets, now.targets) || (lacks(old.links, now.links) && lacks(now.links, old.links))
+  // A new heading takes the anchor of a later one with the same words.
+  const gainsTwin = (): boolean => {
+    const added = new Set(now.targets)
+    const twins = targetsIn(after.children).all.filter(({ heading, id }) => added.has(`${heading} ${id}`))
+    return twins.length > now.targets.length
+  }
+  return (
+    gainsAddress ||
+    (lacks(now.targets, old.targets) && gainsTwin()) ||
+    lacks(old.targets, now.targets) ||
+    (lacks(old.links, now.links) && lacks(now.links, old.links))
+  )
 }

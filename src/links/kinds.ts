@@ -20,14 +20,16 @@ export interface Site {
   readonly isPartial: boolean
 }
 
-/** What an address can be: a file from the page's folder or from the site's, a page's address on the web, or its name. */
-export type Way = 'file' | 'fromRoot' | 'url' | 'name'
+/** What an address can be: a file from the page's folder, the pages' or the project's, a page's address on the web, or its name. */
+export type Way = 'file' | 'fromRoot' | 'fromProject' | 'url' | 'name'
 
 export interface Kind {
   readonly name: SiteName
   /** A file or a folder at the root of such a site, and what its pages often have. */
   readonly marker?: RegExp
   readonly hint?: RegExp
+  /** A file that is a marker only beside this folder, since other programs have one of that name too. */
+  readonly commonMarker?: readonly [RegExp, string]
   /** The folder of the pages, and the one whose files are served as they are, from the root. */
   content?(config: Site['config']): string
   readonly assets?: string
@@ -123,6 +125,7 @@ const mkdocs: Kind = {
     return {
       rules: !config ? [pythonSlug, pymdown] : /toc:[\s\S]{0,300}slugify/.test(config.text) ? [pymdown] : [pythonSlug],
       separator: '_',
+      numbersEmpty: true,
     }
   },
 }
@@ -216,7 +219,9 @@ const hugo: Kind = {
   name: 'hugo',
   marker: /^hugo\.(?:toml|ya?ml|json)$|^archetypes$/,
   hint: /\{\{[<%] *\w/,
-  content: () => 'content',
+  commonMarker: [/^config\.(?:toml|ya?ml)$/, 'content'],
+  content: (config) => /\bcontentDir["']? *[:=] *["']?([^"'\s]+)/i.exec(config?.text ?? '')?.[1] ?? 'content',
+  otherContent: /^content\//,
   namesFolders: true,
   prefersUrls: true,
   assets: 'static',
@@ -254,6 +259,10 @@ export function kindByHints(texts: readonly string[], marked: Kind | undefined):
   if (votes(best) === 0 || votes(best) * 10 < texts.length) return marked ?? github
   return best === obsidian ? wiki : best
 }
+
+/** The files and folders among these that mark a site of this kind. */
+export const markersOf = ({ marker, commonMarker }: Kind, names: readonly string[]): string[] =>
+  names.filter((name) => marker?.test(name) || (commonMarker?.[0].test(name) && names.includes(commonMarker[1])))
 
 /** The marker of these is also found in sites of another kind. */
 export const hasWeakMarker = (kind: Kind): boolean => kind === jekyll

@@ -6,7 +6,7 @@ import type { Anchored } from './targets.ts'
 import type { Link } from './written.ts'
 
 export interface Address {
-  /** A template that stands for the site's own address. */
+  /** What stands for the site's own address or folder: a template, or `@site`. */
   readonly lead: string
   readonly path: string
   readonly query: string
@@ -35,7 +35,7 @@ export function addressOf({ href, style }: Link): Address | undefined {
   const [, lead = '', path = '', query = '', anchor] = (
     style === 'wiki'
       ? /^()\s*([^#]*?)\s*()(?:#(.*))?$/s
-      : /^((?:\{\{ *site\.(?:base)?url *\}\})*)([^?#]*)(\?[^#]*)?(?:#(.*))?$/s
+      : /^(@(?:site)?(?=\/)|(?:\{\{ *site\.(?:base)?url *\}\})*)([^?#]*)(\?[^#]*)?(?:#(.*))?$/s
   ).exec(href)!
   if (
     /[{}]|<%|^[$@~]/.test(path) ||
@@ -47,11 +47,13 @@ export function addressOf({ href, style }: Link): Address | undefined {
   return { lead, path: plain(path), query, anchor: anchor === undefined ? undefined : plain(anchor) }
 }
 
-export function waysOf(pages: Pages, from: string, { style }: Link, path: string): readonly Way[] {
+export function waysOf(pages: Pages, from: string, { href, style }: Link, path: string): readonly Way[] {
   const kind = pages.kindOf(from)
+  if (style !== 'wiki' && href[0] === '@') return [href.startsWith('@site') ? 'fromProject' : 'fromRoot']
   if (style === 'markdown') return kind.ways(path)
   if (style === 'html' || style === 'rooted') return kind.urls ? ['url'] : kind.ways(path)
   if (style === 'source') return ['fromRoot']
+  if (style === 'post') return ['name']
   if (style === 'mention') return kind.urls ? ['file', 'fromRoot', 'url'] : ['file', 'fromRoot']
   return path.startsWith('.') || path.startsWith('/') ? ['file'] : style === 'name' ? ['file', 'name'] : ['name']
 }
@@ -67,7 +69,7 @@ const MODULES = ['.js', '.jsx', '.ts', '.tsx'].flatMap((ending) => [ending, `/in
 export function baseOf(pages: Pages, from: string, way: Way, path: string): string {
   if (way === 'file' && !path.startsWith('/')) return posix.dirname(from)
   const { root, content } = pages.files.siteOf(from)
-  return isInside(content, from) ? content : root
+  return way !== 'fromProject' && isInside(content, from) ? content : root
 }
 
 /** The address from which those on a page count. */
@@ -94,12 +96,18 @@ function find(
         : posix.dirname(file) === posix.dirname(from)
           ? 1
           : file.length
-    const [file] = pages.named(site, path).sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1))
+    const isAllowed = (file: string): boolean => style !== 'post' || file.includes('/_posts/')
+    const [file] = pages
+      .named(site, path)
+      .filter(isAllowed)
+      .sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1))
     return file ? { file } : undefined
   }
   const whole = posix.join(baseOf(pages, from, way, path), path).replace(/(?<=.)\/$/, '')
   const mayBeBare = kind.takesBareNames || style === 'wiki' || style === 'name'
-  for (const ending of [''].concat(mayBeBare ? BARE_ENDINGS : [], style === 'mention' ? MODULES : [])) {
+  // Hugo looks for a translation in the page's own language first.
+  const language = (style === 'name' && /\.[a-z]{2}(?:-\w+)?\.md$/.exec(from)?.[0]) || []
+  for (const ending of [''].concat(language, mayBeBare ? BARE_ENDINGS : [], style === 'mention' ? MODULES : [])) {
     const file = pages.file(whole + ending)
     if (file) return { file }
   }
@@ -110,12 +118,14 @@ function find(
 const GENERATED = /\.(?:xml|css|js|json|txt|atom|rss)$|\/(?:category|categories|tags?|page)\//
 
 /** Whether a path that leads to no served file may lead somewhere all the same. */
-function mayExist(pages: Pages, from: string, { style, isDefined }: Link, path: string, site: Site): boolean {
+function mayExist(pages: Pages, from: string, { href, style, isDefined }: Link, path: string, site: Site): boolean {
   const [kind, isRooted] = [pages.kindOf(from), path.startsWith('/') || style === 'rooted']
   if (style === 'mention' || isDefined) return true
   if (style === 'wiki') return !kind.hasWikiLinks || site.isPartial
-  const isFile = !kind.urls || PAGE_ENDING.test(path) || style === 'source' || style === 'name'
-  const isRelative = !isRooted && style !== 'source' && style !== 'name'
+  if (href[0] === '@' || (kind.namesFolders && /^\W*(?:languages|.*\bmounts)\b/m.test(site.config?.text ?? '')))
+    return true
+  const isOfTag = ['source', 'name', 'post'].includes(style)
+  const [isFile, isRelative] = [!kind.urls || PAGE_ENDING.test(path) || isOfTag, !isRooted && !isOfTag]
   if (site.isPartial && (!isRelative || !isFile || kind.linksByName)) return true
   const isOutside = isRelative && !pages.files.isServed(posix.join(posix.dirname(from), path))
   if (isFile || (isOutside && posix.extname(path))) return isOutside
@@ -150,11 +160,15 @@ export function locate(pages: Pages, from: string, link: Link): Resolved {
 
 /** What `locate` gave, with the link's anchor looked up in that file. */
 export function withAnchor(pages: Pages, from: string, link: Link, found: Resolved): Resolved {
-  const anchor = found.file && link.style !== 'mention' && addressOf(link)!.anchor
+  const anchor = found.file && addressOf(link)!.anchor
   const anchors = anchor && !anchor.startsWith(':~:') && pages.anchorsOf(found.file!)
   if (!anchors) return found
-  const anchored = anchors.find(anchor, link.style === 'wiki' || pages.kindOf(from).linksByName === true)
-  if (anchored || /^(?:top|L\d+(?:-L\d+)?|fnref.*|__\w+)$/.test(anchor)) return { ...found, anchored }
+  const anchored = anchors.find(
+    anchor.replace(/^user-content-/, ''),
+    link.style === 'wiki' || pages.kindOf(from).linksByName === true,
+  )
+  if (anchored || link.style === 'mention' || /^(?:top|L\d+(?:-L\d+)?|fnref.*|__\w+)$/.test(anchor))
+    return { ...found, anchored }
   return anchors.targets.mayHaveMore
     ? { ...found, status: 'external' }
     : { ...found, status: 'broken', problem: 'The page has no such anchor.' }

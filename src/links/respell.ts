@@ -79,7 +79,7 @@ function pathsFor(pages: Pages, from: string, file: string, way: Way, { link, wa
 
 /** As far as `link` encodes its own, and at least what would end the address. */
 function encoded(text: string, { href, style }: Link): string {
-  if (['wiki', 'name', 'source', 'mention'].includes(style)) return text
+  if (['wiki', 'name', 'post', 'source', 'mention'].includes(style)) return text
   const special = /%[89a-f][\da-f]/i.test(href) ? /[%#? ]|[^\0-\x7f]+/g : href.includes(' ') ? /[%#?]/g : /[%#? ]/g
   return text.replace(special, encodeURIComponent)
 }

@@ -87,6 +87,8 @@ export interface Slugs {
   /** What stands before the number of a repeated heading. */
   readonly separator?: string
   readonly ignoresCase?: boolean
+  /** A heading of which the rule leaves nothing is numbered like a repeated one. */
+  readonly numbersEmpty?: boolean
 }
 
 /** A wiki link names a heading by its words, whatever their case and punctuation. */
@@ -122,6 +124,7 @@ export class Anchors {
     if (this.tables[spelling]) return this.tables[spelling]
     const [spelt, found, counts] = [new Map<Target, string>(), new Map<string, Target>(), new Map<string, number>()]
     for (const { id } of this.targets.all) if (id) counts.set(id, 0)
+    if (this.slugs.numbersEmpty) counts.set('', 0)
     for (const target of this.targets.all) {
       const slug = target.id ?? this.slugs.rules[spelling]!(target.heading!)
       let anchor = slug

@@ -13,9 +13,9 @@ import { WIKI_LINK } from '../document/visible.ts'
 
 /**
  * How an address is meant. A generator rewrites `markdown` ones, and leaves `html` to the browser. A template's tag has a
- * `rooted` address, the path of a `source` file, or a `name`. A `mention`, as in an import, may be no link at all.
+ * `rooted` address, the path of a `source` file, or the `name` of a page or a `post`. A `mention`, as in an import, may be no link at all.
  */
-export type LinkStyle = 'markdown' | 'html' | 'wiki' | 'rooted' | 'source' | 'name' | 'mention'
+export type LinkStyle = 'markdown' | 'html' | 'wiki' | 'rooted' | 'source' | 'name' | 'post' | 'mention'
 
 export interface Link {
   readonly href: string
@@ -41,8 +41,13 @@ const ANCHOR_AFTER = String.raw`(?<anchor>#[^\s)"'<>]*)?`
 
 const IN_TEMPLATES: readonly (readonly [RegExp, LinkStyle])[] = [
   [pattern(String.raw`\{%-? *link +["']?(?<href>[^{}%"'\n]*?[^\s{}%"'])["']? *-?%\}${ANCHOR_AFTER}`), 'source'],
-  [pattern(String.raw`\{%-? *post_url +(?<href>[^\s{}%]+) *-?%\}${ANCHOR_AFTER}`), 'name'],
-  [pattern(String.raw`\{\{[<%] *(?:rel)?ref +(?:path=)?"(?<href>[^"\n]+)" *[>%]\}\}${ANCHOR_AFTER}`), 'name'],
+  [pattern(String.raw`\{%-? *post_url +(?<href>[^\s{}%]+) *-?%\}${ANCHOR_AFTER}`), 'post'],
+  [
+    pattern(
+      String.raw`\{\{[<%] *(?:rel)?ref +(?:path=)?["\x60]?(?<href>(?<=["\x60])[^"\x60\n]+|[^\s"\x60=>%]+(?=[\s>%]))[^{}]*?[>%]\}\}${ANCHOR_AFTER}`,
+    ),
+    'name',
+  ],
   [
     pattern(
       String.raw`\{\{-? *["'](?<href>[^"'\n]+)["'] *\| *(?:(?:relative|absolute)_url|prepend: *site\.baseurl) *-?\}\}${ANCHOR_AFTER}`,
@@ -56,17 +61,28 @@ const IN_TEMPLATES: readonly (readonly [RegExp, LinkStyle])[] = [
 ]
 const IN_HTML: readonly (readonly [RegExp, LinkStyle])[] = [
   [
-    pattern(String.raw`(?<=\s(?:href|src|poster|to)=(?<quote>["']))(?<href>(?:(?!\k<quote>)[^\n])*)(?=\k<quote>)`, 'i'),
+    pattern(
+      String.raw`(?<=[\s:](?:href|src|poster|to|data) ?= ?(?<quote>["']))(?<!\s:\w+=.)(?<href>(?:(?!\k<quote>)[^\n])*)(?=\k<quote>)`,
+      'i',
+    ),
     'html',
   ],
   [pattern(String.raw`(?<=\s(?:href|src)=)(?<href>[^\s"'<>{}]+)(?=[\s>])`, 'i'), 'html'],
+  [pattern(String.raw`(?<=\ssrcset=["'](?:[^"']{0,500}, {0,9})?)(?<href>[^\s"',]+)`, 'i'), 'html'],
 ]
 const MENTIONS: readonly (readonly [RegExp, LinkStyle])[] = [
-  [pattern(String.raw`(?:\bfrom |\bimport |\brequire\()["'](?<href>\.\.?\/[^"'\n]+)["']`), 'mention'],
-  [pattern(String.raw`(?:^<<< +|<!--@include: *|\{\{< *include +|8<-+ +")(?<href>[^\s"#{}:>]+\.\w+)`), 'mention'],
+  [pattern(String.raw`(?:\bfrom |\bimport |\brequire\()["'](?<href>(?:\.\.?|@site)\/[^"'\n]+)["']`), 'mention'],
+  [pattern(String.raw`\b(?:useBaseUrl|withBase)\(["'](?<href>[^"'\n]+)["']`), 'mention'],
+  [
+    pattern(
+      String.raw`(?:^<<< +|<!--@include: *|\{\{< *include +|8<-+ +")(?<href>[^\s"#{}:>]+\.\w+(?:#[\p{L}\d_]+(?:-+[\p{L}\d_]+)*)?)`,
+      'u',
+    ),
+    'mention',
+  ],
 ]
 const IN_FRONT_MATTER = pattern(
-  String.raw`(?:^[ \t-]*(?:link|href|src|image|cover)[ \t]*[:=][ \t]*["']?(?=[\w./-]*[./])|[:-] +["']?(?=[\w./-]+\.mdx?(?:#[\w-]*)?["']?$))(?<href>[\w./#%-]+)(?=["']?$)`,
+  String.raw`(?:(?:^[ \t-]*|[{,] *)(?:link|href|src|image|cover)[ \t]*[:=][ \t]*["']?(?=[\w./-]*[./])|[:-] +["']?(?=[\w./-]+\.mdx?(?:#[\w-]*)?["']?$))(?<href>[\w./#%-]+)(?=["']?(?: *[,}]| +#|$))`,
   'm',
 )
 /** To a reader this is no link, but Markdown that is kept as written may be taken for one. */
@@ -118,7 +134,7 @@ function linksInText(block: Block): LinkInText[] {
     const templates = source.includes('{') && !isRaw ? textWith((leaf) => !isCode(leaf)).replace(RAW, blanked) : ''
     for (const [expression, style] of IN_TEMPLATES) add(templates, expression, style)
     for (const [expression, style] of [...IN_HTML, ...MENTIONS]) add(source, expression, style)
-    if (isSource) add(source, IN_RAW_MARKDOWN, 'mention')
+    if (isSource) add(source, IN_RAW_MARKDOWN, /^\s*<[^<>]*\smarkdown\b/.test(source) ? 'markdown' : 'mention')
   }
   // An attribute that holds a template's link is that link.
   return links
@@ -126,10 +142,20 @@ function linksInText(block: Block): LinkInText[] {
     .filter(({ to, href }, n) => href.trim() !== '' && (links[n + 1]?.from ?? to) >= to)
 }
 
+/** In `[[Page#Outer#Inner]]`, the headings before the last are links too. */
+function outerHeadings(link: Link, block: Block, offset: number, visit: LinkVisitor): (Span & { replace: string })[] {
+  return [...link.href.matchAll(/(?<=#)[^#]+(?=#)/g)].flatMap(({ index, 0: heading }) => {
+    const href = `${link.href.split('#')[0]}#${heading}`
+    const replace = visit({ ...link, href, block, offset })?.split('#')[1]
+    return replace ? { from: offset + index, to: offset + index + heading.length, replace } : []
+  })
+}
+
 function withLinksInText(block: Block, node: Node, visit: LinkVisitor, source: SourceText | undefined): Node {
   const edits = linksInText(block).flatMap(({ from, to, anchor, ...link }) => {
     const href = visit({ ...link, block, offset: from })
-    if (href === undefined || href === link.href) return []
+    if (href === undefined || href === link.href)
+      return link.style === 'wiki' ? outerHeadings(link, block, from, visit) : []
     const [quoted, cut] = [
       href.replace(/["'<>]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`),
       href.indexOf('#'),

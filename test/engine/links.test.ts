@@ -523,3 +523,76 @@ test('stet check gives the file and line of each broken link, within the whole s
   )
   expect(check('Far.md', '--only', 'links').status).toBe(0)
 })
+
+const [VAULT, HUGO, DOCUSAURUS] = [{ '.obsidian/a': '' }, { 'hugo.toml': '' }, { 'docusaurus.config.js': '' }]
+
+test.each([
+  [VAULT, '', '- [ ] Sow [project:: [[old]]]\n\n[[old]][^1] [[old]][[old]]\n\n[^1]: N'],
+  [{}, '', '<a href = "old.md">a</a> <object data="old.md"></object> <source srcset="x.png 1x, old.md 2x">'],
+  [DOCUSAURUS, 'docs/', "import A from '@site/docs/old.md'\nimport B from './old.md';"],
+  [HUGO, 'content/', '{{< ref old.md >}} {{< ref `old.md` >}} {{< ref path="old.md" lang="en" >}}'],
+  [{ 'config.toml': '' }, 'content/', '[a](/old/)'],
+  [{ 'hugo.toml': 'contentDir = "content/en"' }, 'content/en/', '[a](/old/) {{< ref "/old" >}}'],
+  [{ '.vitepress/a': '' }, '', '---\nlinks:\n  - link: /old # c\nnext: { text: x, link: /old }\n---'],
+])('a move repairs %j %s %j', async (site, folder, text) => {
+  const pages = { [`${folder}old.md`]: '# Page\n', [`${folder}a.md`]: `${text}\n` }
+  const { files } = await changed({ ...site, ...pages }, `${folder}old.md`, rename(`${folder}new.md`))
+  expect(files[`${folder}a.md`]).toBe(`${text.replaceAll('old', 'new')}\n`)
+})
+
+test.each([
+  [VAULT, '[[b#Sow#Sub]]', 'Reap', '[[b#Reap#Sub]]'],
+  [{}, '<!--@include: ./b.md#sow-->', 'Reap', '<!--@include: ./b.md#reap-->'],
+  [
+    {},
+    '<figure markdown="span">\n  [a](b.md#sow)\n</figure>',
+    'Reap',
+    '<figure markdown="span">\n  [a](b.md#reap)\n</figure>',
+  ],
+  [{ 'mkdocs.yml': 'docs_dir: .' }, '[a](b.md#sow) [b](b.md#_1)', 'Цены', '[a](b.md#_1) [b](b.md#_2)'],
+])('renaming a heading repairs %j %j', async (site, text, to, expected) => {
+  const pages = { 'b.md': '# Sow\n\n## Sub\n\n# Время\n', 'a.md': `${text}\n` }
+  const { files } = await changed({ ...site, ...pages }, 'b.md', { op: 'section.rename', section: 'Sow', to })
+  expect(files['a.md']).toBe(`${expected}\n`)
+})
+
+test('a split keeps definitions apart, takes imports along, and refuses a clash of them', async () => {
+  const split = (toDocument) => ({ op: 'section.move', section: 'F', toDocument })
+  const page = "import X from './x'\n\n## F\n\n<X/> [ref].[^1]\n\n## O\n\n[^1]: Note.\n\n[ref]: b.md\n"
+  expect((await changed({ 'a.md': page }, 'a.md', split('f.md'))).files['f.md']).toBe(page.replace('## O\n\n', ''))
+  await expect(changed({ 'a.md': page, 'b.md': "import X from './y'\n" }, 'a.md', split('b.md'))).rejects.toThrow(
+    /imports/,
+  )
+  const { result } = await changed({ 'a.md': '# F\n\na {c}\n' }, 'a.md', split('b.mdx'))
+  expect(result.warnings.join()).toMatch(/no text left.*not MDX before/)
+})
+
+test.each([
+  [
+    { 'a.md': '[x](b.md) [y](b.md)\n', 'b.md': 'B\n' },
+    'a.md',
+    { op: 'link.set', find: 'y', href: 'no.md' },
+    /breaks links/,
+  ],
+  [
+    { 'a.md': '# Use\n', 'b.md': '[x](a.md#use)\n' },
+    'a.md',
+    { op: 'block.insert', content: '# Use\n\nNew', position: 'start' },
+    /breaks links/,
+  ],
+  [
+    { '_config.yml': '', '_posts/2020-01-02-hi.md': '---\n---\nHi\n', 'b.md': '[1]({% post_url 2020-01-02-hi %})\n' },
+    '_posts/2020-01-02-hi.md',
+    rename('hi.md'),
+    /cannot name/,
+  ],
+  [{ 'd/a.md': 'A\n', 'd/.sub/x.txt': '' }, 'd', rename('e'), /stay behind: d\/\.sub/],
+  [
+    { 'a.md': '[a](https://a.example/) [b](https://a.example/b)\n' },
+    'a.md',
+    { op: 'link.set', from: 'https://a.example', href: 'https://b.example' },
+    /below/,
+  ],
+])('what is left broken or behind is warned of: %j', async (files, document, command, warning) => {
+  expect((await changed(files, document, command)).result.warnings.join()).toMatch(warning)
+})

@@ -376,3 +376,50 @@ test.each(['---', '[^1]: A note', '[a]: /b', '%% private %%', '%%\nprivate\n%%',
     expect(await after(page, addTo('Jobs', '- [ ] Weed'))).toBe(page.replace('Sow\n', 'Sow\n- [ ] Weed\n'))
   },
 )
+
+test.each([
+  ["import pump from '@theme/pump';"],
+  ['export const a = {\n  x: 1,\n\n  y: pump\n}', 'doc.mdx'],
+  ['{items.map(pump => (\n  <li>{pump}</li>\n))}', 'doc.mdx'],
+  ['A {{< x `pump` >}} b'],
+  ['{% include a.html\n  pump="pump"\n\n  b=pump %}'],
+  ['{{< x\n\n  pump >}}'],
+  ['$$\npump\n- b\n\n= pump\n$$ {#eq-x}'],
+  ['**pump**:: 3'],
+  ['See [x][pump.Pump].'],
+  ['+------+\n| pump |\n+------+'],
+  ['::: pump.Cls\n    options:\n      pump: 1'],
+  ['See [it]({% link pump.md %}) and ![it]({{ "/pump.png" | relative_url }}).'],
+  ['Let \\(α\\) be \\(2 × 3\\).'],
+])('%j is no prose, and is written as typed', async (source, name = 'doc.md') => {
+  const page = `# A\n\n${source}\n\nThe pump.\n`
+  expect(await after(page, all('pump', 'wellhead'), name)).toBe(page.replace('The pump', 'The wellhead'))
+  expect(await after('# A\n', addTo('A', source), name)).toBe(`# A\n\n${source}\n`)
+})
+
+test.each([
+  ['Other [y]({% link a.md %}) here.', 'Other y here', 'Other z there', 'Other [z]({% link a.md %}) there.'],
+  ['A [red]{.c} word', 'red word', 'blue verb', 'A [blue]{.c} verb'],
+  ['Some H~2~O here', 'H2O here', 'H2O there', 'Some H~2~O there'],
+  ['<div>\nbig <b>ship</b>\n</div>', 'big ship', 'small boat', '<div>\nsmall <b>boat</b>\n</div>'],
+])('%j is found as a reader sees it', async (source, find, text, expected) => {
+  expect(await after(`${source}\n`, replace(find, text))).toBe(`${expected}\n`)
+})
+
+test('a fence around a new one becomes longer', async () => {
+  const insert = at('One', { op: 'block.insert', content: '::: warning\nin\n:::', position: 'before' })
+  expect(await after(':::: a\n::: tip\nOne\n:::\n::::\n', insert)).toBe(
+    '::::: a\n:::: tip\n::: warning\nin\n:::\n\nOne\n::::\n:::::\n',
+  )
+})
+
+test('what a literal cannot take is refused or warned of', async () => {
+  await expect(edited('[[Ferry|the ferry]]\n', replace('the ferry', 'a]]'))).rejects.toThrow(/wiki link/)
+  await expect(edited('{\n  "title": "Old"\n}\n', { op: 'meta.set', values: { a: 1 } })).rejects.toThrow(/JSON/)
+  expect((await edited('# A\n', addTo('A', 'Let \\(rate\\).'))).result.warnings).toEqual([
+    expect.stringContaining('$ signs'),
+  ])
+  expect(await after('---\ntags: one two\n---\n', { op: 'meta.remove', key: 'tags', items: ['one'] })).not.toContain(
+    'one',
+  )
+})

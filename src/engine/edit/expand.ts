@@ -1,10 +1,10 @@
 /** Commands that concern more documents than they name become a step for each, before any document is opened. */
-import { existsSync, statSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { existsSync, readdirSync, statSync } from 'node:fs'
+import { dirname, join, relative, sep } from 'node:path'
 import { create, rename } from '../../commands/doc.ts'
 import { moveSection } from '../../commands/section.ts'
 import { receiveSection } from '../../commands/section-transfer.ts'
-import { StetError } from '../../document/errors.ts'
+import { clip, StetError } from '../../document/errors.ts'
 import { formatOf } from '../../formats/list.ts'
 import { WHOLE_FILE } from '../../formats/whole-file.ts'
 import { isWithin } from '../../stores/file/folders.ts'
@@ -31,7 +31,8 @@ async function renamesOfFolder(caller: Caller, step: NumberedStep, folder: strin
       'A folder cannot move to where Stet does not look: node_modules, or a name that begins with a dot.',
     )
   const steps: NumberedStep[] = []
-  for (const path of (await files.folders.walk(folder)).files.sort()) {
+  const paths = (await files.folders.walk(folder)).files.sort()
+  for (const path of paths) {
     if (path.endsWith(SIDE_FILE_ENDING)) continue
     const document = files.folders.nameOf(path)
     const isDocument = formatOf(path)?.isPage || (formatOf(path) && (await files.list(document)).length === 1)
@@ -43,6 +44,15 @@ async function renamesOfFolder(caller: Caller, step: NumberedStep, folder: strin
     }
     steps.push({ ...step, args, isOfFolder: true })
   }
+  const staying = [...new Set([folder, ...paths.map(dirname)])].flatMap((one) =>
+    readdirSync(one, { withFileTypes: true }).flatMap((entry) =>
+      entry.isSymbolicLink() || (entry.isDirectory() && /^\.(?!stet$)|^node_modules$/.test(entry.name))
+        ? files.folders.nameOf(join(one, entry.name))
+        : [],
+    ),
+  )
+  if (staying.length > 0)
+    caller.warn(`Stet does not look into these, so they stay behind: ${clip(staying.join(', '), 300)}.`)
   if (steps.every(({ args }) => args.field))
     throw new StetError('NOT_FOUND', `${files.nameOf(folder)} has no documents to move.`)
   // The first document of a change has its result, and is where it waits for approval.

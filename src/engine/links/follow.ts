@@ -66,10 +66,13 @@ function affectedIn(
       .map((link) => ({ link, was: resolve(change.before, path, link) }))
     return models.find(({ was }) => was.way && PAGE_ENDING.test(was.file!))
   }
-  const old = new Map((before ? linksIn(before.doc) : []).map((link) => [link.href, link]))
-  const kept = new Set(links.map(({ href }) => href))
-  const hasLost = [...old.values()].some(
-    (link) => !kept.has(link.href) && resolve(change.before, before!.path, link).status === 'ok',
+  const oldLinks = before ? linksIn(before.doc) : []
+  const [old, kept] = [new Set(oldLinks.map(({ href }) => href)), new Map<string, number>()]
+  for (const { href } of links) kept.set(href, (kept.get(href) ?? 0) + 1)
+  const hasLost = oldLinks.some(
+    (link) =>
+      kept.set(link.href, (kept.get(link.href) ?? 0) - 1).get(link.href)! < 0 &&
+      resolve(change.before, before!.path, link).status === 'ok',
   )
   return links.flatMap((link): Affected | [] => {
     const origin = originOf(draft, link.block)
@@ -117,7 +120,7 @@ const REMEDIES: Record<Effect['cause'], string> = {
   deleted: 'doc.delete with "redirect" would have sent them to another document.',
   renamed: 'section.rename, or text.replace with "updateLinks": true, would have repaired them.',
   removed: 'They no longer lead to a heading. section.rename, or section.move with "toDocument", would have kept them.',
-  readdressed: 'meta.set with "updateLinks": true would have repaired them.',
+  readdressed: 'meta.set or doc.rename with "updateLinks": true would have repaired them.',
   rewritten: 'To change a name together with its links, use doc.rename with "updateLinks": true, or section.rename.',
 }
 

@@ -43,6 +43,9 @@ export interface LinksResult {
   warnings?: string[]
 }
 
+/** A site lists its posts itself, and nobody links to a template. */
+const LISTED_BY_SITE = /(?:^|\/)(?:_?posts|blog|templates)\//i
+
 /** A definition is listed only if no link stands for it. */
 function shownLinks(doc: Node): WrittenLink[] {
   const links = linksIn(doc)
@@ -204,7 +207,9 @@ export async function brokenLinks(
     result.orphans = []
     listing.addNames(
       result.orphans,
-      own.filter((path) => !linked.has(path) && !isHome(path)).map((path) => nameOf(caller, path)),
+      own
+        .filter((path) => !linked.has(path) && !isHome(path) && !LISTED_BY_SITE.test(nameOf(caller, path)))
+        .map((path) => nameOf(caller, path)),
     )
   }
   const site = [...new Set(own.map((path) => files.siteOf(path).kind.name))].join(', ')

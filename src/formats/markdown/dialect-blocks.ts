@@ -3,7 +3,7 @@ import type { StateBlock, Token } from 'markdown-it'
 import { CONTAINER, TITLE } from '../../document/containers.ts'
 import { anyOf, constructs } from './dialects.ts'
 import { type Edge, holdsMarkdown, htmlEdge } from './pairs.ts'
-import { firstCharacter, lineAt, pushMarked, pushSource, syntaxOf } from './rules.ts'
+import { firstCharacter, lineAt, paragraphEnd, pushMarked, pushSource, syntaxOf } from './rules.ts'
 
 const withIndices = (pattern: RegExp): RegExp => new RegExp(pattern, `${pattern.flags}d`)
 const FENCES = constructs('fences').map(([opening, closing]) => [withIndices(opening), closing] as const)
@@ -12,10 +12,12 @@ const QUOTED = constructs('quoted').map(withIndices)
 const MARKER = new RegExp(anyOf(constructs('markers')), 'u')
 const LITERAL_LINE = new RegExp(anyOf(constructs('literalLines')), 'iu')
 const ATTACHED_LINE = new RegExp(anyOf(constructs('attachedLines')), 'u')
-const LITERAL_BLOCKS = constructs('literalBlocks')
+const LITERAL_BLOCKS = [...constructs('literalBlocks'), ...constructs('longLiterals')]
+const LONG = new Set(constructs('longLiterals'))
+const LITERAL_PARAGRAPH = new RegExp(anyOf(constructs('literalParagraphs')), 'u')
 
 /** Every construct begins with one of these. A longer line is data, over which the patterns would be slow. */
-const FIRST = '%<^/!?=:-*[{\\'
+const FIRST = '%<^/!?=:-*[{\\$+'
 const MAX_LINE = 2000
 
 function firstMatch(patterns: readonly RegExp[], line: string): RegExpExecArray | undefined {
@@ -78,13 +80,23 @@ function closingLine(state: StateBlock, start: number, end: number, closing: str
   return undefined
 }
 
-function literalBlock(state: StateBlock, start: number, end: number, line: string): (() => true) | undefined {
-  for (const [opening, template] of LITERAL_BLOCKS) {
-    const match = opening.exec(line)
-    const closing = match && template.replace('$1', () => match[1]!)
+function literalBlock(
+  state: StateBlock,
+  start: number,
+  end: number,
+  line: string,
+  interrupts: boolean,
+): (() => true) | undefined {
+  if (LITERAL_PARAGRAPH.test(`${line}\n${state.src.slice(state.bMarks[start + 1], state.eMarks[start + 1])}`))
+    return () => pushSource(state, 'literalBlock', start, paragraphEnd(state, start, end))
+  for (const construct of LITERAL_BLOCKS) {
+    const match = interrupts && LONG.has(construct) ? undefined : construct[0].exec(line)
+    const closing = match && construct[1].replace('$1', () => match[1]!)
     if (!closing) continue
     const last = line.includes(closing, match[0].length) ? start : closingLine(state, start, end, closing)
-    if (last !== undefined) return () => pushSource(state, 'literalBlock', start, last + 1)
+    if (last === undefined || (LONG.has(construct) && last < paragraphEnd(state, start, end, (at) => at === last)))
+      continue
+    return () => pushSource(state, 'literalBlock', start, last + 1)
   }
   return undefined
 }
@@ -94,7 +106,9 @@ export function mayPairUp(type: string, text: string): boolean {
   if (type === 'htmlBlock' || type === 'rawBlock') return !text.includes('<') || htmlEdge(text) !== undefined
   return (
     type === TITLE ||
-    (type === 'paragraph' && FIRST.includes(text[0]!) && LITERAL_BLOCKS.some(([opening]) => opening.test(text)))
+    (type === 'paragraph' &&
+      FIRST.includes(text[0]!) &&
+      LITERAL_BLOCKS.some(([opening]) => opening.test(text.split('\n', 1)[0]!)))
   )
 }
 
@@ -126,13 +140,13 @@ function pushAttached(state: StateBlock, line: number, end: number): true {
 export function dialectBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
   if (!FIRST.includes(firstCharacter(state, start)) || syntaxOf(state).isFlat) return false
   const line = lineAt(state, start)
-  if (line.length > MAX_LINE || /^[-*] /.test(line)) return false
+  if (line.length > MAX_LINE || /^[-*+] /.test(line)) return false
   const [indented, marker] = [firstMatch(INDENTED, line), MARKER.exec(line)?.[0]]
   const body = (): [number, number] => [bodyUnder(state, start, start + 1, end, 4)[0], state.sCount[start]! + 4]
   // A block id under a paragraph is the end of that paragraph.
   const isAttached = ATTACHED_LINE.test(line) && !(silent && line[0] === '^' && state.parentType === 'paragraph')
   const push =
-    literalBlock(state, start, end, line) ??
+    literalBlock(state, start, end, line, silent) ??
     fence(state, start, line) ??
     (indented && (() => pushIndented(state, start, body(), () => pushTitle(state, start, indented)))) ??
     (marker &&

@@ -30,7 +30,8 @@ export function literal(state: StateInline, silent: boolean): boolean {
   const match = syntax.isFlat || (silent && state.src[state.pos] === '[') ? undefined : matchAt(LITERAL, state)
   if (!match) return false
   const [text, { attached, hidden, key = '' } = {}] = [match[0], match.groups]
-  if (/^\[[^[]/.test(text) && syntax.references[normalizeReference(text.slice(1, -1))]) return false
+  const label = text[0] === '[' && matchAt(/\[([^[\]]+)\](?!\()/y, state)?.[1]
+  if (label && syntax.references[normalizeReference(label)]) return false
   if (!silent) {
     const taken = state.pending.endsWith(key) ? key : ''
     state.pending = state.pending.slice(0, state.pending.length - taken.length)

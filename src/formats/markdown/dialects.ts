@@ -26,6 +26,10 @@ export interface Dialect {
   readonly literals?: readonly RegExp[]
   readonly literalLines?: readonly RegExp[]
   readonly literalBlocks?: readonly (readonly [opening: RegExp, closing: string])[]
+  /** As those, where an empty line comes before the closing one. Without it, the rules for text apply. */
+  readonly longLiterals?: readonly (readonly [opening: RegExp, closing: string])[]
+  /** Literals that reach to the next empty line, by their first two lines. */
+  readonly literalParagraphs?: readonly RegExp[]
   /** Literals around words, which a reader does not see. */
   readonly delimiters?: readonly RegExp[]
   /** A literal whose first part, the group `key`, looks like any word until the rest follows. */
@@ -46,6 +50,7 @@ const WORD_REST = String.raw`(?:[\p{L}\p{N}\p{M}_/-]*[\p{L}\p{N}\p{M}])?`
 const github: Dialect = {
   quoted: [/^\[![\w-]+(?:\|[^\]]*)?\][+-]?(?<title>\s.*)?$/u],
   tags: [/^<details\b/u],
+  longLiterals: [[/^\$\$$/u, '$$']],
   literals: [
     /\$\$[^$`]+\$\$/u,
     /(?<![\p{L}\p{N}:]):[a-z][a-z\d_+-]*[a-z\d]:(?![\p{L}\p{N}])/u,
@@ -58,7 +63,7 @@ const obsidian: Dialect = {
   headingEnds: [/\^[a-zA-Z\d-]+/u],
   attachedLines: [/^\^[a-zA-Z\d-]+$/u],
   literals: [
-    /!?\[\[[^[\]\n]+\]\](?![([\]])/u,
+    /!?\[\[[^[\]\n]+\]\](?!\(|\[(?![[^]))/u,
     /%%(?:(?!%%)[\s\S])+%%/u,
     /<%(?:(?!<%|%>)[\s\S])*%>/u,
     pattern`(?<!\S)#\p{N}*\p{L}${WORD_REST}`,
@@ -81,6 +86,7 @@ const FIELD = String.raw`[\p{L}\p{N}][\p{L}\p{N}_ /-]{0,40}`
 const dataview: Dialect = {
   paragraphEnds: [pattern`\[(?:due|scheduled|start|created|completion|cancelled|priority|repeat):: [^[\]*]*\]`],
   keys: [pattern`::(?<=(?:^|[\n[(])(?<key>${FIELD})::)(?=\s|$)`],
+  literals: [pattern`(?<=^|\n)(?:\*\*${FIELD}\*\*|__${FIELD}__)::(?=\s|$)`],
   lines: [pattern`^[*_]*${FIELD}[*_]*::(?:\s|$)`],
 }
 
@@ -95,11 +101,13 @@ const mkdocs: Dialect = {
   spanEnds: [pattern`(?<=[)\]\x60*_:>])${ATTRIBUTES}`],
   literals: [
     pattern`${ATTRIBUTES}`,
+    /(?<=\])\[\w+(?:\.\w+)+\]/u,
     /\+\+[a-z\d-]+(?:\+[a-z\d-]+)*\+\+/u,
     /\{(?:\+\+|--|~~|==|>>)[^{}]*(?:\+\+|--|~~|==|<<)\}/u,
   ],
   literalLines: [/^-+8<-+ +["']/u, /^\*\[[^\]]+\]:/u, /^\[TOC\]$/u],
   literalBlocks: [[/^(-+8<-+)$/u, '$1']],
+  literalParagraphs: [/^::: +(?:\w+\.[\w.]+\n|\w+\n\s+(?:options|handler):)/u],
   delimiters: [/\^\^(?=[^\s^][^^]*(?<!\s)\^\^)|\^\^(?<=\^\^[^\s^][^^]*(?<!\s)\^\^)/u],
 }
 
@@ -115,24 +123,34 @@ const docusaurus: Dialect = { tags: [/^<[A-Z][\w.]*[a-z]/u], headingEnds: [/\\\{
 
 const vitepress: Dialect = { literalLines: [/^<<< +\S/u, /^\[\[toc\]\]$/iu] }
 
+/** The end of a link whose address has a tag with spaces. It is Markdown only once the template has run. */
+const TEMPLATE_ADDRESS = String.raw`\]\((?=[^()\s{]*\{[{%][^\s{}]*\s)(?:[^(){}[\]\n]|\{\{[^{}]*\}\}|\{%[^{}]*%\})*\)`
+
 /** kramdown and Liquid. Jinja's tags, which MkDocs' macros use, are the same. */
 const jekyll: Dialect = {
   fences: [[/^\{%-? *(?!end)(?<name>\w+)(?:(?!%\}).)*%\}$/u, /^\{%-? *end(?<name>\w+) *-?%\}$/u]],
   attachedLines: [/^\{:(?!:|\/).*\}$/u],
-  literals: [/\{\{(?:(?!\{\{|\}\})[^`])*\}\}/u, /\{%(?:(?!\{%|%\})[^`])*%\}/u, /\{# [^{}]*#\}|\{:[^{}\n]*\}/u],
+  literals: [
+    /\{\{(?:(?!\{\{|\}\})[^`]|`[^`{}]*`)*\}\}/u,
+    /\{%(?:(?!\{%|%\})[^`]|`[^`{}]*`)*%\}/u,
+    /\{# [^{}]*#\}|\{:[^{}\n]*\}/u,
+  ],
   literalBlocks: [
     [/^\{%-? *(highlight|comment)\b(?:(?!%\}).)*%\}$/u, 'end$1'],
     [/^\{::\w+[^/]*\}$/u, '{:/'],
   ],
+  longLiterals: [[/^\{%(?!.*%\})/u, '%}']],
+  delimiters: [pattern`!?\[(?=[^[\]]*${TEMPLATE_ADDRESS})|${TEMPLATE_ADDRESS}`],
 }
 
 const hugo: Dialect = {
   fences: [[/^\{\{[<%] *(?<name>\w[\w./-]*)(?:(?!\}\}).)*[>%]\}\}$/u, /^\{\{[<%] *\/ *(?<name>[\w./-]+) *[>%]\}\}$/u]],
   literalBlocks: [[/^\{\{[<%] *(highlight|mermaid|math|katex)\b(?:(?!\}\}).)*\}\}$/u, '/$1']],
+  longLiterals: [[/^\{\{[<%](?!.*\}\})/u, '}}']],
 }
 
 /** What only a formula has. Without it, `\(some words\)` and `\[1\]` are brackets that someone escaped. */
-const TEX = String.raw`(?:\\[a-zA-Z{]|(?<!\\)[_^]|[=<>+])`
+const TEX = String.raw`(?:\\[a-zA-Z{]|(?<!\\)[_^]|[=<>+×÷±\u2200-\u22ff]|(?<!\p{L})\p{sc=Greek}(?!\p{L}))`
 const IN_PARENTHESES = String.raw`(?:(?!\\[()]|\]\(|:\/\/)[^\x60])`
 const IN_BRACKETS = String.raw`(?:(?!\\[[\]]|\]\(|:\/\/|\[\^)[^\x60])`
 
@@ -149,6 +167,8 @@ const pandoc: Dialect = {
     [/^\\\[$/u, '\\]'],
     [/^\\begin(\{[\w*]+\})/u, '\\end$1'],
   ],
+  literalParagraphs: [/^\+(?:[-=:]{3,}\+)+\n\s*\|/u],
+  delimiters: [/\[(?=[^[\]]+\]\{[.#])|\](?=\{[.#])/u],
   lines: [/^\| .*[^|\s]$/u],
 }
 

@@ -21,10 +21,23 @@ import {
 
 const MDX_CODE = new RegExp(String.raw`^(?:\{|(?:import|export)\s|(?=<\/?[A-Z>])(?!${JSX_TAG}))`)
 
-/** MDX's imports and expressions reach to the next empty line. */
+const MAX_CODE_LINES = 300
+/** Docusaurus reads .md files as MDX too. These lines are no sentence in any file. */
+const MODULE_CODE =
+  /^(?:import\s(?:.*\sfrom\s*)?["'][^"']+["'];?$|import (?:\w+, )?\{$|export (?:const \w+ ?=|(?:default )?function \w+\())/
+
+/** MDX's imports and expressions reach to the first empty line at which their braces are closed. */
 function mdxCode(state: StateBlock, start: number, end: number): boolean {
-  if (!syntaxOf(state).isMdx || !MDX_CODE.test(lineAt(state, start))) return false
-  return pushSource(state, 'rawBlock', start, paragraphEnd(state, start, end))
+  const [{ isMdx, isFlat }, line] = [syntaxOf(state), lineAt(state, start)]
+  if (!(isMdx ? MDX_CODE.test(line) : !isFlat && state.level === 0 && MODULE_CODE.test(line))) return false
+  const first = paragraphEnd(state, start, end)
+  let open = 0
+  for (let last = start; !isFlat && line[0] !== '<' && last < Math.min(end, start + MAX_CODE_LINES); last++) {
+    for (const [brace] of state.src.slice(state.bMarks[last], state.eMarks[last]).matchAll(/[{}]/g))
+      open += brace === '{' ? 1 : -1
+    if (open <= 0 && last >= first - 1) return pushSource(state, 'rawBlock', start, paragraphEnd(state, last, end))
+  }
+  return pushSource(state, 'rawBlock', start, first)
 }
 
 const expression = simpleRule(/\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}/y, 'html_inline', (match, state) =>

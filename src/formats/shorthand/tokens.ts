@@ -194,6 +194,15 @@ function inlineInFile(state: StateCore): void {
     if (token.type !== 'inline') return
     const prose = proseIn(token.content, state.tokens[i - 1], syntaxOf(state))
     token.children = parseInline(state.md, token.content, prose, state.env)
+    const formula = /\\\([^\s\\]+\\\)/.exec(token.content)?.[0]
+    if (
+      formula &&
+      !token.children.some(({ content }) => content.includes(formula)) &&
+      !vocabularyOf(state).hasLine(formula)
+    )
+      vocabularyOf(state).warn(
+        `${quote(formula)} was taken for escaped parentheses. For a formula, write it between $ signs.`,
+      )
   })
   state.tokens = withPairs(state.tokens)
 }

@@ -146,7 +146,7 @@ class InlineWriter {
       role === 'source' &&
       context.showsSource &&
       isVerbatim(textOf(items), attrs.kind === 'line' && context.multiline) &&
-      !textOf(items).includes('[#')
+      !/\[#[a-z]{7}\]/.test(textOf(items))
     )
       return textOf(items)
     const holdsBold = items.some((item) => [...item.marks.values()].some((other) => roleOfMark(other) === 'bold'))

@@ -184,7 +184,7 @@ class BlockWriter {
       isVerbatim(code, true) &&
       !code.includes('<!-- stet suggestion=') &&
       typeof language === 'string' &&
-      /^(?:[\w#+.-][\w#+.,=: -]*)?(?<! )$/.test(language)
+      /^(?:[\w#+.{-][\w#+.,=:"'{}/() -]*)?(?<! )$/.test(language)
     if (!fits && !this.options.plain) return false
     const fence = fenceFor(code, 3)
     this.push(prefix, fits ? fence + language : fence, block)

@@ -9,7 +9,16 @@ import { orRefusal, StetError } from '../../document/errors.ts'
 import { type Attrs, typeOf } from '../../document/node.ts'
 import { valuesOf } from '../../formats/front-matter/edit.ts'
 import { MarkdownSource } from '../../formats/markdown/source.ts'
-import { github, hasWeakMarker, KINDS, type Kind, kindByHints, PAGE_ENDING, type Site } from '../../links/kinds.ts'
+import {
+  github,
+  hasWeakMarker,
+  KINDS,
+  type Kind,
+  kindByHints,
+  markersOf,
+  PAGE_ENDING,
+  type Site,
+} from '../../links/kinds.ts'
 import type { SiteName } from '../../links/names.ts'
 import { type Files, isInside } from '../../links/pages.ts'
 import { type Targets, targetsIn } from '../../links/targets.ts'
@@ -85,7 +94,7 @@ export function siteRootAround(folder: string): string | undefined {
 }
 
 const markedKind = (names: readonly string[]): Kind | undefined =>
-  KINDS.find(({ marker }) => names.some((name) => marker?.test(name)))
+  KINDS.find((kind) => markersOf(kind, names).length > 0)
 
 export class SiteFiles implements Files {
   private readonly sites = new Map<string, Site>()
@@ -178,7 +187,7 @@ export class SiteFiles implements Files {
     const names = namesIn(root)
     const marked = markedKind(names)
     const kind = this.named ?? (marked && !hasWeakMarker(marked) ? marked : kindByHints(this.sample(root), marked))
-    const marker = names.find((name) => kind.marker?.test(name))
+    const marker = markersOf(kind, names).at(-1)
     const text =
       marker &&
       [
