@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs'
 import { dirname, relative, resolve, sep } from 'node:path'
 import { StetError } from '../document/errors.ts'
+import { withoutOfficeFiles } from '../engine/edit/folders.ts'
 import { type Finding, proofread } from '../engine/read/proofread.ts'
 import { Call } from '../engine/session/caller.ts'
 import { expandHome, isWithin } from '../stores/file/folders.ts'
@@ -82,8 +83,17 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
     const documents: DocumentRef[] = paths.filter((path) => !roots.includes(path)).map((document) => ({ document }))
     if (options.links || options.only === 'links')
       for (const path of roots) findings.push(...(await linkFindings(path, options)))
-    for (const name of options.only === 'links' ? [] : (await files.expand(undefined))!)
-      documents.push(...(await files.list(name)))
+    const served = options.only === 'links' ? [] : (await files.expand(undefined))!
+    const named = new Set(roots.map((path) => files.nameOf(resolve(expandHome(path)))))
+    const taken = new Set(
+      withoutOfficeFiles(
+        caller,
+        '',
+        served.filter((name) => !named.has(name)),
+      ),
+    )
+    for (const warning of caller.takeWarnings()) print(process.stderr, `stet: ${warning}`)
+    for (const name of served) if (named.has(name) || taken.has(name)) documents.push(...(await files.list(name)))
     // A file that was asked for by name and is no document is a failure, not a clean result.
     for (const path of roots) {
       const name = resolve(expandHome(path))

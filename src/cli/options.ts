@@ -28,6 +28,7 @@ export interface SharedOptions extends Limits {
   readonly readOnly?: boolean
   readonly user?: string
   readonly agent?: string
+  readonly author?: string
   readonly pageSize: number
   readonly collab?: string
   readonly approvalTimeout: number
@@ -111,6 +112,7 @@ export function withSharedOptions(command: Command): Command {
     .option('--max-upload <bytes>', 'the largest upload', wholeNumber(), DEFAULT_LIMITS.maxUpload)
     .option('--user <id>', 'the person that changes are recorded for (default: your login name)')
     .option('--agent <id>', "the agent that changes are recorded for (default: the client's name)")
+    .option('--author <name>', "the name under its tracked changes and comments in Word files (default: the agent's)")
     .option('--page-size <bytes>', 'the size of a page of results', wholeNumber(MAX_PAGE_SIZE), DEFAULT_PAGE_SIZE)
     .option('--collab <url>', 'the server of live documents (collab:NAME); its token is STET_COLLAB_TOKEN', socketUrl)
     .addOption(

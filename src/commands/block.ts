@@ -9,7 +9,7 @@ import { content, defineCommand, invalid, position, section, target, through } f
 import { assertNotOnePage, type GivenContent, readContent } from './content.ts'
 import type { Draft } from './draft.ts'
 import { assertOutside, move, placeAt, put, remove, runOf, tidy, withNested } from './placing.ts'
-import { findSection, placeInSection } from './sections.ts'
+import { findSection, headingOf, placeInSection } from './sections.ts'
 import { deleteRows } from './table.ts'
 
 export const insertionPlace = { target: target.optional(), section: section.optional(), position }
@@ -27,7 +27,10 @@ export function insertBlocks(
   const given = read(place.parent.node)
   if (given.nodes.length === 0)
     throw invalid('content', 'There is nothing to insert. An empty paragraph is "::paragraph" in block.insert.')
-  const stored = put(draft, place, given.nodes, given.replacing)
+  const named = args.section
+    ? args.position !== 'start' && args.position !== 'end' && headingOf(findSection(draft, args.section, 'place'))
+    : args.target && draft.place(args.target)
+  const stored = put(draft, place, given.nodes, given.replacing, named ? named.node : undefined)
   if (args.target && (args.position ?? 'after') === 'after')
     draft.tails.set(keyOf(unitOf(draft.place(args.target)).node), keyOf(stored.at(-1)!))
 }
@@ -54,7 +57,7 @@ function narrowToLead(range: Range, given: GivenContent): Range {
 }
 
 /** Where an item is a block of its own, one paragraph given for it is its new text, as for any other item. */
-function stayingItem(originals: readonly Node[], nodes: readonly Node[]): readonly Node[] {
+export function stayingItem(originals: readonly Node[], nodes: readonly Node[]): readonly Node[] {
   const [old, fresh] = [originals, nodes].map((blocks) =>
     blocks.length === 1 ? leadOf(rootOf(blocks[0]!)).node : undefined,
   )

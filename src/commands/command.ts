@@ -15,6 +15,8 @@ export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly example: z.input<z.ZodObject<Shape>>
   /** The command is available where the schema has a type for one of these roles. */
   readonly needs?: readonly Role[]
+  /** The command is available where the format has its own review markup. */
+  readonly needsNative?: true
   /** The command is available where the host has these hooks. */
   readonly hooks?: 'buttons' | 'forms'
   /** The command takes a file of this kind, which the engine reads before the batch runs. */

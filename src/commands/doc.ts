@@ -1,18 +1,25 @@
+import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { bodyOf, contentOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { type Projected, projectDocument, toJson } from '../document/json.ts'
 import { typeOf } from '../document/node.ts'
+import { endOfBody } from '../document/schema/word.ts'
 import { adapt } from '../formats/conversion/adapt.ts'
 import { toCommon } from '../formats/conversion/common.ts'
 import { content, defineCommand, invalid, updateLinks } from './command.ts'
 import { jsonNodes, readContent, readOptions } from './content.ts'
-import { put, tidy } from './placing.ts'
+import type { Draft } from './draft.ts'
+import { placeAt, put, tidy } from './placing.ts'
 
 /** The engine adds the document that `from` names, unless the draft already began as a copy of its file. */
 interface Copy {
   readonly original?: Projected
 }
+
+const commonOf = ({ doc, schema }: Projected, { options, warn }: Draft): Node[] =>
+  schema.hints.native?.toCommon(doc, { warn, storePicture: () => undefined }) ??
+  toCommon(doc.children, schema, options.customBlocks)
 
 /** The engine starts a batch that begins with this command from a blank document, or from a copy of `from`. */
 export const create = defineCommand({
@@ -20,17 +27,25 @@ export const create = defineCommand({
   help: 'Make the document, and any folders for it. It never overwrites, and may begin a batch.',
   args: {
     ...content,
-    from: z.string().optional().describe('A document to copy: exactly, or converted to or from Markdown'),
+    from: z
+      .string()
+      .optional()
+      .describe('A document to copy or convert. With content, a Word template whose body that replaces'),
   },
   example: { content: '# Trip\n\nWe leave on Monday.' },
   run(draft, args) {
     if (!draft.options.isNew)
       throw new StetError('CONFLICT', 'The document exists already. To rewrite it, use block.replace on "doc".')
-    if (args.from !== undefined && (args.nodes !== undefined || args.content))
-      throw invalid('from', 'Give "from" or content, not both.')
     const { original } = args as Copy
+    const hasContent = args.nodes !== undefined || !!args.content
+    if (args.from !== undefined && hasContent) {
+      if (original || !draft.schema.hints.native) throw invalid('from', 'Give "from" or content, not both.')
+      const { nodes, replacing } = readContent(draft, args, draft.doc)
+      draft.replace({ parent: bodyOf(draft.doc), from: 0, to: endOfBody(draft.doc) }, [])
+      return void put(draft, placeAt(draft, 'doc', 'end'), nodes, replacing)
+    }
     if (args.from !== undefined && !original) return
-    const converts = original && [original, draft].some(({ schema }) => schema.traits.keepsSource)
+    const converts = original && [original, draft].some(({ schema }) => schema.traits.fixedByFormat)
     const given = original && !converts ? { nodes: toJson(original.doc).content ?? [] } : args
     const { declared, hints } = draft.schema
     const json = given.nodes && jsonNodes(draft, given)
@@ -39,12 +54,7 @@ export const create = defineCommand({
       draft.schema = projectDocument({ type: 'doc', content: json }, draft.options).schema
     const body = bodyOf(draft.doc)
     const parent = typeOf(body.node)
-    if (converts)
-      put(
-        draft,
-        contentOf(body),
-        adapt(toCommon(original.doc.children, original.schema, draft.options.customBlocks), parent, readOptions(draft)),
-      )
+    if (converts) put(draft, contentOf(body), adapt(commonOf(original, draft), parent, readOptions(draft)))
     else if (given.nodes !== undefined || args.content) {
       const { nodes, replacing } = readContent(draft, given, parent)
       put(draft, contentOf(body), nodes, replacing)

@@ -1,6 +1,7 @@
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, closest, nodesIn, rangeOf } from '../document/blocks.ts'
-import { keyOf, typeOf, withChildren, withMarkup } from '../document/node.ts'
+import { type Block, blocksIn, childOf, closest, nodesIn, rangeOf } from '../document/blocks.ts'
+import { listLevelOf } from '../document/list-levels.ts'
+import { keyOf, typeOf, withAttrs, withChildren, withMarkup } from '../document/node.ts'
 import { carryAttrs, fitBlocks, nestsBeside } from '../document/schema/fit.ts'
 import { isFlatItem, isItem, isList, roleOf } from '../document/schema/roles.ts'
 import { defineCommand, invalid, target } from './command.ts'
@@ -29,6 +30,21 @@ function nestUnder(draft: Draft, item: Node, nested: readonly Node[], model: Nod
   return withChildren(item, item.children.with(-1, extended))
 }
 
+/** Where items are paragraphs with levels, one moves a level with those under it. */
+function shift(draft: Draft, id: string, step: 1 | -1): void {
+  const item = draft.block(id)
+  const level = listLevelOf(item.node)
+  if (level === undefined) throw invalid('target', `The block ${id} is a ${typeOf(item.node)}, not a list item.`)
+  const [own, ...under] = blocksIn(withNested(rangeOf(item)))
+  const shifted = (block: Block): [Block, Node] => [
+    block,
+    withAttrs(block.node, { listLevel: listLevelOf(block.node)! + step }),
+  ]
+  draft.update(under.map(shifted))
+  if (level + step < 0) leaveFlatList(draft, own!)
+  else draft.update([shifted(own!)])
+}
+
 const indent = defineCommand({
   op: 'list.indent',
   help: 'Nest a list item under the one before it.',
@@ -36,6 +52,7 @@ const indent = defineCommand({
   example: { target: 'kqzvbna' },
   needs,
   run(draft, args) {
+    if (draft.schema.traits.listLevels) return shift(draft, args.target, 1)
     const item = findItem(draft, args.target)
     const { node, parent, index } = item
     if (index === 0) throw invalid('target', 'The first item of a list has no item before it to go under.')
@@ -64,6 +81,7 @@ const outdent = defineCommand({
   example: { target: 'kqzvbna' },
   needs,
   run(draft, args) {
+    if (draft.schema.traits.listLevels) return shift(draft, args.target, -1)
     const item = findItem(draft, args.target)
     const { node, parent: list, index } = item
     const outer = list.parent!

@@ -15,14 +15,17 @@ import {
 } from '../document/blocks.ts'
 import { attachedTo, bodyIndexes } from '../document/containers.ts'
 import { continuingList } from '../document/flat-lists.ts'
+import { afterSubitems, listLevelOf } from '../document/list-levels.ts'
 import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
 import { hasHeader, layoutOf } from '../document/schema/own-nodes.ts'
 import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { endOfBody } from '../document/schema/word.ts'
 import { invalid, type Position } from './command.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft } from './draft.ts'
 import { lengthenFences } from './fences.ts'
+import { withLevels, withoutLabels } from './levels.ts'
 
 const emptyRange = (parent: Block, index: number): Range => ({ parent, from: index, to: index })
 
@@ -40,7 +43,10 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
     const { firstChild } = block.node
     const { from, to } = bodyIndexes(block.node)
     const start = hasHeader(block.node) || (firstChild && typeOf(firstChild) === 'frontMatter') ? 1 : from
-    return emptyRange(block, position === 'start' || position === 'before' ? start : to)
+    return emptyRange(
+      block,
+      position === 'start' || position === 'before' ? start : Math.min(to, endOfBody(block.node)),
+    )
   }
   const { parent, index, node } = unitOf(block)
   if (position === 'before')
@@ -50,10 +56,11 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
   return emptyRange(parent!, withNested({ parent: parent!, from: index, to: Math.max(index, tailIndex) + 1 }).to)
 }
 
-/** The range with the siblings that belong to it: the list under its last item, and the lines attached to its ends. */
+/** The range with the siblings that belong to it: the items under its own, and the lines attached to its ends. */
 export function withNested({ parent, from, to }: Range): Range {
   const { children } = parent.node
   const range = { parent, from, to: to + Number(!!children[to] && isList(children[to]) && isItem(children[to - 1]!)) }
+  range.to = afterSubitems(children, range.to, listLevelOf(children[from]))
   while (attachedTo(children[range.from - 1]) === 'next') range.from--
   while (attachedTo(children[range.to]) === 'previous') range.to++
   return range
@@ -116,13 +123,15 @@ function asItems({ schema }: Draft, list: Node, nodes: readonly Node[]): Node[] 
 
 /**
  * Puts blocks in place of `range`, as its parent can hold them: in a list as items, or else between its two halves;
- * at a table's edge, beside the table. `finish` turns the reshaped blocks into the ones to store.
+ * at a table's edge, beside the table. `finish` turns the reshaped blocks into the ones to store. New items
+ * get the level of the one that they are put `beside`.
  */
 export function put(
   draft: Draft,
   range: Range,
   nodes: readonly Node[],
   finish: (originals: readonly Node[], nodes: readonly Node[]) => Node[] = (_, given) => [...given],
+  beside?: Node,
 ): Node[] {
   const { parent } = range
   const { schema } = draft
@@ -144,7 +153,11 @@ export function put(
       throw invalid('content', 'Only rows (| a | b |) can stand in a table. For one cell, use table.setCell.')
     return put(draft, emptyRange(table.parent!, table.index + (range.from === 0 ? 0 : 1)), nodes, finish)
   }
-  const stored = finish(nodesIn(range), continuingList(range, fitBlocks(type, items ?? nodes, schema)))
+  const fitted = continuingList(range, fitBlocks(type, items ?? nodes, schema))
+  const hasLevels = schema.traits.listLevels && !nodes.some((node) => draft.moved.has(keyOf(node)))
+  const stored = hasLevels
+    ? withLevels(range, finish(nodesIn(range), withoutLabels(draft, range, fitted, beside)), beside)
+    : finish(nodesIn(range), fitted)
   draft.replace(range, stored)
   if (schema.traits.keepsSource) lengthenFences(draft, parent, nodesIn(range), stored)
   return stored

@@ -2,19 +2,21 @@ import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { blocksIn, childOf, leadOf, rootOf } from '../document/blocks.ts'
 import { attachedTo } from '../document/containers.ts'
+import { numberOf } from '../document/list-levels.ts'
 import { isAttached, proseText } from '../document/literals.ts'
-import { keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
+import { attrsOf, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { isHeading, isList } from '../document/schema/roles.ts'
-import { levelOf, sectionOf } from '../document/sections.ts'
+import { levelOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
 import { mergeInline } from '../formats/shorthand/merge-inline.ts'
 import { readInline } from '../formats/shorthand/read.ts'
+import { stayingItem } from './block.ts'
 import { content, defineCommand, invalid, position, section, text } from './command.ts'
 import { assertNotOnePage, readContent, readOptions } from './content.ts'
 import { definitionsInUse } from './definitions.ts'
 import { assertOutside, move, placeAt, put, remove } from './placing.ts'
 import { sendSection } from './section-transfer.ts'
-import { endOfText, findNamed, findSection, headingOf, isClosing, placeInSection } from './sections.ts'
+import { endOfText, findNamed, findSection, headingOf, isClosing, placeInSection, sectionAt } from './sections.ts'
 
 const replace = defineCommand({
   op: 'section.replace',
@@ -34,16 +36,26 @@ const replace = defineCommand({
     const isOwn = (): boolean =>
       (proseText(first!) === proseText(heading) && levelOf(first!) <= levelOf(heading)) ||
       (!!pastedId && draft.keyOfId(pastedId) === keyOf(heading))
-    const repeatsHeading = first !== undefined && isHeading(first) && isOwn()
+    const label = numberOf(headingOf(whole), draft.schema)?.label
+    const hasLabel =
+      !!first && !!label && (inlineText(first).startsWith(`${label} `) || label.startsWith(`${attrsOf(first).start}.`))
+    // A clause with nothing under it is all text, and no heading.
+    const repeatsHeading =
+      hasLabel || (isHeading(heading) ? !!first && isHeading(first) && isOwn() : whole.to === whole.from + 1)
     const range = repeatsHeading ? whole : { ...whole, from: whole.from + 1 }
     const definitions = definitionsInUse(draft, range, given.nodes)
-    put(draft, range, given.nodes, (originals, nodes) => [
-      ...given.replacing(
-        originals.filter((node) => !definitions.includes(node)),
-        nodes,
-      ),
-      ...definitions,
-    ])
+    put(
+      draft,
+      range,
+      repeatsHeading ? stayingItem([heading], given.nodes.slice(0, 1)).concat(given.nodes.slice(1)) : given.nodes,
+      (originals, nodes) => [
+        ...given.replacing(
+          originals.filter((node) => !definitions.includes(node)),
+          nodes,
+        ),
+        ...definitions,
+      ],
+    )
   },
 })
 
@@ -110,8 +122,8 @@ export const moveSection = defineCommand({
     const destination = to === 'doc' ? draft.place('doc') : findNamed(draft, to, 'place')
     assertOutside(range, destination)
     move(draft, range, () => {
-      if (!isHeading(destination.node)) return placeAt(draft, to, args.position)
-      return placeInSection(sectionOf(draft.refresh(destination)!), args.position)
+      const section = sectionAt(draft, draft.refresh(destination)!)
+      return section ? placeInSection(section, args.position) : placeAt(draft, to, args.position)
     })
   },
 })
@@ -124,6 +136,8 @@ const setLevel = defineCommand({
   needs: ['heading'],
   run(draft, args) {
     const range = findSection(draft, args.section, 'unchanged')
+    if (!isHeading(headingOf(range).node))
+      throw invalid('section', 'That is a numbered item. Use list.indent or list.outdent.')
     const shift = args.level - levelOf(headingOf(range).node)
     const headings = blocksIn(range)
       .map(leadOf)

@@ -1,18 +1,46 @@
 /** Finding the section that a command names, and the places in and around it. */
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, leadOf, type Range } from '../document/blocks.ts'
+import { type Block, childOf, contentOf, leadOf, type Range, rootOf, walk } from '../document/blocks.ts'
 import { isDefinition } from '../document/definitions.ts'
-import { quote, StetError } from '../document/errors.ts'
+import { clip, quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/find.ts'
 import { bareId, isId } from '../document/ids.ts'
+import { clauseOf } from '../document/list-levels.ts'
 import { isLiteral } from '../document/literals.ts'
-import { typeOf } from '../document/node.ts'
+import { keyOf, typeOf } from '../document/node.ts'
 import { isHeading, roleOf } from '../document/schema/roles.ts'
 import { type Heading, headingPath, headingsNamed, headingsOf, sectionOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
 import { invalid, type Position } from './command.ts'
 import type { Draft } from './draft.ts'
 import { placeAt, withNested } from './placing.ts'
+
+/** The paragraphs that have this number, as the caller has read them: `4.2(a)`, `Article II`, or `4.2` with its heading. */
+function numbered(draft: Draft, name: string): Block[] {
+  const [numbers, found] = [draft.schema.hints.native?.numbersIn(draft.base), [[], [], []] as Block[][]]
+  const plain = (text: string): string =>
+    text
+      .toLowerCase()
+      .replace(/^(?:section|clause|article|§)\s*/, '')
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join(' ') ?? ''
+  const wanted = plain(name)
+  if (!numbers?.size || !wanted) return []
+  walk(contentOf(rootOf(draft.doc)), (block) => {
+    const { label, path } = numbers.get(keyOf(block.node)) ?? {}
+    if (label === undefined) return
+    const names = [path!.join(' '), label, isHeading(block.node) ? `${label} ${inlineText(block.node)}` : '']
+    found[names.map(plain).indexOf(wanted)]?.push(block)
+  })
+  return found.find((blocks) => blocks.length > 0) ?? []
+}
+
+/** The section that a heading or a numbered paragraph begins. */
+export function sectionAt(draft: Draft, block: Block): Range | undefined {
+  if (isHeading(block.node)) return sectionOf(block)
+  const numbers = draft.schema.hints.native?.numbersIn(draft.doc)
+  return numbers?.has(keyOf(block.node)) ? clauseOf(block, numbers) : undefined
+}
 
 /** The block that a heading's text or path, or any id, names. A text that looks like an id is tried as text first. */
 export function findNamed(draft: Draft, name: string, need: 'place' | 'unchanged'): Block {
@@ -25,6 +53,16 @@ export function findNamed(draft: Draft, name: string, need: 'place' | 'unchanged
     const message = `${named.length} sections are called ${quote(name)}. Give its path (Outer > Inner) or its id.`
     throw new StetError('AMBIGUOUS', message, { matches: listed(named.slice(0, 10)) })
   }
+  const [clause, ...others] = numbered(draft, name)
+  if (clause && others.length === 0) return clause
+  if (clause) {
+    const matches = [clause, ...others]
+      .slice(0, 10)
+      .map((block) => ({ id: draft.idOf(block), text: clip(inlineText(block.node), 80) }))
+    throw new StetError('AMBIGUOUS', `${others.length + 1} paragraphs have the number ${quote(name)}. Give its id.`, {
+      matches,
+    })
+  }
   if (isId(bareId(name)) && draft.lookUp(name)) return need === 'place' ? draft.place(name) : draft.block(name)
   const nearest = listed(nearestNames(name, headings, (heading) => heading.text))
   throw new StetError('NOT_FOUND', `There is no section ${quote(name)}. To add one, use block.insert.`, { nearest })
@@ -33,8 +71,9 @@ export function findNamed(draft: Draft, name: string, need: 'place' | 'unchanged
 /** A section with its heading. */
 export function findSection(draft: Draft, name: string, need: 'place' | 'unchanged'): Range {
   const block = findNamed(draft, name, need)
-  if (!isHeading(block.node)) throw invalid('section', `The block ${name} is a ${typeOf(block.node)}, not a heading.`)
-  return sectionOf(block)
+  const section = sectionAt(draft, block)
+  if (!section) throw invalid('section', `The block ${name} is a ${typeOf(block.node)}, not a heading.`)
+  return section
 }
 
 /** A rule, a definition or a comment. At the end of a section, these close it. */
@@ -73,5 +112,6 @@ export const headingOf = (range: Range): Block => leadOf(childOf(range.parent, r
 /** The place that a section, a block or `doc` names with `position`. */
 export function placeFor(draft: Draft, to: string, position: Position | undefined): Range {
   const block = to === 'doc' ? draft.place('doc') : findNamed(draft, to, 'place')
-  return isHeading(block.node) ? placeInSection(sectionOf(block), position) : placeAt(draft, to, position)
+  const section = sectionAt(draft, block)
+  return section ? placeInSection(section, position) : placeAt(draft, to, position)
 }

@@ -1,5 +1,6 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
+import { StetError } from '../document/errors.ts'
 import { createMark, createNode, createText } from '../document/node.ts'
 import { complete } from '../document/schema/fit.ts'
 import { type Command, defineCommand, position, target, text, UPLOAD_KINDS, type UploadKind } from './command.ts'
@@ -44,6 +45,12 @@ export const uploadCommands: Command[] = UPLOAD_KINDS.map((kind) =>
     uploads: kind,
     ...(kind === 'image' && { needs: ['image'] as const }),
     run(draft, given) {
+      if (kind !== 'image' && draft.schema.hints.native)
+        throw new StetError(
+          'COMMAND_UNAVAILABLE',
+          'Stet puts only pictures into a Word file. Link to the file instead.',
+          { reason: 'schema' },
+        )
       const place = placeAt(draft, given.target, given.position)
       const node = nodeFor(draft, kind, (given as unknown as { asset: Asset }).asset, given.alt)
       put(draft, place, [node], (_, nodes) => nodes.map((fitted) => complete(fitted, draft.schema)))

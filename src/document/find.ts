@@ -38,6 +38,7 @@ export interface Match extends Found {
 const TYPOGRAPHIC = new Map([
   ["'", '‘’ʼ'],
   ['"', '“”„'],
+  ['-', '\u2011'],
   [' ', '\u00a0\u202f\u2009'],
 ])
 
@@ -50,7 +51,7 @@ const PATTERN_LENGTH = 500
 
 function characterPattern(character: string): string {
   const forms = TYPOGRAPHIC.get(character)
-  if (forms) return `[${character}${forms}]`
+  if (forms) return `[${forms}${character}]`
   const spellings = [...new Set([character, character.normalize('NFC'), character.normalize('NFD')])]
   return spellings.length > 1 ? `(?:${spellings.map(escapePattern).join('|')})` : escapePattern(character)
 }

@@ -7,6 +7,7 @@ import { loosely } from './find.ts'
 import { proseText } from './literals.ts'
 import { attrsOf, typeOf } from './node.ts'
 import { isHeading } from './schema/roles.ts'
+import { endOfBody } from './schema/word.ts'
 import { inlineText, readerText } from './text.ts'
 import { VisibleText } from './visible.ts'
 
@@ -43,7 +44,7 @@ export function sectionOf(heading: Block): Range {
   const { parent, index } = unitOf(heading)
   const endsSection = (node: Node): boolean => isHeading(node) && levelOf(node) <= levelOf(heading.node)
   let to = index + 1
-  const end = bodyIndexes(parent!.node).to
+  const end = Math.min(bodyIndexes(parent!.node).to, endOfBody(parent!.node))
   while (to < end && !endsSection(leadOf(childOf(parent!, to)).node)) to++
   while (to < end && attachedTo(parent!.node.child(to - 1)) === 'next') to--
   return { parent: parent!, from: index, to }

@@ -1,5 +1,6 @@
 import type { Hooks } from '../databases/hooks.d.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
+import { formatOf } from '../formats/list.ts'
 import type { SiteName } from '../links/names.ts'
 import { type Dialect, Harper } from '../review/checker/harper.ts'
 import type { Uploader } from '../stores/assets.ts'
@@ -46,6 +47,8 @@ export interface WorkspaceOptions extends Partial<Limits>, LiveOptions {
   readonly readOnly?: boolean
   /** Every edit by an agent becomes a suggestion. */
   readonly review?: boolean
+  /** The name under an agent's tracked changes and comments in Word files. */
+  readonly author?: string | undefined
   readonly approve?: (typeof APPROVE_MODES)[number]
   /** False takes the thread tools away. */
   readonly comments?: boolean
@@ -104,7 +107,8 @@ export class Workspace {
 
   /** Undefined if the document cannot take uploads. The host's uploader gives its own address later. */
   async uploadTargetOf(name: string): Promise<UploadTarget | undefined> {
-    return this.options.uploader ? { folder: '', url: 'assets/' } : this.storeOf(name).uploadTargetOf(name)
+    const isHosted = this.options.uploader && (isLiveName(name) || !formatOf(name)?.isOffice)
+    return isHosted ? { folder: '', url: 'assets/' } : this.storeOf(name).uploadTargetOf(name)
   }
 
   /** The line that a person runs in a shell to deal with this document. It holds no secret. */

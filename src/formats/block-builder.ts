@@ -29,6 +29,9 @@ function trimmed(nodes: readonly Node[]): Node[] {
   return units.slice(units.text.length - units.text.trimStart().length, units.text.trimEnd().length)
 }
 
+const deeper = (node: Node): Node =>
+  node.isTextblock ? withAttrs(node, { depth: Number(attrsOf(node).depth ?? 0) + 1 }) : node
+
 export class BlockBuilder {
   constructor(protected readonly options: ReadOptions) {}
 
@@ -89,11 +92,17 @@ export class BlockBuilder {
     const { type } = this.markup(checked !== undefined ? 'taskItem' : isOrdered ? 'orderedList' : 'listItem')
     const [lead, ...under] = blocks[0] && isParagraph(blocks[0]) ? blocks : [...this.paragraph([]), ...blocks]
     const item = withAttrs(withMarkup(lead!, { type }), checked === undefined ? {} : { checked })
+    if (this.options.schema.traits.listLevels) return [item, ...under.map(deeper)]
     return under.length > 0 ? [item, this.container(this.markup('blockGroup'), under)] : [item]
   }
 
   /** Most schemas have different lists for tasks and other items, though Markdown and HTML let them mix. */
   protected list(isOrdered: boolean, items: readonly BuiltItem[], { start, ...attrs }: Attrs): Node[] {
+    if (this.options.schema.traits.listLevels)
+      return items.flatMap(({ checked, nodes: [item, ...under] }, n) => [
+        isOrdered && checked === undefined ? withAttrs(item!, { start: Number(start ?? 1) + n }) : item!,
+        ...under,
+      ])
     if (this.isFlat('listItem')) {
       const [first, ...rest] = items.flatMap((item) => item.nodes)
       return [start !== undefined && items[0]!.checked === undefined ? withAttrs(first!, { start }) : first!, ...rest]

@@ -1,32 +1,42 @@
 /** What a file format tells the rest of Stet. A format is one folder here, and one line in `list.ts`. */
 import type { Node } from 'prosemirror-model'
 import type { Projected, ProjectOptions } from '../document/json.ts'
+import type { Exporting } from '../document/native.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import type { Records } from '../document/review.ts'
 import type { SourceText } from '../document/source.ts'
 import type { Splice } from './bytes.ts'
 
+export interface ParseOptions extends ProjectOptions {
+  /** For the file, and for all that is unpacked from it. */
+  readonly maxBytes: number
+  /** Of the file's name, in lower case and with the dot. */
+  readonly ending: string
+}
+
 export interface Format {
   /** Absent if files of this format can only be converted. */
   readonly editing?: {
     /** Throws INVALID_DOCUMENT if the bytes are not of this format. */
-    parse(bytes: Buffer, options: ProjectOptions): Promise<Contents>
+    parse(bytes: Buffer, options: ParseOptions): Promise<Contents>
     /** A file with one document that has no content yet. */
-    blank(options: ProjectOptions, field: string | undefined): Promise<Contents>
+    blank(options: ParseOptions, field: string | undefined): Promise<Contents>
   }
-  /** The folder for uploads: by default `assets`, beside the file. One inside the file needs `Contents.embed`. */
+  /** The folder for uploads: by default `assets`, beside the file. One inside the file gets them in `Stored`. */
   readonly uploads?: { readonly folder: string; readonly isInside?: boolean }
   /** For conversion: the file's blocks in the common form. A format that stores a ProseMirror tree leaves this out. */
   toBlocks?(bytes: Buffer, options: ConvertOptions): Promise<Node[]>
+  /** For conversion, where a copy under another of the format's endings is not the same bytes. */
+  copy?(bytes: Buffer, options: ParseOptions): Uint8Array
   /** For conversion: a new file with this content. */
   fromSource(source: ConvertSource, options: ConvertOptions): Promise<Uint8Array>
 }
 
-export interface ConvertOptions extends ProjectOptions {
+export interface ConvertOptions extends ParseOptions, Exporting {
   /** The name for the document, in a format whose documents have names. */
   readonly field?: string | undefined
-  /** Is told of each sort of thing that is lost. */
-  warn(message: string): void
+  /** The file of a picture that the source names by a path. */
+  loadPicture(address: string): Uint8Array | undefined
 }
 
 export interface ConvertSource {
@@ -44,13 +54,17 @@ export interface Rewrite extends Projected {
   readonly moved: ReadonlySet<number>
 }
 
-/** A splice of the file or, in an archive, of one unpacked part such as `word/document.xml`. */
-export interface FileSplice extends Splice {
-  readonly part?: string | undefined
+/** A rewrite, with all else that goes into the file together with it. */
+export interface Stored extends Rewrite {
+  readonly fate?: 'created' | 'deleted' | 'restored' | undefined
+  /** For a format that has `review`: as they are to be. */
+  readonly records: OwnRecords
+  /** For a format that keeps uploads inside the file: by their paths there, such as `media/1f3a.png`. */
+  readonly embedded?: ReadonlyMap<string, Uint8Array> | undefined
 }
 
 export interface Spliced {
-  readonly splices: readonly FileSplice[]
+  readonly splices: readonly Splice[]
   /** Undoing the splices is a right way to undo the change, so the journal keeps them. */
   readonly isReversible: boolean
   readonly result: Projected
@@ -80,24 +94,14 @@ export interface Contents {
    */
   readBack?(doc: Node): ReadBack
   /** Throws if the format cannot hold the change. */
-  check?(rewrite: Rewrite): void
+  check?(rewrite: Omit<Stored, 'records'>): void
   /** Works out the new bytes. Afterwards the contents are either given `apply` or dropped. */
-  edit(field: string, rewrite: Rewrite): Spliced
+  edit(field: string, rewrite: Stored): Spliced
   /** The file now consists of these chunks, which the splices made. */
-  apply(splices: readonly FileSplice[], chunks: readonly Uint8Array[]): void
-  /** Only for a file of packed parts. */
-  readonly archive?: {
-    /** A part, unpacked. It is empty if the file lacks it. */
-    read(part: string): Buffer
-    /** The whole file, with these splices made in its parts. */
-    pack(splices: readonly FileSplice[]): Uint8Array[]
-  }
-  /** Only if threads and suggestions are kept in the file, and not in `NAME.stet.json` beside it. */
-  readonly review?: {
-    /** Gives the same object for as long as nothing changes. */
-    read(field: string): OwnRecords
-    write(field: string, records: OwnRecords): FileSplice[]
-  }
-  /** Only if uploads are kept in the file: puts one there, at a path such as `media/1f3a.png`. */
-  embed?(path: string, bytes: Uint8Array): FileSplice[]
+  apply(splices: readonly Splice[], chunks: readonly Uint8Array[]): void
+  /**
+   * Only if threads and suggestions are kept in the file, and not in `NAME.stet.json` beside it. It gives the same object
+   * for as long as nothing changes.
+   */
+  review?(field: string): OwnRecords
 }

@@ -8,6 +8,11 @@ export interface ListedFormat {
   readonly isConvertedOnly?: boolean
   /** Its files are the pages of sites and vaults: text, with links to each other and front matter. */
   readonly isPage?: boolean
+  /**
+   * Its files are those of an office program. That has a lock file beside an open one, and tells them apart by their
+   * endings. They are often others' work, so edits of a bare folder leave them out.
+   */
+  readonly isOffice?: boolean
   /** A format's code is loaded when the first file of it is opened. */
   load(): Promise<Format>
 }
@@ -20,6 +25,11 @@ export const FORMATS: ListedFormat[] = [
     load: async () => (await import('./markdown/format.ts')).markdownFormat,
   },
   { endings: ['.mdx'], isPage: true, load: async () => (await import('./markdown/format.ts')).mdxFormat },
+  {
+    endings: ['.docx', '.docm', '.dotx'],
+    isOffice: true,
+    load: async () => (await import('./word/format.ts')).wordFormat,
+  },
   { endings: ['.yjs'], load: async () => (await import('./yjs/format.ts')).yjsFormat },
   {
     endings: ['.html', '.htm'],

@@ -71,11 +71,13 @@ export const noteLine = (label: string, data: unknown): string =>
 export const linesFor = (block: Block, text: string): Line[] =>
   text.split('\n').map((line, i) => ({ prefix: '', text: line, block: i === 0 ? block : undefined }))
 
-export function plainLines(block: Block): Line[] {
+export function plainLines(block: Block, textOf = ({ node }: Block): string | undefined => readerText(node)): Line[] {
   const { node } = block
   const { isHeader, isRecord } = layoutOf(node)
   const isDivided = isContainer(node) && node.childCount > 0 && !isRow(node) && !isHeader && !isRecord
-  return isDivided ? childrenOf(block).flatMap(plainLines) : linesFor(block, readerText(block.node))
+  if (isDivided) return childrenOf(block).flatMap((child) => plainLines(child, textOf))
+  const text = textOf(block)
+  return text === undefined ? [] : linesFor(block, text)
 }
 
 /** Each note goes after its block's own lines, before the empty lines and closing fences that follow them. */
@@ -144,7 +146,7 @@ export function textPage(request: PageRequest, { name: format, linesOf }: TextFo
     const lines = request.notes?.size ? withNotes(bare, request.notes) : bare
     let [line, anchor, skip] = start && index === first ? resume(lines, measured, start) : [0, 0, 0]
     const isWhole = line === 0 && skip === 0
-    if (output.length > 0) {
+    if (output.length > 0 && lines.length > 0) {
       const size =
         lines.length > request.bytes ? Infinity : lines.reduce((sum, next) => sum + byteLength(measured(next)) + 1, 1)
       const fitsNextPage = size <= request.bytes && lines.length < maxLinesFor(request.bytes)

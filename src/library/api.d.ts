@@ -23,6 +23,8 @@ export interface StetOptions extends Hooks {
   user?: string
   /** The id of the built-in assistant. */
   agent?: string
+  /** The name under an agent's tracked changes and comments in Word files. By default, the agent's. */
+  author?: string
   comments?: boolean
   uploadsRoot?: string
   assetsDir?: string

@@ -3,6 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { type Block, contentOf, findByKey, pathOf, rootOf } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
+import type { Location } from '../document/native.ts'
 import { keyOf } from '../document/node.ts'
 import { anchorOf, locate } from '../document/patch/anchor.ts'
 import { findMovedQuote } from '../document/patch/moved-quote.ts'
@@ -12,11 +13,7 @@ import { walkCandidates } from '../document/search-filter.ts'
 import { inlineText, readerText, type Span } from '../document/text.ts'
 import { wordsOf } from '../document/words.ts'
 
-/** Some of a textblock's text, or without `span` a whole block. */
-export interface Location {
-  readonly block: Block
-  readonly span?: Span | undefined
-}
+export type { Location }
 
 export const textAt = ({ block, span }: Location): string =>
   span ? inlineText(block.node).slice(span.from, span.to) : clip(readerText(block.node, 200), 200)

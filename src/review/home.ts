@@ -20,8 +20,9 @@ export interface Reviewed {
 export interface ListedSuggestion {
   /** What every list shows of it. */
   readonly about: Omit<Suggestion, 'patch'>
-  /** It is a tracked change, which `all` takes only together with `by`. */
   readonly isTracked: boolean
+  /** `all` takes it only together with `by`. */
+  readonly needsAuthor?: boolean
   /** For a record: what accepting it would change. */
   readonly patch: Patch
   /** For a tracked change: what it marks. */

@@ -18,15 +18,18 @@ export function listSuggestions({ doc, schema, records }: Projected & { records:
 
 const args = {
   id: z.string().optional().describe("A suggestion's id"),
-  all: z.boolean().optional().describe('Every pending suggestion, but tracked changes only together with "by"'),
+  all: z
+    .boolean()
+    .optional()
+    .describe('Every pending suggestion, but tracked changes outside Word files only together with "by"'),
   by: z.string().optional().describe('With "all": only those of this author'),
 }
 
 type Choice = z.output<z.ZodObject<typeof args>>
 
-export function isChosen({ about, isTracked }: ListedSuggestion, { id, by }: Choice): boolean {
+export function isChosen({ about, needsAuthor }: ListedSuggestion, { id, by }: Choice): boolean {
   if (id !== undefined) return about.id === id
-  return about.status === 'pending' && (by === undefined ? !isTracked : about.userId === by || about.agentId === by)
+  return about.status === 'pending' && (by === undefined ? !needsAuthor : about.userId === by || about.agentId === by)
 }
 
 function decide(draft: ReviewDraft, choice: Choice, verdict: Verdict): void {
@@ -56,7 +59,7 @@ function decide(draft: ReviewDraft, choice: Choice, verdict: Verdict): void {
     const ids = lists[index]!.flatMap((one) => (isChosen(one, choice) ? one.about.id : []))
     if (ids.length > 0) home.decide(draft, new Set(ids), verdict, refuse)
   }
-  const authors = new Set(lists.flat().flatMap(({ about, isTracked }) => (isTracked ? quote(about.userId) : [])))
+  const authors = new Set(lists.flat().flatMap(({ about, needsAuthor }) => (needsAuthor ? quote(about.userId) : [])))
   if (all && by === undefined && authors.size > 0)
     draft.warn(`Tracked changes were left as they are. For those, add "by": ${[...authors].slice(0, 10).join(' or ')}.`)
 }

@@ -38,6 +38,8 @@ export function markedLocations(doc: Node): Map<unknown, Location[]> {
 
 /** Gives each thread's location in this version, or undefined if it is detached. */
 export function threadLocator({ doc, schema }: Projected): (thread: Thread) => Location | undefined {
+  const ranges = schema.hints.native?.commentsIn(doc)
+  if (ranges) return ({ comments }) => ranges.get(String(comments[0]?.data?.number))?.[0]
   const mayHaveMarks = schema.marks.forRole('thread') ?? schema.nodes.forRole('threadBlock')
   const rowOf = rowFinder(doc)
   let marked: Map<unknown, Location[]> | undefined
@@ -50,18 +52,24 @@ export function threadLocator({ doc, schema }: Projected): (thread: Thread) => L
 }
 
 const assertTakesWrites = (draft: ReviewDraft, thread: Thread, removesOthers = false): void =>
-  assertMayChange(thread, removesOthers, threadLocator(draft))
+  assertMayChange(thread, removesOthers, (one) => threadLocator(draft)(one))
 
-export function addComment(draft: ReviewDraft, thread: Thread, content: string): string {
+export function addComment(
+  draft: ReviewDraft,
+  thread: Thread,
+  content: string,
+  own = draft.schema.hints.native?.newComment(),
+): string {
   assertTakesWrites(draft, thread)
-  const { now, signature } = draft
+  const { now, writer } = draft
   const comment: Comment = {
     id: newId('m'),
     content,
     data: draft.metadata.commentData,
-    ...signature,
+    ...writer,
     createdAt: now,
     updatedAt: now,
+    ...own,
   }
   draft.put('threads', thread.id, { ...thread, updatedAt: now, comments: [...thread.comments, comment] })
   return comment.id
@@ -73,7 +81,7 @@ function ownComment(draft: ReviewDraft, thread: Thread, id: string): Comment {
     throw new StetError('NOT_FOUND', `The thread has no comment ${id}.`, {
       nearest: thread.comments.map((other) => other.id),
     })
-  if (comment.userId !== draft.signature.userId)
+  if (comment.userId !== draft.writer.userId)
     throw new StetError('FORBIDDEN', "That is someone else's comment. Answer it with createComment.")
   return comment
 }
@@ -136,7 +144,7 @@ function update(draft: ReviewDraft, thread: Thread, change: Partial<Thread>): { 
 }
 
 function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } {
-  const removesOthers = thread.comments.some((comment) => comment.userId !== draft.signature.userId)
+  const removesOthers = thread.comments.some((comment) => comment.userId !== draft.writer.userId)
   assertTakesWrites(draft, thread, removesOthers)
   if (removesOthers) draft.concerns.add("It removes a thread with other people's comments.")
   draft.put('threads', thread.id, null)
@@ -147,7 +155,9 @@ function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } 
 export const threadOperations = [
   threadOperation('createThread', { find: find.optional(), content, ...scope }, (draft, args) => {
     if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
-    const id = crypto.randomUUID()
+    // Where the format has comments of its own, a thread goes by its first.
+    const own = draft.schema.hints.native?.newComment()
+    const id = own?.id ?? crypto.randomUUID()
     const matches = args.find === undefined ? [] : findQuote(draft, { ...args, find: args.find }).byBlock[0]!
     markThread(draft, id, () => (matches[0] ? [matches] : wholeText(draft, args.target).byBlock))
     const location = matches[0]
@@ -163,7 +173,7 @@ export const threadOperations = [
       data: rowData ? { ...draft.metadata.threadData, ...rowData } : draft.metadata.threadData,
       comments: [],
     }
-    return { threadId: id, commentId: addComment(draft, thread, args.content) }
+    return { threadId: id, commentId: addComment(draft, thread, args.content, own) }
   }),
   threadOperation('createComment', { threadId, content }, (draft, args) => ({
     threadId: args.threadId,
@@ -172,7 +182,7 @@ export const threadOperations = [
   threadOperation('updateComment', { threadId, commentId, content }, (draft, args) => {
     const thread = draft.get('threads', args.threadId)
     const own = ownComment(draft, thread, args.commentId)
-    const edited = { ...own, ...draft.signature, content: args.content, updatedAt: draft.now }
+    const edited = { ...own, ...draft.writer, content: args.content, updatedAt: draft.now }
     return {
       ...update(draft, thread, { comments: thread.comments.map((comment) => (comment === own ? edited : comment)) }),
       commentId: own.id,

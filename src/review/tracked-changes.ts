@@ -5,13 +5,14 @@ import { tidy } from '../commands/placing.ts'
 import { type Block, childOf, childrenOf, rootOf } from '../document/blocks.ts'
 import { headOf, tailOf } from '../document/characters.ts'
 import { clip } from '../document/errors.ts'
+import type { ChangedPart, NativeChange } from '../document/native.ts'
 import { isContainer, typeOf, withChildren } from '../document/node.ts'
 import { CONTEXT } from '../document/quote.ts'
 import { inlineText, readerText } from '../document/text.ts'
 import type { ListedSuggestion, SuggestionHome } from './home.ts'
 import { type TrackedChange, type TrackedReader, trackedReaderOf } from './tracked-marks.ts'
 
-type Marked = ListedSuggestion['marked'][number] & { readonly change: TrackedChange; text: string }
+type Marked = ChangedPart & { readonly change: TrackedChange }
 
 /** By id, what each change marks, in document order. What stands in a marked block is not listed again. */
 function markedIn(doc: Node, read: TrackedReader): Map<string, Marked[]> {
@@ -44,8 +45,8 @@ function markedIn(doc: Node, read: TrackedReader): Map<string, Marked[]> {
 }
 
 /** Parts that follow each other directly share a line, with a few words on either side. */
-function diffOf(marked: readonly Marked[], textLength: number): string {
-  const touches = (a: Marked | undefined, b: Marked | undefined): boolean =>
+function diffOf(marked: readonly ChangedPart[], textLength: number): string {
+  const touches = (a: ChangedPart | undefined, b: ChangedPart | undefined): boolean =>
     !!a?.span && a.block === b?.block && a.span.to === b.span?.from
   const parts = marked.map((part, index) => {
     const { block, span, kind } = part
@@ -57,8 +58,7 @@ function diffOf(marked: readonly Marked[], textLength: number): string {
   return parts.join('').slice(1).replaceAll('\n', '\\n').replaceAll('\0', '\n').toWellFormed()
 }
 
-function listed(id: string, marked: readonly Marked[]): ListedSuggestion {
-  const { userId, createdAt } = marked[0]!.change
+function listed({ id, userId, createdAt, parts: marked }: NativeChange): ListedSuggestion {
   const textWithout = (kind: Marked['kind']): string =>
     clip(marked.flatMap((part) => (part.kind === kind ? [] : part.text)).join(' … '), 1000)
   return {
@@ -73,11 +73,19 @@ function listed(id: string, marked: readonly Marked[]): ListedSuggestion {
 
 export const trackedChanges: SuggestionHome = {
   list({ doc, schema }) {
+    if (schema.hints.native) return schema.hints.native.changesIn(doc).map(listed)
     const read = trackedReaderOf(schema)
-    return read ? [...markedIn(doc, read)].map(([id, marked]) => listed(id, marked)) : []
+    return read
+      ? [...markedIn(doc, read).values()].map((parts) => ({
+          ...listed({ ...parts[0]!.change, parts }),
+          needsAuthor: true,
+        }))
+      : []
   },
 
   decide(draft, given, verdict, refuse) {
+    const { native } = draft.schema.hints
+    if (native) return void (draft.doc = native.decide(draft.doc, given, verdict))
     const [read, ids] = [trackedReaderOf(draft.schema)!, new Set(given)]
     for (const [id, marked] of verdict === 'rejected' ? markedIn(draft.doc, read) : []) {
       if (!marked.some(({ kind, change }) => kind === 'changed' && !change.revert) || !ids.delete(id)) continue

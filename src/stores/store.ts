@@ -4,7 +4,7 @@ import { quote, StetError } from '../document/errors.ts'
 import type { JsonNode, Projected } from '../document/json.ts'
 import { type Delta, isEmpty, type PastChange, type Records } from '../document/review.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
-import type { ReadBack, Rewrite } from '../formats/format.ts'
+import type { ReadBack, Stored } from '../formats/format.ts'
 
 /** A document as a caller names it. */
 export interface DocumentRef {
@@ -29,16 +29,13 @@ export type Authorship = Pick<
 >
 
 /** What a batch does to one document. */
-export interface Change extends Rewrite {
+export interface Change extends Omit<Stored, 'records'> {
   readonly document: StoredDocument
   readonly before: Snapshot
   readonly authorship: Authorship
   readonly renameTo?: string | undefined
-  readonly fate?: 'created' | 'deleted' | 'restored' | undefined
   /** Lands together with the patch. */
   readonly review: Delta
-  /** Uploads that go inside the document's file, by their paths there. */
-  readonly embedded?: ReadonlyMap<string, Uint8Array> | undefined
   /** The patch only marks threads, so it stays out of the history. */
   readonly isCommenting?: boolean | undefined
   /** The document is exactly as `authorship.undoes` left it, and the patch does nothing but take that back. */

@@ -48,14 +48,8 @@ export function unzip(bytes) {
 async function parse(file, options) {
   let [bytes, parts, records] = [file, unzip(file), undefined]
   const json = await jsonFormat.editing.parse(Buffer.from(parts[CONTENT]), options)
-  const read = (part) => parts[part] ?? Buffer.alloc(0)
-  const whole = (part, content) => [{ part, from: 0, to: read(part).length, bytes: Buffer.from(content) }]
-  const splicesOf = (part, splices) => splices.filter((splice) => splice.part === part)
-  const spliced = (splices) => {
-    const changed = splices.map(({ part }) => [part, Buffer.concat(splicedParts(read(part), splicesOf(part, splices)))])
-    return { ...parts, ...Object.fromEntries(changed) }
-  }
   const byId = (list = []) => new Map(list.map((record) => [record.id, record]))
+  let inner = []
   return {
     get bytes() {
       return bytes
@@ -63,26 +57,36 @@ async function parse(file, options) {
     fields: json.fields,
     title: json.title,
     project: (field, previous) => json.project(field, previous),
-    edit(field, rewrite) {
-      const edit = json.edit(field, rewrite)
-      return { ...edit, splices: edit.splices.map((splice) => ({ ...splice, part: CONTENT })) }
+    edit(field, change) {
+      const edit = json.edit(field, change)
+      const [threads, suggestions] = [change.records.threads, change.records.suggestions].map((all) => [
+        ...all.values(),
+      ])
+      const review = (parts[REVIEW] || threads.length + suggestions.length > 0) && {
+        [REVIEW]: JSON.stringify({ threads, suggestions }),
+      }
+      inner = edit.splices
+      const changed = {
+        ...parts,
+        [CONTENT]: Buffer.concat(splicedParts(parts[CONTENT], inner)),
+        ...review,
+        ...Object.fromEntries(change.embedded ?? []),
+      }
+      const packed = zip(
+        Object.fromEntries(Object.entries(changed).map(([name, content]) => [name, Buffer.from(content)])),
+      )
+      return { ...edit, splices: [{ from: 0, to: bytes.length, bytes: packed }] }
     },
-    apply(splices, chunks) {
-      ;[bytes, parts] = [Buffer.concat(chunks), spliced(splices)]
-      if (splicesOf(CONTENT, splices).length > 0) json.apply(splicesOf(CONTENT, splices))
-      if (splicesOf(REVIEW, splices).length > 0) records = undefined
+    apply(_, chunks) {
+      bytes = Buffer.concat(chunks)
+      ;[parts, records] = [unzip(bytes), undefined]
+      if (inner.length > 0) json.apply(inner)
     },
-    archive: { read, pack: (splices) => [zip(spliced(splices))] },
-    review: {
-      read() {
-        const { threads, suggestions } = records ? {} : JSON.parse(parts[REVIEW] ?? '{}')
-        records ??= { threads: byId(threads), suggestions: byId(suggestions) }
-        return records
-      },
-      write: (_, { threads, suggestions }) =>
-        whole(REVIEW, JSON.stringify({ threads: [...threads.values()], suggestions: [...suggestions.values()] })),
+    review() {
+      const { threads, suggestions } = records ? {} : JSON.parse(parts[REVIEW] ?? '{}')
+      records ??= { threads: byId(threads), suggestions: byId(suggestions) }
+      return records
     },
-    embed: whole,
   }
 }
 

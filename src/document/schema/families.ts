@@ -1,8 +1,10 @@
 /** The schemas that Stet recognises. Each says which types new content gets, and where they may stand. */
 
-import type { AttributeSpec, MarkSpec, NodeSpec } from 'prosemirror-model'
+import type { MarkSpec, NodeSpec } from 'prosemirror-model'
 import type { Attrs, Markup } from '../node.ts'
+import { atom, attrs, block, cell, code, FLAT_ALIASES, mark, part, text } from './specs.ts'
 import type { Traits } from './traits.ts'
+import { word } from './word.ts'
 
 /** What a node or mark with these attributes is in the common form, if that has a counterpart. */
 type ToCommon = Readonly<Record<string, (attrs: Attrs) => Markup | undefined>>
@@ -18,6 +20,8 @@ export interface Family {
   readonly idAttr?: string
   /** What its attributes may hold, by `type.name`. */
   readonly values?: Readonly<Record<string, RegExp>>
+  /** Attributes that shorthand leaves out. */
+  readonly unshown?: RegExp
   /** Its types for things that other families build differently. */
   readonly aliases?: Readonly<Record<string, string>>
   readonly markAliases?: Readonly<Record<string, Markup>>
@@ -25,19 +29,6 @@ export interface Family {
   readonly imageFrame?: Markup & { readonly imageAttrs: Attrs }
   readonly toCommon?: { readonly [sort in 'textblocks' | 'containers' | 'marks']?: ToCommon }
 }
-
-function attrs(defaults: Record<string, unknown>): Record<string, AttributeSpec> {
-  return Object.fromEntries(Object.entries(defaults).map(([name, value]) => [name, { default: value }]))
-}
-
-const block = (content: string, defaults = {}): NodeSpec => ({ group: 'block', content, attrs: attrs(defaults) })
-const part = (content: string, defaults = {}): NodeSpec => ({ content, attrs: attrs(defaults) })
-const atom = (defaults = {}): NodeSpec => ({ group: 'inline', inline: true, attrs: attrs(defaults) })
-const mark = (defaults = {}): MarkSpec => ({ attrs: attrs(defaults) })
-const code = (defaults = {}): NodeSpec => ({ ...block('text*', defaults), marks: '', code: true })
-const cell = (content: string, more = {}): NodeSpec =>
-  part(content, { colspan: 1, rowspan: 1, colwidth: null, ...more })
-const text: NodeSpec = { group: 'inline' }
 
 /** Stet's own nodes. docs/databases.md describes them. */
 export const databaseNodes: Record<string, NodeSpec> = {
@@ -254,14 +245,7 @@ const blockNote: Family = {
   name: 'BlockNote',
   optional: /^(?:table|codeBlock|checkListItem|quote|divider|image|video|audio|file)/,
   idAttr: 'id',
-  aliases: {
-    bulletList: 'bulletListItem',
-    listItem: 'bulletListItem',
-    orderedList: 'numberedListItem',
-    taskList: 'checkListItem',
-    taskItem: 'checkListItem',
-    blockquote: 'quote',
-  },
+  aliases: FLAT_ALIASES,
   toCommon: { textblocks: { quote: (attrs) => ({ type: 'blockquote', attrs }) }, marks: colors },
   nodes: {
     doc: part('blockGroup'),
@@ -351,7 +335,7 @@ export const markdown: Family = {
   },
 }
 
-export type FamilyHint = 'adf' | 'basic' | 'markdown'
+export type FamilyHint = 'adf' | 'basic' | 'markdown' | 'word'
 
 /** Only ADF numbers its documents' format, which tells even where the content is just paragraphs. */
 export const hintOfRoot = (root: Attrs): FamilyHint | undefined =>
@@ -369,7 +353,7 @@ export function inCommonForm(
 
 /** The family that knows most of these types. Ties go to the likely one, or else to Tiptap. */
 export function recognise(nodeTypes: Iterable<string>, markTypes: Iterable<string>, likely?: FamilyHint): Family {
-  if (likely === 'markdown') return markdown
+  if (likely === 'markdown' || likely === 'word') return { markdown, word }[likely]
   const [nodes, marks] = [[...nodeTypes], [...markTypes]]
   const score = (family: Family): number =>
     nodes.filter((type) => Object.hasOwn(family.nodes, type)).length +

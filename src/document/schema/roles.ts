@@ -23,6 +23,7 @@ const NODE_ROLES = {
   blockMath: ['mathBlock'],
   inlineMath: ['mathInline'],
   mention: ['mentionAtom'],
+  footnoteDefinition: [],
   database: [],
   pageLink: [],
   threadBlock: ['blockThread'],

@@ -1,5 +1,6 @@
 import { type ContentMatch, type MarkType, type NodeType, Schema } from 'prosemirror-model'
 import { StetError } from '../errors.ts'
+import type { Native } from '../native.ts'
 import { type Attrs, RUN, sameValue } from '../node.ts'
 import type { DeclaredSchema } from './declared.ts'
 import { type Family, type FamilyHint, recognise } from './families.ts'
@@ -147,6 +148,7 @@ export interface SchemaHints {
   readonly dialect?: 'gfm' | 'mdx'
   /** Open editors share the document, and delete for everyone what their own schema lacks. */
   readonly isShared?: boolean
+  readonly native?: Native
 }
 
 /** What one document may hold: the declared schema, or else its family's, widened with what it already holds. */

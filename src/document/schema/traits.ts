@@ -16,6 +16,8 @@ export const DEFAULT_TRAITS = {
   marksOnlyText: false,
   /** The subtasks of a task are a list that follows the task, and is not inside it. */
   subtasksFollow: false,
+  /** There are no lists. An item is a paragraph with a `listLevel`, and the deeper ones after it are under it. */
+  listLevels: false,
 }
 
 export type Traits = Readonly<typeof DEFAULT_TRAITS>

@@ -1,5 +1,6 @@
 import { blockCommands } from '../../commands/block.ts'
 import { docCommands } from '../../commands/doc.ts'
+import { addFootnote } from '../../commands/footnote.ts'
 import { htmlCommands } from '../../commands/html.ts'
 import { linkCommands } from '../../commands/link.ts'
 import { repairLinks } from '../../commands/link-repair.ts'
@@ -16,6 +17,7 @@ import { pageCommands } from '../../databases/commands/page.ts'
 import { rowCommands } from '../../databases/commands/rows.ts'
 import { structureCommands } from '../../databases/commands/structure.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { clean } from '../../review/clean.ts'
 import { historyCommands } from '../../review/history.ts'
 import type { Operation, ReviewCommand } from '../../review/review-draft.ts'
 import { rowCommentCommands } from '../../review/row-comments.ts'
@@ -23,6 +25,7 @@ import { suggestionCommands } from '../../review/suggestions.ts'
 
 const all: ReviewCommand[] = [
   textCommands,
+  [addFootnote],
   linkCommands,
   blockCommands,
   sectionCommands,
@@ -30,6 +33,7 @@ const all: ReviewCommand[] = [
   tableCommands,
   metaCommands,
   docCommands,
+  [clean],
   structureCommands,
   rowCommands,
   formCommands,
@@ -45,9 +49,10 @@ const all: ReviewCommand[] = [
 export const commands: ReadonlyMap<string, ReviewCommand> = new Map(all.map((command) => [command.op, command]))
 
 export function fitsSchema(command: Operation, schema: DocumentSchema): boolean {
+  if (command.needsNative) return schema.hints.native !== undefined
   return (
     command.needs?.some(
-      (role) => schema.nodes.forRole(role) !== undefined && (role !== 'database' || schema.nodes.has('databaseHeader')),
+      (role) => schema.nodes.resolve(role) !== undefined && (role !== 'database' || schema.nodes.has('databaseHeader')),
     ) ?? true
   )
 }

@@ -1,6 +1,7 @@
 /** Step three: stores the plan, as edits or as suggestions, in all its documents or in none. */
 import { BlockIds } from '../../document/ids.ts'
 import { followEdit } from '../../review/follow.ts'
+import { ownChanges } from '../../review/native.ts'
 import { suggest } from '../../review/suggestion-records.ts'
 import { changesNothing, type OpenDocuments, type Snapshot } from '../../stores/store.ts'
 import type { Call } from '../session/caller.ts'
@@ -24,9 +25,11 @@ function applied(planned: Planned, { isIndivisible }: Batch): Share {
     : planned
 }
 
-/** The document stays as it is, and its review data gets the edits. */
+/** The document stays as it is, and its review data gets the edits. Where a format tracks changes, they are in it. */
 function suggested(planned: Planned, batch: Batch): Share {
   const { draft, change } = planned
+  const { native } = draft.schema.hints
+  if (native) return { ...planned, suggestionIds: ownChanges(draft, native, draft.base).map(({ id }) => id) }
   try {
     const suggestionIds = suggest(draft, change.patch, batch.reason)
     const authorship = { ...change.authorship, undoes: undefined }

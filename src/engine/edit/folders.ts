@@ -6,7 +6,7 @@ import { formatOf } from '../../formats/list.ts'
 import { nothingTo, Timeline } from '../../review/history.ts'
 import type { DocumentRef, StoredDocument } from '../../stores/store.ts'
 import { eachDocument } from '../each-document.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call, Caller } from '../session/caller.ts'
 import type { Batch, ExecuteRequest, NumberedStep, Part, Step } from './batch.ts'
 import { planDocument } from './plan.ts'
 
@@ -21,6 +21,18 @@ export function assertWorksOnFolder({ command, args }: Step, { steps }: ExecuteR
   if (command.takesBack && steps.length > 1) throw invalid('op', `${command.op} must be the only command`)
   const local = ['field', 'revision', 'target', 'threadId'].find((name) => args[name] !== undefined)
   if (local) throw invalid(local, `"${local}" cannot be used`)
+}
+
+/** The files of a folder or a glob that an edit or a check takes: Word files only if the glob has their ending. */
+export function withoutOfficeFiles(caller: Caller, pattern: string, names: readonly string[]): string[] {
+  const isAskedFor = /[*?{[]/.test(pattern) && /\.[^/]*do[^/]*$/i.test(pattern)
+  const taken = names.filter((name) => isAskedFor || !formatOf(name)?.isOffice)
+  const count = names.length - taken.length
+  if (count > 0)
+    caller.warn(
+      `${count} Word ${count > 1 ? 'files were' : 'file was'} left out. Name one, or give a glob such as **/*.docx.`,
+    )
+  return taken
 }
 
 const hasKey = ({ idempotencyKey }: Batch, document: StoredDocument): boolean =>

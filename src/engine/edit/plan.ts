@@ -55,6 +55,9 @@ function startDraft(caller: Caller, batch: Batch, part: Part, document: StoredDo
     revision: before.revision,
     signature,
     metadata: batch.metadata ?? {},
+    embedded: embeddedIn(caller, batch, document.name),
+    writesComments: workspace.options.comments !== false,
+    writer: before.schema.hints.native ? { userId: caller.authorName } : signature,
   })
 }
 
@@ -100,7 +103,7 @@ function changeOf(
     // The threads and suggestions of a deleted document are kept as they were, for an undo.
     review:
       draft.fate === 'deleted' ? { ...(draft.delta.approvals && { approvals: draft.delta.approvals }) } : draft.delta,
-    embedded: embeddedIn(caller, batch, document.name),
+    embedded: draft.embedded,
     renameTo: draft.renameTo,
     fate: isCreated ? 'created' : draft.fate,
     authorship: {

@@ -19,7 +19,7 @@ import {
   type Part,
 } from './batch.ts'
 import { expandSteps } from './expand.ts'
-import { assertWorksOnFolder, withFolders } from './folders.ts'
+import { assertWorksOnFolder, withFolders, withoutOfficeFiles } from './folders.ts'
 import { readUpload } from './uploads.ts'
 
 interface Sorted {
@@ -58,7 +58,7 @@ async function sortSteps(
         !sorted.folders.has(document)
       ) {
         const names = await caller.expand(document, { withDeleted: command.takesBack !== undefined, also: created })
-        if (names) sorted.folders.set(document, names)
+        if (names) sorted.folders.set(document, command.takesBack ? names : withoutOfficeFiles(caller, document, names))
       }
       if (sorted.folders.has(document)) {
         assertWorksOnFolder(

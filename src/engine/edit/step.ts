@@ -13,6 +13,7 @@ import { addComment } from '../../review/threads.ts'
 import type { Caller } from '../session/caller.ts'
 import type { Batch, NumberedStep, Step } from './batch.ts'
 import { fitsSchema } from './commands.ts'
+import { settling } from './native.ts'
 import { assertValid } from './validity.ts'
 
 type Texts = Record<string, string | undefined>
@@ -26,7 +27,9 @@ function assertAvailable(caller: Caller, draft: ReviewDraft, { command }: Step):
     throw new StetError('CONFLICT', 'An earlier command of this batch deleted the document.')
   if (!caller.isPerson && lacksHooks(caller.workspace.hooks, command.hooks)) throw noHost(command.op)
   if (fitsSchema(command, draft.schema)) return
-  const message = `${command.op} needs a ${command.needs![0]}, which the schema lacks.${draft.schema.advice}`
+  const message = command.needs
+    ? `${command.op} needs a ${command.needs[0]}, which the schema lacks.${draft.schema.advice}`
+    : `${command.op} is only for Word files.`
   throw new StetError('COMMAND_UNAVAILABLE', message, { reason: 'schema' })
 }
 
@@ -70,14 +73,17 @@ export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: 
   try {
     assertAvailable(caller, draft, step)
     const [before, causes] = [draft.doc, draft.causes.length]
+    const { native } = draft.schema.hints
+    const settle = native && settling(batch, draft, step, native)
     command.run(draft, original ? { ...args, original } : args)
     // Going back to exactly what was there may bring back a fault that was there.
     if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
       assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)
     // Each step is guarded, or a batch could lift a lock, use that, and put the lock back.
     const concerns = guard(caller, before, draft.doc, command.readsHistory || command === create)
-    if (batch.suggests && draft.causes.length === causes) draft.causes.push(causeOf(step, draft, before))
+    if (batch.suggests && !native && draft.causes.length === causes) draft.causes.push(causeOf(step, draft, before))
     if (threadId !== undefined && !batch.isCommenting) reply(draft, threadId, reason)
+    settle?.(before)
     return concerns
   } catch (error) {
     if (!(error instanceof StetError)) throw error

@@ -28,10 +28,13 @@ export async function readUpload(
 
 /** The change must have the host's addresses in it. It is planned once without them, so that nothing is sent in vain. */
 export const needsHost = ({ workspace, scope }: Caller, { uploads }: Batch): boolean =>
-  workspace.options.uploader !== undefined && !scope.copies && uploads.some(({ upload }) => !upload.isHosted)
+  workspace.options.uploader !== undefined &&
+  !scope.copies &&
+  uploads.some(({ upload }) => !upload.isHosted && upload.path !== undefined)
 
 export async function handToHost({ workspace, user }: Caller, { uploads }: Batch): Promise<void> {
-  for (const { upload, document } of uploads) await upload.handTo(workspace.options.uploader!, { document, user })
+  for (const { upload, document } of uploads)
+    if (upload.path !== undefined) await upload.handTo(workspace.options.uploader!, { document, user })
 }
 
 /** The uploads that go inside this document's file, by their paths there. */

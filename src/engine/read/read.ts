@@ -20,9 +20,11 @@ import {
   unitOf,
 } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
+import { numberOf } from '../../document/list-levels.ts'
 import { keyOf } from '../../document/node.ts'
 import { faultWarning } from '../../document/schema/faults.ts'
 import { headingsIn } from '../../document/sections.ts'
+import { nativeText } from '../../formats/native-text.ts'
 import {
   type Bookmark,
   byteLength,
@@ -85,7 +87,8 @@ export const warningLine = (warning: string): string =>
 const shapeOf = ({ view, format = 'shorthand' }: Subject): string => (view === 'outline' ? 'o' : format[0]!)
 
 async function textFormat(name: string, { schema, source }: Snapshot, maxDepth: number): Promise<TextFormat> {
-  if (name === 'text') return { name, linesOf: plainLines }
+  if (name === 'text')
+    return { name, linesOf: (block) => plainLines(block, schema.hints.native && ((one) => nativeText(one, schema))) }
   if (name === 'html') {
     const { blockHtml } = await import('../../formats/html/write.ts')
     return { name, linesOf: (block) => linesFor(block, blockHtml(block, schema, maxDepth, databaseBlocks)) }
@@ -179,10 +182,11 @@ class ContentRead {
     for (const { block, level, text } of headingsIn(this.range)) {
       if (from && comparePaths(pathOf(block), from) < 0) continue
       const anchor = anchors?.spell({ target: targets.get(keyOf(block.node))!, spelling: 0 })
-      left -= byteLength(JSON.stringify([clip(text, 200), anchor ?? 0])) + (anchor ? 42 : 32)
+      const number = numberOf(block, this.snapshot.schema)?.label
+      left -= byteLength(JSON.stringify([clip(text, 200), anchor ?? number ?? 0])) + (anchor || number ? 42 : 32)
       if (left < 0 && headings.length > 0)
         return { revision, site, headings, next: this.cursorAt({ block, offset: 0 }) }
-      headings.push({ id: this.memory.idOf(block), level, text: clip(text, 200), anchor })
+      headings.push({ id: this.memory.idOf(block), level, number, text: clip(text, 200), anchor })
     }
     return { revision, site, headings }
   }

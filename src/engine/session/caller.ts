@@ -81,6 +81,11 @@ export class Caller {
     return { userId: this.user, agentId: this.agent || undefined }
   }
 
+  /** The one name under its comments and tracked changes, where a format has room for no more. */
+  get authorName(): string {
+    return this.isPerson ? this.user : this.workspace.options.author || this.agent
+  }
+
   /** The person themself, who needs nobody's approval. Only a front door that a person operates may use this. */
   asPerson(): Caller {
     const person = new Caller(this.workspace, this.user, '', this.scope)

@@ -47,7 +47,7 @@ const jsxTag = simpleRule(new RegExp(JSX_TAG, 'y'), 'html_inline', (match, state
   syntaxOf(state).isMdx && !syntaxOf(state).isFlat ? match[0] : undefined,
 )
 const inlineMath = simpleRule(INLINE_MATH, 'math_inline', (match) => match[1])
-const footnoteReference = simpleRule(/\[\^([^\s[\]\\`<*]+)\]/y, 'footnote_reference', (match) => match[1])
+export const footnoteReference = simpleRule(/\[\^([^\s[\]\\`<*]+)\]/y, 'footnote_reference', (match) => match[1])
 
 export function addFileRules(parser: Parser): Parser {
   const { block, inline } = parser

@@ -3,6 +3,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import { type Attrs, attrsOf, createText, marksOf, typeOf } from '../../document/node.ts'
 import { type MarkRole, type Role, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { WRAPPER } from '../../document/schema/word.ts'
 
 const NAME = '[A-Za-z_][\\w-]*'
 const VALUE = `"(?:[^"\\\\\\n]|\\\\.)*"|'[^'\\n]*'|[^\\s"'{}]+`
@@ -60,6 +61,7 @@ export function shownAttrs(item: Node | Mark, schema: DocumentSchema): Attrs {
   const only = names?.map((name) => types.attrName(type, name))
   const shown = Object.entries(attrs).filter(([name, value]) => {
     if (value === null || typeof value === 'object' || String(value).length > MAX_VALUE) return false
+    if (schema.family.unshown?.test(name)) return false
     if (only ? !only.includes(name) : BOOKKEEPING.test(name) && !(name === 'id' && isNode(item) && item.isInline))
       return false
     if (name.endsWith('span') && !(Number.isInteger(Number(value)) && Number(value) > 1)) return false
@@ -77,6 +79,7 @@ const WHOLE_NAME = new RegExp(`^${NAME}$`)
 export function shownMarks(node: Node, schema: DocumentSchema): readonly Mark[] {
   const isShown = (mark: Mark): boolean =>
     schema.formats(node, typeOf(mark)) &&
+    typeOf(mark) !== WRAPPER &&
     (roleOfMark(mark) !== 'textStyle' || Object.keys(shownAttrs(mark, schema)).length > 0)
   return marksOf(node).filter(isShown)
 }

@@ -4,6 +4,7 @@ import { attrsOf, createMark, isCarrier, markupOf, typeOf, withChildren, withMar
 import { eachKept, Units } from '../../document/patch/inline.ts'
 import { roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { isUnseen } from '../../document/schema/word.ts'
 import { wordDifferences } from '../../document/words.ts'
 import { asShown, shownMarks, signatureOf } from './attrs.ts'
 import { mergeMarkup } from './merge-markup.ts'
@@ -44,11 +45,9 @@ export function mergeInlineNode(original: Node, written: Node, schema: DocumentS
   return restyled(withChildren(updated, mergeInline(original.children, written.children, schema)), written, schema)
 }
 
-export function mergeInline(
-  originals: readonly Node[],
-  written: readonly Node[],
-  schema: DocumentSchema,
-): readonly Node[] {
+export function mergeInline(all: readonly Node[], written: readonly Node[], schema: DocumentSchema): readonly Node[] {
+  // A format that has markers puts them back by itself.
+  const originals = all.some(isUnseen) ? all.filter((node) => !isUnseen(node)) : all
   const [a, b] = [new Units(originals), new Units(written)]
   const token = (node: Node): string =>
     node.childCount > 0 ? typeOf(node) + signatureOf(node, schema) : signatureOf(node, schema)
@@ -62,7 +61,7 @@ export function mergeInline(
     isSame &&= kept === original
     pieces.push({ offset: fromB, node: kept })
   })
-  if (isSame) return originals
+  if (isSame) return all
 
   // An atom is an edit of the one it replaces only if neither has merely moved, and they are not different things.
   const [tokensA, tokensB] = [originals, written].map(

@@ -5,6 +5,7 @@ import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import { type Attrs, createMark, createNode, createText, type Markup, typeOf } from '../../document/node.ts'
 import { roleOfMark, roleOfType } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { REMOVED } from '../../document/schema/word.ts'
 import type { SourceText } from '../../document/source.ts'
 import { isEmptyLink, labelOf, leafOf, WRAP } from '../markdown/read-inline.ts'
 import { type Definitions, type FileSyntax, plainText } from '../markdown/rules.ts'
@@ -36,6 +37,7 @@ export function vocabularyOf({ schema, warn, references, source }: ReadOptions):
     hasAttr: (role, name) =>
       name === 'textAlign' ||
       [...nodes.names(), ...nodes.present()].some((type) => roleOfType(type) === role && nodes.hasAttr(type, name)),
+    hasNotes: hints.native !== undefined,
     hasMath: !!(nodes.forRole('inlineMath') ?? nodes.forRole('blockMath')),
   }
 }
@@ -119,6 +121,8 @@ class InlineReader {
   private directive(token: Token, marks: readonly Mark[], into: Node[]): void {
     const { schema } = this.options
     const { type: name = '', attrs } = metaOf(token)
+    // Deleted text is shown, and is not the caller's to write.
+    if (schema.hints.native && name === REMOVED) return void this.read([])
     const isEmpty = this.tokens[this.next]?.type === 'directive_close'
     const isNode =
       schema.nodes.resolve(name) !== undefined &&

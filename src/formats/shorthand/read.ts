@@ -175,6 +175,9 @@ export function readShorthand(
     .replace(/\n<!-- stet suggestion=.*-->$/gm, '')
     .replace(/^\n+/, '')
     .split('\n')
+  // A read may begin in the depth of a list.
+  const indent = options.schema.traits.listLevels ? /^ *(?=(?:\[#\w+\] )?- )/.exec(lines[0]!)?.[0].length : 0
+  if (indent) lines.splice(0, Infinity, ...lines.map((line) => line.replace(new RegExp(`^ {1,${indent}}`), '')))
   const firstRow = /^\s*(?:\[#\w+\] )?(\|.*)/.exec(lines[0]!)?.[1]
   const inTable = roleOfType(parent) === 'table' || roleOfType(parent) === 'tableBody'
   const loneRows = (inTable || readRows !== undefined) && firstRow !== undefined && !DELIMITER_ROW.test(lines[1] ?? '')

@@ -3,10 +3,11 @@ import type { StateBlock, StateCore, StateInline, Token } from 'markdown-it'
 import { limitExceeded, quote, StetError } from '../../document/errors.ts'
 import { ID_PATTERN } from '../../document/ids.ts'
 import { parseInline, proseIn } from '../markdown/dialect-inline.ts'
-import { addFileRules } from '../markdown/file-parser.ts'
+import { addFileRules, footnoteReference } from '../markdown/file-parser.ts'
 import { withPairs } from '../markdown/pairs.ts'
 import {
   type FileSyntax,
+  footnoteDefinition,
   INLINE_MATH,
   lineAt,
   matchAt,
@@ -23,6 +24,8 @@ export interface Vocabulary {
   readonly hasType: (name: string) => boolean
   readonly hasAttr: (role: 'paragraph' | 'heading', name: string) => boolean
   readonly hasMath: boolean
+  /** `[^1]` is a note, though the document is no Markdown file. */
+  readonly hasNotes: boolean
   /** Only for a Markdown file, whose own syntax is understood too. */
   readonly dialectFor: ((text: string) => FileSyntax) | undefined
   /** The file has this line already. */
@@ -120,8 +123,10 @@ function tokenizeSpan(state: StateInline, meta: Meta, from: number, to: number):
   state.posMax = posMax
 }
 
-/** A footnote's definition has the shape of a link's, which would vanish. It stays a paragraph. */
-function footnoteText(state: StateBlock, line: number): boolean {
+/** A footnote's definition has the shape of a link's, which would vanish. Where there are no notes, it stays a paragraph. */
+function footnoteText(state: StateBlock, line: number, end: number, silent: boolean): boolean {
+  if (vocabularyOf(state).hasNotes) return footnoteDefinition(state, line, end, silent)
+  if (silent) return false
   if (!/^\[\^[^\]]+\]:/.test(lineAt(state, line))) return false
   state.push('paragraph_open', 'p', 1).map = [line, line + 1]
   Object.assign(state.push('inline', '', 0), { content: lineAt(state, line), children: [] })
@@ -215,7 +220,11 @@ function createParser(hasDialect: boolean): Parser {
   else {
     parser.inline.ruler.before('entity', 'image_attrs', imageAttrs)
     parser.block.ruler.before('table', 'math', blockMath, interrupts)
-    parser.block.ruler.before('reference', 'footnote', footnoteText)
+    parser.block.ruler.before('reference', 'footnote', footnoteText, interrupts)
+    parser.inline.ruler.push(
+      'footnote_reference',
+      (state, silent) => vocabularyOf(state).hasNotes && footnoteReference(state, silent),
+    )
     parser.inline.ruler.push('mark_tag', markTag)
     parser.inline.ruler.push('math', inlineMath)
   }

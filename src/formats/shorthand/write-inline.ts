@@ -5,6 +5,7 @@ import { TITLE } from '../../document/containers.ts'
 import { type Attrs, attrsOf, keyOf, typeOf } from '../../document/node.ts'
 import { isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
+import { isUnseen } from '../../document/schema/word.ts'
 import { inlineText, labelAttr } from '../../document/text.ts'
 import { asShown, shownAttrs, shownMarks, signatureOf, without, writeAttrs, writeTypeName } from './attrs.ts'
 import {
@@ -68,8 +69,9 @@ class InlineWriter {
 
   constructor(private readonly options: WriteOptions) {}
 
-  content(nodes: readonly Node[], context: SpanContext): string {
-    const { schema } = this.options
+  content(all: readonly Node[], context: SpanContext): string {
+    const { schema, plain } = this.options
+    const nodes = all.filter((node) => !isUnseen(node) || (!plain && attrsOf(node).words))
     nodes.forEach((node, i) => {
       const next = nodes[i + 1]
       if (!node.isText && next && (next.isText ? /^\d/.test(next.text!) : roleOf(next) === 'inlineMath'))
@@ -155,7 +157,10 @@ class InlineWriter {
     const { href = role === 'link' ? attrsOf(mark).href : undefined, title } = attrs
     const isLink = role === 'link' && typeof href === 'string' && typeof (title ?? '') === 'string'
     if (isLink && !isNested && isVerbatim(`${href}${title}`)) return `[${inner}](${linkTarget(href, title)})`
-    return this.directive(typeOf(mark), inner, attrs)
+    // Even plain Markdown must not pass hidden text off as text that a person sees.
+    return typeOf(mark) === 'hidden' && this.options.schema.hints.native
+      ? `:hidden[${inner}]`
+      : this.directive(typeOf(mark), inner, attrs)
   }
 
   /** Follows CommonMark's flanking rules, and keeps runs of one delimiter from touching. */
@@ -188,7 +193,9 @@ class InlineWriter {
         ? `[${inner}](${linkTarget(attrs.href as string, undefined)})`
         : this.directive(typeOf(node), inner, attrs)
     }
-    const written = context.showsSource && fileAtom(node)
+    if (isUnseen(node))
+      return this.directive(typeOf(node), escapeText(String(attrsOf(node).words), inside), without(attrs, 'words'))
+    const written = (context.showsSource || this.options.schema.hints.native) && fileAtom(node)
     if (written) return written
     if (role === 'hardBreak') return context.multiline ? '\\\n' : '<br>'
     const image = role === 'image' && writeImage(attrs, this.options.plain, context)

@@ -5,6 +5,7 @@ import { type Block, childrenOf, closest, leadOf, siblingOf } from '../../docume
 import { attachedTo, bodyIndexes, CONTAINER, hasOpening, TITLE } from '../../document/containers.ts'
 import { followsFlatItem, itemNumber } from '../../document/flat-lists.ts'
 import type { Grid } from '../../document/grid.ts'
+import { listLevelOf, numberOf, shownDepth } from '../../document/list-levels.ts'
 import { type Attrs, attrsOf, isContainer, typeOf } from '../../document/node.ts'
 import { layoutOf } from '../../document/schema/own-nodes.ts'
 import {
@@ -18,6 +19,7 @@ import {
   isTable,
   roleOf,
 } from '../../document/schema/roles.ts'
+import { isUnseen } from '../../document/schema/word.ts'
 import { readerText } from '../../document/text.ts'
 import type { CustomBlocks } from '../custom-blocks.ts'
 import { markerOf } from '../markdown/typed.ts'
@@ -39,6 +41,11 @@ export const plainLine = (text: string): string =>
   escapeLine(escapeText(text, { escapeDollars: true, inBrackets: false }))
 
 const followsAttached = (block: Block): boolean => attachedTo(siblingOf(block, -1)?.node) === 'next'
+
+const followsBullet = (block: Block): boolean =>
+  [block, siblingOf(block, -1)].every(
+    (one) => listLevelOf(one?.node) !== undefined && typeOf(one!.node) === 'bulletListItem',
+  )
 
 class BlockWriter {
   readonly lines: Line[] = []
@@ -69,7 +76,7 @@ class BlockWriter {
 
   blocks(blocks: readonly Block[], prefix: string): void {
     blocks.forEach((block, i) => {
-      if (i > 0 && !followsFlatItem(block) && !followsAttached(block)) this.push(prefix, '')
+      if (i > 0 && !followsFlatItem(block) && !followsAttached(block) && !followsBullet(block)) this.push(prefix, '')
       this.block(block, prefix)
     })
   }
@@ -97,17 +104,21 @@ class BlockWriter {
     if (typeOf(node) === TITLE && this.options.schema.hints.dialect)
       return this.push(prefix, writeInline(node, this.options, false)[0]!, block)
     const isQuote = typeOf(node) === this.options.schema.family.aliases?.blockquote && node.childCount > 0
-    if (role !== 'paragraph' && role !== 'heading' && !isQuote) return false
+    const [hasLevel, label] = [listLevelOf(node) !== undefined, numberOf(block, this.options.schema)?.label]
+    if (role !== 'paragraph' && role !== 'heading' && !isQuote && !hasLevel) return false
     const level = attrsOf(node).level ?? 1
     if (role === 'heading' && ![1, 2, 3, 4, 5, 6].includes(level as number)) return false
     const attrs = role === 'heading' ? without(this.attrs(node), 'level') : this.attrs(node)
     const suffix = this.options.plain ? '' : writeAttrs(attrs)
-    if (suffix && node.childCount === 0) return false
     const lines = writeInline(node, this.options, role === 'paragraph')
+    if (suffix && lines[0] === '') return false
+    if (label) lines[0] = `${escapeText(label, { escapeDollars: true, inBrackets: false })} ${lines[0]}`
+    else if (hasLevel) lines[0] = `- ${lines[0]}`
+    const indent = hasLevel ? '  '.repeat(shownDepth(block.parent!.node.children, block.index)) : ''
     if (isQuote) lines[0] = `> ${lines[0]}`
     if (role === 'heading') lines[0] = `${'#'.repeat(level as number)} ${lines[0]!.replace(/(?<=\s)#+$/, '\\$&')}`
     if (suffix) lines[lines.length - 1] += ` ${suffix}`
-    for (const [i, line] of lines.entries()) this.push(prefix, line, i === 0 ? block : undefined)
+    for (const [i, line] of lines.entries()) this.push(prefix + indent, line, i === 0 ? block : undefined)
     return true
   }
 
@@ -176,7 +187,7 @@ class BlockWriter {
     const { node } = block
     const language = commonAttr(node, 'language', this.options.schema) ?? ''
     const isPlainText = node.children.every(
-      (child) => child.isText && shownMarks(child, this.options.schema).length === 0,
+      (child) => isUnseen(child) || (child.isText && shownMarks(child, this.options.schema).length === 0),
     )
     const code = readerText(node)
     const fits =
@@ -196,7 +207,7 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
-    const marker = this.options.schema.hints.dialect && markerOf(node)
+    const marker = (this.options.schema.hints.dialect ?? this.options.schema.hints.native) && markerOf(node)
     if (marker) return this.marked(block, prefix, marker.text, marker.indent)
     if (this.options.schema.hints.dialect && typeOf(node) === CONTAINER) return this.enclosed(block, prefix)
     if (this.custom.write(block, prefix, this)) return true
@@ -310,7 +321,7 @@ export function writeLines(block: Block, options: WriteOptions, custom: CustomBl
 
 /** Whether the block follows its sibling with no empty line between them. */
 export const followsClosely = (block: Block): boolean =>
-  isItem(block.node) || isRow(block.node) || followsFlatItem(block) || followsAttached(block)
+  isItem(block.node) || isRow(block.node) || followsFlatItem(block) || followsAttached(block) || followsBullet(block)
 
 export function lineText({ prefix, block, text }: Line, idOf?: (block: Block) => string): string {
   if (block && idOf) return `${prefix}[#${idOf(block)}] ${text}`

@@ -1,9 +1,11 @@
 /** What of a block is English prose, and which of the checker's flags on it are worth a person's time. */
+
 import { distance } from 'fastest-levenshtein'
 import type { Node } from 'prosemirror-model'
 import { walkNodes } from '../../document/blocks.ts'
 import { cachedByNode } from '../../document/node.ts'
 import { isCodeBlock, isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
+import { isUnseen } from '../../document/schema/word.ts'
 import { inlineText, leavesOf, overlapping, type Span } from '../../document/text.ts'
 import { URL_IN_TEXT } from '../../document/zones.ts'
 
@@ -56,7 +58,7 @@ export function proseOf(textblock: Node): Prose | undefined {
       ? node.marks.some((mark) => isCodeMark(mark) || roleOfMark(mark) === 'link')
       : roleOf(node) !== 'hardBreak'
     if (isMarkup) isSkipped.fill(1, from, to)
-    if (from === to) gaps.push(from)
+    if (from === to && !isUnseen(node)) gaps.push(from)
   }
   // Unbroken text of such length is data, and the patterns would take quadratic time over it.
   const searched = original.replace(/\S{200,}/g, (run) => '0'.repeat(run.length))

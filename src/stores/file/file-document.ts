@@ -13,6 +13,7 @@ import { documentFormatOf, type Folders } from './folders.ts'
 import { type IntendedFile, readIntent } from './intent.ts'
 import { type Entry, Journal } from './journal.ts'
 import { Locks } from './lock.ts'
+import { assertNotOpen } from './office-locks.ts'
 import type { OpenFile } from './open-file.ts'
 import { SharedSelections } from './selections.ts'
 import { makeStateFolder, sideFileOf } from './state-folder.ts'
@@ -128,6 +129,7 @@ export class FileDocument implements StoredDocument {
     const { stamp, path } = this.file
     if ((stamp!.stats.mode & 0o222n) === 0n) throw new StetError('FORBIDDEN', `${this.name} is read-only.`)
     accessSync(path, constants.W_OK)
+    assertNotOpen(path, this.name)
   }
 
   /** Throws if the document cannot be given this name. */
@@ -139,7 +141,8 @@ export class FileDocument implements StoredDocument {
       isOwn && folded(basename(given)) === folded(basename(from)) ? join(dirname(from), basename(given)) : found
     const isRespelled = isOwn && path !== from && Stamp.of(path) !== undefined
     const name = this.folders.nameOf(path)
-    if (this.field !== WHOLE_FILE && documentFormatOf(path, name) !== formatOf(from))
+    const isOtherKind = formatOf(from)?.isOffice && extname(from).toLowerCase() !== extname(path).toLowerCase()
+    if (this.field !== WHOLE_FILE && (documentFormatOf(path, name) !== formatOf(from) || isOtherKind))
       throw new StetError('INVALID_ARGUMENT', `The new name must end in ${extname(from)} too.`, { argument: 'to' })
     if (isRespelled) return { path, name, isRespelled }
     if (Stamp.of(path)) throw alreadyExists(given)

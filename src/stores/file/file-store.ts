@@ -1,11 +1,12 @@
 /** Documents in the served folders, with a bounded cache of open files. */
 import { lstatSync, statSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, extname, join } from 'node:path'
 import { setIfUndefined } from 'lib0/map'
 import { LRUCache } from 'lru-cache'
 import { orRefusal, quote, StetError } from '../../document/errors.ts'
 import { nearestNames, type Query } from '../../document/find.ts'
 import { titleOf } from '../../document/sections.ts'
+import type { ParseOptions } from '../../formats/format.ts'
 import { formatOf } from '../../formats/list.ts'
 import { WHOLE_FILE, wholeFile } from '../../formats/whole-file.ts'
 import { Queues } from '../queues.ts'
@@ -25,7 +26,7 @@ import { alreadyExists, FileDocument } from './file-document.ts'
 import { unfinishedIntent } from './finish.ts'
 import { documentFormatOf, Folders, isDocumentPath, isWithin } from './folders.ts'
 import { Journal } from './journal.ts'
-import { type FileLimits, OpenFile } from './open-file.ts'
+import { OpenFile } from './open-file.ts'
 import { hasDeletedCopy, hasStateFolder } from './state-folder.ts'
 import { Strays } from './strays.ts'
 import { finishAndReport, Transaction } from './transaction.ts'
@@ -56,7 +57,7 @@ export class FileStore implements Store {
 
   constructor(
     roots: readonly string[],
-    private readonly optionsFor: (name: string) => FileLimits,
+    private readonly optionsFor: (name: string) => Omit<ParseOptions, 'ending'>,
     private readonly isReadOnly: boolean,
   ) {
     this.folders = new Folders(roots)
@@ -246,7 +247,7 @@ export class FileStore implements Store {
   private async newFile(path: string, isWhole = false): Promise<OpenFile> {
     const name = this.folders.nameOf(path)
     const { editing } = isWhole ? { editing: wholeFile } : await documentFormatOf(path, name).load()
-    return new OpenFile(path, name, editing!, this.optionsFor(name))
+    return new OpenFile(path, name, editing!, { ...this.optionsFor(name), ending: extname(path).toLowerCase() })
   }
 
   /** The one case in which reading writes: a change that has landed, and that a crash kept from being put in place. */

@@ -6,6 +6,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { quote, StetError } from '../../document/errors.ts'
 import { documentEndings, formatOf, type ListedFormat } from '../../formats/list.ts'
 import { errorCode } from './disk.ts'
+import { isOfficeLock } from './office-locks.ts'
 import { pathsWithState, SIDE_FILE_ENDING } from './state-folder.ts'
 import { windowsProblem } from './windows.ts'
 
@@ -42,12 +43,17 @@ export function commonFolder(paths: readonly string[], start = dirname(paths[0]!
 }
 
 export const isDocumentPath = (path: string): boolean =>
-  !path.endsWith(SIDE_FILE_ENDING) && formatOf(path) !== undefined && !formatOf(path)!.isConvertedOnly
+  !path.endsWith(SIDE_FILE_ENDING) &&
+  formatOf(path) !== undefined &&
+  !formatOf(path)!.isConvertedOnly &&
+  !isOfficeLock(path)
 
 /** Throws if no document can have this path. */
 export function documentFormatOf(path: string, name: string): ListedFormat {
   if (path.toLowerCase().endsWith(SIDE_FILE_ENDING))
     throw new StetError('FORBIDDEN', 'That file holds review data. Use thread_read, or the view "suggestions".')
+  if (isOfficeLock(path))
+    throw new StetError('INVALID_DOCUMENT', `${name} is the lock file that Word keeps beside an open document.`)
   const format = formatOf(path)
   if (format && !format.isConvertedOnly) return format
   const problem = statSync(path, { throwIfNoEntry: false })?.isDirectory()

@@ -1,9 +1,9 @@
 /** One file in memory: kept in step with the disk, and changed by splicing. */
 import { limitExceeded, StetError } from '../../document/errors.ts'
-import type { Projected, ProjectOptions } from '../../document/json.ts'
+import type { Projected } from '../../document/json.ts'
 import { applyDelta, type Delta, isEmpty } from '../../document/review.ts'
-import { splicedParts } from '../../formats/bytes.ts'
-import type { Contents, FileSplice, Format } from '../../formats/format.ts'
+import { type Splice, splicedParts } from '../../formats/bytes.ts'
+import type { Contents, Format, ParseOptions } from '../../formats/format.ts'
 import { withoutFlatRecords } from '../../review/flat-records.ts'
 import { type Change, type OpenOptions, pickField, type Snapshot } from '../store.ts'
 import { hashOf, readWhole, Stamp } from './disk.ts'
@@ -11,10 +11,6 @@ import { Journal } from './journal.ts'
 import { ReviewFiles } from './review-files.ts'
 import { invertSplices, type RecordedSplice, recordSplices } from './splices.ts'
 import { deletedFileOf } from './state-folder.ts'
-
-export interface FileLimits extends ProjectOptions {
-  readonly maxBytes: number
-}
 
 /** A file's next version, which is not on disk yet. */
 export interface Rewritten {
@@ -42,7 +38,7 @@ export class OpenFile {
     public path: string,
     public name: string,
     private readonly format: NonNullable<Format['editing']>,
-    private readonly options: FileLimits,
+    private readonly options: ParseOptions,
   ) {
     this.review = new ReviewFiles(path)
     this.journal = new Journal(path)
@@ -140,7 +136,7 @@ export class OpenFile {
     const projected = current.get(field) ?? contents.project(this.fieldFor(field), this.previous.get(field)?.doc)
     current.set(field, projected)
     this.previous.set(field, projected)
-    const records = withoutFlatRecords(this.review.recordsOf(field, contents.review?.read(field)), projected)
+    const records = withoutFlatRecords(this.review.recordsOf(field, contents.review?.(field)), projected)
     return { ...projected, revision: `r${hash}`, records }
   }
 
@@ -167,28 +163,21 @@ export class OpenFile {
     const { contents } = loaded
     const { isExactUndo, authorship } = changes[0]!
     const undone = isExactUndo && this.journal.entries().findLast(({ changeId }) => changeId === authorship.undoes)
-    const inverse = undone && all.length === 1 ? invertSplices(undone.splices, contents) : undefined
+    const inverse = undone && all.length === 1 ? invertSplices(undone.splices, contents.bytes) : undefined
     const results = new Map<string, Projected>()
-    let [splices, chunks, recorded]: [FileSplice[], Uint8Array[], RecordedSplice[]] = [[], [], []]
-    const withReview = changes.filter((change) => this.writesReview(change))
+    let [splices, chunks, recorded]: [readonly Splice[], Uint8Array[], RecordedSplice[]] = [[], [], []]
     // From here the contents are ahead of the file, so if the write fails they are read again.
     this.loaded = undefined
     for (const change of changes) {
       if (splices.length > 0) contents.apply(splices, chunks)
       const { field } = change.document
       const edit =
-        inverse || (change.doc === change.before.doc && change.fate !== 'created')
+        inverse || (change.fate === 'restored' && change.doc === change.before.doc)
           ? { splices: inverse ?? [], isReversible: true, result: inverse ? change : change.before }
-          : contents.edit(field, change)
-      if (edit.isReversible && all.length === 1 && !this.isNew) recorded = recordSplices(edit.splices, contents)
-      splices = [
-        ...edit.splices,
-        ...(withReview.includes(change)
-          ? contents.review!.write(field, applyDelta(change.before.records, change.review))
-          : []),
-        ...[...(change.embedded ?? [])].flatMap(([path, bytes]) => contents.embed!(path, bytes)),
-      ].sort((a, b) => a.from - b.from)
-      chunks = contents.archive?.pack(splices) ?? splicedParts(contents.bytes, splices)
+          : contents.edit(field, { ...change, records: applyDelta(change.before.records, change.review) })
+      if (edit.isReversible && all.length === 1 && !this.isNew) recorded = recordSplices(edit.splices, contents.bytes)
+      splices = edit.splices
+      chunks = splicedParts(contents.bytes, splices)
       results.set(field, { doc: edit.result.doc, schema: edit.result.schema, source: edit.result.source })
     }
     const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0)

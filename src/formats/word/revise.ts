@@ -1,0 +1,199 @@
+/** What a command has made of a Word document, as the file can hold it: with its notes, and with tracking if that is on. */
+import type { Node } from 'prosemirror-model'
+import { nodesIn, pathOf, walkNodes } from '../../document/blocks.ts'
+import { changesBetween } from '../../document/changes.ts'
+import { quote, StetError } from '../../document/errors.ts'
+import type { Revising } from '../../document/native.ts'
+import { attrsOf, createNode, isContainer, keyOf, mapChildren, typeOf, withChildren } from '../../document/node.ts'
+import { endOfBody } from '../../document/schema/word.ts'
+import type { WordFile } from './file.ts'
+import { referencesIn } from './markers.ts'
+import { Neighbours } from './neighbours.ts'
+import { isNote, isTextBox, keptOf } from './nodes.ts'
+import { NOTE_SPACE, noteLabel } from './read-inline.ts'
+import { twipsOf } from './read-table.ts'
+import { BlockReviser, type Moves } from './revise-blocks.ts'
+import { changedChildren, partOf, withoutLostNotes } from './stories.ts'
+import { Edit } from './tracking.ts'
+import { blocksXml } from './write.ts'
+import { attrIn, tag, valueTag } from './xml.ts'
+
+const LETTER_TEXT_WIDTH = 9360
+
+function textWidthOf(doc: Node): number {
+  const [page = '', margins = ''] = ['pgSz', 'pgMar'].map(
+    (name) => new RegExp(`<w:${name} [^>]*>`).exec(keptOf(doc).close ?? '')?.[0],
+  )
+  const width = twipsOf(attrIn(page, 'w:w')) - twipsOf(attrIn(margins, 'w:left')) - twipsOf(attrIn(margins, 'w:right'))
+  return width > 0 ? width : LETTER_TEXT_WIDTH
+}
+
+const labelOf = (note: Node): string => String(attrsOf(note).label)
+
+class Reviser {
+  private readonly edit: Edit
+  private readonly blocks: BlockReviser
+  /** The notes that the command wrote, by the labels that it gave them. */
+  private readonly written = new Map<string, Node>()
+  private readonly newNotes: { kind: string; id: number; content: Node }[] = []
+  private readonly lastIds = new Map<string, number>()
+  private readonly after: Node
+
+  constructor(
+    private readonly file: WordFile,
+    private readonly before: Node,
+    given: Node,
+    revising: Revising,
+  ) {
+    const [left, arrived] = [new Map() as Map<number, { node: Node; part: string }>, new Set<number>()]
+    const known = new Set(before.children.slice(endOfBody(before)).map(keyOf))
+    for (const { a, b } of changesBetween(before, given).replaced) {
+      for (const [n, gone] of nodesIn(a).entries()) {
+        const part = partOf(file, before.child(pathOf(a.parent)[0] ?? a.from + n))
+        walkNodes(gone, (node) => left.set(keyOf(node), { node, part }))
+      }
+      for (const added of nodesIn(b))
+        walkNodes(added, (node) => {
+          arrived.add(keyOf(node))
+          if (isNote(node) && !known.has(keyOf(node))) this.written.set(labelOf(node), node)
+        })
+    }
+    const notes = new Set(this.written.values())
+    const withoutNotes = (node: Node): Node | Node[] =>
+      notes.has(node) ? [] : isContainer(node) ? mapChildren(node, withoutNotes) : node
+    this.after = notes.size > 0 ? mapChildren(given, withoutNotes) : given
+    let replaced: string | undefined
+    this.edit = new Edit(
+      file,
+      revising,
+      (reference) => this.referTo(reference),
+      () => (replaced ??= blocksXml(changedChildren(before, given)[0])),
+    )
+    this.blocks = new BlockReviser(this.edit, { left, arrived } satisfies Moves)
+  }
+
+  /** Every new reference gets a note of its own: the one written for it, or a copy of the one that it names. */
+  private referTo(reference: Node): string {
+    const { file, before, edit } = this
+    const label = String(attrsOf(reference).identifier)
+    if (edit.part !== file.parts.main) throw new StetError('SCHEMA_VIOLATION', 'Word has notes only in the body.')
+    const existing =
+      this.after.children.findLast((node) => isNote(node) && labelOf(node) === label) ??
+      before.children.findLast((node) => isNote(node) && labelOf(node) === label)
+    const content = keptOf(reference).xml
+      ? (existing ?? this.written.get(label))
+      : (this.written.get(label) ?? existing)
+    if (!content)
+      throw new StetError(
+        'SCHEMA_VIOLATION',
+        `There is no note [^${label}]. Write it too, as "[^${label}]: Its text.", or use text.addFootnote.`,
+      )
+    const kind = content === existing ? keptOf(content).story! : 'footnote'
+    if (!this.lastIds.has(kind)) {
+      const part = file.parts.partFor(`${kind}s`)
+      const xml =
+        (part ? file.parts.text(part) : '') +
+        before.children
+          .slice(endOfBody(before))
+          .map((node) => keptOf(node).open)
+          .join('')
+      this.lastIds.set(
+        kind,
+        (xml.match(new RegExp(`<w:${kind} [^>]*>`, 'g')) ?? []).reduce(
+          (last, one) => Math.max(last, Number(attrIn(one, 'w:id')) || 0),
+          0,
+        ),
+      )
+    }
+    const id = this.lastIds.set(kind, this.lastIds.get(kind)! + 1).get(kind)!
+    this.newNotes.push({ kind, id, content })
+    return tag(`w:${kind}Reference`, { 'w:id': id })
+  }
+
+  private newNote({ kind, id, content }: Reviser['newNotes'][number]): Node {
+    const { file, edit, before } = this
+    const extra = { open: `<w:${kind} w:id="${id}">`, close: `</w:${kind}>`, story: kind }
+    const note = createNode('container', {
+      type: 'footnoteDefinition',
+      attrs: { label: noteLabel(kind, String(id)) },
+      extra,
+    })
+    edit.part = partOf(file, note)
+    const properties = tag('w:pPr', {}, valueTag('w:pStyle', file.styles.idFor('footnote text')!))
+    const model =
+      before.children.findLast((node) => keptOf(node).story === kind && node.firstChild?.isTextblock)?.firstChild ??
+      createNode('textblock', { type: 'paragraph', extra: { properties } })
+    const copy = (node: Node): Node =>
+      createNode(
+        node.isTextblock ? 'textblock' : 'container',
+        node.attrs as never,
+        node.isTextblock ? node.content : node.children.filter((child) => !isTextBox(child)).map(copy),
+      )
+    const given = content.childCount > 0 ? copy(content).children : [createNode('textblock', { type: 'paragraph' })]
+    const blocks = this.blocks.children([], given, { doc: before, room: textWidthOf(before), model })
+    const runs = tag('w:r', {}, `${file.formatting.forNoteNumber()}<w:${kind}Ref/>`) + tag('w:r', {}, NOTE_SPACE)
+    this.blocks.attach(blocks, 0, edit.isTracked ? edit.tag('w:ins', runs) : runs)
+    return withChildren(note, blocks)
+  }
+
+  revise(): Node {
+    const { file, before, after, edit } = this
+    const [end, around] = [endOfBody(before), { doc: before, room: textWidthOf(before) }]
+    const old = before.children.slice(end)
+    const keys = new Set(old.map(keyOf))
+    const current = new Map(after.children.filter((node) => keys.has(keyOf(node))).map((node) => [keyOf(node), node]))
+    const body = this.blocks.children(
+      before.children.slice(0, end),
+      keys.size > 0 ? after.children.filter((node) => !keys.has(keyOf(node))) : after.children,
+      around,
+    )
+    const stories = old.map((story) => {
+      const now = current.get(keyOf(story)) ?? story
+      const isDeleted = isNote(story) && edit.deletedNotes.has(labelOf(story))
+      if (now === story && !isDeleted) return story
+      edit.part = partOf(file, story)
+      if (isDeleted) return this.blocks.deleted(story, new Neighbours(around), [])!
+      return withChildren(
+        story,
+        this.blocks.children(story.children, now.children, {
+          ...around,
+          model: story.children.find((node) => node.isTextblock),
+        }),
+      )
+    })
+    // A file has its footnotes before its endnotes.
+    const all = [...stories, ...this.newNotes.map((note) => this.newNote(note))].sort(
+      (a, b) => Number(keptOf(a).story === 'endnote') - Number(keptOf(b).story === 'endnote'),
+    )
+    const result = withoutLostNotes(before, withChildren(before, [...body, ...all]))
+    this.warn(result, current)
+    return result
+  }
+
+  private warn(result: Node, given: ReadonlyMap<number, Node>): void {
+    const { edit } = this
+    for (const story of result.children.slice(endOfBody(result))) {
+      if (given.has(keyOf(story)) || !this.before.children.includes(story)) continue
+      edit.warn(
+        isNote(story)
+          ? `The note [^${labelOf(story)}] is still referred to, so it stays.`
+          : `The ${typeOf(story)} stays. To empty it, delete its paragraphs.`,
+      )
+    }
+    const used = new Set(this.newNotes.map(({ content }) => content))
+    for (const [label, note] of this.written)
+      if (!used.has(note)) edit.warn(`Nothing new refers to [^${label}], so that note was left out.`)
+    const referred =
+      edit.lostBookmarks.size > 0
+        ? referencesIn(blocksXml(result.children).replace(/<w:del [^>]*[^/]>.*?<\/w:del>/gs, ''))
+        : undefined
+    for (const name of edit.lostBookmarks)
+      if (referred!.has(name))
+        edit.warn(
+          `A cross-reference or a link leads to the removed text (the bookmark ${quote(name)}). Word will show an error in its place when it is updated.`,
+        )
+  }
+}
+
+export const revise = (file: WordFile, before: Node, after: Node, revising: Revising): Node =>
+  before === after ? before : new Reviser(file, before, after, revising).revise()
