@@ -60,14 +60,14 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     children.slice(range.to, range.to + REACH),
   ].flat()
   const labelOf = (node: Node): string => numbers.get(keyOf(node))!.label
-  const byLabel = new Map(replaced.toReversed().map((node) => [labelOf(node), node]))
+  const byLabel = new Map(replaced.toReversed().map((node) => [isHeading(node) + labelOf(node), node]))
   const models = [...replaced.slice(0, REACH), ...around.filter((node) => numbers.has(keyOf(node)))]
   const strip = (node: Node): Node => {
     if (isContainer(node)) return mapChildren(node, strip)
     const text = node.firstChild?.text ?? ''
     const [first = '', second] = text.split(' ', 2)
-    if ((!isParagraph(node) && !isHeading(node)) || (known.has(first) && !byLabel.has(first))) return node
-    const own = [byLabel.get(first), byLabel.get(`${first} ${second}`)].find(Boolean)
+    if ((!isParagraph(node) && !isHeading(node)) || (known.has(first) && !byLabel.has(isHeading(node) + first))) return node
+    const own = [first, `${first} ${second}`].map((one) => byLabel.get(isHeading(node) + one)).find(Boolean)
     // "(i)" may be a letter or a numeral, so a model of the same sort is taken first.
     const isRoman = (label: string): boolean => /\b[ivx]+\b/i.test(label)
     const alike = own
@@ -81,7 +81,7 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     return isParagraph(node) && isFlatItem(model)
       ? withMarkup(rest, {
           type: typeOf(model),
-          attrs: { ...attrsOf(node), listLevel: own ? undefined : listLevelOf(model), start: GOES_ON },
+          attrs: { ...attrsOf(node), ...(!own && { listLevel: listLevelOf(model) }), start: GOES_ON },
         })
       : rest
   }
@@ -113,7 +113,8 @@ export function withLevels(range: Range, nodes: readonly Node[], beside: Node | 
   let levels: number[] = []
   let isFirst = true
   return nodes.map((node) => {
-    const { depth: written = 0, listLevel } = attrsOf(node) as { depth?: number; listLevel?: number }
+    const { depth, listLevel } = attrsOf(node) as { depth?: number; listLevel?: number }
+const written = depth ?? 0
     if (isContainer(node))
       return depths.has(keyOf(node))
         ? node
@@ -124,7 +125,7 @@ export function withLevels(range: Range, nodes: readonly Node[], beside: Node | 
     }
     const shown = depths.get(keyOf(node))
     const isAsItWas =
-      listLevel !== undefined && (shown === undefined ? written === 0 : Math.max(shown - outermost, 0) === written)
+      listLevel !== undefined && (shown === undefined || depth === undefined ? written === 0 : Math.max(shown - outermost, 0) === written)
     const first = (isFirst && listLevelOf(near)) || 0
     const level = isAsItWas
       ? listLevel

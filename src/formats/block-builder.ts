@@ -92,7 +92,7 @@ export class BlockBuilder {
     const { type } = this.markup(checked !== undefined ? 'taskItem' : isOrdered ? 'orderedList' : 'listItem')
     const [lead, ...under] = blocks[0] && isParagraph(blocks[0]) ? blocks : [...this.paragraph([]), ...blocks]
     const item = withAttrs(withMarkup(lead!, { type }), checked === undefined ? {} : { checked })
-    if (this.options.schema.traits.listLevels) return [item, ...under.map(deeper)]
+    if (this.options.schema.traits.listLevels) return [withAttrs(item, { depth: 0 }), ...under.map(deeper)]
     return under.length > 0 ? [item, this.container(this.markup('blockGroup'), under)] : [item]
   }
 

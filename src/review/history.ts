@@ -112,7 +112,7 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
       error.details,
     )
   }
-  draft.undoes = { changeId: change.changeId, result: draft.doc, isExact }
+  draft.undoes = { changeId: change.changeId, result: draft.doc, isExact, patch: invert(change.patch) }
 }
 
 export const nothingTo = (verb: string): StetError =>

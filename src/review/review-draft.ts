@@ -46,7 +46,7 @@ export class ReviewDraft extends Draft {
   /** Reasons for which a person must agree, unless `--approve none`. */
   readonly concerns = new Set<string>()
   /** The change that the batch takes back, and whether the document is then exactly as it was before that one. */
-  undoes: { changeId: string; result: Draft['doc']; isExact: boolean } | undefined
+  undoes: { changeId: string; result: Draft['doc']; isExact: boolean; patch?: Patch } | undefined
 
   all<K extends RecordKind>(kind: K): RecordTypes[K][] {
     const ids = new Set([...this.stored[kind].keys(), ...Object.keys(this.delta[kind] ?? {})])

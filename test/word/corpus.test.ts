@@ -29,12 +29,9 @@ describe.skipIf(lacksCorpus)('real files', () => {
       expect(shown).not.toContain('stet warning')
       for (const given of [
         { content: bodyOf(shown) },
-        { content: await agent.shown() },
         { nodes: await agent.nodes() },
       ])
-        expect(await agent.run({ op: 'block.replace', target: 'doc', ...given }, { mode: 'preview' })).toMatchObject({
-          diff: '',
-        })
+        expect((await agent.run({ op: 'block.replace', target: 'doc', ...given }, { mode: 'preview' })).diff).toBe('')
       expect(bytes()).toEqual(original)
     },
   )

@@ -12,7 +12,7 @@ import {
 } from '../support/word.ts'
 import { randomCommand, randomSource } from './random-commands.ts'
 
-const [SEED, STEPS] = [Number(process.env.STET_SEED ?? 1), Number(process.env.STET_RUNS ?? 8)]
+const [SEED, STEPS] = [Number(process.env.STET_SEED ?? 1), 8 * Number(process.env.STET_RUNS ?? 1)]
 const WHOLE = { limit: 4_000_000 }
 const OPTIONS = { approve: 'none' }
 

@@ -49,7 +49,7 @@ export class ParagraphReviser {
     const text = like && mainText(like)
     const properties = untracked(text ? runPropertiesOf(text) : endOf(like && keptOf(like).properties), 'w:rPr')
     const isUniform = like?.children.every(
-      (leaf) => !leaf.text?.trim() || leaf.marks.length >= text!.marks.length || !text,
+      (leaf) => !text || !leaf.text?.trim() || leaf.marks.length >= text.marks.length,
     )
     const givesMarks =
       isUniform === true && (isHeading || !text || (like === near.around.model && near.around.givesMarks === true))
