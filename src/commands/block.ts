@@ -2,14 +2,16 @@ import type { Node } from 'prosemirror-model'
 import type * as z from 'zod'
 import { childOf, leadOf, nodesIn, type Range, rangeOf, rootOf, unitOf } from '../document/blocks.ts'
 import { continuingList } from '../document/flat-lists.ts'
+import { numberOf } from '../document/list-levels.ts'
 import { attrsOf, isContainer, keyOf, typeOf, withChildren, withMarkup } from '../document/node.ts'
 import { isFlatItem, isItem, isParagraph, isRow, roleOf } from '../document/schema/roles.ts'
 import { setBlock } from './block-set.ts'
 import { content, defineCommand, invalid, position, section, target, through } from './command.ts'
 import { assertNotOnePage, type GivenContent, readContent } from './content.ts'
 import type { Draft } from './draft.ts'
+import { isNumberedLike } from './levels.ts'
 import { assertOutside, move, placeAt, put, remove, runOf, tidy, withNested } from './placing.ts'
-import { findSection, headingOf, placeInSection } from './sections.ts'
+import { findSection, headingOf, placeInSection, sectionAt } from './sections.ts'
 import { deleteRows } from './table.ts'
 
 export const insertionPlace = { target: target.optional(), section: section.optional(), position }
@@ -21,16 +23,24 @@ export function insertBlocks(
   read: (parent: Node) => GivenContent,
 ): void {
   if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
-  const place = args.section
-    ? placeInSection(findSection(draft, args.section, 'place'), args.position)
-    : placeAt(draft, args.target, args.position)
+  const section = args.section ? findSection(draft, args.section, 'place') : undefined
+  const place = section ? placeInSection(section, args.position) : placeAt(draft, args.target, args.position)
   const given = read(place.parent.node)
   if (given.nodes.length === 0)
     throw invalid('content', 'There is nothing to insert. An empty paragraph is "::paragraph" in block.insert.')
-  const named = args.section
-    ? args.position !== 'start' && args.position !== 'end' && headingOf(findSection(draft, args.section, 'place'))
-    : args.target && draft.place(args.target)
-  const stored = put(draft, place, given.nodes, given.replacing, named ? named.node : undefined)
+  const isBeside = args.position !== 'start' && args.position !== 'end'
+  const beside = !isBeside
+    ? undefined
+    : section
+      ? headingOf(section)
+      : args.target
+        ? draft.place(args.target)
+        : undefined
+  // A clause that is written as the next one goes after all that is under this one.
+  const label = beside && args.position !== 'before' && numberOf(beside, draft.schema)?.label
+  const end =
+    label && isNumberedLike(given.nodes[0]!, label) ? Math.max(sectionAt(draft, beside)!.to, place.to) : place.to
+  const stored = put(draft, { ...place, from: end, to: end }, given.nodes, given.replacing, beside?.node)
   if (args.target && (args.position ?? 'after') === 'after')
     draft.tails.set(keyOf(unitOf(draft.place(args.target)).node), keyOf(stored.at(-1)!))
 }
@@ -56,12 +66,22 @@ function narrowToLead(range: Range, given: GivenContent): Range {
   return isOwnText && lead.node.isTextblock ? rangeOf(lead) : range
 }
 
-/** Where an item is a block of its own, one paragraph given for it is its new text, as for any other item. */
-export function stayingItem(originals: readonly Node[], nodes: readonly Node[]): readonly Node[] {
+/** Where an item or a clause is a block of its own, one paragraph given for it is its new text, as for any other item. */
+export function stayingItem(
+  { doc, schema }: Draft,
+  originals: readonly Node[],
+  nodes: readonly Node[],
+): readonly Node[] {
   const [old, fresh] = [originals, nodes].map((blocks) =>
     blocks.length === 1 ? leadOf(rootOf(blocks[0]!)).node : undefined,
   )
-  if (!old || !fresh || !isFlatItem(old) || !isParagraph(fresh)) return nodes
+  if (
+    !old ||
+    !fresh ||
+    !isParagraph(fresh) ||
+    !(isFlatItem(old) || schema.hints.native?.numbersIn(doc).has(keyOf(old)))
+  )
+    return nodes
   const item = withMarkup(fresh, { type: typeOf(old), attrs: { ...attrsOf(old), ...attrsOf(fresh) } })
   return [fresh === nodes[0] ? item : withChildren(nodes[0]!, nodes[0]!.children.with(0, item))]
 }
@@ -78,7 +98,7 @@ const replace = defineCommand({
     const range = args.target === 'doc' ? run : narrowToLead(run, given)
     const originals = nodesIn(range)
     const written = range === run ? given.nodes : [leadOf(rootOf(continuingList(run, given.nodes)[0]!)).node]
-    const nodes = args.nodes === undefined && args.target !== 'doc' ? stayingItem(originals, written) : written
+    const nodes = args.nodes === undefined && args.target !== 'doc' ? stayingItem(draft, originals, written) : written
     const stored = put(draft, range, nodes, given.replacing)
     tidy(draft, range.parent)
     if (args.target === 'doc' || stored.length === 0) return

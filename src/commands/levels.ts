@@ -1,13 +1,13 @@
 /** Written blocks for a place among paragraphs that have numbers and levels. See the trait `listLevels`. */
 import type { Node } from 'prosemirror-model'
 import { contentOf, nodesIn, type Range, rootOf, walkNodes } from '../document/blocks.ts'
-import { quote } from '../document/errors.ts'
-import { listLevelOf, shownDepth } from '../document/list-levels.ts'
+import { listLevelOf, shapeOf, shownDepth } from '../document/list-levels.ts'
 import {
   attrsOf,
   isContainer,
   keyOf,
   mapChildren,
+  markupOf,
   typeOf,
   withAttrs,
   withChildren,
@@ -19,16 +19,6 @@ import type { Draft } from './draft.ts'
 
 /** How many blocks on either side may have the numbers that written ones go on from. */
 const REACH = 30
-
-/** As the `start` of an item: it continues the list before it, however far back that is. */
-const GOES_ON = 2
-
-/** `4.2` and `10.1` are both `0.0`, and `(b)` and `(iv)` are both `(a)`. */
-const shapeOf = (label: string): string =>
-  label
-    .replace(/\d+/g, '0')
-    .replace(/\b(?:[ivx]+|([a-z])\1?)\b/g, 'a')
-    .replace(/\b(?:[IVX]+|([A-Z])\1?)\b/g, 'A')
 
 /** The number that some text begins with, if it has the shape of this one. "1.5 million" has none. */
 function labelLike(text: string, label: string): string | undefined {
@@ -43,62 +33,87 @@ function labelLike(text: string, label: string): string | undefined {
   return typed === label || (isLikely && shapeOf(typed) === shapeOf(label)) ? typed : undefined
 }
 
+/** The written block as another paragraph like `model`, in the same list. */
+const like = (model: Node, node: Node): Node =>
+  withMarkup(node, {
+    type: typeOf(model),
+    attrs: { ...attrsOf(model), deletedBy: null },
+    extra: { properties: markupOf(model).extra?.properties },
+  })
+
+/** Markdown reads "2." as an item, so in a paragraph it was escaped, and is text. */
+const mayHaveLabel = (node: Node): boolean =>
+  isHeading(node) ||
+  ((isParagraph(node) || (isFlatItem(node) && attrsOf(node).depth === undefined)) &&
+    !/^\d+[.)] /.test(inlineText(node)))
+
+/** Whether a written block has a number of the same sort as the paragraph with this label. */
+export const isNumberedLike = (node: Node, label: string): boolean =>
+  mayHaveLabel(node)
+    ? labelLike(inlineText(node), label) !== undefined
+    : Number(attrsOf(node).start) > 1 && /^\d+[.)]$/.test(label)
+
 /** The number before a block's text is not text. It says which numbered paragraph the block is, or is like. */
 export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[], beside: Node | undefined): Node[] {
   const numbers = draft.schema.hints.native!.numbersIn(draft.doc)
   const { children } = range.parent.node
-  const [replaced, known] = [[] as Node[], new Set<string>()]
+  const [replaced, texts] = [[] as Node[], new Set<string>()]
+  const isNumbered = (node: Node | undefined): node is Node => !!node && !!numbers.get(keyOf(node))?.label
+  const labelOf = (node: Node): string => numbers.get(keyOf(node))!.label
   for (const node of nodesIn(range))
     walkNodes(node, (inner) =>
-      numbers.has(keyOf(inner))
+      numbers.get(keyOf(inner))?.label
         ? replaced.push(inner)
-        : inner.isTextblock && known.add(inlineText(inner).split(' ', 1)[0]!),
+        : inner.isTextblock && texts.add(inlineText(inner)).add(inlineText(inner).split(' ', 1)[0]!),
     )
-  const around = [
-    beside ?? [],
-    children.slice(Math.max(range.from - REACH, 0), range.from).reverse(),
-    children.slice(range.to, range.to + REACH),
-  ].flat()
-  const labelOf = (node: Node): string => numbers.get(keyOf(node))!.label
+  for (const node of replaced) texts.add(inlineText(node))
   const byLabel = new Map(replaced.toReversed().map((node) => [isHeading(node) + labelOf(node), node]))
-  const models = [...replaced.slice(0, REACH), ...around.filter((node) => numbers.has(keyOf(node)))]
+  const around = [
+    ...replaced.slice(0, REACH),
+    beside,
+    ...children.slice(Math.max(range.from - REACH, 0), range.from).reverse(),
+    ...children.slice(range.to, range.to + REACH),
+  ].filter(isNumbered)
+
   const strip = (node: Node): Node => {
     if (isContainer(node)) return mapChildren(node, strip)
-    const text = node.firstChild?.text ?? ''
+    const text = inlineText(node)
     const [first = '', second] = text.split(' ', 2)
-    if ((!isParagraph(node) && !isHeading(node)) || (known.has(first) && !byLabel.has(isHeading(node) + first))) return node
-    const own = [first, `${first} ${second}`].map((one) => byLabel.get(isHeading(node) + one)).find(Boolean)
+    const cut = (label: string): Node => node.cut(Math.min(label.length + 1, node.content.size))
+    if (texts.has(text)) return node
+    const names = mayHaveLabel(node)
+      ? [isHeading(node), true].flatMap((kind) => [kind + first, `${kind}${first} ${second}`])
+      : []
+    const own = names.map((name) => byLabel.get(name)).find(Boolean)
+    if (own) return isHeading(node) ? cut(labelOf(own)) : like(own, cut(labelOf(own)))
+    if (texts.has(first)) return node
     // "(i)" may be a letter or a numeral, so a model of the same sort is taken first.
     const isRoman = (label: string): boolean => /\b[ivx]+\b/i.test(label)
-    const alike = own
-      ? [own]
-      : models.filter((other) => isHeading(other) === isHeading(node) && labelLike(text, labelOf(other)))
+    const alike = around.filter(
+      (other) => (isHeading(other) || (!isHeading(node) && mayHaveLabel(node))) && isNumberedLike(node, labelOf(other)),
+    )
     const model = alike.find((other) => isRoman(labelOf(other)) === isRoman(first)) ?? alike[0]
-    if (!model) return node
+    if (model && !mayHaveLabel(node))
+      return replaced.length > 1 ||
+        attrsOf(node).depth ||
+        around.some((other) => isFlatItem(other) && isNumberedLike(node, labelOf(other)))
+        ? node
+        : like(model, node)
+    if (!model)
+      return isHeading(node) && isNumbered(beside) && attrsOf(beside).level === attrsOf(node).level
+        ? like(beside, node)
+        : node
     const label = labelLike(text, labelOf(model))!
-    if (!own) draft.warn(`${quote(label)} was taken for the paragraph's number, which Word works out by itself.`)
-    const rest = node.cut(Math.min(label.length + 1, text.length))
-    return isParagraph(node) && isFlatItem(model)
-      ? withMarkup(rest, {
-          type: typeOf(model),
-          attrs: { ...attrsOf(node), ...(!own && { listLevel: listLevelOf(model) }), start: GOES_ON },
-        })
-      : rest
+    draft.warn('A number before new text was not stored as text: Word counts its paragraphs by itself.')
+    return like(model, cut(label))
   }
-  const [previous, next] = [children[range.from - 1], children[range.to]]
-  const item =
+  const isInList =
     range.from === range.to &&
-    beside &&
-    isFlatItem(beside) &&
-    [previous, next].every((node) => node && isFlatItem(node))
-      ? beside
-      : undefined
+    [beside, children[range.from - 1], children[range.to]].every((node) => node && isFlatItem(node))
   // In the midst of a list, plain text is another item.
   return nodes
     .map(strip)
-    .map((node) =>
-      item && isParagraph(node) && !attrsOf(node).depth ? withMarkup(node, { type: typeOf(item) }) : node,
-    )
+    .map((node) => (isInList && isParagraph(node) && !attrsOf(node).depth ? like(beside!, node) : node))
 }
 
 /** Gives each item its level. One that was there keeps its own, unless it is now indented differently. */
@@ -114,7 +129,7 @@ export function withLevels(range: Range, nodes: readonly Node[], beside: Node | 
   let isFirst = true
   return nodes.map((node) => {
     const { depth, listLevel } = attrsOf(node) as { depth?: number; listLevel?: number }
-const written = depth ?? 0
+    const written = depth ?? 0
     if (isContainer(node))
       return depths.has(keyOf(node))
         ? node
@@ -125,7 +140,8 @@ const written = depth ?? 0
     }
     const shown = depths.get(keyOf(node))
     const isAsItWas =
-      listLevel !== undefined && (shown === undefined || depth === undefined ? written === 0 : Math.max(shown - outermost, 0) === written)
+      listLevel !== undefined &&
+      (shown === undefined || depth === undefined ? written === 0 : Math.max(shown - outermost, 0) === written)
     const first = (isFirst && listLevelOf(near)) || 0
     const level = isAsItWas
       ? listLevel

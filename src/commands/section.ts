@@ -39,15 +39,19 @@ const replace = defineCommand({
     const label = numberOf(headingOf(whole), draft.schema)?.label
     const hasLabel =
       !!first && !!label && (inlineText(first).startsWith(`${label} `) || label.startsWith(`${attrsOf(first).start}.`))
-    // A clause with nothing under it is all text, and no heading.
+    // A numbered sentence with nothing under it is all text, and no heading.
     const repeatsHeading =
-      hasLabel || (isHeading(heading) ? !!first && isHeading(first) && isOwn() : whole.to === whole.from + 1)
+      hasLabel ||
+      (!!first && isHeading(first) && isOwn()) ||
+      (!!label && whole.to === whole.from + 1 && (!isHeading(heading) || /[.;] *$/.test(inlineText(heading))))
     const range = repeatsHeading ? whole : { ...whole, from: whole.from + 1 }
     const definitions = definitionsInUse(draft, range, given.nodes)
     put(
       draft,
       range,
-      repeatsHeading ? stayingItem([heading], given.nodes.slice(0, 1)).concat(given.nodes.slice(1)) : given.nodes,
+      repeatsHeading
+        ? stayingItem(draft, [heading], given.nodes.slice(0, 1)).concat(given.nodes.slice(1))
+        : given.nodes,
       (originals, nodes) => [
         ...given.replacing(
           originals.filter((node) => !definitions.includes(node)),

@@ -28,7 +28,7 @@ function numbered(draft: Draft, name: string): Block[] {
   if (!numbers?.size || !wanted) return []
   walk(contentOf(rootOf(draft.doc)), (block) => {
     const { label, path } = numbers.get(keyOf(block.node)) ?? {}
-    if (label === undefined) return
+    if (!label) return
     const names = [path!.join(' '), label, isHeading(block.node) ? `${label} ${inlineText(block.node)}` : '']
     found[names.map(plain).indexOf(wanted)]?.push(block)
   })
@@ -37,9 +37,9 @@ function numbered(draft: Draft, name: string): Block[] {
 
 /** The section that a heading or a numbered paragraph begins. */
 export function sectionAt(draft: Draft, block: Block): Range | undefined {
-  if (isHeading(block.node)) return sectionOf(block)
   const numbers = draft.schema.hints.native?.numbersIn(draft.doc)
-  return numbers?.has(keyOf(block.node)) ? clauseOf(block, numbers) : undefined
+  if (numbers?.has(keyOf(block.node))) return clauseOf(block, numbers)
+  return isHeading(block.node) ? sectionOf(block) : undefined
 }
 
 /** The block that a heading's text or path, or any id, names. A text that looks like an id is tried as text first. */

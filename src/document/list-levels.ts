@@ -6,6 +6,7 @@ import { attrsOf, keyOf, typeOf } from './node.ts'
 import { isFlatItem, isHeading } from './schema/roles.ts'
 import type { DocumentSchema } from './schema/schema.ts'
 import { endOfBody } from './schema/word.ts'
+import { levelOf } from './sections.ts'
 
 /** Undefined unless the node is an item with a level. */
 export const listLevelOf = (node: Node | undefined): number | undefined =>
@@ -36,16 +37,32 @@ export function shownDepth(siblings: readonly Node[], index: number): number {
   return depth
 }
 
-/** A numbered paragraph with all that follows it, up to a heading or the next number that is not under it. */
+/** `4.2` and `10.1` are both `0.0`, and `(b)` and `(iv)` are both `(a)`. */
+export const shapeOf = (label: string): string =>
+  label
+    .replace(/\d+/g, '0')
+    .replace(/\b(?:[ivx]+|([a-z])\1?)\b/g, 'a')
+    .replace(/\b(?:[IVX]+|([A-Z])\1?)\b/g, 'A')
+
+/** A numbered paragraph with all that is under it. Contracts often give all their levels one heading style, so numbers count first. */
 export function clauseOf({ parent, index, node }: Block, numbers: ReadonlyMap<number, Numbered>): Range {
-  const [{ level }, siblings, end] = [numbers.get(keyOf(node))!, parent!.node.children, endOfBody(parent!.node)]
-  const isUnder = (other: Node): boolean =>
-    (numbers.get(keyOf(other))?.level ?? (isHeading(other) ? -1 : Infinity)) > level
+  const [own, siblings, end] = [numbers.get(keyOf(node))!, parent!.node.children, endOfBody(parent!.node)]
+  const isUnder = (other: Node): boolean => {
+    const number = numbers.get(keyOf(other))
+    if (number?.list === own.list) return number.level > own.level
+    if (isHeading(other) && (!number || !isHeading(node) || levelOf(other) !== levelOf(node)))
+      return isHeading(node) && levelOf(other) > levelOf(node)
+    return (
+      !number ||
+      (isHeading(node) && !isHeading(other)) ||
+      (number.level >= own.level && shapeOf(number.label) !== shapeOf(own.label)) ||
+      number.level > own.level
+    )
+  }
   let to = index + 1
   while (to < end && isUnder(siblings[to]!)) to++
-  // What follows the last clause of its level, such as the signatures, is not part of it.
-  const isLast = numbers.get(keyOf(siblings[to] ?? node))?.level === undefined || to === end
-  if (isLast)
-    while (to > index + 1 && !numbers.has(keyOf(siblings[to - 1]!)) && listLevelOf(siblings[to - 1]) === undefined) to--
+  // What follows the last item of a list, such as the signatures, is not part of it.
+  const isLast = !isHeading(node) && (to === end || !numbers.has(keyOf(siblings[to]!)))
+  while (isLast && to > index + 1 && !isFlatItem(siblings[to - 1]!)) to--
   return { parent: parent!, from: index, to }
 }

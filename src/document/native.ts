@@ -10,14 +10,18 @@ import type { Span } from './text.ts'
 export interface Location {
   readonly block: Block
   readonly span?: Span | undefined
+  /** What to quote, if that is more than the text here: deleted words, or several paragraphs. */
+  readonly quote?: string
 }
 
 export interface Numbered {
-  /** As it is drawn: `(a)`. */
+  /** As it is drawn: `(a)`. Empty if a tracked change deletes the paragraph. */
   readonly label: string
   /** With the numbers above it: `4`, `2`, `a`. */
   readonly path: readonly string[]
   readonly level: number
+  /** The same for all that count on from each other. */
+  readonly list: string
 }
 
 export interface Revising {
@@ -65,13 +69,15 @@ export interface Native {
   /** By the keys of the numbered paragraphs. */
   numbersIn(doc: Node): ReadonlyMap<number, Numbered>
   styleNames(): string[]
+  /** The file of a picture, by its `src`. */
+  picture(address: string): Uint8Array | undefined
   /** `after`, which a command made of `before`, as the file can hold it. */
   revise(before: Node, after: Node, revising: Revising): Node
   changesIn(doc: Node): readonly NativeChange[]
   decide(doc: Node, ids: ReadonlySet<string>, verdict: 'accepted' | 'rejected'): Node
   newComment(): { id: string; data: { number: string } }
-  /** What each comment covers, by its number. */
-  commentsIn(doc: Node): ReadonlyMap<string, readonly Location[]>
+  /** Where each comment begins, by its number. One whose text is gone is nowhere. */
+  commentsIn(doc: Node): ReadonlyMap<string, Location>
   takesComments(block: Block): boolean
   withComments(doc: Node, ranges: CommentRanges): Node
   /** Also gives what was removed. Comments are the caller's to remove. */

@@ -165,3 +165,6 @@ export function cachedByNode<T>(compute: (node: Node) => T): (node: Node) => T {
     return node[slot]
   }
 }
+
+export const heightOf = (node: Node): number =>
+  node.children.reduce((height, child) => Math.max(height, 1 + heightOf(child)), 0)

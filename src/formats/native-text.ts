@@ -32,5 +32,5 @@ export function nativeText(block: Block, schema: DocumentSchema): string | undef
   let [text, number] = [ownText(block), numberOf(block, schema)]
   for (let earlier = siblingOf(block, -1); earlier && joinsNext(earlier); earlier = siblingOf(earlier, -1))
     text = ownText(earlier) + text
-  return text === '' && attrsOf(block.node).deletedBy ? undefined : number ? `${number.label} ${text}` : text
+  return text === '' && attrsOf(block.node).deletedBy ? undefined : number?.label ? `${number.label} ${text}` : text
 }

@@ -15,8 +15,8 @@ import { wordsOf } from '../document/words.ts'
 
 export type { Location }
 
-export const textAt = ({ block, span }: Location): string =>
-  span ? inlineText(block.node).slice(span.from, span.to) : clip(readerText(block.node, 200), 200)
+export const textAt = ({ block, span, quote }: Location): string =>
+  quote ?? (span ? inlineText(block.node).slice(span.from, span.to) : clip(readerText(block.node, 200), 200))
 
 export function anchorAt(doc: Node, location: Location): TextAnchor {
   const block = anchorOf(location.block, BlockIds.of(doc))

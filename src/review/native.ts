@@ -1,12 +1,14 @@
 /** Review in a document whose format has tracked changes and comments of its own. See `document/native.ts`. */
 import type { Node } from 'prosemirror-model'
+import { quote } from '../document/errors.ts'
 import type { CommentRanges, Location, Native, NativeChange, Revising } from '../document/native.ts'
 import { keyOf } from '../document/node.ts'
-import type { Comment, Thread } from '../document/review.ts'
+import type { Comment, Records, Thread } from '../document/review.ts'
 import { inlineText } from '../document/text.ts'
 import { textDifferences } from '../document/words.ts'
-import { findLocation } from './anchors.ts'
+import { findLocation, textAt } from './anchors.ts'
 import type { Cause } from './causes.ts'
+import type { ListedSuggestion } from './home.ts'
 import type { ReviewDraft } from './review-draft.ts'
 import { addComment } from './threads.ts'
 
@@ -101,4 +103,38 @@ export function markComments(
     ),
   )
   draft.doc = native.withComments(draft.doc, { added, removed: new Set([...old].filter((number) => !now.has(number))) })
+}
+
+/** A comment that begins on a change belongs to it, and is its reason if the same author wrote both. */
+export function withReasons(
+  listed: readonly ListedSuggestion[],
+  { threads }: Records,
+  places: ReadonlyMap<string, Location>,
+): ListedSuggestion[] {
+  const byBlock = new Map<Node, { thread: Thread; place: Location }[]>()
+  for (const thread of threads.values()) {
+    const place = places.get(numberOf(thread.comments[0]!))
+    if (place) byBlock.set(place.block.node, [...(byBlock.get(place.block.node) ?? []), { thread, place }])
+  }
+  return listed.map((one) => {
+    const near = one.marked.flatMap(({ block, span }) =>
+      (byBlock.get(block.node) ?? []).filter(
+        ({ place }) => !span || !place.span || (place.span.from <= span.to && span.from <= place.span.to),
+      ),
+    )
+    const own = near.find(({ thread }) => thread.comments[0]!.userId === one.about.userId)
+    const threadId = (own ?? near[0])?.thread.id
+    return threadId
+      ? { ...one, about: { ...one.about, threadId, reason: own && String(own.thread.comments[0]!.content) } }
+      : one
+  })
+}
+
+export function warnOfDetached(draft: ReviewDraft, native: Native, before: Node): void {
+  for (const { id, comments, resolvedAt } of draft.all('threads')) {
+    const [was, is] = [before, draft.doc].map((doc) =>
+      resolvedAt || !comments[0] ? undefined : native.commentsIn(doc).get(numberOf(comments[0])),
+    )
+    if (was && !is) draft.warn(`The thread ${id} on ${quote(textAt(was))} is detached now: its text is gone.`)
+  }
 }

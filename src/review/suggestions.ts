@@ -6,6 +6,7 @@ import { nearestNames } from '../document/find.ts'
 import type { Projected } from '../document/json.ts'
 import type { Records } from '../document/review.ts'
 import type { ListedSuggestion, Refuse, Verdict } from './home.ts'
+import { withReasons } from './native.ts'
 import { defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 import { suggestionRecords } from './suggestion-records.ts'
 import { trackedChanges } from './tracked-changes.ts'
@@ -13,7 +14,8 @@ import { trackedChanges } from './tracked-changes.ts'
 const HOMES = [suggestionRecords, trackedChanges]
 
 export function listSuggestions({ doc, schema, records }: Projected & { records: Records }): ListedSuggestion[] {
-  return HOMES.flatMap((home) => home.list({ doc, schema, suggestions: records.suggestions.values() }))
+  const listed = HOMES.flatMap((home) => home.list({ doc, schema, suggestions: records.suggestions.values() }))
+  return schema.hints.native ? withReasons(listed, records, schema.hints.native.commentsIn(doc)) : listed
 }
 
 const args = {

@@ -39,7 +39,7 @@ export function markedLocations(doc: Node): Map<unknown, Location[]> {
 /** Gives each thread's location in this version, or undefined if it is detached. */
 export function threadLocator({ doc, schema }: Projected): (thread: Thread) => Location | undefined {
   const ranges = schema.hints.native?.commentsIn(doc)
-  if (ranges) return ({ comments }) => ranges.get(String(comments[0]?.data?.number))?.[0]
+  if (ranges) return ({ comments }) => ranges.get(String(comments[0]?.data?.number))
   const mayHaveMarks = schema.marks.forRole('thread') ?? schema.nodes.forRole('threadBlock')
   const rowOf = rowFinder(doc)
   let marked: Map<unknown, Location[]> | undefined

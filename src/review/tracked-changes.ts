@@ -85,7 +85,10 @@ export const trackedChanges: SuggestionHome = {
 
   decide(draft, given, verdict, refuse) {
     const { native } = draft.schema.hints
-    if (native) return void (draft.doc = native.decide(draft.doc, given, verdict))
+    if (native) {
+      draft.doc = native.decide(draft.doc, given, verdict)
+      return
+    }
     const [read, ids] = [trackedReaderOf(draft.schema)!, new Set(given)]
     for (const [id, marked] of verdict === 'rejected' ? markedIn(draft.doc, read) : []) {
       if (!marked.some(({ kind, change }) => kind === 'changed' && !change.revert) || !ids.delete(id)) continue

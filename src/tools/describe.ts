@@ -4,6 +4,7 @@ import { lacksHooks } from '../databases/effects.ts'
 import { projectDocument } from '../document/json.ts'
 import { faultWarning } from '../document/schema/faults.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import { UNSEEN, WRAPPER } from '../document/schema/word.ts'
 import { commands, fitsSchema } from '../engine/edit/commands.ts'
 import type { Caller } from '../engine/session/caller.ts'
 import { whyReadOnly } from '../engine/session/rights.ts'
@@ -40,13 +41,27 @@ const MARKDOWN_NOTATION = [
   SUGGESTIONS,
 ]
 
-export const notationFor = (schema: DocumentSchema): string[] => (schema.hints.dialect ? MARKDOWN_NOTATION : NOTATION)
+const WORD_NOTATION = [
+  'Content is Markdown, with tables, footnotes ([^a] and "[^a]: Text."), <br>, <u>, <sub>, <sup> and :highlight[text]{color=yellow}. Fonts and styles are not shown: new text takes those of its neighbours.',
+  IDS,
+  'A number before a paragraph, such as 4.2 or (a), is drawn by Word and is not text, so leave it out of "find". "section" takes one: 4.2(a). Begin a new clause with its number to make it like its neighbours.',
+  ':ins[text]{by=Ann} and :del[text]{by=Ann} are pending tracked changes, and {deletedBy=Ann} marks a deleted paragraph end. "find" sees the text with all of them accepted. Never write them: use "mode": "suggest".',
+  ':hidden[text] is hidden from a person who reads the document.',
+  'Text boxes follow the paragraph that has their :object. Headers, footers and notes follow the body.',
+  'block.set with {"attrs": {"style": NAME}} sets one of "styles".',
+  'In a whole table, < continues the cell on its left and ^ the cell above. A table with several paragraphs in a cell is shown as :::table, :::tableRow and :::tableCell.',
+]
+
+export const notationFor = (schema: DocumentSchema): string[] =>
+  schema.hints.native ? WORD_NOTATION : schema.hints.dialect ? MARKDOWN_NOTATION : NOTATION
 
 function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<string, object> {
   const types = schema[sort]
   const describe = (type: string): object => {
     const notes = schema.declared?.notes.get(type)
-    const attrs = types.attrNames(type).filter((name) => !name.startsWith('_'))
+    const attrs = types
+      .attrNames(type)
+      .filter((name) => !name.startsWith('_') && !(schema.hints.native && /^(?:depth|start)$/.test(name)))
     const values = attrs.flatMap((name) => (notes?.values[name]?.enum ? [[name, notes.values[name].enum]] : []))
     const content = (): string | undefined =>
       schema.nodes.spec(type)?.spec.content ?? [...(schema.survey.nodes.get(type)?.children ?? [])].join(' | ')
@@ -57,7 +72,12 @@ function describeTypes(schema: DocumentSchema, sort: 'nodes' | 'marks'): Record<
       ...(values.length > 0 && { values: Object.fromEntries(values) }),
     }
   }
-  return Object.fromEntries(types.names().map((type) => [type, describe(type)]))
+  return Object.fromEntries(
+    types
+      .names()
+      .filter((type) => !schema.hints.native || (type !== UNSEEN && type !== WRAPPER))
+      .map((type) => [type, describe(type)]),
+  )
 }
 
 function availability(caller: Caller, command: ReviewCommand, schema: DocumentSchema, takesUploads: boolean): object {
@@ -110,6 +130,7 @@ export const docDescribe = defineTool({
         nodes: describeTypes(schema, 'nodes'),
         marks: describeTypes(schema, 'marks'),
       },
+      styles: schema.hints.native?.styleNames(),
       notation: notationFor(schema),
       commands: [...commands.values()].map((command) => ({
         op: command.op,

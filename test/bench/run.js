@@ -10,6 +10,7 @@ import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
 import { sites } from './sites.js'
 import { tokens } from './tokens.js'
+import { word } from './word.js'
 
 const benchmarks = {
   start: startUp,
@@ -18,6 +19,7 @@ const benchmarks = {
   markdown,
   growth,
   sites,
+  word,
   live,
   database,
   page,

@@ -92,3 +92,32 @@ export async function openWord(bytes, options = {}) {
     body: async () => /<w:body>(.*)<\/w:body>/s.exec(await part())[1],
   }
 }
+
+export const STYLES = `<w:style w:type="paragraph" w:default="1" w:styleId="Standard"><w:name w:val="Normal"/></w:style><w:style w:type="paragraph" w:styleId="Basis"><w:name w:val="Basis"/><w:pPr><w:outlineLvl w:val="1"/></w:pPr></w:style><w:style w:type="paragraph" w:styleId="berschrift2"><w:name w:val="heading 2"/><w:basedOn w:val="Basis"/></w:style><w:style w:type="paragraph" w:styleId="Hinweis"><w:name w:val="Side Note"/></w:style>`
+
+const level = ([format, text], n) =>
+  `<w:lvl w:ilvl="${n}"><w:start w:val="1"/><w:numFmt w:val="${format}"/><w:lvlText w:val="${text}"/></w:lvl>`
+/** List 1 counts 1., 1.1 and (a). List 2 is the same, from 7. */
+export const NUMBERING = `<w:abstractNum w:abstractNumId="0">${[
+  ['decimal', '%1.'],
+  ['decimal', '%1.%2'],
+  ['lowerLetter', '(%3)'],
+]
+  .map(level)
+  .join(
+    '',
+  )}</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num><w:num w:numId="2"><w:abstractNumId w:val="0"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride></w:num>`
+export const clause = (text, depth, list = 1) =>
+  para(text, `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="${list}"/></w:numPr>`)
+
+const fieldCharacter = (type) => `<w:r><w:fldChar w:fldCharType="${type}"/></w:r>`
+export const field = (code, result) =>
+  `${fieldCharacter('begin')}<w:r><w:instrText xml:space="preserve"> ${code} </w:instrText></w:r>${fieldCharacter('separate')}${run(result)}${fieldCharacter('end')}`
+
+let lastId = 100
+export const tracked = (kind, text, author = 'Ann') =>
+  `<w:${kind} w:id="${lastId++}" w:author="${author}" w:date="2026-01-02T03:04:00Z">${run(text).replaceAll('w:t', kind === 'del' ? 'w:delText' : 'w:t')}</w:${kind}>`
+export const bookmark = (name, content) =>
+  `<w:bookmarkStart w:id="1" w:name="${name}"/>${content}<w:bookmarkEnd w:id="1"/>`
+export const table = (...rows) =>
+  `<w:tbl><w:tblPr/><w:tblGrid>${'<w:gridCol w:w="3000"/>'.repeat(rows[0].length)}</w:tblGrid>${rows.map((cells) => `<w:tr>${cells.map((text) => `<w:tc><w:tcPr><w:shd w:val="clear" w:fill="EEEEEE"/></w:tcPr>${para(text)}</w:tc>`).join('')}</w:tr>`).join('')}</w:tbl><w:p/>`

@@ -27,10 +27,7 @@ describe.skipIf(lacksCorpus)('real files', () => {
       const { agent, bytes, original } = await openWord(corpusFile(name))
       const shown = await agent.read(WHOLE)
       expect(shown).not.toContain('stet warning')
-      for (const given of [
-        { content: bodyOf(shown) },
-        { nodes: await agent.nodes() },
-      ])
+      for (const given of [{ content: bodyOf(shown) }, { nodes: await agent.nodes() }])
         expect((await agent.run({ op: 'block.replace', target: 'doc', ...given }, { mode: 'preview' })).diff).toBe('')
       expect(bytes()).toEqual(original)
     },
@@ -69,7 +66,7 @@ describe.skipIf(lacksChecker)('the files with revisions', () => {
         ),
       )
       await whole.agent.run({ op: `suggestion.${decision}`, all: true })
-      for (let left; (left = await single.agent.suggestions()).length > 0; )
+      for (let left = await single.agent.suggestions(); left.length > 0; left = await single.agent.suggestions())
         await single.agent.run({ op: `suggestion.${decision}`, id: left.at(-1).id })
       const paths = [whole, single, model].map(({ folder }) => folder.path('doc.docx'))
       const [found, oneByOne, expected] = await textsOf(paths, 'accept')

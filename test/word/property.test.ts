@@ -67,10 +67,8 @@ describe.skipIf(lacksChecker)('random commands', () => {
     const { done, agent, bytes, keep, original } = await walk(name, SEED, name.startsWith('roman') ? 2 : STEPS)
     expect(done.length).toBeGreaterThan(0)
     const last = bytes()
-    expect(
-      (await agent.run({ op: 'block.replace', target: 'doc', content: bodyOf(await agent.read(WHOLE)) })).changed,
-      'writing back',
-    ).toBe(false)
+    const writeBack = { op: 'block.replace', target: 'doc', content: bodyOf(await agent.read(WHOLE)) }
+    expect((await agent.run(writeBack, { mode: 'preview' })).diff, 'writing back').toBe('')
 
     const pairs = done.filter((step) => step.apply && step.suggest)
     const textsIn = (kind, decision) =>
@@ -105,10 +103,8 @@ describe.skipIf(lacksChecker)('random commands', () => {
       [...stops.flatMap(({ apply, suggest }) => [apply, suggest].filter(Boolean)), ...files],
       original,
     )
-    expect(
-      faults,
-      done.find(({ apply, suggest }) => [apply, suggest].some((path) => faults[0]?.startsWith(path)))?.about,
-    ).toEqual([])
+    const first = done.find(({ apply, suggest }) => [apply, suggest].some((path) => faults[0]?.startsWith(path)))
+    expect(faults, `${first?.about}: ${faults[0]?.slice(17)}`).toEqual([])
   })
 
   test.skipIf(lacksOffice)(

@@ -14,6 +14,7 @@ import { editingPlugins } from './editing.ts'
 import { copiedLook, dress } from './look.ts'
 import { taskViews } from './tasks.ts'
 import { editLink, uploadImage } from './toolbar.ts'
+import { wordsOnly } from './words-only.ts'
 
 function clipboardFor({ nodes, marks }: Schema): DOMSerializer {
   const looks = (types: object): Record<string, typeof copiedLook> =>
@@ -55,6 +56,7 @@ export function createEditor(
       yCursorPlugin(provider.awareness!, cursors),
       yUndoPlugin(),
       ...plugins,
+      ...(context.opened.isWordsOnly ? [wordsOnly] : []),
       keepCells,
       followWords,
       ...editingPlugins(schema, (op) => context.run({ op }, null), {

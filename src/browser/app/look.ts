@@ -73,6 +73,11 @@ function nodeLook(node: Node): DOMOutputSpec {
   const [sort, hole] = [sortOf(spec), node.isLeaf ? [] : [0]]
   const align = attrs.textAlign ?? attrs.textAlignment ?? attrs.align
   const style = /^(?:center|right|justify)$/.test(align) ? `text-align:${align}` : undefined
+  if (sort === 'unseen') return ['span']
+  if (sort === 'del' && node.isLeaf) return ['del', { title: attrs.by }, attrs.words ?? '']
+  if (sort === 'footnoteReference') return ['sup', String(attrs.identifier)]
+  if (attrs.listLevel > 0)
+    return ['div', { class: sort, style: `${style ?? ''};margin-left:${(Number(attrs.listLevel) + 1) * 1.5}em` }, 0]
   if (sort === 'heading') return [`h${/^[1-6]$/.test(attrs.level) ? attrs.level : 1}`, { style }, 0]
   if (sort === 'codeBlock' && node.isTextblock) return ['pre', { spellcheck: 'false' }, ['code', 0]]
   if (sort === 'sourceBlock')
@@ -105,7 +110,11 @@ function nodeLook(node: Node): DOMOutputSpec {
     : hole
   return node.isInline
     ? ['span', { class: 'chip', title: spec.type }, ...words]
-    : ['div', { class: 'other', 'data-label': spec.type }, ...words]
+    : [
+        'div',
+        { class: 'other', 'data-label': sort === 'footnoteDefinition' ? `note ${attrs.label}` : spec.type },
+        ...words,
+      ]
 }
 
 function markLook(mark: Mark): DOMOutputSpec {
@@ -116,6 +125,8 @@ function markLook(mark: Mark): DOMOutputSpec {
       { href: isSafeLink(attrs.href) ? attrs.href : undefined, title: String(attrs.href), rel: 'noreferrer' },
       0,
     ]
+  if (sort === 'ins' || sort === 'unseenWrapper') return ['span', 0]
+  if (sort === 'hidden') return ['span', { class: 'hidden-text', title: 'Hidden text' }, 0]
   if (sort === 'textStyle')
     return ['span', { style: colour('color', attrs.color) + colour('background', attrs.backgroundColor) }, 0]
   if (TAGS[sort] === 'mark') return ['mark', { style: colour('background', attrs.color) }, 0]

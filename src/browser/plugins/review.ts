@@ -43,6 +43,10 @@ function decorate({ review, findings, active, isFresh }: Layer, doc: Node): Deco
     ...(review?.suggestions.flatMap(({ id, edits }) =>
       edits.flatMap((edit) => editDecorations(doc, edit, id, lit(id))),
     ) ?? []),
+    ...(review?.numbers?.flatMap(({ path, label }) => {
+      const found = find(doc, { path, opening: '' })
+      return found ? marked(found, { 'data-number': label }) : []
+    }) ?? []),
     ...(review?.threads.flatMap(({ id, spot }) => mark(spot, 'stet-commented', id)) ?? []),
     ...findings.flatMap(({ spot, kind }, index) => mark(spot, `stet-finding stet-${kind}`, `finding${index}`)),
     ...(isFresh ? written.flatMap((found) => marked(found, { class: 'stet-fresh' })) : []),

@@ -1,7 +1,7 @@
 /** What follows each command in a document whose format has its own tracked changes and comments. */
 import type { Node } from 'prosemirror-model'
 import type { Native } from '../../document/native.ts'
-import { explain, markComments, revisingFor } from '../../review/native.ts'
+import { explain, markComments, revisingFor, warnOfDetached } from '../../review/native.ts'
 import type { ReviewDraft } from '../../review/review-draft.ts'
 import type { Batch, Step } from './batch.ts'
 
@@ -25,6 +25,7 @@ export function settling(
       draft.warn('The document has Track Changes on, so the edit is tracked, and a person accepts or rejects it.')
       draft.report = { ...draft.report, tracked: true }
     }
+    if (isChanged && !command.readsHistory) warnOfDetached(draft, native, before)
     const isSaid = (text: unknown): boolean =>
       Object.values(draft.delta.threads ?? {}).some((thread) =>
         thread?.comments.some(({ content }) => content === text),

@@ -91,7 +91,11 @@ function changeOf(
   const edits = draft.moved.size > 0 && sameNode(before.doc, draft.doc) ? [] : diff(before.doc, draft.doc, drafted)
   // A change to a file may show in no block, as one to a Word file's styles does. Undoing it still changes the file.
   const isUnseen = edits.length === 0 && undo?.isExact && before.schema.hints.native
-  const patch = isUnseen ? (undo.patch ?? []) : source && before.source ? withSources(edits, before.source, source) : edits
+  const patch = isUnseen
+    ? (undo.patch ?? [])
+    : source && before.source
+      ? withSources(edits, before.source, source)
+      : edits
   const reasons = new Set([batch.reason, ...part.steps.map(({ args }) => args.reason)].filter(Boolean))
   const { userId: user, agentId: agent = '' } = draft.author ?? draft.signature
   const isCreated = part.create && (!batch.standsAlone || patch.length > 0 || !isEmpty(draft.delta))

@@ -3,11 +3,9 @@ import { assertValidDatabases } from '../../databases/validity.ts'
 import { nodesIn, pathOf } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
 import { limitExceeded } from '../../document/errors.ts'
+import { heightOf } from '../../document/node.ts'
 import { assertNoNewFaults } from '../../document/schema/faults.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
-
-const heightOf = (node: Node): number =>
-  node.children.reduce((height, child) => Math.max(height, 1 + heightOf(child)), 0)
 
 /** Refuses a result that the schema, or Stet itself, could not open again. */
 export function assertValid(before: Node, after: Node, schema: DocumentSchema, maxDepth: number): void {

@@ -182,7 +182,7 @@ class ContentRead {
     for (const { block, level, text } of headingsIn(this.range)) {
       if (from && comparePaths(pathOf(block), from) < 0) continue
       const anchor = anchors?.spell({ target: targets.get(keyOf(block.node))!, spelling: 0 })
-      const number = numberOf(block, this.snapshot.schema)?.label
+      const number = numberOf(block, this.snapshot.schema)?.label || undefined
       left -= byteLength(JSON.stringify([clip(text, 200), anchor ?? number ?? 0])) + (anchor || number ? 42 : 32)
       if (left < 0 && headings.length > 0)
         return { revision, site, headings, next: this.cursorAt({ block, offset: 0 }) }

@@ -148,7 +148,8 @@ export function readThreads({ caller }: Call, request: ThreadsRequest): Promise<
     const { records } = snapshot
     const memory = caller.recall(document, snapshot)
     const locationOf = threadLocator(snapshot)
-    const suggestions = [...usable(records).suggestions.values()]
+    const stored = [...usable(records).suggestions.values()]
+    const suggestions = snapshot.schema.hints.native ? listSuggestions(snapshot).map(({ about }) => about) : stored
     const show = (thread: Thread): object | undefined => {
       const own = suggestions.filter(({ threadId }) => threadId === thread.id)
       const times = [

@@ -1,9 +1,21 @@
 /** Listing and searching documents, a page at a time. */
-import { type Block, comparePaths, contentOf, pathOf, rootOf, shownBlock, walk } from '../../document/blocks.ts'
+import {
+  type Block,
+  closest,
+  comparePaths,
+  contentOf,
+  pathOf,
+  rootOf,
+  shownBlock,
+  walk,
+} from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
 import { addressesIn, excerpt, findText, type Match, matcherFor, type Query } from '../../document/find.ts'
+import { numberOf } from '../../document/list-levels.ts'
 import type { Attrs } from '../../document/node.ts'
+import { typeOf } from '../../document/node.ts'
 import { loadPatterns } from '../../document/patterns.ts'
+import { isStory } from '../../document/schema/word.ts'
 import { headingsOf } from '../../document/sections.ts'
 import { inlineText } from '../../document/text.ts'
 import { isIn, ZONES, type Zone } from '../../document/zones.ts'
@@ -124,8 +136,17 @@ class Search {
     for (const hit of hits) {
       const path = pathOf(hit.block)
       while (headings[heading + 1] && comparePaths(pathOf(headings[heading + 1]!.block), path) <= 0) heading++
-      const section = headings[heading] && clip(headings[heading]!.text, 120)
-      const match = { document: document.name, field, id: memory.idOf(shownBlock(hit.block)), text: hit.text, section }
+      const story = closest(hit.block, isStory)?.node
+      const section = story ? `(${typeOf(story)})` : headings[heading] && clip(headings[heading]!.text, 120)
+      const number = numberOf(hit.block, snapshot.schema)?.label || undefined
+      const match = {
+        document: document.name,
+        field,
+        id: memory.idOf(shownBlock(hit.block)),
+        text: hit.text,
+        number,
+        section,
+      }
       this.left -= byteLength(JSON.stringify(match)) + 1
       if (this.matches.length === MAX_MATCHES || (this.left < 0 && this.matches.length > 0)) {
         this.next = writeCursor(memory, packName(`${document.name}\0${document.field}`), hit)

@@ -3,7 +3,7 @@ import type { Mark, Node } from 'prosemirror-model'
 import { type Attrs, attrsOf, createText, marksOf, typeOf } from '../../document/node.ts'
 import { type MarkRole, type Role, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
-import { WRAPPER } from '../../document/schema/word.ts'
+import { isUnseen, WRAPPER } from '../../document/schema/word.ts'
 
 const NAME = '[A-Za-z_][\\w-]*'
 const VALUE = `"(?:[^"\\\\\\n]|\\\\.)*"|'[^'\\n]*'|[^\\s"'{}]+`
@@ -83,6 +83,10 @@ export function shownMarks(node: Node, schema: DocumentSchema): readonly Mark[] 
     (roleOfMark(mark) !== 'textStyle' || Object.keys(shownAttrs(mark, schema)).length > 0)
   return marksOf(node).filter(isShown)
 }
+
+/** Of what has no text, shorthand shows the words that a tracked change deletes. */
+export const withoutMarkers = (nodes: readonly Node[]): readonly Node[] =>
+  nodes.filter((node) => !isUnseen(node) || attrsOf(node).words)
 
 /**
  * Inline content as shorthand shows it. Spaces at the ends of bold or italic text look no different, and Markdown

@@ -6,7 +6,7 @@ import { roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { isUnseen } from '../../document/schema/word.ts'
 import { wordDifferences } from '../../document/words.ts'
-import { asShown, shownMarks, signatureOf } from './attrs.ts'
+import { asShown, shownMarks, signatureOf, withoutMarkers } from './attrs.ts'
 import { mergeMarkup } from './merge-markup.ts'
 
 /** How many of the nodes that new text replaces are tried as a model for its hidden marks. */
@@ -54,13 +54,18 @@ export function mergeInline(all: readonly Node[], written: readonly Node[], sche
   const gaps = wordDifferences(a.words(token), b.words(token))
   const pieces: { offset: number; node: Node }[] = []
   let isSame = gaps.length === 0
-  eachKept(new Units(asShown(originals)), b, gaps, (shown, node, { fromA, toA, fromB }) => {
-    const original = a.slice(fromA, toA)[0]!
-    const restyle = (): Node => (looksAlike(shown, node, schema) ? original : restyled(original, node, schema))
-    const kept = node.isText ? restyle() : mergeInlineNode(original, node, schema)
-    isSame &&= kept === original
-    pieces.push({ offset: fromB, node: kept })
-  })
+  eachKept(
+    new Units(asShown(withoutMarkers(all)).filter((node) => !isUnseen(node))),
+    b,
+    gaps,
+    (shown, node, { fromA, toA, fromB }) => {
+      const original = a.slice(fromA, toA)[0]!
+      const restyle = (): Node => (looksAlike(shown, node, schema) ? original : restyled(original, node, schema))
+      const kept = node.isText ? restyle() : mergeInlineNode(original, node, schema)
+      isSame &&= kept === original
+      pieces.push({ offset: fromB, node: kept })
+    },
+  )
   if (isSame) return all
 
   // An atom is an edit of the one it replaces only if neither has merely moved, and they are not different things.

@@ -7,7 +7,16 @@ import { isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { isUnseen } from '../../document/schema/word.ts'
 import { inlineText, labelAttr } from '../../document/text.ts'
-import { asShown, shownAttrs, shownMarks, signatureOf, without, writeAttrs, writeTypeName } from './attrs.ts'
+import {
+  asShown,
+  shownAttrs,
+  shownMarks,
+  signatureOf,
+  without,
+  withoutMarkers,
+  writeAttrs,
+  writeTypeName,
+} from './attrs.ts'
 import {
   escapeBeforeLink,
   escapeLine,
@@ -71,7 +80,7 @@ class InlineWriter {
 
   content(all: readonly Node[], context: SpanContext): string {
     const { schema, plain } = this.options
-    const nodes = all.filter((node) => !isUnseen(node) || (!plain && attrsOf(node).words))
+    const nodes = plain ? all.filter((node) => !isUnseen(node)) : withoutMarkers(all)
     nodes.forEach((node, i) => {
       const next = nodes[i + 1]
       if (!node.isText && next && (next.isText ? /^\d/.test(next.text!) : roleOf(next) === 'inlineMath'))

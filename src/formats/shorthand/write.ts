@@ -111,7 +111,7 @@ class BlockWriter {
     const attrs = role === 'heading' ? without(this.attrs(node), 'level') : this.attrs(node)
     const suffix = this.options.plain ? '' : writeAttrs(attrs)
     const lines = writeInline(node, this.options, role === 'paragraph')
-    if (suffix && lines[0] === '') return false
+    if ((suffix && lines[0] === '') || (hasLevel && !label && typeOf(node) !== 'bulletListItem')) return false
     if (label) lines[0] = `${escapeText(label, { escapeDollars: true, inBrackets: false })} ${lines[0]}`
     else if (hasLevel) lines[0] = `- ${lines[0]}`
     const indent = hasLevel ? '  '.repeat(shownDepth(block.parent!.node.children, block.index)) : ''

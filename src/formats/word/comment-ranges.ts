@@ -13,11 +13,11 @@ import {
   rootOf,
   walk,
 } from '../../document/blocks.ts'
-import { StetError } from '../../document/errors.ts'
+import { clip, StetError } from '../../document/errors.ts'
 import type { CommentRanges, Location } from '../../document/native.ts'
-import { createNode, keyOf, typeOf, withChildren } from '../../document/node.ts'
+import { attrsOf, createNode, keyOf, typeOf, withChildren } from '../../document/node.ts'
 import { Units } from '../../document/patch/inline.ts'
-import { isStory, isUnseen, UNSEEN } from '../../document/schema/word.ts'
+import { isStory, UNSEEN } from '../../document/schema/word.ts'
 import { inlineText } from '../../document/text.ts'
 import type { WordFile } from './file.ts'
 import { continuing, isInsertion, isNote, isTextBox, keptOf } from './nodes.ts'
@@ -31,44 +31,53 @@ const MARKER = /<w:comment(RangeStart|RangeEnd|Reference)\s[^>]*\/>/g
 
 export const commentNumbersIn = (xml: string): string[] => xml.match(MARKER)?.map((one) => attrIn(one, 'w:id')!) ?? []
 
-/** A comment without a range is on the paragraph that has its reference. One whose text is gone is nowhere. */
-export function commentsIn(doc: Node): Map<string, Location[]> {
-  const [found, open] = [new Map<string, Location[]>(), new Map<string, number>()]
+const MAX_QUOTE = 1000
+
+/** What a comment has covered so far. */
+interface Covered {
+  location?: Location
+  text: string
+  deleted: string
+}
+
+/** A comment without a range is on the paragraph that has its reference. */
+export function commentsIn(doc: Node): Map<string, Location> {
+  const [all, open] = [new Map<string, Covered>(), new Map<string, Covered>()]
   walk(contentOf(rootOf(doc)), (block) => {
-    let offset = 0
-    const cover = (number: string): void => {
-      const [from, isDeleted] = [
-        open.get(number)!,
-        block.node.children.some((leaf) => typeOf(leaf) === 'del' || (!isUnseen(leaf) && !leaf.isText)),
-      ]
-      if (from < offset) found.get(number)!.push({ block, span: { from, to: offset } })
-      else if (isDeleted && found.get(number)!.length === 0 && hasPassed.has(number)) found.get(number)!.push({ block })
-    }
-    const hasPassed = new Set<string>()
-    const read = (xml: string | undefined): void => {
-      for (const [marker, kind] of xml?.includes('<w:comment') ? xml.matchAll(MARKER) : []) {
+    const markersIn = (xml = ''): void => {
+      for (const [marker, kind] of xml.includes('<w:comment') ? xml.matchAll(MARKER) : []) {
         const number = attrIn(marker, 'w:id')!
-        if (kind === 'RangeStart') open.set(number, offset)
-        setIfUndefined(found, number, () => (kind === 'Reference' ? [{ block }] : []))
-        if (kind === 'RangeStart' || !open.has(number)) continue
-        cover(number)
-        open.delete(number)
+        const covered = setIfUndefined(
+          all,
+          number,
+          (): Covered => ({ text: '', deleted: '', ...(kind === 'Reference' && { location: { block } }) }),
+        )
+        if (kind === 'RangeStart') open.set(number, covered)
+        else ending.push(number)
       }
     }
-    read(keptOf(block.node).before)
-    if (!block.node.isTextblock) return
-    for (const leaf of block.node.children) {
-      if (typeOf(leaf) !== UNSEEN)
-        for (const number of [...open.keys(), ...commentNumbersIn(keptOf(leaf).xml ?? '')]) hasPassed.add(number)
-      read(keptOf(leaf).xml)
-      offset += inlineText(leaf).length
-    }
-    for (const number of open.keys()) {
-      cover(number)
-      open.set(number, 0)
+    const ending: string[] = []
+    let from = 0
+    for (const leaf of [block.node, ...(block.node.isTextblock ? block.node.children : [])]) {
+      markersIn(leaf.isInline ? keptOf(leaf).xml : keptOf(leaf).before)
+      const to = from + (leaf.isInline ? inlineText(leaf).length : 0)
+      for (const covered of leaf.isInline && typeOf(leaf) !== UNSEEN ? open.values() : []) {
+        const { location = { block, span: { from, to } } } = covered
+        const isFirstBlock = location.block === block
+        covered.location = isFirstBlock ? { block, span: { from: location.span?.from ?? from, to } } : location
+        if (covered.text.length < MAX_QUOTE)
+          covered.text += (!isFirstBlock && from === 0 && to > 0 ? '\n' : '') + inlineText(leaf)
+        if (covered.deleted.length < MAX_QUOTE) covered.deleted += attrsOf(leaf).words ?? ''
+      }
+      for (const number of ending.splice(0)) open.delete(number)
+      from = to
     }
   })
-  return found
+  return new Map(
+    [...all].flatMap(([number, { location, text, deleted }]) =>
+      location ? [[number, location.span ? { ...location, quote: clip(text || deleted, MAX_QUOTE) } : location]] : [],
+    ),
+  )
 }
 
 export function withoutComments(file: WordFile, doc: Node, numbers: ReadonlySet<string>): Node {
@@ -152,8 +161,9 @@ export function withComments(file: WordFile, doc: Node, { added, removed }: Comm
       result = rewriteStories(file, result, (xml) => commentNumbersIn(xml).includes(on), beside)
       continue
     }
+    const inOneStory = on.filter(({ block }) => closest(block, isStory)?.node === closest(on[0]!.block, isStory)?.node)
     for (const isEnd of [true, false]) {
-      const { block: given, span } = edgeOf(on.at(isEnd ? -1 : 0)!, isEnd)
+      const { block: given, span } = edgeOf(inOneStory.at(isEnd ? -1 : 0)!, isEnd)
       const block = findByKey(result, keyOf(given.node), pathOf(given))!
       const marked = withMarker(
         block.node,

@@ -1,9 +1,9 @@
 /** One open Word file, as the store and the commands see it. */
 import { type Node, Schema } from 'prosemirror-model'
-import { StetError } from '../../document/errors.ts'
+import { limitExceeded, StetError } from '../../document/errors.ts'
 import type { Projected } from '../../document/json.ts'
 import type { Native } from '../../document/native.ts'
-import { cachedByNode } from '../../document/node.ts'
+import { cachedByNode, heightOf } from '../../document/node.ts'
 import { NO_RECORDS, type Thread } from '../../document/review.ts'
 import { DocumentSchema } from '../../document/schema/schema.ts'
 import { Survey } from '../../document/schema/survey.ts'
@@ -48,6 +48,7 @@ function nativeFor(file: WordFile): Native {
     },
     numbersIn: cachedByNode((doc) => numbersIn(file, doc)),
     styleNames: () => file.styles.names(),
+    picture: (address) => file.picture(address),
     revise: (before, after, revising) => revise(file, before, after, revising),
     changesIn: changes,
     decide: (doc, ids, verdict) =>
@@ -58,7 +59,7 @@ function nativeFor(file: WordFile): Native {
         verdict,
       ),
     newComment: () => newComment(file),
-    commentsIn,
+    commentsIn: cachedByNode(commentsIn),
     takesComments,
     withComments: (doc, ranges) => withComments(file, doc, ranges),
     clean: (doc, remove, revising) => clean(file, doc, remove, revising),
@@ -90,6 +91,8 @@ export class WordContents implements Contents {
 
   project(_field: string, previous: Node | undefined): Projected {
     const doc = readDocument(this.file)
+    if (heightOf(doc) > this.options.maxDepth)
+      throw limitExceeded('Nesting is too deep', this.options.maxDepth, heightOf(doc))
     return { doc: previous ? continuing(previous, doc, true) : doc, schema: schemaFor(this.file) }
   }
 

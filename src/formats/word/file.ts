@@ -3,7 +3,7 @@ import { setIfUndefined } from 'lib0/map'
 import { Hasher } from '../../document/hash.ts'
 import { Formatting } from './formatting.ts'
 import { Numbering } from './numbering.ts'
-import type { Package, Relation } from './package.ts'
+import { type Package, partAt, type Relation } from './package.ts'
 import { START_TAG } from './prefixes.ts'
 import { Styles } from './styles.ts'
 import { childNamed, type Element, isOn } from './xml.ts'
@@ -44,6 +44,11 @@ export class WordFile {
   /** Whether a part's root says that the spaces at the ends of all its texts count. */
   keepsSpaces(part: string): boolean {
     return this.parts.has(part) && /xml:space=.preserve/.test(START_TAG.exec(this.parts.text(part))![0])
+  }
+
+  picture(address: string): Buffer | undefined {
+    const part = partAt(this.parts.main, address)
+    return this.parts.has(part) ? this.parts.bytes(part) : undefined
   }
 
   /** The parts that have paragraphs. */

@@ -50,6 +50,10 @@ export class Neighbours {
     private readonly replaced: readonly Node[] = [],
   ) {}
 
+  get followsTable(): boolean {
+    return this.earlier.length > 0 && typeOf(this.earlier.at(-1)!) === 'table'
+  }
+
   /** Going back, the nearest first. */
   previous(): Node[] {
     return this.earlier.slice(-REACH).reverse()

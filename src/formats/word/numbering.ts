@@ -90,11 +90,13 @@ export class Numbering {
   }
 
   /** Gives a function that is called for each listed paragraph of a story, in order. */
-  counter(): (listing: Listing) => Numbered | undefined {
+  counter(): (listing: Listing, isDeleted: boolean) => Numbered | undefined {
     const [counters, begun] = [new Map<Element | undefined, (number | undefined)[]>(), new Set<string>()]
     const paths: (readonly string[] | undefined)[] = []
-    return (listing) => {
+    return (listing, isDeleted) => {
       const { list, level } = listing
+      const place = { level, list: this.definitionOf(list)?.attrs['w:abstractNumId'] ?? list }
+      if (isDeleted) return this.kindOf(listing) === 'number' ? { ...place, label: '', path: [] } : undefined
       const at = (n: number): Element | undefined => this.levelOf({ list, level: n })
       const restartOf = (n: number): string | undefined =>
         valueIn(this.overrideOf({ list, level: n }), 'w:startOverride')
@@ -117,7 +119,11 @@ export class Numbering {
       })
       paths.length = level
       paths[level] = [...(shown.length > 1 ? [] : (paths.findLast(Boolean) ?? [])), ...shown]
-      return { label: label.replace(/\s+/g, ' ').trim(), path: paths[level], level }
+      return {
+        label: label.replace(/\s+/g, ' ').trim(),
+        path: paths[level],
+        ...place,
+      }
     }
   }
 

@@ -10,7 +10,7 @@ import { keptOf, markNamed } from './nodes.ts'
 import { LEVELS, type Listing } from './numbering.ts'
 import { ALIGNMENTS, kindOf } from './paragraph-kinds.ts'
 import { propertyOf, withoutProperties, withProperties } from './properties.ts'
-import { type Edit, untracked } from './tracking.ts'
+import { type Edit, rounded, untracked } from './tracking.ts'
 import { outerXml, tag, valueTag } from './xml.ts'
 
 /** Properties, and the paragraph whose text new text is to look like. */
@@ -22,13 +22,19 @@ export interface Model {
 const STYLES: Record<string, string> = { quote: 'Quote', codeBlock: 'Source Code' }
 const NOT_BODY_TEXT = /title|caption|^toc |list|head|^index/i
 
-const levelOf = (node: Node): number => Number(attrsOf(node).listLevel ?? 0)
+const levelOf = (node: Node): number => Number(attrsOf(node).listLevel ?? attrsOf(node).depth ?? 0)
 const isBold = (node: Node): boolean => !!mainText(node) && !!markNamed(mainText(node)!, 'bold')
+
+/** A table has no space below it, so a new paragraph there gets some above. */
+const BELOW_TABLE = '<w:spacing w:before="200"/>'
+
+export const belowTable = (properties: string): string =>
+  withProperties(properties, 'w:pPr', { 'w:spacing': (own) => own || BELOW_TABLE })
 
 /** A paragraph's properties, for another to take. */
 export function borrowed(properties: string | undefined): string {
   const own = withoutProperties(
-    properties ?? '',
+    rounded(properties ?? '').replace(BELOW_TABLE, ''),
     'w:pPr',
     'w:sectPr',
     'w:pPrChange',

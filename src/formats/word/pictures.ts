@@ -7,7 +7,6 @@ import { attrsOf } from '../../document/node.ts'
 import { copyOf } from './markers.ts'
 import { latexOf } from './math.ts'
 import { keptOf } from './nodes.ts'
-import { partAt } from './package.ts'
 import type { Edit } from './tracking.ts'
 import { escapeXml, parseFragment, replaceElements, tag, within, withXmlAttrs } from './xml.ts'
 
@@ -35,13 +34,13 @@ function sizeOf(bytes: Uint8Array | undefined): { width: number; height: number;
 }
 
 /** A picture that is uploaded, given as data, or in the file already. Undefined for any other, since Stet fetches nothing. */
-function newPicture({ file, part, revising }: Edit, leaf: Node, room: number): string | undefined {
+function newPicture({ file, revising }: Edit, leaf: Node, room: number): string | undefined {
   const { parts } = file
   const { src, alt, title } = attrsOf(leaf) as Record<string, string | undefined>
   const data = /^data:image\/[\w+.-]+;base64,(.*)/s.exec(src ?? '')?.[1]
-  const stored = data ? undefined : partAt(part, src ?? '')
+
   const given = data ? Buffer.from(data, 'base64') : revising.upload(src!)
-  const size = sizeOf(given ?? (parts.has(stored!) ? parts.bytes(stored!) : undefined))
+  const size = sizeOf(given ?? file.picture(src!))
   if (given && !size) throw new StetError('SCHEMA_VIOLATION', 'Word shows only PNG, JPEG, GIF, BMP and WebP pictures.')
   if (!size) return undefined
   const isNamed = !given || /^media\/[\da-f]{20}\.\w+$/.test(src!)

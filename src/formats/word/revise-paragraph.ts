@@ -5,7 +5,7 @@ import { isUnseen } from '../../document/schema/word.ts'
 import { withFallbacks } from './markers.ts'
 import { mainText, type Neighbours } from './neighbours.ts'
 import { continuing, filled, keptOf, runPropertiesOf, sourceOf, withKept, withSource } from './nodes.ts'
-import { borrowed, ParagraphProperties } from './paragraph-properties.ts'
+import { belowTable, borrowed, ParagraphProperties } from './paragraph-properties.ts'
 import { propertyOf, withProperties } from './properties.ts'
 import { Reader } from './read.ts'
 import { InlineReader } from './read-inline.ts'
@@ -65,8 +65,12 @@ export class ParagraphReviser {
         : given
     const known = original ? keptOf(original).properties : edit.known(keptOf(node).properties)
     const source = original ?? (known ? this.read(node, `<w:p>${known}</w:p>`)[0] : undefined)
-    const model = this.properties.modelFor(node, source, near) ?? { properties: known ?? '' }
-    const properties = borrowed(model.properties)
+    const model = this.properties.modelFor(node, source, near) ?? {
+      properties: known ?? '',
+      like: known ? near.anywhere((other) => keptOf(other).properties === known && mainText(other)) : undefined,
+    }
+    const isBelowTable = !original && typeOf(node) !== 'heading' && node.childCount > 0 && near.followsTable
+    const properties = isBelowTable ? belowTable(borrowed(model.properties)) : borrowed(model.properties)
     const look = this.lookOf(model.like, near, typeOf(node) === 'heading')
     const leaves = original ? copyInline(edit, node.children, look) : reviseInline(edit, [], contentOf(given), look)
     const blank = withKept(node, { open: undefined, before: undefined })

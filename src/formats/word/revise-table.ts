@@ -8,7 +8,7 @@ import type { Neighbours } from './neighbours.ts'
 import { filled, keptOf, withKept } from './nodes.ts'
 import { withoutProperties, withProperties } from './properties.ts'
 import { columnWidthsOf } from './read-table.ts'
-import { type Edit, untracked } from './tracking.ts'
+import { type Edit, rounded, untracked } from './tracking.ts'
 import { childNamed, type Element, nameIn, outerXml, parseXml, tag, valueTag } from './xml.ts'
 
 const CELL_MARGINS = 216
@@ -47,7 +47,7 @@ export function roomIn(cell: Node, around: number): number {
 export function newTable({ file }: Edit, table: Node, near: Neighbours, original: Node | undefined): Node {
   const own =
     original && shellOf(original).children.map((one) => withoutProperties(outerXml(one), one.name, `${one.name}Change`))
-  if (own) return withShell(table, 'w:tbl', own.join(''))
+  if (own) return withShell(table, 'w:tbl', rounded(own.join('')))
   const styleOf = (other: Node): Element | undefined => childNamed(childNamed(shellOf(other), 'w:tblPr'), 'w:tblStyle')
   const like = near.nearest(
     (other) => typeOf(other) === 'table' && other.childCount > 1 && isHeaderRow(other.child(0)) && styleOf(other),
@@ -72,7 +72,7 @@ export function newRow(edit: Edit, row: Node, like: Node | undefined): Node {
     'w:tblPrEx',
     'w:tblPrExChange',
   )
-  return withShell(row, 'w:tr', exceptions + withProperties(own, 'w:trPr', changes))
+  return withShell(row, 'w:tr', rounded(exceptions) + withProperties(own, 'w:trPr', changes))
 }
 
 export const newCell = (cell: Node, like: Node | undefined): Node =>

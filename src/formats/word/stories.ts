@@ -151,9 +151,8 @@ export function numbersIn(file: WordFile, doc: Node): Map<number, Numbered> {
     const count = isStory(child) ? file.numbering.counter() : inBody
     walkNodes(child, (node) => {
       if (!node.isTextblock) return
-      if (attrsOf(node).deletedBy && node.children.every(isUnseen)) return
       const { listing } = kindOf(file, keptOf(node).properties ?? '')
-      const number = listing && count(listing)
+      const number = listing && count(listing, !!attrsOf(node).deletedBy && node.children.every(isUnseen))
       if (number) found.set(keyOf(node), number)
     })
   }

@@ -12,7 +12,6 @@ import { changesIn } from './changes.ts'
 import { decide } from './decide.ts'
 import type { WordFile } from './file.ts'
 import { isNote, isWrapper, keptOf, markNamed, runPropertiesOf } from './nodes.ts'
-import { partAt } from './package.ts'
 import { numbersIn } from './stories.ts'
 
 const MARKS = /^(?:link|bold|italic|strike|underline|superscript|subscript|code|highlight)$/
@@ -101,9 +100,9 @@ class Translator {
   }
 
   private picture(leaf: Node): string | undefined {
-    const [{ parts }, src] = [this.file, String(attrsOf(leaf).src)]
-    const part = partAt(parts.main, src)
-    return parts.has(part) ? this.options.storePicture(posix.basename(part), parts.bytes(part)) : src
+    const src = String(attrsOf(leaf).src)
+    const bytes = this.file.picture(src)
+    return bytes ? this.options.storePicture(posix.basename(src), bytes) : src
   }
 
   private inline(leaves: readonly Node[]): Node[] {

@@ -23,9 +23,16 @@ const TRACKING = [
   'w:cellMerge',
 ]
 
+/** Google Docs writes lengths with fractions, which the standard does not allow. New properties do not repeat that. */
+export const rounded = (properties: string): string =>
+  properties.replace(
+    /(?<=(?:<w:(?:sz|szCs|spacing|trHeight|position) w:val| w:(?!val|author)\w+)=")-?\d+\.\d+(?=")/g,
+    (length) => String(Math.round(Number(length))),
+  )
+
 /** The properties of a run, a row or a cell, for a new one to take. */
 export const untracked = (xml: string | undefined, name: string): string =>
-  xml?.includes('w:author') ? withoutProperties(xml, name, ...TRACKING) : (xml ?? '')
+  rounded(xml?.includes('w:author') ? withoutProperties(xml, name, ...TRACKING) : (xml ?? ''))
 
 /** Splitting a run or an insertion repeats its markup, which then needs other ids. */
 export function withUniqueIds(file: WordFile, xml: string): string {
@@ -92,7 +99,7 @@ export class Edit {
     const earlier = propertyOf(old, change)
     const original = earlier ? innerXml(childNamed(earlier, name)) : own(old)
     return withProperties(now, name, {
-      [change]: original === own(now) ? '' : this.tag(change, tag(name, {}, original)),
+      [change]: original === own(now) ? '' : this.tag(change, tag(name, {}, rounded(original))),
     })
   }
 

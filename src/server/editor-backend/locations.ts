@@ -4,9 +4,10 @@ import { type Block, blockAt, findByKey, pathOf, positionIn, rootOf, siblingOf }
 import { headOf } from '../../document/characters.ts'
 import { keyOf } from '../../document/node.ts'
 import { locate } from '../../document/patch/anchor.ts'
-import { unitsOf } from '../../document/patch/inline.ts'
+import { Units, unitsOf } from '../../document/patch/inline.ts'
 import type { Anchor, Hunk, InlineQuote } from '../../document/patch/patch.ts'
 import { CONTEXT, quoteAt } from '../../document/quote.ts'
+import { isUnseen } from '../../document/schema/word.ts'
 import { type Span, unitOffset } from '../../document/text.ts'
 import { jsonText } from '../../formats/patch-text.ts'
 import type { EditorLocation, EditView, Point, TextLocation } from './protocol.d.ts'
@@ -19,6 +20,9 @@ export const blockLocation = (block: Block): EditorLocation => ({
 /** `span` is in the block's text as a reader sees it. */
 export function textLocation(block: Block, span: Span): TextLocation {
   const units = { from: unitOffset(block.node, span.from), to: unitOffset(block.node, span.to) }
+  // Deleted words take no room in the text, so a location that begins at them takes them in.
+  const all = new Units(block.node.children)
+  while (units.from > 0 && isUnseen(all.at(units.from - 1)!.node)) units.from--
   return { path: pathOf(block), ...quoteAt(unitsOf(block.node.children), units) }
 }
 

@@ -74,6 +74,8 @@ export interface ReviewState {
   assistant?: { name: string } | undefined
   suggestions: SuggestionView[]
   threads: ThreadView[]
+  /** Only for a Word file: the number that is drawn before each paragraph at a path. */
+  numbers?: { path: number[]; label: string }[] | undefined
   approvals: { id: string; question: string }[]
   /** The latest first. */
   history: ChangeView[]
@@ -120,6 +122,8 @@ export interface Opened {
   document: string
   user: string
   may: ReviewState['may']
+  /** Only edits inside a paragraph can be saved faithfully. */
+  isWordsOnly?: boolean
 }
 
 /** A page numbers its edits and sends the count. `saved` says how many of them are in the document. */

@@ -1,5 +1,7 @@
 /** All that the review layer shows of one version of a document. */
 import type { Node } from 'prosemirror-model'
+import { contentOf, pathOf, rootOf, walk } from '../../document/blocks.ts'
+import { keyOf } from '../../document/node.ts'
 import type { PastChange, Records, Signature } from '../../document/review.ts'
 import { contentText, shownChange } from '../../engine/read/review.ts'
 import type { Caller } from '../../engine/session/caller.ts'
@@ -47,6 +49,17 @@ function presenceOf(doc: Node, change: PastChange | undefined): ReviewState['age
           ),
     )
   return { name: change.agent, changeId: change.changeId, spots }
+}
+
+function numbersOf({ doc, schema }: Snapshot): ReviewState['numbers'] {
+  const [all, numbers] = [schema.hints.native?.numbersIn(doc), [] as NonNullable<ReviewState['numbers']>]
+  if (!all?.size) return undefined
+  walk(
+    contentOf(rootOf(doc)),
+    (block) =>
+      all.has(keyOf(block.node)) && numbers.push({ path: pathOf(block), label: all.get(keyOf(block.node))!.label }),
+  )
+  return numbers
 }
 
 export function reviewState(
@@ -107,6 +120,7 @@ export function reviewState(
           })),
         }
       }),
+    numbers: numbersOf(snapshot),
     approvals: [...records.approvals.values()].map(({ id, question }) => ({ id, question })),
     history: timeline.changes.slice(-MAX_CHANGES).reverse().map(show),
     agent: presenceOf(

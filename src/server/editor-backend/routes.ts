@@ -1,4 +1,5 @@
 /** The routes of the page, and the actions that both it and the editor plugins call. */
+
 import { extname, posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import express, { type Request, type Response, Router } from 'express'
@@ -7,6 +8,7 @@ import * as z from 'zod'
 import { StetError } from '../../document/errors.ts'
 import { list } from '../../engine/read/search.ts'
 import { Call, type Caller } from '../../engine/session/caller.ts'
+import { formatOf } from '../../formats/list.ts'
 import type { Host } from '../../library/host.ts'
 import { diskError } from '../../stores/file/disk.ts'
 import type { DocumentRef } from '../../stores/store.ts'
@@ -80,6 +82,7 @@ export function pageRoutes(sessions: EditingSessions, host: Host, personOf: (res
         document: ref.document,
         user: caller.user,
         may: levelOf(caller),
+        ...(formatOf(ref.document)?.isOffice && { isWordsOnly: true }),
       }
       response
         .set('stet-opened', encodeURIComponent(JSON.stringify(opened)))
@@ -95,9 +98,15 @@ export function pageRoutes(sessions: EditingSessions, host: Host, personOf: (res
     const caller = personOf(response)
     if (!caller.workspace.pathOf(document) || !PICTURES.includes(extname(src).toLowerCase()))
       return void response.status(404).end()
+    response.set('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; sandbox")
+    if (formatOf(document)?.isOffice) {
+      const bytes = await caller.use(document, {}, async (stored) =>
+        (await stored.read()).schema.hints.native!.picture(src),
+      )
+      return void (bytes ? response.type(extname(src)).end(bytes) : response.status(404).end())
+    }
     const name = posix.join(posix.dirname(document), src)
     if (!/^assets\/[^/]+$/.test(posix.normalize(src))) caller.assertMaySee(name)
-    response.set('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; sandbox")
     response.sendFile(
       caller.workspace.files.pathOf(name),
       { cacheControl: false, dotfiles: 'allow' },
