@@ -1,7 +1,7 @@
 /** A textblock's text without what a reader does not see, and the way back from that to the block's own offsets. */
 import type { Node } from 'prosemirror-model'
 import { isLiteral, kindOf } from './literals.ts'
-import { typeOf } from './node.ts'
+import { cachedByNode, typeOf } from './node.ts'
 import { firstIndex } from './sequence.ts'
 import { inlineText, leavesOf, type Span } from './text.ts'
 
@@ -40,6 +40,11 @@ function syntaxIn(node: Node): Span[] {
   })
 }
 
+const hasSyntax = (textblock: Node): boolean =>
+  textblock.children.some((child) => child.marks.length > 0 && (isLiteral(child) || isHtml(child)))
+/** A Word file has marks on all its text, so each search would go through them all. */
+const hasSyntaxCached = cachedByNode(hasSyntax)
+
 function unseenIn(textblock: Node, text: string): Unseen[] {
   const spans: Unseen[] = []
   const add = (pattern: RegExp, shown: string): void => {
@@ -51,7 +56,7 @@ function unseenIn(textblock: Node, text: string): Unseen[] {
   if (isMarkupBlock(textblock))
     for (const { index, 0: tag } of text.matchAll(/<\/?(?:a|b|i|u|s|em|strong|span|mark|kbd|su[bp])(?:\s[^<>]*)?>/gi))
       spans.push({ from: index, to: index + tag.length, shown: '', isSyntax: true })
-  if (textblock.children.some((child) => child.marks.length > 0 && (isLiteral(child) || isHtml(child))))
+  if (textblock.childCount > 2 ? hasSyntaxCached(textblock) : hasSyntax(textblock))
     for (const leaf of leavesOf(textblock))
       for (const { from, to } of syntaxIn(leaf.node))
         spans.push({ from: leaf.from + from, to: leaf.from + to, shown: '', isSyntax: leaf.node.text !== ' ' })

@@ -214,7 +214,10 @@ export class Package {
   splices(): Splice[] {
     const encoded = (part: string, text: string): Buffer => {
       const own = this.prefixes.get(part)
-      return Buffer.from(own?.toOwn(text) ?? text, own?.encoding as BufferEncoding | undefined)
+      const xml = own?.toOwn(text) ?? text
+      // Buffer.from would go through the text twice, first to measure it.
+      const bytes = Buffer.allocUnsafe(3 * xml.length)
+      return bytes.subarray(0, bytes.write(xml, own?.encoding as BufferEncoding | undefined))
     }
     const parts = [...this.changed].map(
       ([part, content]) => [part, typeof content === 'string' ? encoded(part, content) : content] as const,

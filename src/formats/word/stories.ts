@@ -86,7 +86,9 @@ export function changedChildren(before: Node, after: Node): [old: Node[], now: N
 
 /** The labels of the notes that some XML refers to. */
 export const notesIn = (xml: string): string[] =>
-  (xml.match(/<w:(?:foot|end)noteReference [^>]*>/g) ?? []).map((one) => noteLabel(one, attrIn(one, 'w:id') ?? ''))
+  ((xml.includes('noteReference') && xml.match(/<w:(?:foot|end)noteReference [^>]*>/g)) || []).map((one) =>
+    noteLabel(one, attrIn(one, 'w:id') ?? ''),
+  )
 
 /** A note goes when its reference does. */
 export function withoutLostNotes(before: Node, after: Node): Node {

@@ -41,14 +41,14 @@ interface Wrapped<T> {
 function wrapped<T>(all: readonly Wrapped<T>[], write: (items: T[]) => string, depth = 0): string {
   const isAlike = ({ wrappers: a }: Wrapped<T>, { wrappers: b }: Wrapped<T>): boolean =>
     a[depth] === b[depth] || (!!a[depth] && !!b[depth] && a[depth].eq(b[depth]))
-  return groupAdjacent(all, isAlike)
-    .map((group) => {
+  return joined(
+    groupAdjacent(all, isAlike).map((group) => {
       const mark = group[0]!.wrappers[depth]
       return mark
         ? keptOf(mark).open + wrapped(group, write, depth + 1) + keptOf(mark).close
         : write(group.map(({ item }) => item))
-    })
-    .join('')
+    }),
+  )
 }
 
 /** Leaves without their wrappers. */
@@ -110,7 +110,8 @@ export function xmlOf(node: Node): string {
   return sourceOf(withSource(node, isGap ? '' : (xml ?? open + content() + close)))!
 }
 
-const joined = (pieces: readonly string[]): string => pieces.join('')
+/** Unlike `join`, this copies no text until the whole is needed. */
+const joined = (pieces: readonly string[]): string => pieces.reduce((xml, piece) => xml + piece, '')
 const placed = (node: Node, xml = xmlOf(node)): Wrapped<string> => ({
   item: (keptOf(node).before ?? '') + xml,
   wrappers: wrappersOf(node),

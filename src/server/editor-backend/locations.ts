@@ -20,9 +20,9 @@ export const blockLocation = (block: Block): EditorLocation => ({
 /** `span` is in the block's text as a reader sees it. */
 export function textLocation(block: Block, span: Span): TextLocation {
   const units = { from: unitOffset(block.node, span.from), to: unitOffset(block.node, span.to) }
-  // Deleted words take no room in the text, so a location that begins at them takes them in.
+  // Deleted words take no room in the text, so an empty span stands for them.
   const all = new Units(block.node.children)
-  while (units.from > 0 && isUnseen(all.at(units.from - 1)!.node)) units.from--
+  while (span.from === span.to && units.from > 0 && isUnseen(all.at(units.from - 1)!.node)) units.from--
   return { path: pathOf(block), ...quoteAt(unitsOf(block.node.children), units) }
 }
 
