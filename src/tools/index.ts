@@ -29,7 +29,7 @@ export function toolsOf({ options }: Workspace): readonly Tool[] {
   return options.comments === false ? tools.filter((tool) => tool !== threadRead && tool !== threadEdit) : tools
 }
 
-export const INSTRUCTIONS = `Stet reads and edits rich-text documents, and changes only what you ask for. Use it, not file tools, on Markdown, ProseMirror JSON (Tiptap, Confluence, BlockNote), .yjs files, and live documents (collab:NAME), where people may be typing beside you.
+export const INSTRUCTIONS = `Stet reads and edits rich-text documents, and changes only what you ask for. Use it, not file tools, on Markdown, Word (.docx), ProseMirror JSON (Tiptap, Confluence, BlockNote), .yjs files, and live documents (collab:NAME), where people may be typing beside you.
 - For a small edit, call doc_execute with text.replace at once; no read is needed. Put related edits in one batch. With a folder or glob as "document", one call edits many files.
 - doc_read shows Markdown with [#id] before each block. Use those ids as "target". Your own edits keep them valid.
 - For a long document, read view "outline" and then a section, or use doc_search.

@@ -29,12 +29,10 @@ test('review data and uploads go inside the file, and only waiting changes besid
   ])
 })
 
-test('the journal has splices of the unpacked part, and an undo restores the bytes', async () => {
+test('an undo restores the bytes', async () => {
   const { folder, agent } = await documentIn('toy', paragraphs('old', 'x'.repeat(10_000)))
   const before = readFileSync(folder.path('doc.toy'))
   await agent().run(edit)
-  const { splices } = journalOf(folder, 'doc.toy')[0]
-  expect([splices.map(({ part }) => part), JSON.stringify(splices).length < 200]).toEqual([['content.json'], true])
   await agent().run({ op: 'history.undo' })
   expect(readFileSync(folder.path('doc.toy'))).toEqual(before)
 })

@@ -229,6 +229,15 @@ describe('blocks', () => {
     for (const command of commands) expect((await agent.refused(command)).code, command.op).toBe('SCHEMA_VIOLATION')
   })
 
+  test('tasks and formulas take the nearest form that Word has', async () => {
+    const { agent } = await openWord(docx(para('Text')))
+    const { warnings } = await agent.run({ op: 'block.insert', content: '- [x] Done\n\nSo $a^2$' })
+    expect([await agent.shown(), warnings]).toEqual([
+      'Text\n\n- ☒ Done\n\nSo $a^2$',
+      [expect.stringContaining('Convert')],
+    ])
+  })
+
   test('an earlier change is undone, and later ones stay', async () => {
     const { agent, other } = await openWord(docx(para('One site') + para('Two') + para('Three')))
     await agent.run({ op: 'link.set', find: 'site', href: 'https://example.com/' })
