@@ -6,7 +6,6 @@ import { Caller } from '../../src/engine/session/caller.ts'
 import { Workspace } from '../../src/engine/workspace.ts'
 import { documentIn } from '../review/stores.ts'
 import { paragraphs } from '../support/build.ts'
-import { journalOf } from '../support/stet.ts'
 import { unzip } from '../support/toy-format.ts'
 
 const edit = { op: 'text.replace', find: 'old', replace: 'new' }

@@ -183,19 +183,25 @@ export async function brokenLinks(
   const checked = pagesToCheck(caller, files, (path) => areNamed && asked.has(path))
   const own = checked.pages.filter((path) => asked.has(path))
   const [faulty, linked] = [new Set<string>(), new Set<string | undefined>()]
-  const byTarget = new Map<string, [from: string, link: Link][]>()
+  // A large site has a million links, so each is held as its page and a link to the anchor alone, which many share.
+  const [byTarget, toAnchors] = [new Map<string, { pages: string[]; links: Link[] }>(), new Map<string, Link>()]
   const warnings = await eachLink(call, pages, files, findsOrphans ? checked.pages : own, (from, link, found) => {
     if (found.file !== from) linked.add(found.file)
     if (!asked.has(from)) return
     if (found.status === 'broken') faulty.add(from)
-    else if (found.file && link.href.includes('#'))
-      setIfUndefined(byTarget, found.file, () => [] as [string, Link][]).push([from, link])
+    else if (found.file && link.href.includes('#')) {
+      const href = link.href.slice(link.href.indexOf('#'))
+      const incoming = setIfUndefined(byTarget, found.file, () => ({ pages: [] as string[], links: [] as Link[] }))
+      incoming.pages.push(from)
+      incoming.links.push(setIfUndefined(toAnchors, link.style + href, () => ({ ...link, href })))
+    }
   })
   // Each page's anchors are needed once, also in a site too large to remember. The pages read last come first.
   for (const [index, file] of [...byTarget.keys()].sort().reverse().entries()) {
     await call.step(checked.pages.length + index, checked.pages.length + byTarget.size)
-    for (const [from, link] of byTarget.get(file)!)
-      if (withAnchor(pages, from, link, { status: 'ok', file }).status === 'broken') faulty.add(from)
+    const incoming = byTarget.get(file)!
+    for (const [n, from] of incoming.pages.entries())
+      if (withAnchor(pages, from, incoming.links[n]!, { status: 'ok', file }).status === 'broken') faulty.add(from)
   }
   const listing = new Listing(call, pages, request)
   const { result } = listing

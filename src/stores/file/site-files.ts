@@ -42,7 +42,7 @@ interface Limits {
 }
 
 /** As JSON, which is small, and does not keep a page's whole text alive as a slice of it would. */
-type Remembered = LRUCache<string, { readonly stamp: string; readonly json: string }>
+type Remembered = LRUCache<string, { readonly stamp: string; readonly json: string; checkedBy: symbol }>
 const remembered = new WeakMap<Folders, Remembered>()
 const REMEMBERED_CHARACTERS = 48 * 2 ** 20
 
@@ -101,6 +101,8 @@ export class SiteFiles implements Files {
   private readonly rules = new Map<string, { folder: string; rules: Ignore }[]>()
   private readonly served: readonly { path: string; base: string }[]
   private readonly remembered: Remembered
+  /** These files serve one call, which looks only once whether each has changed. */
+  private readonly call = Symbol()
 
   private constructor(
     folders: Folders,
@@ -222,13 +224,14 @@ export class SiteFiles implements Files {
 
   /** What `make` gives for a file, which is asked again only when the file has changed. Undefined is not kept. */
   private recall<T>(sort: string, path: string, make: () => T): T {
+    const known = this.remembered.get(sort + path)
+    if (known?.checkedBy === this.call) return JSON.parse(known.json)
     const stamp = Stamp.of(path)
     const name = stamp && `${stamp.stats.ino} ${stamp.stats.size} ${stamp.stats.mtimeNs} ${stamp.stats.ctimeNs}`
-    const known = this.remembered.get(sort + path)
-    if (known && known.stamp === name) return JSON.parse(known.json)
+    if (known && known.stamp === name) return JSON.parse(Object.assign(known, { checkedBy: this.call }).json)
     const made = make()
     const json = JSON.stringify(made, (key, value) => (key === 'key' && sort === 'summary' ? undefined : value))
-    if (stamp?.isReliable && json) this.remembered.set(sort + path, { stamp: name!, json })
+    if (stamp?.isReliable && json) this.remembered.set(sort + path, { stamp: name!, json, checkedBy: this.call })
     return json ? JSON.parse(json) : made
   }
 
