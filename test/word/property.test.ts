@@ -122,9 +122,15 @@ describe.skipIf(lacksChecker)('random commands', () => {
           thread.comments.map(({ userId, content }) => `${userId}: ${content}`),
         )
         expect.soft(comments.map(([author, text]) => `${author}: ${text}`).sort(), name).toEqual(own.sort())
+        // LibreOffice drops a change that is only a paragraph's end, if another follows at once.
+        const suggestions = await agent.suggestions()
+        const [theirs, all] = [changes.map(([, author]) => author), suggestions.map(({ userId }) => userId)]
+        const worded = suggestions
+          .filter(({ before, after }) => /\p{L}/u.test(before + after))
+          .map(({ userId }) => userId)
         expect
-          .soft(new Set(changes.map(([, author]) => author)), name)
-          .toEqual(new Set((await agent.suggestions()).map(({ userId }) => userId)))
+          .soft([worded.filter((one) => !theirs.includes(one)), theirs.filter((one) => !all.includes(one))], name)
+          .toEqual([[], []])
       }
     },
   )

@@ -55,19 +55,24 @@ class Lister {
   /** How many fields begin in a change and do not end in it. Such a change goes on, so that no field is half decided. */
   private readonly fields = new Map<Change, number>()
   private readonly moves: Record<string, string | undefined> = {}
+  private readonly grids = new Map<string, string>()
   private tables = 0
 
   note(xml: string | undefined, { group, ...place }: Place): Change[] {
-    return tagsIn(xml).map((tag) => {
+    return tagsIn(xml).flatMap((tag) => {
       const { name, attrs } = parseXml(`${tag.slice(0, -1)}/>`)
       const [userId, createdAt] = [attrs['w:author'] || 'Unknown', attrs['w:date'] ?? '']
       const side = /^w:move(From|To)/.exec(name)?.[1]
       if (side && attrs['w:name']) this.moves[side] = attrs['w:name']
       const isOfRow = place.block.node.childCount > 0 && kindOf(name) !== 'changed' && !name.startsWith('w:cell')
       const key = side ? `move ${this.moves[side] ?? createdAt}` : isOfRow ? undefined : group
+      // The record of a table's earlier grid has no author. Google Docs leaves one in every table, where it is no change.
+      if (name === 'w:tblGridChange' && group) {
+        this.grids.set(group, tag)
+        return []
+      }
       const isOwn = (other: Change): boolean => other.userId === userId && other.createdAt === createdAt
-      const known =
-        this.byTag.get(tag) ?? (key ? this.groups.get(key + (attrs['w:author'] ?? '')) : this.open.find(isOwn))
+      const known = this.byTag.get(tag) ?? (key ? this.groups.get(key + userId) : this.open.find(isOwn))
       const id = `t${new Hasher()
         .string(attrs['w:id'] ?? tag)
         .string(name)
@@ -77,7 +82,7 @@ class Lister {
         .toString(36)}`
       const change = known ?? { id, userId, createdAt, tags: new Set(), parts: [] }
       if (!known) this.changes.push(change)
-      if (key) this.groups.set(key + (attrs['w:author'] ?? ''), change).set(key, change)
+      if (key) this.groups.set(key + userId, change)
       else if (!this.open.includes(change)) this.open.push(change)
       this.byTag.set(tag, change)
       change.tags.add(tag)
@@ -95,7 +100,7 @@ class Lister {
         span: { from: last.span.from, to: part.span.to },
         text: last.text + part.text,
       }
-    else if (!isNext || last.text !== part.text) parts.push(part)
+    else if (!last || (part.text && (!isNext || last.text !== part.text))) parts.push(part)
   }
 
   /** Something stands here that belongs to these changes only. */
@@ -142,10 +147,14 @@ class Lister {
       this.paragraph(block, around)
       return
     }
+    const count = this.changes.length
     const group = typeOf(node) === 'table' ? `table ${this.tables++} ` : table
     const own = this.note(open + below.join(''), { block, text: `<${typeOf(node)}>`, ...(group && { group }) })
     for (const child of childrenOf(block)) this.block(child, [...around, ...own], group)
     this.note(close, { block, text: '' })
+    const grid = typeOf(node) === 'table' && this.grids.get(group!)
+    const first = grid && this.changes.slice(count).find(({ parts }) => parts.some(({ span }) => !span))
+    if (first) first.tags.add(grid)
   }
 }
 
