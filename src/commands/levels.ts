@@ -37,7 +37,7 @@ function labelLike(text: string, label: string): string | undefined {
 const like = (model: Node, node: Node): Node =>
   withMarkup(node, {
     type: typeOf(model),
-    attrs: { ...attrsOf(model), deletedBy: null },
+    attrs: { ...attrsOf(model), deletedBy: null, endsSection: null },
     extra: { properties: markupOf(model).extra?.properties },
   })
 
@@ -75,6 +75,19 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     ...children.slice(range.to, range.to + REACH),
   ].filter(isNumbered)
 
+  /** "7." is like the nearest "6." before it or "7." after it, however deep the place itself is. */
+  let outermost: Node | undefined
+  const continued = (node: Node): Node => {
+    const { start, depth } = attrsOf(node) as { start?: number; depth?: number }
+    const counts = (number: number) => (other: Node) =>
+      isNumbered(other) && new RegExp(`^${number}[.)]$`).test(labelOf(other))
+    if (replaced.length > 1 || depth !== 0 || !start || start < 2) return node
+    outermost ??=
+      replaced.find(counts(start)) ??
+      children.slice(0, range.from).findLast(counts(start - 1)) ??
+      children.slice(range.to).find(counts(start))
+    return outermost ? like(outermost, node) : node
+  }
   const strip = (node: Node): Node => {
     if (isContainer(node)) return mapChildren(node, strip)
     const text = inlineText(node)
@@ -93,12 +106,7 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
       (other) => (isHeading(other) || (!isHeading(node) && mayHaveLabel(node))) && isNumberedLike(node, labelOf(other)),
     )
     const model = alike.find((other) => isRoman(labelOf(other)) === isRoman(first)) ?? alike[0]
-    if (model && !mayHaveLabel(node))
-      return replaced.length > 1 ||
-        attrsOf(node).depth ||
-        around.some((other) => isFlatItem(other) && isNumberedLike(node, labelOf(other)))
-        ? node
-        : like(model, node)
+    if (!mayHaveLabel(node)) return continued(node)
     if (!model)
       return isHeading(node) && isNumbered(beside) && attrsOf(beside).level === attrsOf(node).level
         ? like(beside, node)

@@ -64,6 +64,11 @@ export function findNamed(draft: Draft, name: string, need: 'place' | 'unchanged
     })
   }
   if (isId(bareId(name)) && draft.lookUp(name)) return need === 'place' ? draft.place(name) : draft.block(name)
+  const above = /\d/.test(name) && /^(.*\w\)?)(?:\.\w+|\(\w+\))\.?$/.exec(name)?.[1]
+  if (above && numbered(draft, above).length > 0)
+    throw new StetError('NOT_FOUND', `No paragraph has the number ${quote(name)}, but there is ${above}. Read that.`, {
+      nearest: [above],
+    })
   const nearest = listed(nearestNames(name, headings, (heading) => heading.text))
   throw new StetError('NOT_FOUND', `There is no section ${quote(name)}. To add one, use block.insert.`, { nearest })
 }

@@ -4,7 +4,7 @@ import { type Block, childOf, closest, nodesIn, type Range, rangeOf, unitOf } fr
 import { quote, StetError } from '../document/errors.ts'
 import { loosely } from '../document/find.ts'
 import { type Cell, type Grid, gridOf, isPlainTable } from '../document/grid.ts'
-import { type Attrs, attrsOf, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
+import { type Attrs, attrsOf, filledAttrs, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import {
   complete,
   emptyParagraph,
@@ -196,15 +196,26 @@ const addRow = defineCommand({
     const index = isAtEdge ? (isBefore ? headerRowCount(grid) : grid.rows.length) : isBefore ? row : after + 1
     const model = Math.min(Math.max(index - 1, headerRowCount(grid)), grid.rows.length - 1)
     const spanning = new Set(grid.slotsIn(index).filter((cell): cell is Cell => !!cell && cell.row < index))
+    // Word's grids are often finer than any row, so there a new row has the cells of its model.
+    const own =
+      draft.schema.hints.native && spanning.size === 0 && grid.slotsIn(model).every((cell) => cell?.row === model)
+        ? startsIn(grid, model)
+        : []
+    const columns = own.length >= Math.max(args.cells?.length ?? 0, 2) ? own : undefined
     const children = withCells(draft, args.cells, (next) =>
-      Array.from({ length: grid.width }, (_, column) => column).flatMap((column) => {
-        if ((grid.slotsIn(index)[column]?.row ?? index) < index) return []
-        const like = grid.slotsIn(model)[column]
-        const width = like && (attrsOf(like.block.node).colwidth as unknown[] | undefined)?.[column - like.column]
-        const type =
-          like && model >= headerRowCount(grid) ? typeOf(like.block.node) : draft.schema.nodes.require('tableCell')
-        return newCell(draft, type, typeof width === 'number' ? { colwidth: [width] } : undefined, next())
-      }),
+      (columns?.map(({ column }) => column) ?? Array.from({ length: grid.width }, (_, column) => column)).flatMap(
+        (column) => {
+          if ((grid.slotsIn(index)[column]?.row ?? index) < index) return []
+          const like = grid.slotsIn(model)[column]
+          const width = like && (attrsOf(like.block.node).colwidth as unknown[] | undefined)?.[column - like.column]
+          const type =
+            like && model >= headerRowCount(grid) ? typeOf(like.block.node) : draft.schema.nodes.require('tableCell')
+          const { colspan, colwidth } = columns
+            ? attrsOf(like!.block.node)
+            : { colspan: undefined, colwidth: typeof width === 'number' ? [width] : undefined }
+          return newCell(draft, type, filledAttrs({ colspan, colwidth }), next())
+        },
+      ),
     )
     const added = withFreshId(
       shapeContainer({ type: draft.schema.nodes.require('tableRow') }, children, draft.schema),

@@ -56,15 +56,20 @@ export interface Changes {
   readonly replaced: { readonly a: Range; readonly b: Range }[]
 }
 
-export function compareBlocks(a: Block, b: Block, changes: Changes = { edited: [], replaced: [] }): Changes {
+export function compareBlocks(
+  a: Block,
+  b: Block,
+  mayStay?: (a: Node, b: Node) => boolean,
+  changes: Changes = { edited: [], replaced: [] },
+): Changes {
   if (a.node === b.node) return changes
   changes.edited.push({ a, b })
   if (!isContainer(a.node)) return changes
-  const { edited, gaps } = compareChildren(a.node.children, b.node.children)
+  const { edited, gaps } = compareChildren(a.node.children, b.node.children, mayStay)
   for (const { fromA, toA, fromB, toB } of gaps) {
     changes.replaced.push({ a: { parent: a, from: fromA, to: toA }, b: { parent: b, from: fromB, to: toB } })
   }
-  for (const [i, j] of edited) compareBlocks(childOf(a, i), childOf(b, j), changes)
+  for (const [i, j] of edited) compareBlocks(childOf(a, i), childOf(b, j), mayStay, changes)
   return changes
 }
 

@@ -28,6 +28,10 @@ export interface Revising {
   readonly author: string
   readonly time: string
   readonly isTracked: boolean
+  /** The keys of the blocks that the command moved. */
+  readonly moved?: ReadonlySet<number>
+  /** The document is being made, so nothing of its old body need stay. */
+  readonly isNew?: boolean
   /** The file that a new picture names, if it is at hand. */
   upload(address: string): Uint8Array | undefined
   warn(message: string): void

@@ -1,22 +1,24 @@
 import * as z from 'zod'
+import { invalid } from '../commands/command.ts'
 import { StetError } from '../document/errors.ts'
 import { REMOVABLE } from '../document/native.ts'
 import { revisingFor } from './native.ts'
 import { defineReviewCommand } from './review-draft.ts'
 
+const what = z.array(z.enum(REMOVABLE)).min(1).optional()
+
 export const clean = defineReviewCommand({
   op: 'doc.clean',
   help: 'Remove what a Word file should not carry when it is sent out. The result says what went.',
   args: {
-    remove: z
-      .array(z.enum(REMOVABLE))
-      .min(1)
-      .describe('Names become "Author"; properties are the title, company and the like'),
+    remove: what.describe('Names become "Author"; properties are the title, company and the like'),
+    items: what.describe('The same as "remove", which the list of tools has as true or false'),
   },
   example: { remove: ['comments', 'authors'] },
   needsNative: true,
   decides: true,
-  run(draft, { remove }) {
+  run(draft, { items, remove = items }) {
+    if (!remove) throw invalid('remove', `Give "remove", a list of some of: ${REMOVABLE.join(', ')}.`)
     const native = draft.schema.hints.native!
     const threads = remove.includes('comments') ? draft.all('threads') : []
     if (threads.length > 0 && !draft.writesComments)

@@ -1,5 +1,6 @@
 /** Review in a document whose format has tracked changes and comments of its own. See `document/native.ts`. */
 import type { Node } from 'prosemirror-model'
+import { pathOf } from '../document/blocks.ts'
 import { quote } from '../document/errors.ts'
 import type { CommentRanges, Location, Native, NativeChange, Revising } from '../document/native.ts'
 import { keyOf } from '../document/node.ts'
@@ -14,9 +15,11 @@ import { addComment } from './threads.ts'
 
 const numberOf = ({ data }: Comment): string => String(data?.number)
 
-export const revisingFor = (draft: ReviewDraft, isTracked: boolean): Revising => ({
+/** Each command of a batch has a millisecond of its own, so that its changes can be decided by themselves. */
+export const revisingFor = (draft: ReviewDraft, isTracked: boolean, index = 0): Revising => ({
   author: draft.writer.userId,
-  time: draft.now,
+  time: new Date(Date.parse(draft.now) + index).toISOString(),
+  isNew: draft.options.isNew,
   isTracked,
   upload: (address) => draft.embedded.get(address),
   warn: draft.warn,
@@ -46,6 +49,30 @@ function changeFor(cause: Cause, changes: ReadonlyMap<number, NativeChange[]>): 
   return (fitting.length > 0 ? fitting : near).toSorted((a, b) => distance(a) - distance(b))[0]
 }
 
+/** Begins a thread on a change. Gives what it covers, by its id. */
+export function commentOn(
+  draft: ReviewDraft,
+  native: Native,
+  change: NativeChange,
+  content: string,
+): Map<string, Location[]> {
+  const all = change.parts.filter(({ block }) => block.parent && native.takesComments(block))
+  // The halves of a move are far apart, and the comment is on the first.
+  const gap = all.findIndex(({ block }, n) => n > 0 && Math.abs(pathOf(block)[0]! - pathOf(all[n - 1]!.block)[0]!) > 1)
+  if (all.length === 0) {
+    draft.warn('There are no comments in headers and footers, so the reason is only in the history.')
+    return new Map()
+  }
+  const own = native.newComment()
+  addComment(
+    draft,
+    { id: own.id, createdAt: draft.now, updatedAt: draft.now, resolvedAt: null, comments: [] },
+    content,
+    own,
+  )
+  return new Map([[own.id, gap < 0 ? all : all.slice(0, gap)]])
+}
+
 /** Puts each reason on its change as a comment. One that the batch has given before is not repeated. */
 export function explain(
   draft: ReviewDraft,
@@ -57,18 +84,7 @@ export function explain(
   const places = new Map<string, Location[]>()
   const changes = reason || causes.some((cause) => cause.reason) ? ownChanges(draft, native, before) : []
   const comment = (change: NativeChange | undefined, content: string): void => {
-    const parts = change?.parts.filter(({ block }) => native.takesComments(block)) ?? []
-    if (change && parts.length === 0)
-      draft.warn('There are no comments in headers and footers, so the reason is only in the history.')
-    if (parts.length === 0) return
-    const own = native.newComment()
-    addComment(
-      draft,
-      { id: own.id, createdAt: draft.now, updatedAt: draft.now, resolvedAt: null, comments: [] },
-      content,
-      own,
-    )
-    places.set(own.id, parts)
+    for (const [id, parts] of change ? commentOn(draft, native, change, content) : []) places.set(id, parts)
   }
   const byBlock = new Map<number, NativeChange[]>()
   for (const change of changes) {

@@ -24,7 +24,7 @@ block.insert(content,target?|section?) block.replace(target|"doc",content) block
 section.replace(section,content) section.append(section,content) section.delete(section) section.rename(section,to) section.move(section,to|toDocument) section.setLevel(section,level) list.indent/outdent(target)
 table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.addColumn(target,cells,column?) table.deleteRow(target) table.deleteColumn(target,column) table.sort(target,column,descending?)
 meta.set(values) meta.add(key,items) meta.remove(key,items?): front matter
-doc.create(content|from) doc.rename(to,updateLinks?; also a folder) doc.delete(redirect?) doc.clean(remove; Word) html.insert(content) image/video/audio/file.uploadFile(path|data+name,alt?)
+doc.create(content|from) doc.rename(to,updateLinks?; also a folder) doc.delete(redirect?) doc.clean(items: comments, authors, properties, hiddenText; Word) html.insert(content) image/video/audio/file.uploadFile(path|data+name,alt?)
 suggestion.accept/reject(id|all,by?) history.undo/redo/restore(changeId?)
 database.* and page.*: see doc_describe
 Any command can carry its own document (one change, one undo), a reason, and a threadId where that is posted as a reply.`,

@@ -134,6 +134,43 @@ describe('blocks', () => {
     expect(await part('numbering')).toBe((await partsOf(original))['word/numbering.xml'])
   })
 
+  test('a new top clause is one, also after a deep one, and typed references are warned of', async () => {
+    const { agent } = await openWord(
+      docx(CLAUSES + clause('Fees', 0) + para('See Section 2.'), { numbering: NUMBERING }),
+    )
+    const { blocks, warnings } = await agent.run({
+      op: 'block.insert',
+      target: await agent.id('Renewal'),
+      content: '2. Cover\n\n2.1 Amount',
+    })
+    expect([blocks.map(({ number }) => number), warnings.join()]).toEqual([
+      ['2.', '2.1'],
+      expect.stringContaining('2 (now 3)'),
+    ])
+    expect((await agent.read({ view: 'outline' })).headings.map(({ number }) => number)).toEqual([
+      '1.',
+      '1.1',
+      '1.2',
+      '2.',
+      '2.1',
+      '3.',
+    ])
+  })
+
+  test('a new term looks like the others, and notes are stored in the order of their references', async () => {
+    const term = '<w:b/><w:color w:val="008080"/>'
+    const { agent, body, part } = await openWord(docx(para(run('The ') + run('Buyer', term) + run(' pays late.'))))
+    await agent.run([
+      { op: 'block.insert', content: 'A **Seller** sells.' },
+      { op: 'text.addFootnote', find: 'sells', content: 'Second' },
+      { op: 'text.addFootnote', find: 'pays', content: 'First' },
+    ])
+    expect([await body(), await part('footnotes')]).toEqual([
+      expect.stringContaining(run('Seller', term)),
+      expect.stringMatching(/First.*Second/),
+    ])
+  })
+
   test('text that only begins like a number stays text', async () => {
     const { agent } = await openWord(docx(CLAUSES, { numbering: NUMBERING }))
     await agent.run({ op: 'block.insert', target: await agent.id('Signed'), content: '1.5 million is due.' })
@@ -169,6 +206,11 @@ describe('blocks', () => {
     const { agent, body } = await openWord(docx(para('Last', setup) + para('Next')))
     expect((await agent.run({ op: 'block.delete', target: await agent.id('Last') })).warnings).toHaveLength(1)
     expect(await body()).toBe(para('', setup) + para('Next'))
+    await agent.run({
+      op: 'block.delete',
+      target: /\[#(\w+)\] :::paragraph\{endsSection=true/.exec(await agent.read())[1],
+    })
+    expect(await body()).toBe(para('Next'))
   })
 
   test('new rows and columns are like their neighbours, and the table keeps its width', async () => {

@@ -99,6 +99,27 @@ describe('suggestions', () => {
     ])
   })
 
+  test('a move marks the block that was named, and is one suggestion beside the deletion before it', async () => {
+    const { agent } = await openWord(docx(['A', 'B', 'C', 'D', 'End'].map((text) => para(text)).join('')))
+    const [a, c, d] = [await agent.id('A'), await agent.id('C'), await agent.id('D')]
+    await agent.run(
+      [
+        { op: 'block.delete', target: c },
+        { op: 'block.move', target: await agent.id('B'), through: d, to: a, position: 'before' },
+      ],
+      SUGGEST,
+    )
+    expect(await agent.shown({ format: 'text' })).toBe('B\n\nD\n\nA\n\nEnd')
+    expect(await agent.shown()).toContain('\n\nA\n\n')
+    await agent.run({ op: 'suggestion.reject', all: true })
+    const { suggestionIds } = await agent.run(
+      { op: 'block.move', target: await agent.id('A'), to: await agent.id('C') },
+      SUGGEST,
+    )
+    await agent.run({ op: 'suggestion.reject', id: suggestionIds[0], reason: 'It belongs first.' })
+    expect([await agent.shown(), (await agent.threads())[0].quote]).toEqual(['A\n\nB\n\nC\n\nD\n\nEnd', 'A'])
+  })
+
   test('a column cannot be tracked, and the refusal says what to do', async () => {
     const { agent } = await openWord(docx(table(['a', 'b'])))
     expect((await agent.refused({ op: 'table.addColumn', target: await agent.id('a') }, SUGGEST)).message).toMatch(

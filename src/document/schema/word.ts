@@ -22,7 +22,7 @@ export const endOfBody = ({ children }: Node): number => children.findLastIndex(
 
 /** `depth` and `start` are only in content that is about to be written, and say how it was nested and numbered. */
 const paragraph = (more = {}): NodeSpec =>
-  block('inline*', { ...more, style: null, textAlign: null, deletedBy: null, depth: null })
+  block('inline*', { ...more, style: null, textAlign: null, deletedBy: null, endsSection: null, depth: null })
 const item = (more = {}): NodeSpec => paragraph({ ...more, listLevel: null, start: null })
 const marked = (spec: NodeSpec): NodeSpec => ({ ...spec, marks: '_' })
 

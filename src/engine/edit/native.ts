@@ -1,44 +1,68 @@
-/** What follows each command in a document whose format has its own tracked changes and comments. */
-import type { Node } from 'prosemirror-model'
-import type { Native } from '../../document/native.ts'
-import { explain, markComments, revisingFor, warnOfDetached } from '../../review/native.ts'
+/** Runs a command on a document whose format has its own tracked changes and comments, and settles what it did. */
+import type { Location, Native } from '../../document/native.ts'
+import { commentOn, explain, markComments, revisingFor, warnOfDetached } from '../../review/native.ts'
 import type { ReviewDraft } from '../../review/review-draft.ts'
-import type { Batch, Step } from './batch.ts'
+import type { Batch, NumberedStep } from './batch.ts'
 
-/** Call it before the step, and the function that it gives after. */
-export function settling(
+/** A batch's own reason is given once. One that is posted in a thread needs no comment of its own. */
+function reasonFor(batch: Batch, draft: ReviewDraft, { args }: NumberedStep): string | undefined {
+  const isGiven = Object.values(draft.delta.threads ?? {}).some((thread) =>
+    thread?.comments.some(({ content }) => content === batch.reason),
+  )
+  return args.threadId !== undefined || !draft.writesComments
+    ? undefined
+    : ((args.reason as string | undefined) ?? (isGiven ? undefined : batch.reason))
+}
+
+/** Runs `work`, and marks in the text the comments that it adds and removes. */
+function withComments(
+  draft: ReviewDraft,
+  native: Native,
+  work: () => ReadonlyMap<string, readonly Location[]> | undefined,
+): void {
+  const [threads, written] = [draft.all('threads'), { ...draft.delta.threads }]
+  const places = work()
+  if (Object.entries(draft.delta.threads ?? {}).every(([id, thread]) => written[id] === thread)) return
+  if (!draft.options.isNew) native.assertAllows('comment')
+  if (places) markComments(draft, native, threads, places)
+}
+
+export function runNatively(
   batch: Batch,
   draft: ReviewDraft,
-  { command, args }: Step,
+  step: NumberedStep,
   native: Native,
-): (before: Node) => void {
-  const [threads, causes, written] = [draft.all('threads'), draft.causes.length, { ...draft.delta.threads }]
-  return (before) => {
-    const isChanged = draft.doc !== before
-    // These bring back or decide on markup that the file has had, so there is nothing to work out.
-    const isSettled = command.decides || (command.readsHistory && !batch.suggests)
-    const isTracked = (batch.suggests || native.tracksAll) && !draft.options.isNew && !isSettled
-    if (isChanged && !draft.options.isNew && !command.readsHistory)
-      native.assertAllows(command.decides ? 'decide' : 'edit')
-    if (!isSettled) draft.doc = native.revise(before, draft.doc, revisingFor(draft, isTracked))
-    if (isTracked && !batch.suggests && draft.doc !== before) {
-      draft.warn('The document has Track Changes on, so the edit is tracked, and a person accepts or rejects it.')
-      draft.report = { ...draft.report, tracked: true }
+  run: () => void,
+): void {
+  const { command, args, index } = step
+  const reason = reasonFor(batch, draft, step)
+  // The other side should learn why a change of theirs was turned down.
+  const decided = command.decides && !!args.reason && native.changesIn(draft.doc).find(({ id }) => id === args.id)
+  if (decided && reason) withComments(draft, native, () => commentOn(draft, native, decided, reason))
+  withComments(draft, native, () => {
+    const [before, causes, movedEarlier] = [draft.doc, draft.causes.length, [...draft.moved]]
+    draft.moved.clear()
+    try {
+      run()
+      const moved = new Set(draft.moved)
+      // These bring back or decide on markup that the file has had, so there is nothing to work out.
+      const isSettled = command.decides || (command.readsHistory && !batch.suggests)
+      const isTracked = (batch.suggests || native.tracksAll) && !draft.options.isNew && !isSettled
+      if (draft.doc !== before && !draft.options.isNew && !command.readsHistory)
+        native.assertAllows(command.decides ? 'decide' : 'edit')
+      if (!isSettled) draft.doc = native.revise(before, draft.doc, { ...revisingFor(draft, isTracked, index), moved })
+      if (isTracked && !batch.suggests && draft.doc !== before) {
+        draft.warn('The document has Track Changes on, so the edit is tracked, and a person accepts or rejects it.')
+        draft.report = { ...draft.report, tracked: true }
+      }
+      // An approved change has the markers of its comments in its patch.
+      if (command.readsHistory && isSettled) return undefined
+      if (draft.doc !== before) warnOfDetached(draft, native, before)
+      return isTracked && draft.writesComments
+        ? explain(draft, native, before, draft.causes.slice(causes), reason)
+        : new Map()
+    } finally {
+      for (const key of movedEarlier) draft.moved.add(key)
     }
-    if (isChanged && !command.readsHistory) warnOfDetached(draft, native, before)
-    const isSaid = (text: unknown): boolean =>
-      Object.values(draft.delta.threads ?? {}).some((thread) =>
-        thread?.comments.some(({ content }) => content === text),
-      )
-    const reason =
-      args.threadId === undefined
-        ? ((args.reason as string | undefined) ?? (isSaid(batch.reason) ? undefined : batch.reason))
-        : undefined
-    const places =
-      isTracked && draft.writesComments ? explain(draft, native, before, draft.causes.slice(causes), reason) : new Map()
-    if (Object.entries(draft.delta.threads ?? {}).every(([id, thread]) => written[id] === thread)) return
-    if (!draft.options.isNew) native.assertAllows('comment')
-    // An approved change has its markers in its patch.
-    if (!command.readsHistory) markComments(draft, native, threads, places)
-  }
+  })
 }

@@ -27,6 +27,7 @@ import {
   type Plan,
   type Planned,
 } from './batch.ts'
+import { warnOfRenumbering } from './renumbering.ts'
 import { guard, runStep } from './step.ts'
 import { embeddedIn } from './uploads.ts'
 import { assertValid } from './validity.ts'
@@ -158,6 +159,7 @@ export async function planDocument(
     document.check(change)
     const warning = !batch.suggests && brokenPair(before.doc, change.doc)
     if (warning) draft.warn(warning)
+    if (before.schema.hints.native && !draft.undoes) warnOfRenumbering(draft)
 
     const versions = versionsOf(change)
     const isRestoring = part.steps.some(({ command }) => command.readsHistory || command === create)

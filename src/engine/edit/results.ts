@@ -5,6 +5,7 @@ import { isDatabaseRow } from '../../databases/model.ts'
 import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '../../document/blocks.ts'
 import { changesBetween } from '../../document/changes.ts'
 import { clip, type ErrorCode } from '../../document/errors.ts'
+import { numberOf } from '../../document/list-levels.ts'
 import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
 import { isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
@@ -36,7 +37,7 @@ export interface ExecuteResult {
   documents?: ListedDocument[]
   /** How many changed documents are not listed. */
   moreDocuments?: number
-  blocks: { document?: string; id: string; text: string }[]
+  blocks: { document?: string; id: string; number?: string | undefined; text: string }[]
   /** How many changed blocks are not listed. */
   moreBlocks?: number
   warnings?: string[]
@@ -240,13 +241,14 @@ export function resultOf<One extends Share>(
     blocks: blocks.slice(0, MAX_BLOCKS).map(({ share, block }) => ({
       ...(batch.isWide && { document: nameAfter(share) }),
       id: afterOf(share).idOf(block),
+      number: numberOf(block, share.change.schema)?.label || undefined,
       text: clip(readerText(block.node, BLOCK_TEXT), BLOCK_TEXT),
     })),
     ...(blocks.length > MAX_BLOCKS && { moreBlocks: blocks.length - MAX_BLOCKS }),
     ...notesOf(batch, all),
     ...(renamed !== undefined && { document: renamed }),
     ...(suggestionIds.length > 0 && {
-      review: `Nothing is applied yet. A person decides by running: ${caller.commandLine('review', whereToReview(caller, batch, shares))}`,
+      review: `${isEdited ? 'The changes are tracked in the file. A person decides in Word, or' : 'Nothing is applied yet. A person decides'} by running: ${caller.commandLine('review', whereToReview(caller, batch, shares))}`,
     }),
   }
 }

@@ -13,7 +13,7 @@ import { addComment } from '../../review/threads.ts'
 import type { Caller } from '../session/caller.ts'
 import type { Batch, NumberedStep, Step } from './batch.ts'
 import { fitsSchema } from './commands.ts'
-import { settling } from './native.ts'
+import { runNatively } from './native.ts'
 import { assertValid } from './validity.ts'
 
 type Texts = Record<string, string | undefined>
@@ -74,16 +74,19 @@ export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: 
     assertAvailable(caller, draft, step)
     const [before, causes] = [draft.doc, draft.causes.length]
     const { native } = draft.schema.hints
-    const settle = native && settling(batch, draft, step, native)
-    command.run(draft, original ? { ...args, original } : args)
-    // Going back to exactly what was there may bring back a fault that was there.
-    if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
-      assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)
-    // Each step is guarded, or a batch could lift a lock, use that, and put the lock back.
-    const concerns = guard(caller, before, draft.doc, command.readsHistory || command === create)
-    if (batch.suggests && !native && draft.causes.length === causes) draft.causes.push(causeOf(step, draft, before))
-    if (threadId !== undefined && !batch.isCommenting) reply(draft, threadId, reason)
-    settle?.(before)
+    let concerns: string[] = []
+    const run = (): void => {
+      command.run(draft, original ? { ...args, original } : args)
+      // Going back to exactly what was there may bring back a fault that was there.
+      if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
+        assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)
+      // Each step is guarded, or a batch could lift a lock, use that, and put the lock back.
+      concerns = guard(caller, before, draft.doc, command.readsHistory || command === create)
+      if (batch.suggests && !native && draft.causes.length === causes) draft.causes.push(causeOf(step, draft, before))
+      if (threadId !== undefined && !batch.isCommenting) reply(draft, threadId, reason)
+    }
+    if (native) runNatively(batch, draft, step, native, run)
+    else run()
     return concerns
   } catch (error) {
     if (!(error instanceof StetError)) throw error

@@ -8,6 +8,7 @@ import type { RowQuery } from '../../databases/query.ts'
 import { pageOfRows, rowsRequestFor } from '../../databases/read.ts'
 import {
   type Block,
+  blocksIn,
   bodyOf,
   childOf,
   comparePaths,
@@ -24,6 +25,7 @@ import { numberOf } from '../../document/list-levels.ts'
 import { keyOf } from '../../document/node.ts'
 import { faultWarning } from '../../document/schema/faults.ts'
 import { headingsIn } from '../../document/sections.ts'
+import { inlineText } from '../../document/text.ts'
 import { nativeText } from '../../formats/native-text.ts'
 import {
   type Bookmark,
@@ -168,6 +170,16 @@ class ContentRead {
     return [header, ...note, ...beside, content].join('\n')
   }
 
+  /** Many contracts have no headings, only numbered clauses. */
+  private outlined(): { block: Block; level: number; text: string }[] {
+    const [headings, { schema }] = [headingsIn(this.range), this.snapshot]
+    if (headings.length > 0 || !schema.hints.native) return headings
+    return blocksIn(this.range).flatMap((block) => {
+      const { label, level = 0 } = numberOf(block, schema) ?? {}
+      return label && level < 2 ? { block, level: level + 1, text: clip(inlineText(block.node), 80) } : []
+    })
+  }
+
   private async outline(): Promise<object> {
     const { revision, doc, source } = this.snapshot
     const { site, anchors } = source
@@ -179,7 +191,7 @@ class ContentRead {
     const from = this.start && pathOf(this.start.block)
     const headings: object[] = []
     let left = this.bytes
-    for (const { block, level, text } of headingsIn(this.range)) {
+    for (const { block, level, text } of this.outlined()) {
       if (from && comparePaths(pathOf(block), from) < 0) continue
       const anchor = anchors?.spell({ target: targets.get(keyOf(block.node))!, spelling: 0 })
       const number = numberOf(block, this.snapshot.schema)?.label || undefined

@@ -158,6 +158,26 @@ class Lister {
   }
 }
 
+/** Paragraphs that were deleted and inserted again at one time are a move. Deciding on half of it would lose or double them. */
+function withMovesJoined(changes: readonly Change[]): Change[] {
+  const halves = new Map<string, Change>()
+  return changes.filter((change) => {
+    const parts = change.parts.filter(({ kind }) => kind !== 'changed')
+    const kind = parts[0]?.kind
+    if (!parts.some(({ text }) => text.includes('¶')) || parts.some((part) => part.kind !== kind)) return true
+    const name = [
+      change.userId,
+      change.createdAt,
+      parts.map(({ text }) => text.replace(/¶|<\w+>|\s/g, '')).join(''),
+    ].join()
+    const other = halves.get(name)
+    if (!other || other.parts.some((part) => part.kind === kind)) return halves.set(name, change)
+    for (const tag of change.tags) other.tags.add(tag)
+    for (const part of change.parts) other.parts.push(part)
+    return false
+  })
+}
+
 export function changesIn(file: WordFile, doc: Node): Change[] {
   const [lister, root, { close, decided = {} }] = [new Lister(), rootOf(doc), keptOf(doc)]
   const blocks = childrenOf(root)
@@ -168,5 +188,5 @@ export function changesIn(file: WordFile, doc: Node): Change[] {
     const pending = tagsIn(file.parts.text(part)).filter((tag) => !decided[tag])
     lister.note(pending.join(''), { block: root, text: `<${part}>`, group: part })
   }
-  return lister.changes
+  return withMovesJoined(lister.changes)
 }

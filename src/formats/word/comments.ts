@@ -27,7 +27,7 @@ const NAMESPACES = {
 /** Parts with more about comments, by the type of their relationship. */
 const COMPANIONS = ['commentsExtended', 'commentsIds', 'commentsExtensible']
 
-export const wordDate = (time: string): string => time.replace(/\.\d+/, '')
+const wordDate = (time: string): string => time.replace(/\.\d+/, '')
 const paraIdFor = (seed: number): string => ((seed % 0x7ffffffe) + 1).toString(16).toUpperCase().padStart(8, '0')
 export const numberOf = (comment: Comment): string => String(comment.data?.number)
 

@@ -16,16 +16,17 @@ export const mainText = (paragraph: Node): Node | undefined =>
     undefined,
   )
 
-/** The first paragraph of each sort in a document's body. */
+/** The longest paragraph of each sort in a document's body. */
 const samplesOf = cachedByNode((doc): Node[] => {
   const samples = new Map<string, Node>()
   const note = (node: Node): void => {
     const { level, listLevel, style, textAlign } = attrsOf(node)
     const sort = [typeOf(node), level, listLevel, style, textAlign].join()
-    if (node.isTextblock && !samples.has(sort) && mainText(node)) samples.set(sort, node)
+    if (node.isTextblock && node.content.size > (samples.get(sort)?.content.size ?? 0) && mainText(node))
+      samples.set(sort, node)
   }
   for (const child of doc.children) if (!isStory(child) && typeOf(child) !== 'textBox') walkNodes(child, note)
-  return [...samples.values()]
+  return [...samples.values()].sort((a, b) => b.content.size - a.content.size)
 })
 
 export interface Surroundings {
@@ -71,6 +72,10 @@ export class Neighbours {
       if (found) return found
     }
     return replaced
+  }
+
+  longest(): Node | undefined {
+    return samplesOf(this.around.doc)[0]
   }
 
   anywhere(test: (node: Node) => unknown): Node | undefined {

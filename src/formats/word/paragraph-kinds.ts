@@ -45,6 +45,7 @@ function readKind({ styles, numbering }: WordFile, properties: string): Kind {
     listLevel: item && type !== 'heading' ? listing.level : undefined,
     style: name,
     textAlign: Object.keys(ALIGNMENTS).find((align) => ALIGNMENTS[align] === valueIn(own, 'w:jc')),
+    endsSection: childNamed(own, 'w:sectPr') && true,
     deletedBy: deletion && (deletion.attrs['w:author'] || 'Unknown'),
   }
   return { type, attrs, listing, isHidden: isOn(inherited(styles.chain(style, 'w:rPr'), 'w:vanish')) === true }

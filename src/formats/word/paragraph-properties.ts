@@ -6,7 +6,7 @@ import { attrsOf, typeOf } from '../../document/node.ts'
 import { isFlatItem } from '../../document/schema/roles.ts'
 import { border } from './built-in-styles.ts'
 import { mainText, type Neighbours } from './neighbours.ts'
-import { keptOf, markNamed } from './nodes.ts'
+import { keptOf, markNamed, runPropertiesOf } from './nodes.ts'
 import { LEVELS, type Listing } from './numbering.ts'
 import { ALIGNMENTS, kindOf } from './paragraph-kinds.ts'
 import { propertyOf, withoutProperties, withProperties } from './properties.ts'
@@ -23,6 +23,11 @@ const STYLES: Record<string, string> = { quote: 'Quote', codeBlock: 'Source Code
 const NOT_BODY_TEXT = /title|caption|^toc |list|head|^index/i
 
 const levelOf = (node: Node): number => Number(attrsOf(node).listLevel ?? attrsOf(node).depth ?? 0)
+/** In half points. Text that has no size of its own is taken for 11 points. */
+const sizeOf = (node: Node | undefined): number => {
+  const text = node && mainText(node)
+  return Number(/<w:sz w:val="([\d.]+)/.exec((text && runPropertiesOf(text)) ?? '')?.[1] ?? 22)
+}
 const isBold = (node: Node): boolean => !!mainText(node) && !!markNamed(mainText(node)!, 'bold')
 
 /** A table has no space below it, so a new paragraph there gets some above. */
@@ -76,7 +81,7 @@ export class ParagraphProperties {
     return node?.isTextblock ? kindOf(this.edit.file, keptOf(node).properties ?? '').listing : undefined
   }
 
-  /** Running text. Many documents make their headings from bold paragraphs, which are no model for it. */
+  /** Running text. Many documents make their headings from bold or large paragraphs, which are no model for it. */
   bodyText(node: Node, near: Neighbours): Model {
     const isPlain = (other: Node): boolean =>
       typeOf(other) === 'paragraph' &&
@@ -84,12 +89,23 @@ export class ParagraphProperties {
       !NOT_BODY_TEXT.test(String(attrsOf(other).style ?? '')) &&
       !this.listingOf(other) &&
       !/<w:(?:pBdr|framePr)/.test(keptOf(other).properties ?? '')
+    const usual = sizeOf(near.longest())
     const isAlike = (other: Node): boolean =>
       isPlain(other) &&
+      sizeOf(other) <= 1.3 * usual &&
       isBold(other) === isBold(node) &&
       [undefined, 'left', 'justify'].includes(attrsOf(other).textAlign as string)
-    const like = near.nearest(isAlike) ?? near.around.model ?? near.anywhere(isAlike)
-    return like ? modelOf(like) : { properties: '', like: near.anywhere(isFlatItem) }
+    const { model } = near.around
+    const like =
+      near.nearest(isAlike) ??
+      (model && (typeOf(model) === 'paragraph' || near.previous().length === 0) ? model : near.anywhere(isAlike))
+    return like
+      ? modelOf(like)
+      : {
+          properties: '',
+          like:
+            near.anywhere(isFlatItem) ?? near.anywhere((other) => other === near.longest() && other.content.size > 200),
+        }
   }
 
   /** The properties of an item at another level of a list. */

@@ -6,6 +6,7 @@ import { spanOf } from '../../document/grid.ts'
 import {
   attrsOf,
   createNode,
+  filterChildren,
   keyOf,
   sameNode,
   typeOf,
@@ -14,6 +15,8 @@ import {
   withMarkup,
 } from '../../document/node.ts'
 import { isCell, isRow, isTable } from '../../document/schema/roles.ts'
+import { isUnseen } from '../../document/schema/word.ts'
+import { readerText } from '../../document/text.ts'
 import { leftoversOf } from './markers.ts'
 import { Neighbours, type Surroundings } from './neighbours.ts'
 import { continuing, isTextBox, keptOf, sourceOf, withSource } from './nodes.ts'
@@ -28,6 +31,11 @@ const emptyParagraph = (): Node => createNode('textblock', { type: 'paragraph' }
 const withWrappers = (node: Node, marks: readonly Mark[]): Node => withSource(node.mark([...marks]), sourceOf(node))
 const shared = (a: Node | undefined, b: Node | undefined): Mark[] =>
   a?.marks.filter((mark) => b && mark.isInSet(b.marks)) ?? []
+
+const isDeleted = (node: Node): boolean =>
+  node.isTextblock
+    ? !!attrsOf(node).deletedBy && node.children.every(isUnseen)
+    : node.childCount > 0 && node.children.every((child) => keptOf(child).isGap || isDeleted(child))
 
 /** The blocks that a command took from their places, and the keys of those that it put somewhere. */
 export interface Moves {
@@ -53,7 +61,7 @@ export class BlockReviser {
       Node[],
     ]
     const boxes = this.boxesIn(oldChildren, newChildren)
-    const { edited, gaps } = compareChildren(old, now)
+    const { edited, gaps } = compareChildren(old, now, this.edit.mayStay)
     const [result, editedAt] = [[] as Node[], new Set(edited.map(([index]) => index))]
     const leftovers: [index: number, xml: string][] = []
     const add = (nodes: readonly Node[]): void => {
@@ -85,10 +93,7 @@ export class BlockReviser {
       if (left) leftovers.push([result.length, left])
       isChanged = true
       for (const [n, node] of added.entries()) {
-        const like =
-          likeRow?.children[
-            likeRow.childCount === now.length ? gap.fromB + n : Math.min(gap.fromB + n, likeRow.childCount - 1)
-          ]
+        const like = likeRow?.children[Math.min(gap.fromB + n, likeRow.childCount - 1)]
         const isWhole = (mark: Mark): boolean =>
           !this.edit.isTracked &&
           this.moves.left.has(keyOf(node)) &&
@@ -199,9 +204,12 @@ export class BlockReviser {
       return own || !node.isTextblock ? moved : this.paragraphs.read(moved[0]!, xmlOf(moved[0]!))
     }
     const original = origin?.node
+    if (original && isDeleted(original)) return []
     if (node.isTextblock || ['horizontalRule', 'blockMath'].includes(typeOf(node)))
       return this.paragraphs.added(node, near, original)
     if (isCell(node)) {
+      if (like && keptOf(like).isGap)
+        return [withChildren(withMarkup(node, { extra: { isGap: true } }), [emptyParagraph()])]
       const model = original ?? like ?? near.nearest((other) => typeOf(other) === typeOf(node))
       const givesMarks = model && typeOf(model) === typeOf(node)
       const first = model?.children.find((child) => child.isTextblock) ?? emptyParagraph()
@@ -214,8 +222,22 @@ export class BlockReviser {
       return [withChildren(newCell(node, givesMarks ? model : undefined), this.children([], node.children, around))]
     }
     if (isRow(node)) {
-      const model = original ?? near.nearest((row) => isHeaderRow(row) === isHeaderRow(node)) ?? near.nearest(isRow)
-      return [withChildren(newRow(edit, node, model), this.children([], node.children, near.around, model))]
+      const isAlike = (row: Node): boolean => isHeaderRow(row) === isHeaderRow(node)
+      const model =
+        original ??
+        near.nearest((row) => isAlike(row) && row.childCount === node.childCount) ??
+        near.nearest(isAlike) ??
+        near.nearest(isRow)
+      // A row is as short as its model, unless it has text where that has no cell.
+      const isAsShort =
+        model?.childCount === node.childCount &&
+        model.children.every(
+          (cell, n) =>
+            !keptOf(cell).isGap ||
+            (readerText(node.child(n)) === '' && spanOf(cell, 'colspan') === spanOf(node.child(n), 'colspan')),
+        )
+      const cells = model && !isAsShort ? filterChildren(model, (cell) => !keptOf(cell).isGap) : model
+      return [withChildren(newRow(edit, node, model, isAsShort), this.children([], node.children, near.around, cells))]
     }
     if (!isTable(node)) throw new StetError('SCHEMA_VIOLATION', `Stet cannot put a new ${typeOf(node)} in a Word file.`)
     return [
@@ -236,13 +258,17 @@ export class BlockReviser {
     const lost: Node[] = []
     for (const node of gone.flatMap(without)) {
       assertUnlocked(node.marks)
-      if (hasSectionBreak(node))
-        edit.warn('A paragraph that ends a section has its page setup, so it was only emptied.')
-      const rest = edit.isTracked
-        ? this.deleted(node, near, lost)
-        : hasSectionBreak(node)
-          ? (this.paragraphs.edited(node, withChildren(node, []), near)?.[0] ?? node)
-          : void lost.push(node)
+      // A section break goes only if it is all that the command removes.
+      const isKept =
+        hasSectionBreak(node) &&
+        !edit.revising.isNew &&
+        (edit.isTracked || gone.length > 1 || !node.children.every(isUnseen))
+      if (isKept)
+        edit.warn(
+          'A paragraph that ends a section has its page setup, so it was only emptied. Deleting it alone, in the mode "apply", joins its section to the next.',
+        )
+      const emptied = (): Node => this.paragraphs.edited(node, withChildren(node, []), near)?.[0] ?? node
+      const rest = edit.isTracked ? this.deleted(node, near, lost) : isKept ? emptied() : void lost.push(node)
       if (rest) result.push(rest)
     }
     const { xml, bookmarks } = leftoversOf(

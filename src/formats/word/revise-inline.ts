@@ -19,6 +19,8 @@ export interface Look {
   readonly properties: string
   /** Text that is written without marks gets those of the properties too, as in a heading that is all bold. */
   readonly givesMarks: boolean
+  /** Text nearby. New text that shows the same marks as some of it, as a defined term does, takes its font and colour. */
+  readonly samples: readonly Node[]
   /** The width of the text, in twentieths of a point. */
   readonly room: number
 }
@@ -166,11 +168,23 @@ class InlineReviser {
     if (typeOf(leaf) === 'inlineMath') return leaf.mark(wrappers)
     const isModel = (node: Node | undefined): boolean => !!node?.isText && (!linkOf(node) || !!linkOf(leaf))
     const model = entry.beside?.find(isModel) ?? this.old.find(isModel)
-    const base = this.ownProperties(leaf) ?? (model && runPropertiesOf(model))
+    const shown = (node: Node): string =>
+      node.marks
+        .filter((mark) => isFormatting(mark) && typeOf(mark) !== 'textStyle')
+        .map(typeOf)
+        .sort()
+        .join()
+    const isPlain = !shown(leaf) || (entry.replaces && !!model && shown(model) === shown(leaf))
+    const sample = isPlain
+      ? undefined
+      : [...(entry.beside ?? []), ...look.samples].find((node) => isModel(node) && shown(node!) === shown(leaf))
+    const base = (sample && runPropertiesOf(sample)) ?? this.ownProperties(leaf) ?? (model && runPropertiesOf(model))
     if (base === undefined && look.givesMarks) {
       const given = formatting
         .marksFor(look.properties)
-        .filter((mark) => !leaf.marks.some((own) => typeOf(own) === typeOf(mark)))
+        .filter(
+          (mark) => !/highlight|hidden/.test(typeOf(mark)) && !leaf.marks.some((own) => typeOf(own) === typeOf(mark)),
+        )
       leaf = leaf.mark([...leaf.marks, ...given])
     }
     const isNote = typeOf(leaf) === 'footnoteReference'

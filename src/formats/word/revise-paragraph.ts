@@ -53,7 +53,7 @@ export class ParagraphReviser {
     )
     const givesMarks =
       isUniform === true && (isHeading || !text || (like === near.around.model && near.around.givesMarks === true))
-    return { properties, givesMarks, room: near.around.room }
+    return { properties, givesMarks, samples: like?.children ?? [], room: near.around.room }
   }
 
   /** `original` is the paragraph that it is a copy of. */

@@ -61,8 +61,8 @@ export function newTable({ file }: Edit, table: Node, near: Neighbours, original
   )
 }
 
-export function newRow(edit: Edit, row: Node, like: Node | undefined): Node {
-  const own = withoutProperties(untracked(like && propertiesOf(like), 'w:trPr'), 'w:trPr', ...GAPS)
+export function newRow(edit: Edit, row: Node, like: Node | undefined, keepsGaps: boolean): Node {
+  const own = withoutProperties(untracked(like && propertiesOf(like), 'w:trPr'), 'w:trPr', ...(keepsGaps ? [] : GAPS))
   const changes = {
     'w:tblHeader': isHeaderRow(row) ? '<w:tblHeader/>' : '',
     'w:ins': edit.isTracked ? edit.tag('w:ins') : '',

@@ -1,11 +1,13 @@
 /** What a command has made of a Word document, as the file can hold it: with its notes, and with tracking if that is on. */
 import type { Node } from 'prosemirror-model'
-import { nodesIn, pathOf, walkNodes } from '../../document/blocks.ts'
-import { changesBetween } from '../../document/changes.ts'
+import { nodesIn, pathOf, rootOf, walkNodes } from '../../document/blocks.ts'
+import { compareBlocks } from '../../document/changes.ts'
 import { quote, StetError } from '../../document/errors.ts'
 import type { Revising } from '../../document/native.ts'
 import { attrsOf, createNode, isContainer, keyOf, mapChildren, typeOf, withChildren } from '../../document/node.ts'
+import { isHeading } from '../../document/schema/roles.ts'
 import { endOfBody } from '../../document/schema/word.ts'
+import { inlineText } from '../../document/text.ts'
 import type { WordFile } from './file.ts'
 import { referencesIn } from './markers.ts'
 import { Neighbours } from './neighbours.ts'
@@ -13,7 +15,7 @@ import { isNote, isTextBox, keptOf } from './nodes.ts'
 import { NOTE_SPACE, noteLabel } from './read-inline.ts'
 import { twipsOf } from './read-table.ts'
 import { BlockReviser, type Moves } from './revise-blocks.ts'
-import { changedChildren, partOf, withoutLostNotes } from './stories.ts'
+import { changedChildren, notesIn, partOf, withoutLostNotes } from './stories.ts'
 import { Edit } from './tracking.ts'
 import { blocksXml } from './write.ts'
 import { attrIn, tag, valueTag } from './xml.ts'
@@ -30,6 +32,15 @@ function textWidthOf(doc: Node): number {
 
 const labelOf = (note: Node): string => String(attrsOf(note).label)
 
+/** Footnotes come before endnotes, each in the order of their references. LibreOffice pairs them by that order. */
+function inFileOrder(stories: Node[], body: readonly Node[], hasChanged: boolean): Node[] {
+  if (!hasChanged) return stories
+  const order = new Map(notesIn(blocksXml(body)).map((label, n) => [label, n]))
+  const rank = (story: Node): number =>
+    isNote(story) ? (order.get(labelOf(story)) ?? order.size) + Number(keptOf(story).story === 'endnote') * 2 ** 30 : -1
+  return stories.sort((a, b) => rank(a) - rank(b))
+}
+
 class Reviser {
   private readonly edit: Edit
   private readonly blocks: BlockReviser
@@ -45,9 +56,16 @@ class Reviser {
     given: Node,
     revising: Revising,
   ) {
+    let replaced: string | undefined
+    this.edit = new Edit(
+      file,
+      revising,
+      (reference) => this.referTo(reference),
+      () => (replaced ??= blocksXml(changedChildren(before, given)[0])),
+    )
     const [left, arrived] = [new Map() as Map<number, { node: Node; part: string }>, new Set<number>()]
     const known = new Set(before.children.slice(endOfBody(before)).map(keyOf))
-    for (const { a, b } of changesBetween(before, given).replaced) {
+    for (const { a, b } of compareBlocks(rootOf(before), rootOf(given), this.edit.mayStay).replaced) {
       for (const [n, gone] of nodesIn(a).entries()) {
         const part = partOf(file, before.child(pathOf(a.parent)[0] ?? a.from + n))
         walkNodes(gone, (node) => left.set(keyOf(node), { node, part }))
@@ -62,13 +80,6 @@ class Reviser {
     const withoutNotes = (node: Node): Node | Node[] =>
       notes.has(node) ? [] : isContainer(node) ? mapChildren(node, withoutNotes) : node
     this.after = notes.size > 0 ? mapChildren(given, withoutNotes) : given
-    let replaced: string | undefined
-    this.edit = new Edit(
-      file,
-      revising,
-      (reference) => this.referTo(reference),
-      () => (replaced ??= blocksXml(changedChildren(before, given)[0])),
-    )
     this.blocks = new BlockReviser(this.edit, { left, arrived } satisfies Moves)
   }
 
@@ -161,9 +172,10 @@ class Reviser {
         }),
       )
     })
-    // A file has its footnotes before its endnotes.
-    const all = [...stories, ...this.newNotes.map((note) => this.newNote(note))].sort(
-      (a, b) => Number(keptOf(a).story === 'endnote') - Number(keptOf(b).story === 'endnote'),
+    const all = inFileOrder(
+      [...stories, ...this.newNotes.map((note) => this.newNote(note))],
+      body,
+      this.newNotes.length > 0 || (old.some(isNote) && !!edit.revising.moved?.size),
     )
     const result = withoutLostNotes(before, withChildren(before, [...body, ...all]))
     this.warn(result, current)
@@ -180,6 +192,11 @@ class Reviser {
           : `The ${typeOf(story)} stays. To empty it, delete its paragraphs.`,
       )
     }
+    const [old, now] = changedChildren(this.before, result).map((nodes) =>
+      nodes.filter(isHeading).map(inlineText).join(),
+    )
+    if (old !== now && /TOC \\[a-z]/.test(this.file.parts.text(this.file.parts.main)))
+      edit.warn('The table of contents is as Word last made it. A person updates it there, with Update Field.')
     const used = new Set(this.newNotes.map(({ content }) => content))
     for (const [label, note] of this.written)
       if (!used.has(note)) edit.warn(`Nothing new refers to [^${label}], so that note was left out.`)

@@ -11,7 +11,7 @@ import { PICTURE_TYPES } from './pictures.ts'
 import { START_TAG } from './prefixes.ts'
 import { bodyXml, changedChildren, NOTE_KINDS, partOf } from './stories.ts'
 import { blocksXml, xmlOf } from './write.ts'
-import { attrIn, tag } from './xml.ts'
+import { tag } from './xml.ts'
 
 const idsIn = (xml: string): string[] => [...xml.matchAll(/\sr:(?:id|embed)="([^"]*)"/g)].map(([, id]) => id!)
 
@@ -54,7 +54,7 @@ function saveRelations(file: WordFile, part: string, old: readonly Node[], now: 
   parts.unrelate(part, new Set(idsIn(blocksXml(old)).filter((id) => !kept.has(id) && isUnused(id))))
 }
 
-function saveNotes({ parts }: WordFile, kind: string, old: readonly Node[], now: readonly Node[]): void {
+function saveNotes({ parts }: WordFile, kind: string, notes: readonly Node[]): void {
   const separator = (type: string, id: number): string =>
     tag(`w:${kind}`, { 'w:type': type, 'w:id': id }, `<w:p><w:r><w:${type}/></w:r></w:p>`)
   const part = parts.require(`${kind}s`, () =>
@@ -64,17 +64,11 @@ function saveNotes({ parts }: WordFile, kind: string, old: readonly Node[], now:
       separator('separator', -1) + separator('continuationSeparator', 0),
     ),
   )
-  const idOf = (note: Node): string | undefined => attrIn(keptOf(note).open!, 'w:id')
-  const notes = new Map([
-    ...old.map((note) => [idOf(note), ''] as const),
-    ...now.map((note) => [idOf(note), xmlOf(note)] as const),
-  ])
-  parts.editChildren(part, ({ attrs: { 'w:id': id } }) => {
-    const xml = notes.get(id)
-    notes.delete(id)
-    return xml
-  })
-  parts.append(part, [...notes.values()].join(''))
+  const rest = notes.map(xmlOf).reverse()
+  parts.editChildren(part, ({ name, attrs }) =>
+    name === `w:${kind}` && (attrs['w:type'] ?? 'normal') === 'normal' ? (rest.pop() ?? '') : undefined,
+  )
+  parts.append(part, rest.reverse().join(''))
 }
 
 export function saveDocument(file: WordFile, before: Node, doc: Node): void {
@@ -100,8 +94,8 @@ export function saveDocument(file: WordFile, before: Node, doc: Node): void {
     )
   }
   for (const kind of NOTE_KINDS) {
-    const [was, is] = [old, now].map((nodes) => nodes.filter((node) => keptOf(node).story === kind)) as [Node[], Node[]]
-    if (was.length + is.length > 0) saveNotes(file, kind, was, is)
+    const isOfKind = (node: Node): boolean => keptOf(node).story === kind
+    if ([...old, ...now].some(isOfKind)) saveNotes(file, kind, doc.children.filter(isOfKind))
   }
   for (const part of new Set([...old, ...now].map((node) => partOf(file, node)))) {
     const [was, is] = [old, now].map((nodes) => nodes.filter((node) => partOf(file, node) === part)) as [Node[], Node[]]

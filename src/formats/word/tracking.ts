@@ -2,9 +2,8 @@
 import type { Mark, Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import type { Revising } from '../../document/native.ts'
-import { attrsOf } from '../../document/node.ts'
+import { attrsOf, keyOf } from '../../document/node.ts'
 import { REVISION_TAG } from './changes.ts'
-import { wordDate } from './comments.ts'
 import type { WordFile } from './file.ts'
 import { isInsertion, keptOf } from './nodes.ts'
 import { propertyOf, withoutProperties, withProperties } from './properties.ts'
@@ -65,6 +64,9 @@ export class Edit {
     ;[this.isTracked, this.warn, this.part] = [revising.isTracked, revising.warn, file.parts.main]
   }
 
+  /** Of two blocks that swap places, the one that the command named is the one that moves. */
+  readonly mayStay = (node: Node): boolean => !this.revising.moved?.has(keyOf(node))
+
   /** XML in a command's `nodes` is taken only if the file has it already. */
   known(xml: string | undefined): string | undefined {
     const { parts } = this.file
@@ -76,7 +78,7 @@ export class Edit {
   tag(name: string, content?: string): string {
     return tag(
       name,
-      { 'w:id': this.file.newId(), 'w:author': this.revising.author, 'w:date': wordDate(this.revising.time) },
+      { 'w:id': this.file.newId(), 'w:author': this.revising.author, 'w:date': this.revising.time },
       content,
     )
   }

@@ -123,6 +123,8 @@ export function isWorthRaising(
   if (word === '' || TASTE.has(flag.kind) || known.has(word.toLowerCase().replace(/['’]s$/, ''))) return false
   if (prose.gaps.some((at) => at > flag.from && at < flag.to) || (word.trim() === '' && prose.gaps.includes(flag.to)))
     return false
+  // Tabs and long gaps lay out a form.
+  if (/^\s*$/.test(word) && /\t|\s{3}/.test(word)) return false
   if (flag.rule === 'SpellCheck' || flag.rule === 'SplitWords') {
     const touchesSkipped = overlapping(prose.skipped, { from: flag.from - 1, to: flag.to + 1 }).length > 0
     return !touchesSkipped && isLikelyTypo(word, flag, prose.text.slice(Math.max(0, flag.from - 8), flag.from), counts)
