@@ -61,7 +61,9 @@ export interface DraftOptions {
 
 /** A section on its way to another document, as plain data: Markdown with the imports that it needs, or JSON. */
 export type Sent =
-  { readonly source: string; readonly imports: readonly string[] } | { readonly nodes: readonly unknown[] }
+  | { readonly source: string; readonly imports: readonly string[] }
+  | { readonly nodes: readonly unknown[] }
+  | { readonly common: readonly Node[]; readonly pictures: ReadonlyMap<string, Uint8Array> }
 
 /** How much of a block an error quotes. */
 const CURRENT_TEXT = 2000
@@ -79,6 +81,8 @@ export class Draft {
   redirect: string | undefined
   /** The sections that leave for other documents, and those that have come from one, with the keys of their blocks. */
   readonly departures: { readonly sent: Sent; readonly nodes: readonly Node[] }[] = []
+  /** The files of new pictures that go into the document's own file, by their addresses. */
+  embedded = new Map<string, Uint8Array>()
   readonly arrivals: {
     readonly sent: Sent
     readonly nodes: readonly Node[]

@@ -1,4 +1,5 @@
 /** A section that moves to another document: one step takes it out, and one that the engine adds puts it in. */
+import { createHash } from 'node:crypto'
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
@@ -16,6 +17,7 @@ import {
 import { definitionsIn, isDefinition, labelsUsedIn, nameOf } from '../document/definitions.ts'
 import { toJson } from '../document/json.ts'
 import { isLiteral, proseText } from '../document/literals.ts'
+import type { Native } from '../document/native.ts'
 import {
   attrsOf,
   createMark,
@@ -26,12 +28,15 @@ import {
   sameNode,
   typeOf,
   withAttrs,
+  withChildren,
 } from '../document/node.ts'
+import { isStory } from '../document/schema/word.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import type { SourceText } from '../document/source.ts'
 import { inlineText } from '../document/text.ts'
+import { adapt } from '../formats/conversion/adapt.ts'
 import { defineCommand, invalid, position } from './command.ts'
-import { readContent } from './content.ts'
+import { readContent, readOptions } from './content.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft, Sent } from './draft.ts'
 import { placeAt, put, remove } from './placing.ts'
@@ -84,9 +89,41 @@ function takeSource(draft: Draft, range: Range, source: SourceText): Sent {
   return { source: body, imports }
 }
 
+/** A Word section refers to its file's styles, lists and pictures, so it goes as it would in a conversion. */
+function takeCommon(draft: Draft, range: Range, native: Native): Sent {
+  const [nodes, labels, pictures] = [nodesIn(range), new Set<unknown>(), new Map<string, Uint8Array>()]
+  const noteLabels = (node: Node): void => {
+    if (typeOf(node) === 'footnoteReference') labels.add(attrsOf(node).identifier)
+    node.children.forEach(noteLabels)
+  }
+  nodes.forEach(noteLabels)
+  const notes = draft.doc.children.filter((node) => isStory(node) && labels.has(attrsOf(node).label))
+  const part = withChildren(draft.doc, [...nodes, ...notes])
+  if (native.changesIn(part).some(({ parts }) => parts.some(({ span }) => span)))
+    throw invalid('toDocument', 'The section has tracked changes, which would be lost. Have them decided first.')
+  const storePicture = (name: string, bytes: Uint8Array): string => {
+    const address = `media/${createHash('sha256').update(bytes).digest('hex').slice(0, 12)}${posix.extname(name)}`
+    pictures.set(address, bytes)
+    return address
+  }
+  return { common: native.toCommon(part, { warn: draft.warn, storePicture }), pictures }
+}
+
+function receiveCommon(draft: Draft, { common, pictures }: Extract<Sent, { common: unknown }>, parent: Node): Node[] {
+  if (pictures.size > 0 && !draft.schema.hints.native)
+    throw invalid('toDocument', 'The section has pictures, which only another Word file can take.')
+  for (const [address, bytes] of pictures) draft.embedded.set(address, bytes)
+  return adapt(common, typeOf(parent), readOptions(draft))
+}
+
 export function sendSection(draft: Draft, range: Range): void {
   const [nodes, source] = [nodesIn(range), draft.options.source?.with(draft.doc)]
-  const sent = source ? takeSource(draft, range, source) : { nodes: nodes.map(toJson) }
+  const { native } = draft.schema.hints
+  const sent = source
+    ? takeSource(draft, range, source)
+    : native
+      ? takeCommon(draft, range, native)
+      : { nodes: nodes.map(toJson) }
   if (!source) remove(draft, range)
   if (!draft.doc.children.some((node) => typeOf(node) !== 'frontMatter' && node.textContent))
     draft.warn('The page has no text left. doc.delete with "redirect" removes it, and sends its links on.')
@@ -171,7 +208,9 @@ export const receiveSection = defineCommand({
     const given =
       'source' in sent
         ? withFreeLabels(draft, source!.readIn(sent.source), isInSameFolder)
-        : readContent(draft, sent, place.parent.node).nodes
+        : 'common' in sent
+          ? receiveCommon(draft, sent, place.parent.node)
+          : readContent(draft, sent, place.parent.node).nodes
     const isBlank = draft.options.isNew && draft.doc.textContent === ''
     const nodes = put(draft, isBlank ? contentOf(place.parent) : place, given)
     const missing = 'source' in sent ? missingImports(draft, sent.imports, origin) : []

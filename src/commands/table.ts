@@ -339,6 +339,8 @@ const sort = defineCommand({
       .map((_, n) => grid.slotsIn(first + n)[column!])
       .map((cell) => (cell ? readerText(cell.block.node).trim() : ''))
     const sorted = sortedIndexes(texts, args.descending === true).map((index) => rows[index]!.node)
+    if (first === 0 && sorted[0] !== rows[0]!.node)
+      draft.warn('The table has no header, so its first row was sorted too. With "column", that row stays first.')
     draft.replace({ parent: rows[0]!.parent!, from: rows[0]!.index, to: rows.at(-1)!.index + 1 }, sorted)
   },
 })

@@ -6,6 +6,7 @@ import { sameValue } from '../document/node.ts'
 import { unitsOf } from '../document/patch/inline.ts'
 import type { Anchor, Hunk, InlineQuote, Patch, Place } from '../document/patch/patch.ts'
 import { layoutOfType } from '../document/schema/own-nodes.ts'
+import { REMOVED, UNSEEN } from '../document/schema/word.ts'
 import { valueText } from '../document/text.ts'
 
 const MAX_TEXT = 600
@@ -14,6 +15,7 @@ export const markupText = ({ type, attrs }: JsonMark): string =>
   attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type
 
 export function jsonText(node: JsonNode): string {
+  if ((node.type === UNSEEN || node.type === REMOVED) && 'xml' in node) return ''
   const { isPart, textAttr = '' } = layoutOfType(node.type)
   if (isPart && !node.content) return valueText(node.attrs?.[textAttr])
   const separator = node.content?.some((child) => child.type === 'text') ? '' : ' / '

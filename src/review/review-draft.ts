@@ -34,8 +34,6 @@ export class ReviewDraft extends Draft {
   /** Who its comments are by. */
   writer: Signature = this.signature
   writesComments = true
-  /** The batch's uploads that go inside the document's file, by their addresses. */
-  embedded: ReadonlyMap<string, Uint8Array> = new Map()
   /** Whose words these are, if the batch applies someone's suggestion or waiting change. */
   author: Signature | undefined
   /** An application's own data, for the threads and comments that the batch makes. */

@@ -1,4 +1,5 @@
 /** Runs a command on a document whose format has its own tracked changes and comments, and settles what it did. */
+import { create } from '../../commands/doc.ts'
 import type { Location, Native } from '../../document/native.ts'
 import { commentOn, explain, markComments, revisingFor, warnOfDetached } from '../../review/native.ts'
 import type { ReviewDraft } from '../../review/review-draft.ts'
@@ -44,6 +45,9 @@ export function runNatively(
     draft.moved.clear()
     try {
       run()
+      // The comments of a template go with the body that they are about.
+      if (command === create && args.from && (args.content || args.nodes))
+        for (const { id } of draft.all('threads')) draft.put('threads', id, null)
       const moved = new Set(draft.moved)
       // These bring back or decide on markup that the file has had, so there is nothing to work out.
       const isSettled = command.decides || (command.readsHistory && !batch.suggests)

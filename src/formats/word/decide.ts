@@ -25,6 +25,7 @@ export type Verdict = 'accepted' | 'rejected'
 const APART = /^w:(?:ins|del|moveFrom|moveTo|rPr|sectPr|\w+erReference|cell(?:Ins|Del|Merge))$/
 const STORY = /^w:(?:body|tc|hdr|ftr|footnote|endnote|comment|txbxContent)$/
 const RANGE_END = /<w:(?:move|customXml)\w+RangeEnd\s[^>]*>/g
+const TOUCHING = /<\/w:tbl>(?=\s*<w:tbl[\s>])/g
 const MERGES: Record<string, string> = { rest: tag('w:vMerge', { 'w:val': 'restart' }), cont: tag('w:vMerge') }
 
 class Decider {
@@ -184,6 +185,8 @@ class Decider {
     const outer = story.name === 'w:tc' ? '' : this.take()
     const section = childNamed(story, 'w:sectPr')
     let content = mapContent(story, (child) => (child === section ? '' : this.write(child, story)))
+    // Word joins tables that touch.
+    if (innerXml(story).search(TOUCHING) < 0) content = content.replace(TOUCHING, '$&<w:p/>')
     const end = content.lastIndexOf('</w:p>')
     const lastParagraph = Math.max(
       end,
@@ -192,7 +195,9 @@ class Decider {
       ),
     )
     const isOpen =
-      content !== innerXml(story).replace(outerXml(section), '') && lastParagraph <= content.lastIndexOf('</w:tbl>')
+      content !== innerXml(story).replace(outerXml(section), '') &&
+      story.children.at(-1)?.name !== 'w:tbl' &&
+      lastParagraph <= content.lastIndexOf('</w:tbl>')
     if (isOpen || (this.carried && lastParagraph !== end)) content += tag('w:p', {}, this.take())
     else if (this.carried) content = content.slice(0, end) + this.take() + content.slice(end)
     this.carried = outer

@@ -1,4 +1,5 @@
 /** What the blocks of one open Word file refer to: its parts, styles, lists and relationships. */
+import { randomInt } from 'node:crypto'
 import { setIfUndefined } from 'lib0/map'
 import { Hasher } from '../../document/hash.ts'
 import { Formatting } from './formatting.ts'
@@ -67,14 +68,17 @@ export class WordFile {
     return id
   }
 
-  /** For a tracked change, a comment, a note or a picture. Word mixes some of these up, so no two share one. */
+  /**
+   * For a tracked change, a comment or a picture. Word mixes some of these up, so no two share one. Counting begins at
+   * random, since an undo or an approval may bring in ids that the file does not have now.
+   */
   newId(): number {
     if (!this.ids) {
       const texts = this.storyParts().map((part) => this.parts.text(part))
       const used = new Set(
         texts.flatMap((text) => [...text.matchAll(/(?:\sw:|docPr\s+)id\s*=\s*["'](\d+)/g)].map(([, id]) => Number(id))),
       )
-      this.ids = { used, last: [...used].reduce((last, id) => (id < 2 ** 31 - 2 ** 24 ? Math.max(last, id) : last), 0) }
+      this.ids = { used, last: randomInt(2 ** 20, 2 ** 30) }
     }
     do this.ids.last++
     while (this.ids.used.has(this.ids.last))

@@ -1,6 +1,6 @@
 /** Bookmarks, comment ranges and the parts of fields, where content around them is removed or copied. */
 import type { WordFile } from './file.ts'
-import { type Element, localName, outerXml, parseFragment, replaceElements, within } from './xml.ts'
+import { attrIn, type Element, localName, outerXml, parseFragment, replaceElements, within } from './xml.ts'
 
 const RANGE = /^w:(bookmark|commentRange|perm|(?:move\w+|customXml\w+)Range)(Start|End)$/
 const ANY_MARKER = /<w:(?:bookmark|comment|perm|move\w+Range|customXml\w+Range|fldChar|\w+noteRef\b)/
@@ -76,3 +76,26 @@ export const referencesIn = (xml: string): Set<string> =>
       ([, name]) => name!,
     ),
   )
+
+/** Whether every field that begins or ends in some XML does both there. */
+export function hasWholeFields(xml: string): boolean {
+  let depth = 0
+  for (const [, kind] of xml.matchAll(/fldCharType="(begin|end)"/g)) {
+    depth += kind === 'begin' ? 1 : -1
+    if (depth < 0) return false
+  }
+  return depth === 0
+}
+
+export const RANGE_TAG = /<w:(bookmark|commentRange|perm)(Start|End)\s[^>]*\/>/g
+
+/** For each range that ends before it begins: its two tags, each with the other. */
+export function reversedRanges(xml: string): Map<string, string> {
+  const [ends, swaps] = [new Map<string, string>(), new Map<string, string>()]
+  for (const [marker, range, side] of xml.matchAll(RANGE_TAG)) {
+    const name = range! + attrIn(marker, 'w:id')
+    if (side === 'End') ends.set(name, marker)
+    else if (ends.has(name)) swaps.set(marker, ends.get(name)!).set(ends.get(name)!, marker)
+  }
+  return swaps
+}

@@ -1,4 +1,5 @@
 /** A file's lists, and the numbers that Word draws for their paragraphs. */
+import { randomInt } from 'node:crypto'
 import { setIfUndefined } from 'lib0/map'
 import type { Numbered } from '../../document/native.ts'
 import { formatNumber } from './number-formats.ts'
@@ -127,8 +128,14 @@ export class Numbering {
     }
   }
 
+  /** At random, since a change that waits for approval may have taken the next one. */
+  private freeId(): string {
+    const id = String(randomInt(100, 32_000))
+    return this.lists.has(id) ? this.freeId() : id
+  }
+
   /** Defines a list, which is added to the file if it is used. */
-  add(kind: 'bullet' | 'number', start = 1, list = String(nextAfter(this.lists))): string {
+  add(kind: 'bullet' | 'number', start = 1, list = this.freeId()): string {
     const levels = Array.from({ length: LEVELS }, (_, n) => {
       const [format, text] =
         kind === 'bullet' ? ['bullet', '•◦▪'[n % 3]!] : [['decimal', 'lowerLetter', 'lowerRoman'][n % 3]!, `%${n + 1}.`]

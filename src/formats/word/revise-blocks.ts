@@ -17,13 +17,14 @@ import {
 import { isCell, isRow, isTable } from '../../document/schema/roles.ts'
 import { isUnseen } from '../../document/schema/word.ts'
 import { readerText } from '../../document/text.ts'
-import { leftoversOf } from './markers.ts'
+import { hasWholeFields, leftoversOf } from './markers.ts'
 import { Neighbours, type Surroundings } from './neighbours.ts'
 import { continuing, isTextBox, keptOf, sourceOf, withSource } from './nodes.ts'
 import { withProperties } from './properties.ts'
 import { Reader } from './read.ts'
 import { hasSectionBreak, ParagraphReviser } from './revise-paragraph.ts'
 import { isHeaderRow, laidOut, newCell, newRow, newTable, propertiesOf, roomIn, withHead } from './revise-table.ts'
+import { withSplitsJoined } from './splits.ts'
 import { assertUnlocked, type Edit, endOf } from './tracking.ts'
 import { blocksXml, xmlOf } from './write.ts'
 
@@ -56,10 +57,10 @@ export class BlockReviser {
   /** The new children of a story, a cell, a table or a row. */
   children(oldChildren: readonly Node[], newChildren: readonly Node[], around: Surroundings, likeRow?: Node): Node[] {
     // A text box is part of the paragraph before it, wherever the command has left it.
-    const [old, now] = [oldChildren, newChildren].map((nodes) => nodes.filter((node) => !isTextBox(node))) as [
-      Node[],
-      Node[],
-    ]
+    const old = oldChildren.filter((node) => !isTextBox(node))
+    const given = newChildren.filter((node) => !isTextBox(node))
+    const isNew = (node: Node): boolean => !this.moves.left.has(keyOf(node))
+    const now = given.length > old.length ? withSplitsJoined(old, given, isNew) : given
     const boxes = this.boxesIn(oldChildren, newChildren)
     const { edited, gaps } = compareChildren(old, now, this.edit.mayStay)
     const [result, editedAt] = [[] as Node[], new Set(edited.map(([index]) => index))]
@@ -256,6 +257,8 @@ export class BlockReviser {
         ? []
         : [node.isTextblock || isTable(node) ? node : withChildren(node, node.children.flatMap(without))]
     const lost: Node[] = []
+    edit.removesFields =
+      edit.isTracked && hasWholeFields(blocksXml(gone)) && !gone.some((node) => moves.arrived.has(keyOf(node)))
     for (const node of gone.flatMap(without)) {
       assertUnlocked(node.marks)
       // A section break goes only if it is all that the command removes.

@@ -9,6 +9,7 @@ import { addressOf, align, type Entry, FIELD_WARNING, linkOf } from './align.ts'
 import { isFormatting } from './formatting.ts'
 import { isInsertion, isWrapper, keptOf, runPropertiesOf, withKept } from './nodes.ts'
 import { drawingFor, formulaFor } from './pictures.ts'
+import { withProperties } from './properties.ts'
 import { notesIn } from './stories.ts'
 import { assertUnlocked, type Edit, untracked } from './tracking.ts'
 import { runsXml } from './write.ts'
@@ -40,6 +41,14 @@ function looksAlike(a: Node, b: Node): boolean {
     marksA.length === marksB.length &&
     marksA.every((mark) => marksB.some((other) => sameMarkup(mark, other)))
   )
+}
+
+/** Word goes by a run's own switch, and not by its letters. */
+function withDirection(properties: string, text: string): string {
+  const [isRightToLeft, isLatin] = [/[\p{sc=Hebrew}\p{sc=Arabic}]/u.test(text), /\p{sc=Latin}/u.test(text)]
+  return isRightToLeft === isLatin || isRightToLeft === properties.includes('<w:rtl')
+    ? properties
+    : withProperties(properties, 'w:rPr', { 'w:rtl': isRightToLeft ? tag('w:rtl') : '' })
 }
 
 class InlineReviser {
@@ -191,11 +200,17 @@ class InlineReviser {
     const properties = isNote
       ? formatting.forNoteNumber()
       : formatting.propertiesFor(leaf, untracked(base ?? look.properties, 'w:rPr'), edit.warn)
-    return leaf.mark([...wrappers, runMark(properties)])
+    return leaf.mark([...wrappers, runMark(withDirection(properties, leaf.text ?? ''))])
   }
 }
 
-/** A content control is never cut in two. One that has text no longer shows its prompt. */
+/** The start of a content control whose text has been edited: it shows no prompt, and its tick or date follows the text. */
+const withText = (open: string, text: string): string =>
+  open
+    .replace(/<w:showingPlcHdr\b[^>]*>| w:fullDate="[^"]*"/g, '')
+    .replace(/(?<=<w14:checked w14:val=")\w+/, /[☒☑✓✔]/.test(text) ? '1' : '0')
+
+/** A content control is never cut in two. */
 function withWholeWrappers(leaves: readonly Node[], entries: readonly Entry[]): Node[] {
   const spans = new Map<string, { mark: Mark; from: number; to: number }>()
   const nameOf = (mark: Mark): string => `${keptOf(mark).twin} ${keptOf(mark).open}`
@@ -206,8 +221,14 @@ function withWholeWrappers(leaves: readonly Node[], entries: readonly Entry[]): 
   const edited = new Set(
     entries.flatMap(({ state, node }) => (state === 'gone' ? node.marks.filter(isWrapper).map(nameOf) : [])),
   )
+  if ([...edited].some((name) => !spans.has(name) && name.includes('<w:lock w:val="sdtLocked"')))
+    throw new StetError('FORBIDDEN', 'That would remove a content control that is locked. Leave some text in it.')
   for (const [name, { mark, from, to }] of spans) {
-    const open = keptOf(mark).open!.replace(/<w:showingPlcHdr\b[^>]*>/, (flag) => (edited.has(name) ? '' : flag))
+    const text = leaves
+      .slice(from, to + 1)
+      .map(inlineText)
+      .join('')
+    const open = edited.has(name) ? withText(keptOf(mark).open!, text) : keptOf(mark).open
     const whole = createMark({ type: typeOf(mark), extra: { ...keptOf(mark), open } })
     for (let n = from; n <= to; n++)
       result[n] = result[n]!.mark([...result[n]!.marks.filter((other) => !other.eq(mark)), whole])
@@ -226,7 +247,7 @@ export function reviseInline(
   const [reviser, entries] = [new InlineReviser(edit, old, look), align(edit, old, now)]
   const fields = isRemoved ? entries.filter(({ state, node }) => state === 'kept' && keptOf(node).field) : []
   const count = (kind: string): number => fields.filter(({ node }) => keptOf(node).field === kind).length
-  if (fields[0] && keptOf(fields[0].node).field === 'begin' && count('begin') === count('end'))
+  if (edit.removesFields || (fields[0] && keptOf(fields[0].node).field === 'begin' && count('begin') === count('end')))
     for (const entry of fields) entry.state = 'gone'
   const leaves = groupAdjacent(entries, (entry, first) => entry.state === first.state).flatMap((group) => {
     const { state } = group[0]!
@@ -240,6 +261,8 @@ export function reviseInline(
 /** The content of a paragraph for a copy of it that is tracked as inserted. Its fields are copied whole. */
 export function copyInline(edit: Edit, leaves: readonly Node[], look: Look): Node[] {
   const reviser = new InlineReviser(edit, [], look)
+  if (leaves.some(({ marks }) => marks.some((mark) => /^<w:(?:sdt|fldSimple)/.test(keptOf(mark).open ?? ''))))
+    edit.warn('A content control or a field is plain text in the suggested place. A direct move keeps it.')
   const parts = leaves.filter((leaf) => keptOf(leaf).field)
   const count = (kind: string): number => parts.filter((leaf) => keptOf(leaf).field === kind).length
   const hasFields = parts[0] && keptOf(parts[0]).field === 'begin' && count('begin') === count('end')

@@ -10,9 +10,10 @@ import { propertyOf, withProperties } from './properties.ts'
 import { Reader } from './read.ts'
 import { InlineReader } from './read-inline.ts'
 import { copyInline, type Look, reviseInline } from './revise-inline.ts'
+import { splitLeaves } from './splits.ts'
 import { assertUnlocked, type Edit, endOf, untracked, withUniqueIds } from './tracking.ts'
 import { xmlOf } from './write.ts'
-import { outerXml, parseXml, replaceElements } from './xml.ts'
+import { outerXml, parseFragment, parseXml, replaceElements } from './xml.ts'
 
 export const hasSectionBreak = (node: Node): boolean => keptOf(node).properties?.includes('<w:sectPr') === true
 
@@ -89,10 +90,24 @@ export class ParagraphReviser {
     }
     const leaves = reviseInline(edit, old.children, contentOf(now), this.lookOf(old, near))
     if (properties === was && sameNode(withChildren(old, leaves), old)) return undefined
-    const result = this.written(old, properties, leaves)
-    if (sameNode(result[0]!, old)) return undefined
+    const halves = splitLeaves(leaves)
+    const result = halves.length > 1 ? this.split(old, properties, halves) : this.written(old, properties, leaves)
+    if (halves.length === 1 && sameNode(result[0]!, old)) return undefined
     assertUnlocked(old.marks)
     return result
+  }
+
+  /** As in Word, the last half has the old paragraph's end, and the others get new ones. */
+  private split(old: Node, properties: string, halves: readonly Node[][]): Node[] {
+    const { edit } = this
+    const own = edit.isTracked ? edit.withEnd(borrowed(properties), 'w:ins') : borrowed(properties)
+    const half = (leaves: Node[], n: number): string => {
+      const extra = filled(n < halves.length - 1 ? { properties: own } : { open: keptOf(old).open, properties })
+      return xmlOf(createNode('textblock', { type: 'paragraph', extra }, leaves))
+    }
+    return parseFragment(withUniqueIds(edit.file, halves.map(half).join(''))).children.flatMap((element, n) =>
+      this.read(n === 0 ? old : createNode('textblock', { type: 'paragraph' }), outerXml(element)),
+    )
   }
 
   /** Nothing is left of a paragraph that this author has inserted, but its markers. */

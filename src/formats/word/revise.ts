@@ -9,13 +9,13 @@ import { isHeading } from '../../document/schema/roles.ts'
 import { endOfBody } from '../../document/schema/word.ts'
 import { inlineText } from '../../document/text.ts'
 import type { WordFile } from './file.ts'
-import { referencesIn } from './markers.ts'
+import { hasWholeFields, RANGE_TAG, referencesIn, reversedRanges } from './markers.ts'
 import { Neighbours } from './neighbours.ts'
 import { isNote, isTextBox, keptOf } from './nodes.ts'
 import { NOTE_SPACE, noteLabel } from './read-inline.ts'
 import { twipsOf } from './read-table.ts'
 import { BlockReviser, type Moves } from './revise-blocks.ts'
-import { changedChildren, notesIn, partOf, withoutLostNotes } from './stories.ts'
+import { changedChildren, notesIn, partOf, rewriteStories, withoutLostNotes } from './stories.ts'
 import { Edit } from './tracking.ts'
 import { blocksXml } from './write.ts'
 import { attrIn, tag, valueTag } from './xml.ts'
@@ -49,6 +49,7 @@ class Reviser {
   private readonly newNotes: { kind: string; id: number; content: Node }[] = []
   private readonly lastIds = new Map<string, number>()
   private readonly after: Node
+  private readonly movedXml: string
 
   constructor(
     private readonly file: WordFile,
@@ -76,6 +77,13 @@ class Reviser {
           if (isNote(node) && !known.has(keyOf(node))) this.written.set(labelOf(node), node)
         })
     }
+    const moved = [...left.values()].filter(({ node }) => node.isTextblock && arrived.has(keyOf(node)))
+    this.movedXml = revising.isTracked ? '' : blocksXml(moved.map(({ node }) => node))
+    if (!hasWholeFields(this.movedXml))
+      throw new StetError(
+        'SCHEMA_VIOLATION',
+        'That would move one end of a field that spans paragraphs, such as a table of contents. Move all of it.',
+      )
     const notes = new Set(this.written.values())
     const withoutNotes = (node: Node): Node | Node[] =>
       notes.has(node) ? [] : isContainer(node) ? mapChildren(node, withoutNotes) : node
@@ -179,7 +187,9 @@ class Reviser {
     )
     const result = withoutLostNotes(before, withChildren(before, [...body, ...all]))
     this.warn(result, current)
-    return result
+    const swaps = this.movedXml.search(RANGE_TAG) < 0 ? new Map() : reversedRanges(blocksXml(result.children))
+    const swapped = (xml: string): string => xml.replace(RANGE_TAG, (marker) => swaps.get(marker) ?? marker)
+    return swaps.size > 0 ? rewriteStories(file, result, (xml) => swapped(xml) !== xml, swapped) : result
   }
 
   private warn(result: Node, given: ReadonlyMap<number, Node>): void {

@@ -1,6 +1,7 @@
 /** Puts a new version of the document into the file's parts, with the styles, lists and files that it has come to need. */
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
+import { StetError } from '../../document/errors.ts'
 import { attrsOf, typeOf } from '../../document/node.ts'
 import { isStory } from '../../document/schema/word.ts'
 import { saveBindings } from './bindings.ts'
@@ -55,6 +56,8 @@ function saveRelations(file: WordFile, part: string, old: readonly Node[], now: 
 }
 
 function saveNotes({ parts }: WordFile, kind: string, notes: readonly Node[]): void {
+  if (new Set(notes.map((note) => attrsOf(note).label)).size < notes.length)
+    throw new StetError('CONFLICT', `A later ${kind} has the number of one in this change. Undo that one first.`)
   const separator = (type: string, id: number): string =>
     tag(`w:${kind}`, { 'w:type': type, 'w:id': id }, `<w:p><w:r><w:${type}/></w:r></w:p>`)
   const part = parts.require(`${kind}s`, () =>

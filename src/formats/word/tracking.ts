@@ -53,6 +53,8 @@ export class Edit {
   readonly lostBookmarks = new Set<string>()
   /** The labels of the notes whose references are tracked as deleted. */
   readonly deletedNotes = new Set<string>()
+  /** The blocks that are being deleted hold both ends of each of their fields. */
+  removesFields = false
 
   constructor(
     readonly file: WordFile,
@@ -99,6 +101,9 @@ export class Edit {
       xml && innerXml(parseXml(withoutProperties(xml, name, change, 'w:rPr', 'w:sectPr') || '<_/>'))
     if (own(old) === own(now)) return now
     const earlier = propertyOf(old, change)
+    const other = earlier?.attrs['w:author']
+    if (other && other !== this.revising.author)
+      this.warn(`Word keeps one change of formatting in a place, so the one by ${other} is now part of this one.`)
     const original = earlier ? innerXml(childNamed(earlier, name)) : own(old)
     return withProperties(now, name, {
       [change]: original === own(now) ? '' : this.tag(change, tag(name, {}, rounded(original))),
