@@ -1,5 +1,5 @@
 /** A section that moves to another document: one step takes it out, and one that the engine adds puts it in. */
-import { createHash } from 'node:crypto'
+import { Buffer } from 'node:buffer'
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
@@ -15,6 +15,7 @@ import {
   walk,
 } from '../document/blocks.ts'
 import { definitionsIn, isDefinition, labelsUsedIn, nameOf } from '../document/definitions.ts'
+import { Hasher } from '../document/hash.ts'
 import { toJson } from '../document/json.ts'
 import { isLiteral, proseText } from '../document/literals.ts'
 import type { Native } from '../document/native.ts'
@@ -102,7 +103,8 @@ function takeCommon(draft: Draft, range: Range, native: Native): Sent {
   if (native.changesIn(part).some(({ parts }) => parts.some(({ span }) => span)))
     throw invalid('toDocument', 'The section has tracked changes, which would be lost. Have them decided first.')
   const storePicture = (name: string, bytes: Uint8Array): string => {
-    const address = `media/${createHash('sha256').update(bytes).digest('hex').slice(0, 12)}${posix.extname(name)}`
+    const hash = new Hasher().chars(Buffer.from(bytes).toString('latin1')).digest()
+    const address = `media/${hash.toString(16)}${posix.extname(name)}`
     pictures.set(address, bytes)
     return address
   }

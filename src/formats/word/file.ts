@@ -1,5 +1,4 @@
 /** What the blocks of one open Word file refer to: its parts, styles, lists and relationships. */
-import { randomInt } from 'node:crypto'
 import { setIfUndefined } from 'lib0/map'
 import { Hasher } from '../../document/hash.ts'
 import { Formatting } from './formatting.ts'
@@ -78,7 +77,7 @@ export class WordFile {
       const used = new Set(
         texts.flatMap((text) => [...text.matchAll(/(?:\sw:|docPr\s+)id\s*=\s*["'](\d+)/g)].map(([, id]) => Number(id))),
       )
-      this.ids = { used, last: randomInt(2 ** 20, 2 ** 30) }
+      this.ids = { used, last: 2 ** 20 + Math.floor(Math.random() * 2 ** 29) }
     }
     do this.ids.last++
     while (this.ids.used.has(this.ids.last))

@@ -1,5 +1,4 @@
 /** A file's lists, and the numbers that Word draws for their paragraphs. */
-import { randomInt } from 'node:crypto'
 import { setIfUndefined } from 'lib0/map'
 import type { Numbered } from '../../document/native.ts'
 import { formatNumber } from './number-formats.ts'
@@ -130,7 +129,7 @@ export class Numbering {
 
   /** At random, since a change that waits for approval may have taken the next one. */
   private freeId(): string {
-    const id = String(randomInt(100, 32_000))
+    const id = String(100 + Math.floor(Math.random() * 31_900))
     return this.lists.has(id) ? this.freeId() : id
   }
 
