@@ -12,13 +12,14 @@ import { commands } from '../src/engine/edit/commands.ts'
 import { Caller } from '../src/engine/session/caller.ts'
 import { Workspace } from '../src/engine/workspace.ts'
 import { threadOperations } from '../src/review/threads.ts'
-import { EditingSession } from '../src/server/editor-backend/editing-session.ts'
+import { EditingSessions } from '../src/server/editor-backend/sessions.ts'
 import { openApi } from '../src/server/tiptap-api/openapi.ts'
 import { jsonSchemaOf } from '../src/tools/arguments.ts'
 import { tools } from '../src/tools/index.ts'
 import { runCli } from './support/client.ts'
 import { stetWith, turnOn } from './support/library.ts'
 import { agentIn, folderWith, PROJECT } from './support/stet.ts'
+import { crashedPage } from './support/typists.ts'
 
 const RELEASED = join(PROJECT, 'fixtures/released')
 /** By the name that the released surface has for each. */
@@ -154,12 +155,20 @@ describe.each(readdirSync(RELEASED))('what %s stored', (version) => {
     expect(await agent.shown({ document: (await agent.nodes()).at(-1).attrs.document })).toBe('# Gear')
   })
 
-  test("a page's state is continued", async () => {
+  test("a page's state changes nothing, unless it has typing that never reached the file", async () => {
+    const open = (folder) =>
+      new EditingSessions().open(new Caller(new Workspace({ roots: [folder.root] }), 'ann', '').asPerson(), {
+        document: 'trip.md',
+      })
     const folder = stored()
-    const session = await EditingSession.open(new Caller(new Workspace({ roots: [folder.root] }), 'ann', ''), {
-      document: 'trip.md',
-    })
-    const { epochs } = JSON.parse(readFileSync(join(RELEASED, version, 'state/trip.md/page.json'), 'utf8'))
-    expect([session.hasEpoch(epochs.at(-1)), session.replica.ydoc.getXmlFragment('default').length]).toEqual([true, 3])
+    const [before, { state }] = [folder.text('trip.md'), folder.json('.stet/trip.md/page.json')]
+    await open(folder)
+    expect(folder.text('trip.md')).toBe(before)
+    const crashed = crashedPage(Buffer.from(state, 'base64'), (fragment) => fragment.get(1).get(0).insert(0, 'Yes. '))
+    for (const _ of ['first', 'again']) {
+      folder.write(crashed, '.stet/trip.md/page.json')
+      await open(folder)
+      expect(folder.text('trip.md')).toBe(before.replace('\n\n', '\n\nYes. '))
+    }
   })
 })

@@ -14,6 +14,7 @@ import {
   type Limits,
   MAX_PAGE_SIZE,
   Workspace,
+  type WorkspaceOptions,
 } from '../engine/workspace.ts'
 import { SITE_KINDS } from '../links/names.ts'
 import { DIALECTS } from '../review/checker/harper.ts'
@@ -70,13 +71,16 @@ function dialect(text: string): string {
 const readText = (path: string): string =>
   new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(expandHome(path)))
 
-function loadWords(given: string | undefined, roots: readonly string[]): string[] {
-  const usual = [...roots.map((root) => join(expandHome(root), WORDS_FILE)), WORDS_FILE].find((path) =>
-    existsSync(path),
-  )
-  const path = given ?? usual
+function loadWords(
+  given: string | undefined,
+  roots: readonly string[],
+): Pick<WorkspaceOptions, 'knownWords' | 'wordsFile'> {
+  const folders = roots.map(expandHome).filter((root) => statSync(root, { throwIfNoEntry: false })?.isDirectory())
+  const usual = [...folders, ''].map((folder) => join(folder, WORDS_FILE))
+  const path = given ?? usual.find((one) => existsSync(one))
   try {
-    return path === undefined ? [] : readText(path).replace(/#.*/g, '').split(/\s+/)
+    const knownWords = path === undefined ? [] : readText(path).replace(/#.*/g, '').split(/\s+/)
+    return { knownWords, wordsFile: expandHome(path ?? usual[0]!) }
   } catch (error) {
     throw new StetError('INVALID_ARGUMENT', `Cannot use the word list ${path}. ${(error as Error).message}`)
   }
@@ -238,7 +242,7 @@ export function createCaller(roots: readonly string[], options: SharedOptions): 
     idleSeconds: options.collabIdle,
   }
   return new Caller(
-    new Workspace({ ...options, roots, declared, collab, knownWords: loadWords(options.words, roots) }),
+    new Workspace({ ...options, roots, declared, collab, ...loadWords(options.words, roots) }),
     options.user ?? loginName(),
     options.agent || 'stet',
   )

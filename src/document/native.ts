@@ -12,6 +12,8 @@ export interface Location {
   readonly span?: Span | undefined
   /** What to quote, if that is more than the text here: deleted words, or several paragraphs. */
   readonly quote?: string
+  /** The text in the blocks that follow, if it runs on. */
+  readonly rest?: readonly Location[]
 }
 
 export interface Numbered {

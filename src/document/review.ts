@@ -45,6 +45,8 @@ export interface Thread extends MayBeFlat {
   readonly id: string
   /** A thread from a Tiptap editor has none: a mark in the document is its anchor. */
   readonly anchor?: TextAnchor | undefined
+  /** If it is on several blocks: its text in the last one. `anchor` has that in the first. */
+  readonly end?: TextAnchor | undefined
   readonly createdAt: string
   readonly updatedAt: string
   readonly resolvedAt: string | null
@@ -168,6 +170,8 @@ export interface PastChange {
   readonly irreversible?: 'created' | 'too large' | undefined
   /** The old and the new id of each block that it replaced with one of another sort. */
   readonly successors?: readonly (readonly [string, string])[] | undefined
+  /** The suggestions that it decided or opened again, as they were before. */
+  readonly suggestions?: readonly Suggestion[] | undefined
   /** It is undone in all its documents at once, or in none. */
   readonly isIndivisible?: boolean | undefined
   /** What it did to the document as a whole, if an undo takes that back too. */

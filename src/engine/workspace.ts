@@ -1,3 +1,4 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import type { Hooks } from '../databases/hooks.d.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import { formatOf } from '../formats/list.ts'
@@ -55,6 +56,8 @@ export interface WorkspaceOptions extends Partial<Limits>, LiveOptions {
   readonly uploadsRoot?: string | undefined
   /** Words that the checker is to take as correct. */
   readonly knownWords?: readonly string[] | undefined
+  /** Where a word goes that a person adds to those. */
+  readonly wordsFile?: string | undefined
   readonly dialect?: Dialect
   /** The kind of site, in place of what its files suggest. */
   readonly site?: SiteName | undefined
@@ -67,7 +70,7 @@ export class Workspace {
   readonly pageSize: number
   readonly files: FileStore
   readonly harper: Harper
-  readonly words: ReadonlySet<string>
+  readonly words: Set<string>
   readonly live: LiveStore
   readonly uploadsRoot: Folders | undefined
 
@@ -90,6 +93,14 @@ export class Workspace {
     })
     this.files = new FileStore(options.roots, optionsFor, options.readOnly === true)
     this.live = new LiveStore(options, this.limits, declaredFor)
+  }
+
+  addWord(word: string): void {
+    const { wordsFile } = this.options
+    if (this.words.has(word.toLowerCase())) return
+    const lacksLineEnd = wordsFile && existsSync(wordsFile) && /[^\n]$/.test(readFileSync(wordsFile, 'utf8'))
+    if (wordsFile) appendFileSync(wordsFile, `${lacksLineEnd ? '\n' : ''}${word}\n`)
+    this.words.add(word.toLowerCase())
   }
 
   get hooks(): Hooks {

@@ -14,28 +14,48 @@ const MAX_TEXT = 600
 export const markupText = ({ type, attrs }: JsonMark): string =>
   attrs ? `${type}${clip(JSON.stringify(attrs), 200)}` : type
 
-export function jsonText(node: JsonNode): string {
+/** How types, marks and blocks are named. */
+export interface Wording {
+  markup(item: JsonMark): string
+  /** Text with what its marks hide. */
+  words(node: JsonNode): string
+  /** What stands before a line about a block, and before one about a whole block of this type. */
+  lead(block: Anchor | Place, type?: string): string
+  place(place: Place): string
+}
+
+const nameOf = ({ id }: Anchor): string => `[#${id}]`
+
+const FOR_AGENTS: Wording = {
+  markup: markupText,
+  words: ({ text }) => text!,
+  lead: (block, type) => `${'id' in block ? nameOf(block) : FOR_AGENTS.place(block)} ${type ? `${type}: ` : ''}`,
+  place: ({ after, before, parent }) =>
+    after ? `after ${nameOf(after)}` : before ? `before ${nameOf(before)}` : `in ${nameOf(parent)}`,
+}
+
+export function textIn(node: JsonNode, wording: Wording): string {
   if ((node.type === UNSEEN || node.type === REMOVED) && 'xml' in node) return ''
   const { isPart, textAttr = '' } = layoutOfType(node.type)
   if (isPart && !node.content) return valueText(node.attrs?.[textAttr])
+  if (node.text != null) return wording.words(node)
   const separator = node.content?.some((child) => child.type === 'text') ? '' : ' / '
-  return node.text ?? node.content?.map(jsonText).join(separator) ?? `<${markupText(node)}>`
+  return node.content?.map((child) => textIn(child, wording)).join(separator) ?? `<${wording.markup(node)}>`
 }
+
+export const jsonText = (node: JsonNode): string => textIn(node, FOR_AGENTS)
 
 function change(removed: string, inserted: string, length = MAX_TEXT): string {
   return `${removed && `[-${clip(removed, length)}-]`}${inserted && `{+${clip(inserted, length)}+}`}`
 }
 
 /** Only the attributes that differ, so that a long one which stays cannot hide them. */
-function differing({ type, attrs = {} }: JsonNode, other: JsonNode): string {
+function differing({ type, attrs = {} }: JsonNode, other: JsonNode, wording: Wording): string {
   const own = Object.entries(attrs).filter(([name, value]) => !sameValue(value, other.attrs?.[name]))
-  return own.length > 0 ? type + JSON.stringify(Object.fromEntries(own)) : type
-}
-
-const nameOf = ({ id }: Anchor): string => `[#${id}]`
-
-function placeText({ after, before, parent }: Place): string {
-  return after ? `after ${nameOf(after)}` : before ? `before ${nameOf(before)}` : `in ${nameOf(parent)}`
+  if (own.length === 0) return wording.markup({ type })
+  return wording === FOR_AGENTS
+    ? type + JSON.stringify(Object.fromEntries(own))
+    : wording.markup({ type, attrs: Object.fromEntries(own) })
 }
 
 /** The text between two hunks in one block, if there is little of it. */
@@ -62,56 +82,66 @@ export function joinPhrases(patch: Patch): Patch {
       [last[side].content.map(jsonText).join(''), hunk[side].content.map(jsonText).join('')].join(gap),
     )
     const space = texts.every((text) => text.endsWith(' ')) ? ' ' : ''
-    const side = (name: 'a' | 'b', text: string): InlineQuote => ({
-      ...last[name],
-      content: [{ type: 'text', text: text.slice(0, text.length - space.length) }],
-      suffix: space + hunk[name].suffix,
-    })
-    joined[joined.length - 1] = { kind: 'text', a: side('a', texts[0]!), b: side('b', texts[1]!) }
+    const side = (name: 'a' | 'b'): InlineQuote => {
+      const nodes = [...last[name].content, { type: 'text', text: gap }, ...hunk[name].content].filter(
+        ({ text }) => text !== '',
+      )
+      const end = nodes.at(-1)
+      const content = space ? nodes.with(-1, { ...end!, text: end!.text?.slice(0, -1) }) : nodes
+      return { ...last[name], content, suffix: space + hunk[name].suffix }
+    }
+    joined[joined.length - 1] = { kind: 'text', a: side('a'), b: side('b') }
   }
   return joined
 }
 
-function hunkLines(hunk: Hunk, length: number): string[] {
+function hunkLines(hunk: Hunk, length: number, wording: Wording): string[] {
+  const [{ lead, markup, place }, textOf] = [wording, (node: JsonNode): string => textIn(node, wording)]
   switch (hunk.kind) {
-    case 'text':
-    case 'marks': {
-      const [was, is] = [hunk.a, hunk.b].map(({ content }) => content.map(jsonText).join(''))
-      const marksIn = (content: readonly JsonNode[]): string =>
-        [...new Set(content.flatMap((node) => node.marks?.map(markupText) ?? []))].join(' ')
-      const middle = hunk.kind === 'text' ? change(was!, is!, length) : clip(was!, MAX_TEXT)
-      const marks =
-        hunk.kind === 'marks'
-          ? ` (format of "${clip(was!, 40)}": ${change(marksIn(hunk.a.content), marksIn(hunk.b.content))})`
-          : ''
-      return [`${nameOf(hunk.a.block)} ${hunk.a.prefix}${middle}${hunk.a.suffix}${marks}`]
+    case 'text': {
+      const [was, is] = [hunk.a, hunk.b].map(({ content }) => content.map(textOf).join(''))
+      return [`${lead(hunk.a.block)}${hunk.a.prefix}${change(was!, is!, length)}${hunk.a.suffix}`]
     }
-    case 'shell':
-      return [
-        `${nameOf(hunk.a.block)} ${change(differing(hunk.a.node, hunk.b.node), differing(hunk.b.node, hunk.a.node), length)} ${hunk.a.block.opening}`,
-      ]
+    case 'marks': {
+      const text = hunk.a.content.map(jsonText).join('')
+      const [was, is] = [hunk.a, hunk.b].map(({ content }) =>
+        [...new Set(content.flatMap((node) => node.marks?.map(markup) ?? []))].join(' '),
+      )
+      const marks = `(format of "${clip(text, 40)}": ${change(was!, is!)})`
+      return [`${lead(hunk.a.block)}${hunk.a.prefix}${clip(text, MAX_TEXT)}${hunk.a.suffix} ${marks}`]
+    }
+    case 'shell': {
+      const [was, is] = [differing(hunk.a.node, hunk.b.node, wording), differing(hunk.b.node, hunk.a.node, wording)]
+      return [`${lead(hunk.a.block)}${change(was, is, length)} ${hunk.a.block.opening}`]
+    }
     case 'move':
-      return [`${nameOf(hunk.a.block)} moves ${placeText(hunk.a.to)}: ${hunk.a.block.opening}`]
+      return [`${lead(hunk.a.block)}moves ${place(hunk.a.to)}: ${hunk.a.block.opening}`]
     case 'blocks':
       return [
-        ...hunk.a.nodes.map(
-          (node, i) => `${nameOf(hunk.a.blocks[i]!)} ${node.type}: ${change(jsonText(node), '', length)}`,
-        ),
-        ...hunk.b.nodes.map((node) => `${placeText(hunk.a.place)} ${node.type}: ${change('', jsonText(node), length)}`),
+        ...hunk.a.nodes.map((node, i) => lead(hunk.a.blocks[i]!, node.type) + change(textOf(node), '', length)),
+        ...hunk.b.nodes.map((node) => lead(hunk.a.place, node.type) + change('', textOf(node), length)),
       ]
   }
 }
 
-/** At most about `characters` long; the rest is counted. Each removed or inserted text is cut at `textLength`. */
-export function patchText(patch: Patch, characters: number, textLength = MAX_TEXT): string {
+/**
+ * At most about `characters` long; the rest is counted. Each removed or inserted text is cut at `textLength`. Lines that
+ * only remove get half the room if others need the rest, so that a long removal cannot hide what comes in its place.
+ */
+export function patchText(patch: Patch, characters: number, textLength = MAX_TEXT, wording = FOR_AGENTS): string {
   const lines = joinPhrases(patch)
-    .flatMap((hunk) => hunkLines(hunk, textLength))
-    .map((line) => line.replaceAll('\n', '\\n').toWellFormed())
-  let left = characters
-  const fits = (line: string): boolean => {
+    .flatMap((hunk) => hunkLines(hunk, textLength, wording))
+    .map((line) => line.replaceAll('\n', wording === FOR_AGENTS ? '\\n' : '\n').toWellFormed())
+  const inserts = (line: string): boolean => line.includes('{+')
+  const needed = lines.filter(inserts).reduce((sum, line) => sum + line.length + 1, 0)
+  let [left, reserved] = [characters, Math.min(needed, characters / 2)]
+  const isFull = new Set<boolean>()
+  const shown = lines.filter((line, i) => {
+    if (line.length + 1 > left - (inserts(line) ? 0 : Math.max(0, reserved)) && i > 0) isFull.add(inserts(line))
+    if (isFull.has(inserts(line))) return false
     left -= line.length + 1
-    return left >= 0
-  }
-  const shown = lines.filter((line, i) => fits(line) || i === 0)
+    if (inserts(line)) reserved -= line.length + 1
+    return true
+  })
   return [...shown, ...(shown.length < lines.length ? [`… and ${lines.length - shown.length} more`] : [])].join('\n')
 }

@@ -1,6 +1,6 @@
 /** A thread's anchor: making it, following it through Stet's own edits, and finding it after anyone else's. */
 import type { Node } from 'prosemirror-model'
-import { type Block, contentOf, findByKey, pathOf, rootOf } from '../document/blocks.ts'
+import { type Block, comparePaths, contentOf, findByKey, pathOf, rootOf, walk } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import type { Location } from '../document/native.ts'
@@ -85,6 +85,22 @@ export function withFormer(location: Location | undefined, former: string | unde
 /** Where a thread is now, whoever has edited the document since. Undefined if its text is gone. */
 export const findLocation = (doc: Node, anchor: TextAnchor): Location | undefined =>
   withFormer(findQuote(doc, anchor), anchor.former)
+
+/** A thread that begins at `first`, with all the text up to its `end`. If that has gone or moved far, only `first`. */
+export function throughEnd(doc: Node, first: Location, end: TextAnchor): Location {
+  const last = findLocation(doc, end)
+  const [from, to] = [pathOf(first.block), last ? pathOf(last.block) : []]
+  if (!last || comparePaths(from, to) >= 0 || to[0]! - from[0]! > MAX_BLOCKS) return first
+  const rest: Location[] = []
+  walk({ parent: rootOf(doc), from: from[0]!, to: to[0]! + 1 }, (block) => {
+    const path = pathOf(block)
+    if (block.node.isTextblock && comparePaths(from, path) < 0 && comparePaths(path, to) < 0) rest.push({ block })
+  })
+  rest.push(last)
+  return { ...first, rest, quote: clip([first, ...rest].map(textAt).join('\n'), 1000) }
+}
+
+const MAX_BLOCKS = 200
 
 function findQuote(doc: Node, anchor: TextAnchor): Location | undefined {
   const located = locate(doc, anchor.block)

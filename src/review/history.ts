@@ -10,8 +10,17 @@ import type { PastChange, Signature } from '../document/review.ts'
 import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineOperation, defineReviewCommand, type ReviewDraft } from './review-draft.ts'
 
-export const isEdit = ({ patch, irreversible, fate, renamedFrom }: PastChange): boolean =>
-  patch.length > 0 || (irreversible ?? fate ?? renamedFrom) !== undefined
+export const isEdit = ({ patch, irreversible, fate, renamedFrom, suggestions }: PastChange): boolean =>
+  patch.length > 0 || (irreversible ?? fate ?? renamedFrom ?? suggestions) !== undefined
+
+/** The suggestions whose status the draft changes, as they were before. */
+export function decidedIn({ delta, stored }: ReviewDraft): PastChange['suggestions'] {
+  const before = Object.entries(delta.suggestions ?? {}).flatMap(([id, now]) => {
+    const old = stored.suggestions.get(id)
+    return old && now && old.status !== now.status ? old : []
+  })
+  return before.length > 0 ? before : undefined
+}
 
 /** Says of each change whether it is in force, and whether it is an undo (a redo is not). */
 export class Timeline {
@@ -111,6 +120,10 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
       `The change ${change.changeId} cannot be taken back without losing later work. ${error.message}`,
       error.details,
     )
+  }
+  for (const old of change.suggestions ?? []) {
+    const isPending = draft.find('suggestions', old.id)?.status === 'pending'
+    if (isPending !== (old.status === 'pending')) draft.put('suggestions', old.id, old)
   }
   draft.undoes = { changeId: change.changeId, result: draft.doc, isExact, patch: invert(change.patch) }
 }

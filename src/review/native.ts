@@ -108,13 +108,16 @@ export function markComments(
     Set<string>,
     Set<string>,
   ]
-  const added: CommentRanges['added'] = threads.flatMap(({ id, anchor, comments }) =>
+  const added: CommentRanges['added'] = threads.flatMap(({ id, anchor, end, comments }) =>
     comments.flatMap((comment, n) =>
       old.has(numberOf(comment))
         ? []
         : {
             number: numberOf(comment),
-            on: n > 0 ? numberOf(comments[n - 1]!) : (places.get(id) ?? [findLocation(draft.doc, anchor!)!]),
+            on:
+              n > 0
+                ? numberOf(comments[n - 1]!)
+                : (places.get(id) ?? [anchor!, end ?? []].flat().map((one) => findLocation(draft.doc, one)!)),
           },
     ),
   )

@@ -1,7 +1,7 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { find, invalid, scope, text } from '../commands/command.ts'
-import { findQuote, wholeText } from '../commands/quotes.ts'
+import { findQuote, type QuoteArgs, wholeText } from '../commands/quotes.ts'
 import { addMark, restyle } from '../commands/text.ts'
 import { assertMayChange, rowDataFor, rowFinder } from '../databases/discussions.ts'
 import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
@@ -12,7 +12,7 @@ import { attrsOf, typeOf } from '../document/node.ts'
 import { type Comment, newId, type Thread } from '../document/review.ts'
 import { isCodeBlock, roleOfMark } from '../document/schema/roles.ts'
 import { leavesOf, mapLeaves, type Span } from '../document/text.ts'
-import { anchorAt, findLocation, type Location } from './anchors.ts'
+import { anchorAt, findLocation, type Location, throughEnd } from './anchors.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 /** An editor anchors a thread with a mark on text, or a node around blocks, that has this attribute. */
@@ -45,9 +45,14 @@ export function threadLocator({ doc, schema }: Projected): (thread: Thread) => L
   let marked: Map<unknown, Location[]> | undefined
   return (thread) => {
     marked ??= mayHaveMarks ? markedLocations(doc) : new Map()
-    const [mark, row] = [marked.get(thread.id)?.[0], rowOf(thread)]
-    if (mark || row === null) return mark
-    return row ? { block: row } : thread.anchor && findLocation(doc, thread.anchor)
+    const [[mark, ...rest] = [], row] = [marked.get(thread.id), rowOf(thread)]
+    if (row && !mark) return { block: row }
+    const first = mark
+      ? { ...mark, rest }
+      : row === null
+        ? undefined
+        : thread.anchor && findLocation(doc, thread.anchor)
+    return first && thread.end ? throughEnd(doc, first, thread.end) : first
   }
 }
 
@@ -152,29 +157,49 @@ function removeThread(draft: ReviewDraft, thread: Thread): { threadId: string } 
   return { threadId: thread.id }
 }
 
-export const threadOperations = [
-  threadOperation('createThread', { find: find.optional(), content, ...scope }, (draft, args) => {
-    if (args.find === undefined && args.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
-    // Where the format has comments of its own, a thread goes by its first.
-    const own = draft.schema.hints.native?.newComment()
-    const id = own?.id ?? crypto.randomUUID()
-    const matches = args.find === undefined ? [] : findQuote(draft, { ...args, find: args.find }).byBlock[0]!
-    markThread(draft, id, () => (matches[0] ? [matches] : wholeText(draft, args.target).byBlock))
-    const location = matches[0]
+type Place = Partial<QuoteArgs>
+
+/** On what `place` names and, with `last`, on all from there through what that names. */
+function createThread(
+  draft: ReviewDraft,
+  place: Place,
+  content: string,
+  last?: Place,
+): { threadId: string; commentId: string } {
+  if (place.find === undefined && place.target === undefined) throw invalid('find', 'Give "find", "target" or both.')
+  // Where the format has comments of its own, a thread goes by its first.
+  const own = draft.schema.hints.native?.newComment()
+  const id = own?.id ?? crypto.randomUUID()
+  const mark = ({ find, ...scope }: Place): Location => {
+    const matches = find === undefined ? [] : findQuote(draft, { ...scope, find }).byBlock[0]!
+    markThread(draft, id, () => (matches[0] ? [matches] : wholeText(draft, scope.target).byBlock))
+    return matches[0]
       ? { block: draft.refresh(matches[0].block)!, span: matches[0] }
-      : { block: draft.place(args.target!) }
-    const rowData = rowDataFor(location.block, matches.length > 0)
-    const thread = {
-      id,
-      anchor: anchorAt(draft.doc, location),
-      createdAt: draft.now,
-      updatedAt: draft.now,
-      resolvedAt: null,
-      data: rowData ? { ...draft.metadata.threadData, ...rowData } : draft.metadata.threadData,
-      comments: [],
-    }
-    return { threadId: id, commentId: addComment(draft, thread, args.content, own) }
-  }),
+      : { block: draft.place(scope.target!) }
+  }
+  const [location, end] = [mark(place), last && mark(last)]
+  const rowData = rowDataFor(location.block, location.span !== undefined)
+  const thread = {
+    id,
+    anchor: anchorAt(draft.doc, location),
+    ...(end && { end: anchorAt(draft.doc, end) }),
+    createdAt: draft.now,
+    updatedAt: draft.now,
+    resolvedAt: null,
+    data: rowData ? { ...draft.metadata.threadData, ...rowData } : draft.metadata.threadData,
+    comments: [],
+  }
+  return { threadId: id, commentId: addComment(draft, thread, content, own) }
+}
+
+/** For a person's selection, which may run over several blocks. */
+export const commentOnSelection = (first: Place, last: Place | undefined): Operation =>
+  threadOperation('createThread', { content }, (draft, args) => createThread(draft, first, args.content, last))
+
+export const threadOperations = [
+  threadOperation('createThread', { find: find.optional(), content, ...scope }, (draft, args) =>
+    createThread(draft, args, args.content),
+  ),
   threadOperation('createComment', { threadId, content }, (draft, args) => ({
     threadId: args.threadId,
     commentId: addComment(draft, draft.get('threads', args.threadId), args.content),

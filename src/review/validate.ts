@@ -7,6 +7,7 @@ const { string, array, looseObject: object } = z
 function createSchemas(): Record<RecordKind | 'changes', z.ZodType> {
   const texts = (...names: string[]): z.ZodRawShape => Object.fromEntries(names.map((name) => [name, string()]))
   const anchor = object({ ...texts('id', 'type', 'opening', 'closing', 'previous', 'next'), path: array(z.int()) })
+  const quoted = object({ block: anchor, offset: z.int(), ...texts('quote', 'prefix', 'suffix') }).optional()
   const node = object({ type: string() })
   const place = object({
     parent: anchor,
@@ -31,7 +32,8 @@ function createSchemas(): Record<RecordKind | 'changes', z.ZodType> {
   return {
     threads: object({
       ...texts('id', 'createdAt', 'updatedAt'),
-      anchor: object({ block: anchor, offset: z.int(), ...texts('quote', 'prefix', 'suffix') }).optional(),
+      anchor: quoted,
+      end: quoted,
       comments: array(object(texts('id', 'createdAt', 'updatedAt'))),
     }),
     suggestions: object({

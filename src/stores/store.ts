@@ -25,7 +25,15 @@ export interface Snapshot extends Projected {
 /** What the history says of a change besides its content. */
 export type Authorship = Pick<
   PastChange,
-  'changeId' | 'user' | 'agent' | 'reason' | 'undoes' | 'idempotencyKey' | 'isIndivisible' | 'successors'
+  | 'changeId'
+  | 'user'
+  | 'agent'
+  | 'reason'
+  | 'undoes'
+  | 'idempotencyKey'
+  | 'isIndivisible'
+  | 'successors'
+  | 'suggestions'
 >
 
 /** What a batch does to one document. */

@@ -26,7 +26,7 @@ test.skipIf(lacksChromium || lacksCorpus)(
       const text = await textOf()
       await page.goto(new URL(`/?${new URLSearchParams({ document, ...(field && { field }) })}`, url).href)
       await editor.waitFor()
-      // The caret goes between two words, which makes the editor compare all it has with the Y.Doc.
+      // The caret goes between two words.
       const hasWords = await editor.evaluate((element) => {
         element.focus()
         const walker = window.document.createTreeWalker(element, NodeFilter.SHOW_TEXT)

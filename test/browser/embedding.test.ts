@@ -2,7 +2,6 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { buildSync } from 'esbuild'
 import { expect, onTestFinished, test } from 'vitest'
-import WebSocket from 'ws'
 import { lacksChromium, newPage, personAt, spawnOpen } from '../support/browser.ts'
 import { paragraphs } from '../support/build.ts'
 import { edit, modelServer, swap } from '../support/models.ts'
@@ -72,15 +71,7 @@ test.skipIf(lacksChromium)("the plugins work in a team's stock Tiptap editor, on
   await until(async () => expect(await agent.shown()).toBe('The ferry now leaves at ten.\n\nBring boots.'))
 })
 
-const socketStatus = (url, headers) =>
-  new Promise((resolve) => {
-    const socket = new WebSocket(`${url.replace('http', 'ws')}/page/socket`, { headers })
-    socket
-      .on('open', () => resolve(101) ?? socket.close())
-      .on('error', ({ message }) => resolve(Number(/\d+/.exec(message))))
-  })
-
-test('the page and its socket need the token, which becomes a cookie for the page alone', async () => {
+test('the page needs the token, which becomes a cookie for the page alone', async () => {
   const folder = folderWith({ 'docs/doc.md': 'a\n', 'docs/notes.txt': 'private', 'outside.png': 'private' })
   const { url: link } = await spawnOpen(folder.path('docs/doc.md'), [], folderWith().root)
   const { origin } = new URL(link)
@@ -105,11 +96,7 @@ test('the page and its socket need the token, which becomes a cookie for the pag
       '/page/picture?document=doc.md&src=../outside.png',
     ),
   ).toEqual([401, 404, 403])
-  expect([
-    await socketStatus(origin, {}),
-    await socketStatus(origin, { cookie, origin: 'http://127.0.0.1:1' }),
-    await socketStatus(origin, { cookie }),
-  ]).toEqual([401, 403, 101])
+  expect(await statuses({ cookie, origin: 'http://127.0.0.1:1' }, '/page/documents')).toEqual([403])
   expect((await fetch(origin, { headers: { cookie } })).headers.get('content-security-policy')).toMatch(
     /^default-src 'none'; script-src 'self'; style-src 'self';/,
   )

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { lacksChromium, opened } from '../support/browser.ts'
+import { lacksChromium, opened, PNG } from '../support/browser.ts'
 import { doc, marked, p, paragraphs } from '../support/build.ts'
 import { on, TASKS } from '../support/database.ts'
 import { edit, modelServer, swap } from '../support/models.ts'
@@ -25,10 +25,6 @@ The ferry leaves at six on Friday, from the north quay. We should be there half 
 The hut is very very close to the beach, and sleeps four.
 `
 const files = { 'budget.md': '# Budget\n', 'notes.md': '# Meeting notes\n' }
-const PNG = Buffer.from(
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
-  'base64',
-)
 
 async function withModel(script, content = TRIP, args = [], options = {}) {
   const model = await modelServer('openai', ...script)

@@ -4,9 +4,6 @@ import { doc, node, p } from '../support/build.ts'
 import { until } from '../support/servers.ts'
 import { agentIn, pretty } from '../support/stet.ts'
 
-const press = async (page, ...keys) => {
-  for (const key of keys) await page.keyboard.press(key)
-}
 const task = (localId, text, ...nested) => node('taskItem', { localId, state: 'TODO' }, text, ...nested)
 const unit = (id, block) => node('blockContainer', { id }, block)
 const shows = (folder, expected) => until(async () => expect(await agentIn(folder).shown()).toBe(expected))
@@ -24,28 +21,25 @@ describe.skipIf(lacksChromium)('structure in the page', () => {
     ['Markdown', 'doc.md', 'First\n\nTitle\n-----\n\n+ __a__\n+ b\n'],
     ['a faulty ADF page', 'doc.json', pretty({ version: 1, ...doc(p('First'), centred, columns) })],
   ])('deleting all of %s and undoing that gives its bytes back', async (_, name, source) => {
-    const { page, select, text, saved } = await opened(source, [], { name })
+    const { press, select, text, saved } = await opened(source, [], { name })
     await select('First')
-    await press(page, 'Control+a', 'Delete')
+    await press('Control+a', 'Delete')
     await until(() => expect(text()).not.toContain('First'))
-    await press(page, 'Control+z')
+    await press('Control+z')
     await saved(source)
   })
 
   test('a selection or a paste across cells keeps the table, and a caret follows a retyped block', async () => {
     const source = '| ab | cd |\n| - | - |\n| ef | gh |\n\nthree four\n\nfive\n'
-    const { page, editor, select, saved, agent } = await opened(source)
+    const { page, press, paste, editor, select, saved, agent } = await opened(source)
     await select('a', true)
     await editor.evaluate((element) => {
       getSelection().extend(element.querySelectorAll('td p')[1].firstChild, 1)
       document.dispatchEvent(new Event('selectionchange'))
     })
-    await press(page, 'Backspace')
-    await editor.evaluate((element) => {
-      const clipboardData = new DataTransfer()
-      clipboardData.setData('text/plain', 'x\ny')
-      element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
-    })
+    await press('Backspace')
+    await paste({ 'text/plain': 'x\ny' })
+    await editor.getByText('y').waitFor()
     await select('three', true)
     const claude = await agent()
     await claude.run({ op: 'block.set', target: await claude.id('three'), type: 'heading' })
@@ -54,24 +48,26 @@ describe.skipIf(lacksChromium)('structure in the page', () => {
     await saved('| ax<br>y |  |\n| - | - |\n|  | h |\n\n# threeX four\n\nfive\n')
   })
 
-  test('what cannot be saved is said in every tab, and holds nothing else back', async () => {
+  test('what cannot be saved is said, and holds nothing else back', async () => {
     const { page, typeAfter, status, saved } = await opened('<div>\nraw\n</div>\n\ntwo\n\nlast\n')
     await typeAfter('raw', '<script>')
     await status('Not saved')
     await typeAfter('last', ' word')
     await saved('<div>\nraw\n</div>\n\ntwo\n\nlast word\n')
-    await page.reload()
     await status('Not saved')
+    await page.keyboard.press('Control+z')
+    await page.keyboard.press('Control+z')
+    await status('Saved')
   })
 
   test('tasks in ADF are made, split, indented and left', async () => {
     const nested = node('taskList', { localId: 'm' }, task('n', 'Inner'))
-    const { page, typeAfter, folder, editor, status } = await opened({
+    const { page, press, typeAfter, folder, editor, status } = await opened({
       version: 1,
       ...doc(node('taskList', { localId: 'l' }, task('a', 'One', nested)), p('End')),
     })
     await typeAfter('End', '\n[] Two\nThree')
-    await press(page, 'Tab')
+    await press('Tab')
     await editor.locator('.tasks .tasks', { hasText: 'Three' }).waitFor()
     await page.keyboard.type('!')
     await typeAfter('Inner', '\nMore')
@@ -95,11 +91,11 @@ describe.skipIf(lacksChromium)('structure in the page', () => {
         unit('c', node('bulletListItem', undefined, 'Item')),
       ),
     )
-    const { page, typeAfter, select, folder } = await opened(content)
+    const { press, typeAfter, select, folder } = await opened(content)
     await select('One', true)
-    await press(page, 'Delete')
+    await press('Delete')
     await typeAfter('Item', '\nUnder')
-    await press(page, 'Tab')
+    await press('Tab')
     await shows(folder, 'OneTwo\n\n- Item\n  - Under')
     expect(new Set(folder.text().match(/"id": ".*"/g)).size).toBe(3)
   })

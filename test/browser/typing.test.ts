@@ -131,6 +131,7 @@ describe.skipIf(lacksChromium)('the page', () => {
       expect(peer.fragment.toString()).toBe('<paragraph>Yes. The ferry leaves</paragraph><widget a="1"></widget>'),
     )
     await shows('Yes. The ferry leaves')
+    await page.getByRole('link', { name: 'collab:doc' }).waitFor()
   })
 
   test('can be written in by keyboard alone', async () => {

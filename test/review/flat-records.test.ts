@@ -2,6 +2,7 @@
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { prosemirrorToYDoc } from 'y-prosemirror'
 import * as Y from 'yjs'
 import { markdownSchema } from '../../src/document/schema/markdown.ts'
 import { answerTo } from '../../src/engine/edit/ask.ts'
@@ -9,10 +10,12 @@ import { execute } from '../../src/engine/edit/execute.ts'
 import { Call, Caller } from '../../src/engine/session/caller.ts'
 import { Workspace } from '../../src/engine/workspace.ts'
 import { MarkdownSource } from '../../src/formats/markdown/source.ts'
-import { EditingSession } from '../../src/server/editor-backend/editing-session.ts'
-import { Replica } from '../../src/server/editor-backend/replica.ts'
-import { ReplicaFile } from '../../src/server/editor-backend/replica-file.ts'
+import { toPage } from '../../src/server/editor-backend/page-copy.ts'
+import { schemaFrom } from '../../src/server/editor-backend/page-schema.ts'
+import { PageTypes } from '../../src/server/editor-backend/page-types.ts'
+import { EditingSessions } from '../../src/server/editor-backend/sessions.ts'
 import { agentIn, folderWith, PROJECT } from '../support/stet.ts'
+import { crashedPage } from '../support/typists.ts'
 
 function stored(document = 'guide.md') {
   const folder = folderWith()
@@ -92,20 +95,14 @@ test('a waiting change can be approved', async () => {
 test("typing that a page's state holds, and that never reached the file, is saved", async () => {
   const { person, folder, text, before } = stored()
   const { doc } = MarkdownSource.parse(Buffer.from(before), { isMdx: false, isFlat: true, maxDepth: 100 })
-  const replica = new Replica(doc, markdownSchema(), 100)
-  replica.show(doc)
-  const [state, seen] = [Y.encodeStateAsUpdate(replica.ydoc), Y.encodeStateVector(replica.ydoc)]
-  const source = replica.ydoc.getXmlFragment('default').get(1).get(0)
-  source.insert(source.toString().indexOf('hay'), 'dry ')
-  const [saved, typed] = [state, Y.encodeStateAsUpdate(replica.ydoc, seen)].map((bytes) =>
-    Buffer.from(bytes).toString('base64'),
-  )
-  await new ReplicaFile(folder.path('guide.md'), '').write({
-    epochs: [replica.epoch],
-    state: saved,
-    typed,
-    key: 'lost',
-  })
-  await (await EditingSession.open(person, { document: 'guide.md' })).sync()
+  const { spec } = PageTypes.of(markdownSchema(), doc)
+  const ydoc = prosemirrorToYDoc(schemaFrom(spec).nodeFromJSON({ ...toPage(doc), type: 'doc' }), 'default')
+  ydoc.getMap('meta').set('schema', JSON.stringify(spec))
+  const type = (fragment) => {
+    const source = fragment.get(1).get(0)
+    source.insert(source.toString().indexOf('hay'), 'dry ')
+  }
+  folder.write(crashedPage(Y.encodeStateAsUpdate(ydoc), type), '.stet/guide.md/page.json')
+  await new EditingSessions().open(person, { document: 'guide.md' })
   expect(text()).toBe(before.replace('hay', 'dry hay'))
 })

@@ -20,7 +20,7 @@ export async function newPage(options = {}) {
   launching ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
   const context = await (await launching).newContext({ viewport: { width: 1360, height: 800 }, ...options })
   const [page, faults] = [await context.newPage(), []]
-  page.setDefaultTimeout(15_000)
+  page.setDefaultTimeout(Number(process.env.PATIENCE ?? 15_000))
   page.on('pageerror', (error) => faults.push(error.stack))
   page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()))
   page.on('request', (request) => /^(?:http:\/\/127\.0\.0\.1|data:)/.test(request.url()) || faults.push(request.url()))
@@ -73,13 +73,33 @@ export function personAt(page) {
       await select(words, true)
       await page.keyboard.type(typed)
     },
+    async press(...keys) {
+      for (const key of keys) await page.keyboard.press(key)
+    },
+    /** `data` has the clipboard's text by its type. */
+    paste: (data) =>
+      editor.evaluate((element, entries) => {
+        const clipboardData = new DataTransfer()
+        for (const [type, text] of entries) clipboardData.setData(type, text)
+        element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
+      }, Object.entries(data)),
     status: (text) => page.locator('#status', { hasText: new RegExp(`^${text}`) }).waitFor(),
     click: (name) => page.getByRole('button', { name, exact: true }).last().click(),
     shows: (text) => until(async () => expect((await editor.innerText()).replace(/\n+/g, '\n').trim()).toBe(text)),
-    /** No serious finding of axe-core. With SHOTS set to a folder, a screenshot goes there. */
+    /** No serious finding of axe-core. With SHOTS set to a folder, screenshots go there: as it is, and dark on a phone. */
     async check(name) {
-      if (process.env.SHOTS)
-        await page.screenshot({ path: join(process.env.SHOTS, `${name}.png`), animations: 'disabled' })
+      if (process.env.SHOTS) {
+        const shoot = (ending) =>
+          page.screenshot({ path: join(process.env.SHOTS, name + ending), animations: 'disabled' })
+        const size = page.viewportSize()
+        await shoot('.png')
+        await Promise.all([
+          page.setViewportSize({ width: 400, height: 800 }),
+          page.emulateMedia({ colorScheme: 'dark' }),
+        ])
+        await shoot('-phone.png')
+        await Promise.all([page.setViewportSize(size), page.emulateMedia({ colorScheme: 'light' })])
+      }
       await page.evaluate(readFileSync(join(PROJECT, 'node_modules/axe-core/axe.min.js'), 'utf8'))
       // Contrast is that of the settled colours. Waiting for fades to end would miss one that starts during the scan.
       const { violations } = await page.evaluate(() => {
@@ -96,6 +116,11 @@ export function personAt(page) {
     },
   }
 }
+
+export const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  'base64',
+)
 
 /** A document in the browser. `agent()` is an MCP client on a Stet in another process. */
 export async function opened(
@@ -114,6 +139,12 @@ export async function opened(
     server,
     text: () => folder.text(name),
     saved: (text) => until(() => expect(folder.text(name)).toBe(text)),
+    async secondTab() {
+      const other = personAt(await newPage())
+      await other.page.goto(server.url)
+      await other.editor.waitFor()
+      return other
+    },
     restart: () => spawnOpen(folder.path(name), [...args, '--port', server.port], home),
     agent: (more = []) =>
       connect([folder.root, '--user', 'ann', '--agent', 'Claude', ...more], { document: name, env: { HOME: home } }),

@@ -1,6 +1,6 @@
 /** A selection or a paste must leave the cells of a table or a database standing. */
 import { Fragment, type Node, type ResolvedPos, Slice } from 'prosemirror-model'
-import { Plugin, TextSelection } from 'prosemirror-state'
+import { type Command, Plugin, Selection, TextSelection } from 'prosemirror-state'
 import type { EditorView } from 'prosemirror-view'
 import { depthOf, nodeFor } from './editing.ts'
 
@@ -25,6 +25,43 @@ function clearAcrossCells({ state, dispatch, editable }: EditorView): boolean {
   return true
 }
 
+/** Blocks become lines, where a cell cannot hold them. */
+export function fitInCell(slice: Slice, $position: ResolvedPos): Slice {
+  const { schema } = $position.doc.type
+  const [cell, lineBreak] = [cellAt($position), nodeFor(schema, 'hardBreak')]
+  if (!cell || (!cell.isTextblock && cell.canReplace(cell.childCount, cell.childCount, slice.content))) return slice
+  const lines: Node[] = []
+  slice.content.descendants((node) => {
+    if (node.isTextblock && lines.length > 0) lines.push(lineBreak?.create() ?? schema.text(' '))
+    if (node.isInline) lines.push(node)
+    return !node.isInline
+  })
+  return new Slice(Fragment.from(lines), 0, 0)
+}
+
+/** Past a table's last cell, a row is added. */
+export const nextCell =
+  (direction: 1 | -1): Command =>
+  (state, dispatch) => {
+    const { $from } = state.selection
+    const [cell, table] = [depthOf($from, /^table(?:Cell|Header)$/), depthOf($from, /^table$/)]
+    if (cell === 0) return false
+    const { tr } = state
+    const from = direction > 0 ? $from.after(cell) : $from.before(cell)
+    const next = (): Selection | null => Selection.findFrom(tr.doc.resolve(from), direction, true)
+    if (direction > 0 && (next()?.from ?? Infinity) > $from.end(table)) {
+      const [row, type] = [$from.node(cell - 1), nodeFor(state.schema, 'tableCell') ?? $from.node(cell).type]
+      const above = $from.node(cell - 2).firstChild!.children
+      const cells = above.flatMap(({ attrs: { colspan, align } }) =>
+        Array.from({ length: colspan ?? 1 }, () => type.createAndFill({ align })!),
+      )
+      tr.insert($from.after(cell - 1), row.type.create(null, cells))
+    }
+    const found = next()
+    if (found && found.from >= $from.start(table)) dispatch?.(tr.setSelection(found).scrollIntoView())
+    return true
+  }
+
 export const keepCells = new Plugin({
   props: {
     handleKeyDown(view, { key, ctrlKey, metaKey }) {
@@ -42,16 +79,6 @@ export const keepCells = new Plugin({
         return document.execCommand('copy') && clearAcrossCells(view)
       },
     },
-    transformPasted(slice, { state: { selection, schema } }) {
-      const [cell, lineBreak] = [cellAt(selection.$from), nodeFor(schema, 'hardBreak')]
-      if (!cell || (!cell.isTextblock && cell.canReplace(cell.childCount, cell.childCount, slice.content))) return slice
-      const lines: Node[] = []
-      slice.content.descendants((node) => {
-        if (node.isTextblock && lines.length > 0) lines.push(lineBreak?.create() ?? schema.text(' '))
-        if (node.isInline) lines.push(node)
-        return !node.isInline
-      })
-      return new Slice(Fragment.from(lines), 0, 0)
-    },
+    transformPasted: (slice, { state }) => fitInCell(slice, state.selection.$from),
   },
 })

@@ -27,17 +27,24 @@ export function confirmDialog(title: string, yes: string, ...content: (HTMLEleme
   })
 }
 
+/** Undefined if the person cancels. */
+export async function askFor(title: string, yes: string, label: string, value = ''): Promise<string | undefined> {
+  const input = h('input', { value, required: true, pattern: '.*\\S.*' })
+  return (await confirmDialog(title, yes, field(label, input))) ? input.value.trim() : undefined
+}
+
 export const field = (label: string, input: HTMLElement): HTMLElement => h('label', {}, h('span', {}, label), input)
 
 export function choice(options: readonly string[], chosen: unknown, attrs = {}): HTMLSelectElement {
   return h('select', attrs, ...options.map((value) => h('option', { value, selected: value === chosen }, value)))
 }
 
-export function toast(message: string): void {
+export function toast(message: string, ...buttons: HTMLElement[]): void {
   const element = document.getElementById('toast')!
   fill(
     element,
     h('p', {}, message),
+    ...buttons,
     button('Dismiss', () => fill(element)),
   )
 }

@@ -1,10 +1,8 @@
-/** Keys and typed shortcuts, for whichever types the document has for each role. */
-import { baseKeymap, chainCommands, exitCode, lift, setBlockType, toggleMark, wrapIn } from 'prosemirror-commands'
-import { InputRule, inputRules, textblockTypeInputRule, undoInputRule, wrappingInputRule } from 'prosemirror-inputrules'
-import { keymap } from 'prosemirror-keymap'
+/** Editing commands, for whichever types the document has for each role. */
+import { lift, setBlockType, toggleMark, wrapIn } from 'prosemirror-commands'
 import type { Attrs, MarkType, Node, NodeType, ResolvedPos, Schema } from 'prosemirror-model'
-import { liftListItem, sinkListItem, splitListItem, wrapRangeInList } from 'prosemirror-schema-list'
-import { type Command, type EditorState, type Plugin, TextSelection, type Transaction } from 'prosemirror-state'
+import { liftListItem, splitListItem, wrapRangeInList } from 'prosemirror-schema-list'
+import { type Command, type EditorState, TextSelection, type Transaction } from 'prosemirror-state'
 import type { PageType } from '../../server/editor-backend/protocol.d.ts'
 import { sortOf, specOf } from './look.ts'
 
@@ -48,7 +46,7 @@ export const setText =
     )
   }
 
-const onItem =
+export const onItem =
   (command: (type: NodeType) => Command): Command =>
   (state, dispatch) => {
     const { $from } = state.selection
@@ -57,7 +55,7 @@ const onItem =
   }
 
 /** BlockNote has a block of text where others have a list or a quote. */
-const FLAT: Record<string, string> = {
+export const FLAT: Record<string, string> = {
   bulletList: 'bulletListItem',
   orderedList: 'numberedListItem',
   taskList: 'checkListItem',
@@ -82,7 +80,7 @@ export const toggleWrap =
   }
 
 /** In some families an item holds its text directly, in a run and not in a paragraph. */
-function wrapList(transaction: Transaction, type: NodeType): Transaction | null {
+export function wrapList(transaction: Transaction, type: NodeType): Transaction | null {
   const { $from, $to } = transaction.selection
   const [range, item] = [$from.blockRange($to), type.contentMatch.defaultType]
   if (range && wrapRangeInList(transaction, range, type)) return asList(transaction, type)
@@ -102,10 +100,10 @@ function wrapList(transaction: Transaction, type: NodeType): Transaction | null 
   return transaction.setSelection(TextSelection.create(transaction.doc, $from.pos + 2))
 }
 
-const isRun = ({ spec }: NodeType): boolean => spec.type === '#run'
+export const isRun = ({ spec }: NodeType): boolean => spec.type === '#run'
 
 /** An empty last item of that kind becomes a paragraph after its list. */
-const leaveRunList: Command = (state, dispatch) => {
+export const leaveRunList: Command = (state, dispatch) => {
   const { $from } = state.selection
   const paragraph = nodeFor(state.schema, 'paragraph')!
   const isLast =
@@ -132,7 +130,7 @@ const leaveRunList: Command = (state, dispatch) => {
 }
 
 /** Makes the list at the selection one of this type, with the items that it has: tasks, or plain ones. */
-function asList(transaction: Transaction, type: NodeType): Transaction {
+export function asList(transaction: Transaction, type: NodeType): Transaction {
   const { $from, anchor, head } = transaction.selection
   const depth = depthOf($from, /List$/)
   const list = $from.node(depth)
@@ -151,7 +149,7 @@ export const checkedAttrs = (node: Node, isChecked: boolean): Attrs =>
 export const isChecked = ({ attrs }: Node): boolean =>
   attrs.checked === true || attrs.done === true || attrs.state === 'DONE'
 
-const toggleTask: Command = (state, dispatch) => {
+export const toggleTask: Command = (state, dispatch) => {
   const { $from } = state.selection
   const depth = depthOf($from, /^(?:taskItem|checkListItem)$/)
   const task = $from.node(depth)
@@ -162,14 +160,14 @@ const toggleTask: Command = (state, dispatch) => {
   return depth > 0
 }
 
-const splitItem = onItem((type) => (state, dispatch) => {
+export const splitItem = onItem((type) => (state, dispatch) => {
   const item = state.selection.$from.node(depthOf(state.selection.$from, /Item$/))
   const attrs = sortOf(specOf(item)) === 'taskItem' ? checkedAttrs(item, false) : undefined
   return splitListItem(type, attrs)(state, dispatch)
 })
 
 /** Where each block has a wrapper of its own, that is split too. */
-const splitUnit: Command = (state, dispatch) => {
+export const splitUnit: Command = (state, dispatch) => {
   const { $from, $to } = state.selection
   if (
     $from.depth < 2 ||
@@ -194,7 +192,7 @@ const splitUnit: Command = (state, dispatch) => {
   return true
 }
 
-const joinUnit: Command = (state, dispatch) => {
+export const joinUnit: Command = (state, dispatch) => {
   const { $from, empty } = state.selection
   if (!empty || $from.parentOffset > 0 || $from.depth < 2 || depthOf($from, /^blockContainer$/) !== $from.depth - 1)
     return false
@@ -206,7 +204,7 @@ const joinUnit: Command = (state, dispatch) => {
   return true
 }
 
-const joinNextUnit: Command = (state, dispatch) => {
+export const joinNextUnit: Command = (state, dispatch) => {
   const { $from, empty } = state.selection
   if (
     !empty ||
@@ -229,102 +227,8 @@ const joinNextUnit: Command = (state, dispatch) => {
   return true
 }
 
-const lineBreak: Command = (state, dispatch) => {
+export const lineBreak: Command = (state, dispatch) => {
   const type = nodeFor(state.schema, 'hardBreak')
   if (type) dispatch?.(state.tr.replaceSelectionWith(type.create()).scrollIntoView())
   return !!type
-}
-
-/** Past a table's last cell, Tab moves the focus on as it does elsewhere. */
-const nextCell =
-  (direction: 1 | -1): Command =>
-  (state, dispatch) => {
-    const { $from } = state.selection
-    const [cell, table] = [depthOf($from, /^table(?:Cell|Header)$/), depthOf($from, /^table$/)]
-    const next =
-      cell > 0 &&
-      TextSelection.findFrom(state.doc.resolve(direction > 0 ? $from.after(cell) : $from.before(cell)), direction, true)
-    if (!next || next.from < $from.start(table) || next.from > $from.end(table)) return false
-    dispatch?.(state.tr.setSelection(next).scrollIntoView())
-    return true
-  }
-
-/** A cell of a database is one line, which Enter must not split. */
-const inOneLine: Command = ({ selection: { $from } }) => sortOf(specOf($from.parent)) === 'databaseText'
-const atCellEdge =
-  (direction: 1 | -1): Command =>
-  (state) =>
-    inOneLine(state) &&
-    state.selection.empty &&
-    state.selection.$from.parentOffset === (direction < 0 ? 0 : state.selection.$from.parent.content.size)
-
-function typedShortcuts(schema: Schema): InputRule[] {
-  const [heading, code] = [nodeFor(schema, 'heading'), nodeFor(schema, 'codeBlock')]
-  const wrapping = (pattern: RegExp, sort: string): InputRule | undefined => {
-    const [type, flat] = [nodeFor(schema, sort), nodeFor(schema, FLAT[sort]!)]
-    if (!type || sort !== 'taskList')
-      return type ? wrappingInputRule(pattern, type) : flat && textblockTypeInputRule(pattern, flat)
-    return new InputRule(pattern, (state, _, from, to) => {
-      const transaction = state.tr.delete(from, to)
-      return depthOf(state.selection.$from, /List$/) > 0 ? asList(transaction, type) : wrapList(transaction, type)
-    })
-  }
-  const marking = (pattern: RegExp, sort: string): InputRule | undefined => {
-    const type = markFor(schema, sort)
-    return (
-      type &&
-      new InputRule(pattern, (state, [, text], from, to) =>
-        state.tr
-          .replaceWith(from, to, schema.text(text!, type.create().addToSet(state.selection.$from.marks())))
-          .removeStoredMark(type),
-      )
-    )
-  }
-  return [
-    heading?.isTextblock
-      ? textblockTypeInputRule(/^(#{1,6}) $/, heading, ([, marks]) => ({ level: marks!.length }))
-      : undefined,
-    code?.isTextblock ? textblockTypeInputRule(/^```$/, code) : undefined,
-    wrapping(/^[-*] $/, 'bulletList'),
-    wrapping(/^1\. $/, 'orderedList'),
-    wrapping(/^\[ ?\] $/, 'taskList'),
-    wrapping(/^> $/, 'blockquote'),
-    marking(/\*\*([^*\ufffc]+)\*\*$/, 'bold'),
-    marking(/(?<![*\w])\*([^*\s\ufffc][^*\ufffc]*)\*$/, 'italic'),
-    marking(/(?<!`)`([^`\ufffc]+)`$/, 'code'),
-  ].filter((rule) => rule !== undefined)
-}
-
-/** `run` has Stet carry out a command at the selection, for lists that are not built as ProseMirror's commands expect. */
-export function editingPlugins(schema: Schema, run: (op: string) => unknown, more: Record<string, Command>): Plugin[] {
-  const byStet =
-    (op: string, applies: ($from: ResolvedPos) => boolean = () => true): Command =>
-    ({ selection: { $from, empty } }) => {
-      const isOther =
-        /ListItem$/.test(specOf($from.parent).type) || (isRun($from.parent.type) && depthOf($from, /^taskItem$/) > 0)
-      if (isOther && empty && applies($from)) run(op)
-      return isOther && empty && applies($from)
-    }
-  const isAtNestedStart = ($from: ResolvedPos): boolean => $from.parentOffset === 0 && $from.depth > 3
-  const keys: Record<string, Command> = {
-    ...more,
-    'Mod-b': toggle('bold'),
-    'Mod-i': toggle('italic'),
-    'Mod-u': toggle('underline'),
-    'Mod-e': toggle('code'),
-    'Mod-Shift-s': toggle('strike'),
-    'Mod-Alt-0': setText('paragraph'),
-    ...Object.fromEntries([1, 2, 3].map((level) => [`Mod-Alt-${level}`, setText('heading', { level })])),
-    'Mod-Shift-7': toggleWrap('orderedList'),
-    'Mod-Shift-8': toggleWrap('bulletList'),
-    'Mod-Shift-9': toggleWrap('taskList'),
-    Enter: chainCommands(inOneLine, leaveRunList, splitItem, splitUnit),
-    'Shift-Enter': chainCommands(exitCode, lineBreak),
-    'Mod-Enter': toggleTask,
-    Backspace: chainCommands(undoInputRule, atCellEdge(-1), byStet('list.outdent', isAtNestedStart), joinUnit),
-    Delete: chainCommands(atCellEdge(1), joinNextUnit),
-    Tab: chainCommands(byStet('list.indent'), onItem(sinkListItem), nextCell(1)),
-    'Shift-Tab': chainCommands(byStet('list.outdent'), nextCell(-1), onItem(liftListItem)),
-  }
-  return [inputRules({ rules: typedShortcuts(schema) }), keymap(keys), keymap(baseKeymap)]
 }

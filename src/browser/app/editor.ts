@@ -1,19 +1,24 @@
+/** The page's editor: its plugins, and how it takes in other people's changes. */
+import { dropCursor } from 'prosemirror-dropcursor'
 import { gapCursor } from 'prosemirror-gapcursor'
-import { DOMSerializer, type Schema } from 'prosemirror-model'
-import { EditorState, type Plugin } from 'prosemirror-state'
-import { EditorView } from 'prosemirror-view'
-import { initProseMirrorDoc, redo, undo, yCursorPlugin, ySyncPlugin, yUndoPlugin } from 'y-prosemirror'
-import { schemaFrom } from '../../server/editor-backend/page-schema.ts'
-import { h } from '../plugins/dom.ts'
-import { followWords } from './caret.ts'
+import { history } from 'prosemirror-history'
+import { DOMSerializer, type Node, type Schema } from 'prosemirror-model'
+import { EditorState, type Plugin, type Selection } from 'prosemirror-state'
+import { type DirectEditorProps, EditorView } from 'prosemirror-view'
+import { isRemote } from '../plugins/locations.ts'
+import { changeInto, selectionIn } from '../typing/steps.ts'
+import { peerCarets } from './carets.ts'
 import { keepCells } from './cells.ts'
-import type { PageConnection } from './connection.ts'
 import type { PageContext } from './context.ts'
+import { databaseKeys, keepLockedDatabases } from './database-keys.ts'
 import { databaseViews } from './databases.ts'
-import { editingPlugins } from './editing.ts'
-import { copiedLook, dress } from './look.ts'
+import { keyPlugins } from './keys.ts'
+import { linkPlugin } from './links.ts'
+import { copiedLook } from './look.ts'
+import { pastePlugin } from './paste.ts'
+import { properties } from './properties.ts'
+import { slashMenu } from './slash-menu.ts'
 import { taskViews } from './tasks.ts'
-import { editLink, uploadImage } from './toolbar.ts'
 import { wordsOnly } from './words-only.ts'
 
 function clipboardFor({ nodes, marks }: Schema): DOMSerializer {
@@ -26,72 +31,63 @@ function clipboardFor({ nodes, marks }: Schema): DOMSerializer {
   return new DOMSerializer(looks(nodes), looks(marks))
 }
 
-/** An editor on the Y.Doc, with the schema that this has now. */
-export function createEditor(
-  home: HTMLElement,
-  context: PageContext,
-  connection: PageConnection,
-  plugins: Plugin[],
-): EditorView {
-  const { ydoc, provider } = connection
-  const fragment = ydoc.getXmlFragment('default')
-  const schema = schemaFrom(JSON.parse(ydoc.getMap<string>('meta').get('schema')!), dress)
-  const { doc, mapping } =
-    fragment.length > 0
-      ? initProseMirrorDoc(fragment, schema)
-      : { doc: schema.topNodeType.createAndFill()!, mapping: new Map() }
-  const cursors = {
-    cursorBuilder: ({ name }: { name: string }) => h('span', { class: 'stet-caret peer', 'data-name': name }),
-    selectionBuilder: () => ({ class: 'stet-selected' }),
+/** Stet's own changes are fitted into the undo order by how deep it is, so it must not drop its oldest steps. */
+const UNDO_DEPTH = 100_000
+
+export class Editor {
+  constructor(
+    home: HTMLElement,
+    private readonly context: PageContext,
+    private readonly plugins: readonly Plugin[],
+  ) {
+    context.view = new EditorView(home, {
+      ...this.propsFor(context.connection.sync.first),
+      editable: () => context.mayWrite,
+      attributes: {
+        role: 'textbox',
+        'aria-multiline': 'true',
+        'aria-label': context.opened.document,
+        'aria-readonly': String(!context.mayWrite),
+        tabindex: '0',
+      },
+      scrollMargin: 80,
+      scrollThreshold: 80,
+      dispatchTransaction(this: EditorView, transaction) {
+        const { doc } = this.state
+        this.updateState(this.state.apply(transaction))
+        if (this.state.doc !== doc && !isRemote(transaction)) context.connection.noteTyping()
+      },
+    })
   }
-  const takesImage = (files: FileList | undefined): boolean => {
-    const image = [...(files ?? [])].find(({ type }) => type.startsWith('image/'))
-    if (image) uploadImage(context, image)
-    return !!image
-  }
-  const state = EditorState.create({
-    doc,
-    plugins: [
-      ySyncPlugin(fragment, { mapping }),
-      yCursorPlugin(provider.awareness!, cursors),
-      yUndoPlugin(),
-      ...plugins,
-      ...(context.opened.isWordsOnly ? [wordsOnly] : []),
+
+  /** All that depends on the schema. */
+  private propsFor(doc: Node, selection?: Selection): DirectEditorProps {
+    const [{ context }, { schema }] = [this, doc.type]
+    const plugins = [
+      ...(context.opened.isWordsOnly ? [wordsOnly] : [slashMenu(context)]),
+      ...this.plugins,
+      history({ depth: UNDO_DEPTH }),
+      peerCarets,
       keepCells,
-      followWords,
-      ...editingPlugins(schema, (op) => context.run({ op }, null), {
-        'Mod-z': undo,
-        'Mod-y': redo,
-        'Mod-Shift-z': redo,
-        'Mod-k': editLink,
-      }),
+      keepLockedDatabases(context),
+      pastePlugin(context),
+      linkPlugin(context),
+      properties,
+      ...keyPlugins(schema, (op) => context.run({ op }, null), databaseKeys),
       gapCursor(),
-    ],
-  })
-  return new EditorView(home, {
-    state,
-    editable: () => context.mayWrite,
-    attributes: {
-      role: 'textbox',
-      'aria-multiline': 'true',
-      'aria-label': context.opened.document,
-      'aria-readonly': String(!context.mayWrite),
-      tabindex: '0',
-    },
-    nodeViews: { ...taskViews(schema), ...databaseViews(context) },
-    clipboardSerializer: clipboardFor(schema),
-    scrollMargin: 80,
-    scrollThreshold: 80,
-    handlePaste: (_, { clipboardData }) =>
-      !clipboardData?.types.includes('text/plain') && takesImage(clipboardData?.files),
-    handleDrop: (_, { dataTransfer }) => takesImage(dataTransfer?.files),
-    handleClick(_view, _position, event) {
-      const link = (event.target as Element).closest('a[href]:not(.page-link)') as HTMLAnchorElement | null
-      if (link && (event.metaKey || event.ctrlKey)) open(link.href, '_blank', 'noopener,noreferrer')
-    },
-    dispatchTransaction(this: EditorView, transaction) {
-      connection.before(this.state.doc)
-      this.updateState(this.state.apply(transaction))
-    },
-  })
+      dropCursor({ color: 'var(--stet-accent)', width: 2 }),
+    ]
+    return {
+      state: EditorState.create({ doc, plugins, ...(selection && { selection }) }),
+      nodeViews: { ...taskViews(schema), ...databaseViews(context) },
+      clipboardSerializer: clipboardFor(schema),
+    }
+  }
+
+  show(doc: Node): void {
+    const { view } = this.context
+    const { state } = view
+    if (doc.type.schema === state.schema) view.dispatch(changeInto(state, doc))
+    else view.setProps(this.propsFor(doc, selectionIn(doc, state)))
+  }
 }

@@ -1,4 +1,4 @@
-/** How each type looks, and what pasted HTML becomes. A type that the page does not know is a labelled block. */
+/** How each type looks, here and on the clipboard. A type that the page does not know is a labelled block. */
 import type { Attrs, DOMOutputSpec, Mark, Node, ParseRule } from 'prosemirror-model'
 import { clip } from '../../document/errors.ts'
 import type { PageType } from '../../server/editor-backend/protocol.d.ts'
@@ -33,17 +33,17 @@ const TAGS: Record<string, string> = {
 /** These show by their class alone. */
 const PLAIN =
   /^(?:#run|block(?:Group|Container)|(?:bullet|numbered|check)ListItem|media(?:Single|Group)|details.*|database.*)$/
-const PASTED: Record<string, string[]> = {
-  bold: ['b'],
-  italic: ['i'],
-  strike: ['del'],
-  codeBlock: ['pre'],
-  table: ['table'],
-}
 
 export const sortOf = ({ role, type }: PageType): string => role ?? type
 export const specOf = (item: Node | Mark): PageType => item.type.spec as unknown as PageType
-const isSafeLink = (href: unknown): href is string => typeof href === 'string' && /^(?:https?:|mailto:|#)/i.test(href)
+export const isOutside = (href: unknown): href is string =>
+  typeof href === 'string' && /^(?:https?:|mailto:)/i.test(href)
+/** Where any other address leads is for Stet to say. */
+const linkAttrs = (href: unknown): Attrs => ({
+  ...(isOutside(href) ? { href, rel: 'noreferrer' } : { role: 'link' }),
+  'data-href': String(href),
+  title: String(href),
+})
 export const pageUrl = (document: string, field?: string): string =>
   `/?${new URLSearchParams({ document, ...(field && { field }) })}`
 
@@ -68,6 +68,19 @@ function picture({ src, url, alt }: Attrs, tag: 'div' | 'span'): HTMLElement {
   return h(tag, { class: 'picture' }, image.src ? image : standIn())
 }
 
+/** A container's look, by the first word of its opening line. */
+function toneOf(opening: string): string {
+  const word = /^\s*===|[a-z][\w-]*/i.exec(opening)?.[0].toLowerCase() ?? ''
+  const tones = {
+    tabs: /^(?:tabs|code-group|panel-tabset)$/,
+    tab: /===|^tab(?:item)?$/,
+    warning: /warn|caution|attention|important/,
+    danger: /danger|error|fail|bug/,
+    tip: /tip|success|hint|check/,
+  }
+  return Object.entries(tones).find(([, pattern]) => pattern.test(word))?.[0] ?? ''
+}
+
 function nodeLook(node: Node): DOMOutputSpec {
   const [spec, { attrs }] = [specOf(node), node]
   const [sort, hole] = [sortOf(spec), node.isLeaf ? [] : [0]]
@@ -80,6 +93,19 @@ function nodeLook(node: Node): DOMOutputSpec {
     return ['div', { class: sort, style: `${style ?? ''};margin-left:${(Number(attrs.listLevel) + 1) * 1.5}em` }, 0]
   if (sort === 'heading') return [`h${/^[1-6]$/.test(attrs.level) ? attrs.level : 1}`, { style }, 0]
   if (sort === 'codeBlock' && node.isTextblock) return ['pre', { spellcheck: 'false' }, ['code', 0]]
+  if (spec.type === 'frontMatter') return ['pre', { class: 'properties', spellcheck: 'false' }, 0]
+  if (spec.type === 'literalBlock') return ['pre', { class: 'syntax', spellcheck: 'false' }, 0]
+  if (spec.type === 'titleLine') return ['p', { class: 'title' }, 0]
+  if (
+    spec.type === 'sourceContainer' ||
+    attrs.alert ||
+    (node.firstChild && specOf(node.firstChild).type === 'titleLine')
+  )
+    return [
+      'div',
+      { class: `callout ${toneOf(attrs.alert ?? node.firstChild?.textContent ?? '')}`, 'data-alert': attrs.alert },
+      0,
+    ]
   if (sort === 'sourceBlock')
     return ['pre', { class: 'other', 'data-label': spec.type, spellcheck: 'false' }, ['code', 0]]
   if (sort === 'table' && !node.isLeaf) return ['div', { class: 'table' }, ['table', 0]]
@@ -90,7 +116,7 @@ function nodeLook(node: Node): DOMOutputSpec {
       node.isInline ? 'span' : 'p',
       ['a', { class: 'page-link', href: pageUrl(String(attrs.document)) }, `${attrs.icon ?? '↗'} ${attrs.label}`],
     ]
-  if (sort === 'link' && !node.isLeaf) return ['a', { href: isSafeLink(attrs.href) ? attrs.href : undefined }, 0]
+  if (sort === 'link' && !node.isLeaf) return ['a', linkAttrs(attrs.href), 0]
   if (TAGS[sort] && (!node.isLeaf || /^[hb]r$/.test(TAGS[sort]))) {
     const numbers = Object.entries({
       start: attrs.start ?? attrs.order,
@@ -119,12 +145,8 @@ function nodeLook(node: Node): DOMOutputSpec {
 
 function markLook(mark: Mark): DOMOutputSpec {
   const [sort, { attrs }] = [sortOf(specOf(mark)), mark]
-  if (sort === 'link')
-    return [
-      'a',
-      { href: isSafeLink(attrs.href) ? attrs.href : undefined, title: String(attrs.href), rel: 'noreferrer' },
-      0,
-    ]
+  if (sort === 'link') return ['a', linkAttrs(attrs.href), 0]
+  if (specOf(mark).type === 'verbatim') return ['span', { class: attrs.kind ? `syntax ${attrs.kind}` : 'literal' }, 0]
   if (sort === 'ins' || sort === 'unseenWrapper') return ['span', 0]
   if (sort === 'hidden') return ['span', { class: 'hidden-text', title: 'Hidden text' }, 0]
   if (sort === 'textStyle')
@@ -147,58 +169,25 @@ export function copiedLook(item: Node | Mark): DOMOutputSpec {
             ? 'table'
             : 'div'
   const attrs = {
-    href: isSafeLink(item.attrs.href) ? item.attrs.href : undefined,
+    href: isOutside(item.attrs.href) ? item.attrs.href : undefined,
     'data-stet-type': item.type.name,
     'data-stet-attrs': JSON.stringify(item.attrs),
   }
   return [tag, attrs, ...('content' in item && item.isLeaf ? [] : [0])]
 }
 
-function rulesFor(type: PageType, name: string): ParseRule[] {
-  const sort = sortOf(type)
-  const own = {
-    tag: `[data-stet-type="${name}"]`,
-    priority: 90,
-    getAttrs: ({ dataset }: HTMLElement) => JSON.parse(dataset.stetAttrs!),
-  }
-  const spans = (cell: HTMLTableCellElement): Attrs => ({
-    colspan: cell.colSpan > 1 ? cell.colSpan : null,
-    rowspan: cell.rowSpan > 1 ? cell.rowSpan : null,
-  })
-  const tags = [
-    ...(PASTED[sort] ?? []),
-    ...(TAGS[sort] && !/^(?:task|source|quote|background)/.test(sort) ? [TAGS[sort]] : []),
-  ]
-  const getAttrs = (element: HTMLElement): Attrs | false | null =>
-    element instanceof HTMLTableCellElement
-      ? spans(element)
-      : sort === 'bold' && element.style.fontWeight === 'normal'
-        ? false
-        : null
-  return [
-    own,
-    ...tags.map((tag) => ({ tag, getAttrs })),
-    ...(sort === 'heading' ? [1, 2, 3, 4, 5, 6].map((level) => ({ tag: `h${level}`, attrs: { level } })) : []),
-    ...(sort === 'link'
-      ? [
-          {
-            tag: 'a[href]',
-            getAttrs: (link: HTMLElement) =>
-              isSafeLink(link.getAttribute('href')) && { href: link.getAttribute('href') },
-          },
-        ]
-      : []),
-  ]
-}
+const rulesFor = (name: string): ParseRule[] => [
+  { tag: `[data-stet-type="${name}"]`, getAttrs: ({ dataset }: HTMLElement) => JSON.parse(dataset.stetAttrs!) },
+]
 
 export function dress(type: PageType, isMark: boolean, name: string): object {
   if (name === 'doc' || name === 'text') return {}
   const sort = sortOf(type)
   if (isMark)
-    return { toDOM: markLook, parseDOM: rulesFor(type, name), inclusive: sort !== 'link' && TAGS[sort] !== undefined }
+    return { toDOM: markLook, parseDOM: rulesFor(name), inclusive: sort !== 'link' && TAGS[sort] !== undefined }
   return {
     toDOM: nodeLook,
-    parseDOM: rulesFor(type, name),
+    parseDOM: rulesFor(name),
     ...(type.code && { whitespace: 'pre' }),
     defining: sort !== 'paragraph',
     isolating: /^(?:table|database)/.test(sort),

@@ -22,15 +22,16 @@ import {
   TextQuote,
   Undo2,
 } from 'lucide'
+import { redo, undo } from 'prosemirror-history'
 import type { Command, EditorState } from 'prosemirror-state'
-import { redo, undo } from 'y-prosemirror'
 import { openAssistant, takeBack } from '../plugins/ask.ts'
 import { h } from '../plugins/dom.ts'
 import { addComment, setReview } from '../plugins/review.ts'
 import type { PageContext } from './context.ts'
-import { confirmDialog, field, toast } from './dialogs.ts'
-import { depthOf, hasMark, markFor, nodeFor, setText, toggle, toggleWrap } from './editing.ts'
+import { depthOf, hasMark, setText, toggle, toggleWrap } from './editing.ts'
 import { showHistory } from './history.ts'
+import { INSERTS } from './inserts.ts'
+import { editLink } from './links.ts'
 import { sortOf, specOf } from './look.ts'
 
 const STYLES: [string, string, number?][] = [
@@ -47,57 +48,27 @@ const TABLE_EDITS = {
   'Delete column': 'table.deleteColumn',
 }
 
-export const editLink: Command = (state, _, view) => {
-  const type = markFor(state.schema, 'link')
-  if (!type || !view) return !!type
-  const { $from, empty } = state.selection
-  const old = type.isInSet(($from.nodeAfter ?? $from.nodeBefore)?.marks ?? [])
-  const input = h('input', { value: old?.attrs.href, placeholder: 'https://… (empty removes the link)' })
-  confirmDialog('Link', 'Save', field('Address', input)).then((isSaved) => {
-    const [href, { tr, selection }] = [input.value.trim(), view.state]
-    let { from, to } = selection
-    if (empty && old) from -= selection.$from.textOffset
-    if (empty && old) to = from + (tr.doc.nodeAt(from)?.nodeSize ?? 0)
-    if (/^\s*(?:javascript|vbscript|data):/i.test(href))
-      return toast('That address could run a script, so it was not added.')
-    if (from === to) tr.insertText(href)
-    tr.removeMark(from, to, type)
-    if (isSaved)
-      view.dispatch(
-        href ? tr.addMark(from, from === to ? from + href.length : to, type.create({ ...old?.attrs, href })) : tr,
-      )
-    view.focus()
-  })
-  return true
-}
-
-export function uploadImage(context: PageContext, file: File): void {
-  const reader = new FileReader()
-  reader.onload = () =>
-    context.run({ op: 'image.uploadFile', name: file.name, data: String(reader.result).split(',')[1] }, null)
-  reader.readAsDataURL(file)
-}
-
 /** One stop for Tab; the arrow keys move inside it. */
 export class Toolbar {
   readonly element: HTMLElement
-  readonly settings = { proofread: false, follow: false }
+  private readonly settings = { proofread: false, follow: false }
   private readonly refreshers: ((state: EditorState) => void)[] = []
 
   constructor(private readonly context: PageContext) {
-    const picker = h('input', {
-      type: 'file',
-      accept: 'image/*',
-      onchange: () => picker.files![0] && uploadImage(context, picker.files![0]),
-    })
-    const has =
-      (...sorts: string[]) =>
-      ({ schema }: EditorState): boolean =>
-        !!nodeFor(schema, ...sorts)
+    const insert = (name: keyof typeof INSERTS, icon: IconNode): HTMLElement =>
+      this.tool(name, icon, () => INSERTS[name].run(context), INSERTS[name].isPossible)
     const writing = (): HTMLElement[] => [
       this.group(
-        this.tool('Undo', Undo2, () => takeBack(context.view, 'undo') || undo(context.view.state)),
-        this.tool('Redo', Redo2, () => takeBack(context.view, 'redo') || redo(context.view.state)),
+        this.tool(
+          'Undo',
+          Undo2,
+          () => takeBack(context.view, 'undo') || undo(context.view.state, context.view.dispatch),
+        ),
+        this.tool(
+          'Redo',
+          Redo2,
+          () => takeBack(context.view, 'redo') || redo(context.view.state, context.view.dispatch),
+        ),
       ),
       this.styles(),
       this.group(
@@ -121,22 +92,7 @@ export class Toolbar {
           ] as const
         ).map(([name, icon, sort]) => this.command(name, icon, toggleWrap(sort))),
       ),
-      this.group(
-        this.tool(
-          'Table',
-          Table,
-          () => context.run({ op: 'block.insert', content: '| | | |\n|-|-|-|\n| | | |\n| | | |' }, null),
-          has('table'),
-        ),
-        this.tool('Image', Image, () => picker.click(), has('image')),
-        this.tool(
-          'Database',
-          Database,
-          () => context.run({ op: 'database.create', title: 'Untitled', rows: [{}] }, null),
-          has('databaseHeader'),
-        ),
-        this.tableEdits(),
-      ),
+      this.group(insert('Table', Table), insert('Image', Image), insert('Database', Database), this.tableEdits()),
     ]
     const ask = this.tool('Ask AI', Sparkles, () => openAssistant(context.view))
     ask.append('Ask AI')

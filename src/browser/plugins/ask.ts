@@ -6,7 +6,7 @@ import { Bar } from './bar.ts'
 import type { Client } from './client.ts'
 import type { Conversation } from './conversation.ts'
 import { h, isMod } from './dom.ts'
-import { editDecorations, marked, selectionIn } from './locations.ts'
+import { editDecorations, HeldRange, marked } from './locations.ts'
 import { UndoGroups } from './undo-groups.ts'
 
 /** A new object for each change of the conversation, or null while the bar is closed. */
@@ -16,9 +16,10 @@ const views = new WeakMap<EditorView, AskView>()
 const EDGE = 16
 
 function decorate(
-  { doc, selection: { from, to } }: EditorState,
-  { kind, phase, preview, text, mode }: Conversation,
+  { doc, selection }: EditorState,
+  { kind, phase, preview, text, mode, range }: Conversation,
 ): DecorationSet {
+  const { from, to } = range?.in(doc) ?? selection
   const end = mode === 'append' && phase === 'answered' ? doc.content.size : to
   const ghost = (): HTMLElement => h('ins', { class: 'stet-inserted stet-ghost' }, text)
   return DecorationSet.create(doc, [
@@ -28,14 +29,8 @@ function decorate(
   ])
 }
 
-function isInEmptyBlock({ selection: { empty, $from } }: EditorState): boolean {
-  const { parent, parentOffset } = $from
-  if (!empty || !parent.isTextblock) return false
-  const around = [parent.textContent[parentOffset - 1], parent.textContent[parentOffset]]
-  return parent.type.spec.code
-    ? around.every((character) => character === undefined || character === '\n')
-    : parent.childCount === 0
-}
+const isInEmptyBlock = ({ selection: { empty, $from } }: EditorState): boolean =>
+  empty && $from.parent.isTextblock && $from.parent.childCount === 0 && !$from.parent.type.spec.code
 
 class AskView implements PluginView {
   private bar: Bar | undefined
@@ -58,7 +53,7 @@ class AskView implements PluginView {
     const { signal } = this.attached
     signal.addEventListener(
       'abort',
-      this.client.subscribe(() => this.undoGroups.note(view.state)),
+      this.client.subscribe(() => this.undoGroups.note(view)),
     )
     for (const event of ['scroll', 'resize'])
       addEventListener(event, this.place, { capture: true, passive: true, signal })
@@ -75,7 +70,8 @@ class AskView implements PluginView {
     const show = (): void =>
       void (this.bar && this.view.dispatch(this.view.state.tr.setMeta(key, { conversation: this.bar.conversation })))
     const host = {
-      selection: () => selectionIn(this.view.state),
+      selection: () => new HeldRange(this.view.state),
+      doc: () => this.view.state.doc,
       update: show,
       begin: () => this.undoGroups.close(),
       close: (typed?: string) => this.close(typed),
@@ -107,7 +103,8 @@ class AskView implements PluginView {
   }
 
   private anchor(): Element {
-    const { node } = this.view.domAtPos(this.view.state.selection.to)
+    const { doc, selection } = this.view.state
+    const { node } = this.view.domAtPos((this.bar?.conversation.range?.in(doc) ?? selection).to)
     let block = node instanceof Element ? node : node.parentElement!
     while (getComputedStyle(block).display.startsWith('inline')) block = block.parentElement!
     return block
@@ -131,7 +128,7 @@ class AskView implements PluginView {
 
   /** False if the editor should handle this undo or redo itself. */
   takeBack(verb: 'undo' | 'redo'): boolean {
-    const done = this.mayOpen ? this.undoGroups.take(verb, this.view.state) : undefined
+    const done = this.mayOpen ? this.undoGroups.take(verb, this.view) : undefined
     done?.catch(async (error) => {
       await this.open()
       Object.assign(this.bar!.conversation, { error: error.message })
@@ -145,7 +142,7 @@ class AskView implements PluginView {
     if (letter === 'z' || letter === 'y') return this.takeBack(event.shiftKey || letter === 'y' ? 'redo' : 'undo')
     const isSpace =
       event.key === ' ' && !event.isComposing && !event.shiftKey && !this.bar && isInEmptyBlock(this.view.state)
-    if (!this.mayOpen || (letter !== 'j' && !isSpace)) return false
+    if (!this.mayOpen || (letter !== 'j' && !(isSpace && this.client.state!.assistant))) return false
     this.open(undefined, isSpace)
     return true
   }

@@ -1,10 +1,12 @@
 /** The Ask AI bar itself. Its elements stay, and only change, so that the focus and a selection in them are not lost. */
 
-import type { Point } from '../../server/editor-backend/protocol.d.ts'
+import type { Node } from 'prosemirror-model'
 import type { AskOptions } from './api.d.ts'
+import { questionView } from './cards.ts'
 import type { Client } from './client.ts'
 import { Conversation, type Mode } from './conversation.ts'
-import { button, diffView, fill, h, isSend } from './dom.ts'
+import { button, fill, h, isSend } from './dom.ts'
+import type { HeldRange } from './locations.ts'
 
 const EXAMPLES = ['Fix spelling and grammar', 'Make it shorter', 'Continue writing', 'Summarise this document']
 const LEVELS = ['default', 'low', 'medium', 'high', 'xhigh', 'max']
@@ -17,7 +19,8 @@ const NO_MODEL =
   'No model is set up. Start Stet with --base-url http://localhost:11434/v1 --model NAME, or with --provider anthropic --model NAME. A key goes in STET_API_KEY.'
 
 export interface BarHost {
-  selection(): { from: Point; to: Point }
+  selection(): HeldRange
+  doc(): Node
   /** The conversation has changed. */
   update(): void
   begin(): void
@@ -116,7 +119,7 @@ export class Bar {
 
   private restart(): Conversation {
     this.conversation?.keep()
-    this.conversation = new Conversation(this.kind.value as 'edit' | 'write', this.client, () => {
+    this.conversation = new Conversation(this.kind.value as 'edit' | 'write', this.client, this.host.doc, () => {
       this.render()
       this.host.update()
     })
@@ -124,16 +127,16 @@ export class Bar {
     return this.conversation
   }
 
-  send(prompt: string): void {
+  send(prompt: string, range = this.host.selection()): void {
     if (!prompt.trim() || this.conversation.phase === 'working' || !this.client.state?.assistant) return
     this.host.begin()
     this.input.value = this.conversation.kind === 'write' ? prompt : ''
-    this.conversation.send(
+    this.conversation.send({
       prompt,
-      this.thinks.checked ? this.level.value : 'off',
-      this.host.selection,
-      this.options.limit,
-    )
+      level: this.thinks.checked ? this.level.value : 'off',
+      range,
+      limit: this.options.limit,
+    })
   }
 
   /** Someone who meant only to type spaces gets them. */
@@ -162,15 +165,21 @@ export class Bar {
     const { conversation, host } = this
     const closing = (work: () => Promise<boolean>) => async (): Promise<unknown> => (await work()) && host.close()
     if (conversation.phase === 'working') return [button('Stop', () => conversation.stop())]
+    const { failed } = conversation
+    const retry = failed
+      ? [button('Retry', () => this.send(failed.prompt, failed.range), !conversation.hasChanges)]
+      : []
     if (conversation.hasChanges)
       return [
+        ...retry,
         button('Keep', () => host.close(), true),
         button(
           'Discard',
           closing(() => conversation.discard()),
         ),
       ]
-    const modes = conversation.kind === 'write' && conversation.phase === 'answered' && conversation.text ? MODES : []
+    const modes =
+      conversation.kind === 'write' && conversation.phase === 'answered' && conversation.text && !failed ? MODES : []
     const placing = modes
       .toSorted(([a], [b]) => Number(b === conversation.mode) - Number(a === conversation.mode))
       .map(([mode, label], i) =>
@@ -183,11 +192,12 @@ export class Bar {
           { disabled: conversation.count?.exceedsLimit === true },
         ),
       )
-    return [...placing, button('Close', () => host.close())]
+    return [...retry, ...placing, button('Close', () => host.close())]
   }
 
   render(): void {
-    const { kind, phase, text, reasoning, progress, error, question, count, preview, hasChanges } = this.conversation
+    const { kind, phase, text, reasoning, progress, error, question, count, preview, hasChanges, failed } =
+      this.conversation
     const [isWorking, isWriting, { limit }] = [phase === 'working', kind === 'write', this.options]
     const hasModel = this.client.state?.assistant !== undefined
     const hadFocus = this.element.contains(document.activeElement)
@@ -219,17 +229,23 @@ export class Bar {
     this.status.classList.toggle('stet-busy', isWorking && !question)
     this.notice.textContent =
       error || (count?.exceedsLimit ? 'That would pass the limit of characters. Shorten the text first.' : '')
-    const shape = JSON.stringify([phase, hasChanges, question?.id, count?.exceedsLimit, isWorking || text === '', kind])
+    const shape = JSON.stringify([
+      phase,
+      hasChanges,
+      question?.id,
+      count?.exceedsLimit,
+      isWorking || text === '',
+      kind,
+      !failed,
+    ])
     if (shape === this.shape) return
     this.shape = shape
+    if (failed) this.input.value ||= failed.prompt
     fill(this.buttons, ...this.actions())
     const no = button('Leave as it is', () => this.conversation.answer(false))
-    const details =
-      question &&
-      h('div', { class: 'stet-scroll', tabindex: 0 }, diffView(question.question.replace(/\[#[a-z]+\] ?/g, '')))
     fill(
       this.question,
-      details,
+      question && questionView(question.question),
       question &&
         h(
           'div',

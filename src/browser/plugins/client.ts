@@ -1,13 +1,29 @@
-import type { ActionEvent, ReviewState } from '../../server/editor-backend/protocol.d.ts'
+import type { Node } from 'prosemirror-model'
+import type { Span } from '../../document/text.ts'
+import { pointAt } from '../../server/editor-backend/points.ts'
+import type { ActionEvent, PointRange, ReviewState } from '../../server/editor-backend/protocol.d.ts'
 import type { ClientOptions } from './api.d.ts'
 
 /** Polling holds no connection, of which a browser has only six for all the tabs of one server. */
 const POLL_MS = 600
 
+/** How an editor's text gets to Stet. */
+export interface Saver {
+  /** Resolves when Stet has what the person has typed, and the editor has what Stet has. */
+  save(): Promise<void>
+  /** Where a range of the editor's document is in the stored one. */
+  locate(doc: Node, range: Span): PointRange
+}
+
+/** An editor that is bound to a live document keeps it in step by itself. */
+const LIVE: Saver = {
+  save: async () => {},
+  locate: (doc, { from, to }) => ({ from: pointAt(doc.resolve(from)), to: pointAt(doc.resolve(to)) }),
+}
+
 export class Client {
   state: ReviewState | undefined
-  /** Resolves when the server has what the person has typed. */
-  whenSaved: () => Promise<unknown> = async () => {}
+  saver = LIVE
   private readonly listeners = new Set<() => void>()
   private timer: ReturnType<typeof setInterval> | undefined
   private refreshing: Promise<void> = Promise.resolve()
@@ -46,12 +62,20 @@ export class Client {
     onEvent?: (event: ActionEvent) => void,
     signal?: AbortSignal,
   ): Promise<T> {
-    await this.whenSaved()
+    await this.saver.save()
     try {
       return await this.send<T>(name, args(), onEvent, signal)
     } finally {
+      await this.saver.save()
       await this.refresh()
     }
+  }
+
+  /** The page's last request, which outlives it. */
+  leave(args: object): void {
+    const { document, field } = this.options
+    const body = JSON.stringify({ ...args, document, field })
+    navigator.sendBeacon('/page/actions/sync', new Blob([body], { type: 'application/json' }))
   }
 
   /** Rejects with an error whose message is for the person. */
@@ -59,7 +83,7 @@ export class Client {
     const { url = '', token, document, field } = this.options
     const bearer = typeof token === 'function' ? await token() : token
     const lost = (): never => {
-      throw new Error('Stet cannot be reached. Check that it is still running.')
+      throw new Error('Stet cannot be reached. Check that it is still running.', { cause: 'OFFLINE' })
     }
     const response = await fetch(`${url.replace(/\/$/, '')}/page/actions/${name}`, {
       method: 'POST',
@@ -67,6 +91,7 @@ export class Client {
       body: JSON.stringify({ ...args, document, field }),
       signal: signal ?? null,
     }).catch(lost)
+    if (response.status === 503) lost()
     if (!response.ok) throw new Error((await response.json().catch(lost)).error.message)
     const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader()
     for (let rest = ''; ; ) {

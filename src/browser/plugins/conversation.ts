@@ -1,10 +1,18 @@
 /** What the Ask AI bar is doing: a run that edits the document, or one piece of text. */
 
-import type { ActionEvent, EditView, Point } from '../../server/editor-backend/protocol.d.ts'
+import type { Node } from 'prosemirror-model'
+import type { ActionEvent, EditView } from '../../server/editor-backend/protocol.d.ts'
 import type { Client } from './client.ts'
+import type { HeldRange } from './locations.ts'
 
 export type Mode = 'insert' | 'replace' | 'append'
-type Selection = () => { from: Point; to: Point }
+
+export interface Request {
+  readonly prompt: string
+  readonly level: string
+  readonly range: HeldRange
+  readonly limit: number | undefined
+}
 
 const ENDINGS: Record<string, string> = {
   stopped: 'Stopped.',
@@ -25,13 +33,23 @@ export class Conversation {
   hasChanges = false
   mode: Mode = 'insert'
   count: { characters: number; limit?: number; exceedsLimit: boolean } | undefined
+  /** The last one, if it failed or its answer is not whole. */
+  failed: Request | undefined
+  /** What a piece of text was asked for. */
+  range: HeldRange | undefined
   private id: string | undefined
+  private changeIds: string[] = []
+  private errorCode: unknown
+  private last: Request | undefined
+  /** Some of its changes were made by an earlier run. */
+  private isContinued = false
   private wantsStop = false
   private working: Promise<unknown> = Promise.resolve()
 
   constructor(
     readonly kind: 'edit' | 'write',
     private readonly client: Client,
+    private readonly doc: () => Node,
     private readonly onChange: () => void,
   ) {}
 
@@ -41,8 +59,20 @@ export class Conversation {
     if (event.type === 'text') this.text += event.text
     if (event.type === 'thinking') this.reasoning += event.text
     if (event.type === 'progress') Object.assign(this, { progress: event.text, text: '' })
-    if (event.type === 'preview') this.preview = event.edits
+    if (event.type === 'preview') this.showPreview(event)
     if (event.type === 'question') this.question = event
+    this.onChange()
+  }
+
+  /** When a call has landed, its preview stays until the editor has the real words. */
+  private async showPreview({ edits, changeIds }: Extract<ActionEvent, { type: 'preview' }>): Promise<void> {
+    const { preview } = this
+    if (changeIds) {
+      this.changeIds = [...new Set([...this.changeIds, ...changeIds])]
+      this.hasChanges ||= changeIds.length > 0
+      await this.client.saver.save()
+    }
+    if (this.preview === preview) this.preview = edits
     this.onChange()
   }
 
@@ -50,16 +80,17 @@ export class Conversation {
     try {
       return await work
     } catch (error) {
-      this.error = (error as Error).message
+      ;[this.error, this.errorCode] = [(error as Error).message, (error as Error).cause]
       return undefined
     } finally {
       queueMicrotask(this.onChange)
     }
   }
 
-  send(prompt: string, level: string, selection: Selection, limit: number | undefined): void {
+  send(request: Request): void {
+    const { prompt, level, range, limit } = request
     const name = this.kind === 'write' ? 'generate' : this.id ? 'followUp' : 'ask'
-    if (name === 'generate') this.id = undefined
+    if (name === 'generate') Object.assign(this, { id: undefined, range })
     Object.assign(this, {
       phase: 'working',
       text: '',
@@ -68,12 +99,25 @@ export class Conversation {
       progress: 'Thinking',
       wantsStop: false,
       count: undefined,
+      last: request,
+      failed: undefined,
+      errorCode: undefined,
     })
     this.onChange()
     type Outcome = { status: string; reply?: string; text?: string; error?: string; hasChanges?: boolean; mode?: Mode }
-    this.working = this.attempt(
-      this.client.act<Outcome>(name, () => ({ id: this.id, prompt, level, limit, at: selection() }), this.hear),
-    ).then((outcome) => {
+    const args = (): object => ({
+      id: this.id,
+      prompt,
+      level,
+      limit,
+      at: this.client.saver.locate(this.doc(), range.in(this.doc())),
+    })
+    this.working = this.attempt(this.client.act<Outcome>(name, args, this.hear)).then((outcome) => {
+      // After a restart Stet knows no earlier run, so a follow-up begins a new one.
+      if (name === 'followUp' && this.errorCode === 'NOT_FOUND') {
+        ;[this.id, this.isContinued] = [undefined, true]
+        return this.send(request)
+      }
       const {
         status = 'failed',
         reply,
@@ -86,7 +130,8 @@ export class Conversation {
         phase: 'answered',
         text,
         error,
-        hasChanges,
+        hasChanges: hasChanges || this.changeIds.length > 0,
+        failed: status === 'failed' || (status !== 'done' && this.kind === 'write') ? request : undefined,
         mode,
         progress: ENDINGS[status] ?? '',
         preview: [],
@@ -127,11 +172,13 @@ export class Conversation {
 
   /** Gives whether all was taken back. */
   async discard(): Promise<boolean> {
-    if (this.kind === 'write' || !this.id) return true
-    const isWhole = await this.attempt(this.client.act<boolean>('discard', () => ({ id: this.id })))
+    if (this.isContinued) this.keep()
+    const args = (): object => ({ id: (!this.isContinued && this.id) || '', changeIds: this.changeIds })
+    const isWhole = await this.attempt(this.client.act<boolean>('discard', args))
     if (isWhole === false)
       Object.assign(this, {
         id: undefined,
+        changeIds: [],
         hasChanges: false,
         error: 'Some of it stays: it has been written over since, or is a comment.',
       })
@@ -141,6 +188,8 @@ export class Conversation {
 
   /** Gives whether the text is in the document. */
   async apply(mode: Mode): Promise<boolean> {
-    return (await this.attempt(this.client.act('apply', () => ({ id: this.id, text: this.text, mode })))) !== undefined
+    const outcome = await this.attempt(this.client.act('apply', () => ({ id: this.id, text: this.text, mode })))
+    if (!outcome && this.errorCode === 'NOT_FOUND') this.failed = this.last
+    return outcome !== undefined
   }
 }

@@ -1,8 +1,10 @@
 /** Finds the server's locations in an editor's document, whatever its schema, and decorates them. */
-import type { Node, ResolvedPos } from 'prosemirror-model'
+import type { Node } from 'prosemirror-model'
 import type { EditorState, Transaction } from 'prosemirror-state'
 import { Decoration } from 'prosemirror-view'
+import { positionsIn } from '../../document/merging/alignment.ts'
 import { type Quote, relocate } from '../../document/quote.ts'
+import type { Span } from '../../document/text.ts'
 import type { EditorLocation, EditView, Point } from '../../server/editor-backend/protocol.d.ts'
 import { h } from './dom.ts'
 
@@ -12,9 +14,12 @@ export interface EditorRange {
   readonly isBlock: boolean
 }
 
-/** y-prosemirror replaces the whole document for a peer's change, so nothing can be mapped through one. */
+/** The page's mark on a transaction with someone else's change. */
+export const REMOTE = 'stet-remote'
+
+/** Nothing is mapped through such a change, since y-prosemirror replaces the whole document for one. */
 export const isRemote = (transaction: Transaction): boolean =>
-  transaction.docChanged && transaction.getMeta('y-sync$') !== undefined
+  transaction.docChanged && (transaction.getMeta('y-sync$') ?? transaction.getMeta(REMOTE)) !== undefined
 
 function nodeAt(doc: Node, path: readonly number[]): [Node, number] | undefined {
   let [node, position] = [doc, -1]
@@ -37,7 +42,7 @@ function exactMatch(text: string, { quote, offset, prefix, suffix }: Quote): num
 export const textOf = (block: Node): string => block.children.map((child) => child.text ?? '\ufffc').join('')
 
 /** Where the quote is in a textblock. In the block that it is `expected` in, its context may have changed or gone. */
-export function inText(node: Node, position: number, wanted: Quote, expected = false): EditorRange | undefined {
+function inText(node: Node, position: number, wanted: Quote, expected = false): EditorRange | undefined {
   if (!node.inlineContent) return undefined
   const text = textOf(node)
   if (!expected && text !== '' && wanted.prefix + wanted.quote + wanted.suffix === '') return undefined
@@ -59,7 +64,7 @@ export function inText(node: Node, position: number, wanted: Quote, expected = f
 type Matcher = (block: Node, position: number) => EditorRange | undefined
 
 /** Of the matches in all blocks, the one that is closest to the position `near`. */
-export function nearest(doc: Node, near: number, match: Matcher): EditorRange | undefined {
+function nearest(doc: Node, near: number, match: Matcher): EditorRange | undefined {
   let best: EditorRange | undefined
   doc.descendants((node, position) => {
     const found = match(node, position)
@@ -84,19 +89,27 @@ export function find(doc: Node, location: EditorLocation): EditorRange | undefin
   return found ?? (there && ('quote' in location ? inText(...there, location, true) : wholeBlock(...there)))
 }
 
-export function pointAt($position: ResolvedPos): Point {
-  let depth = $position.depth
-  while ($position.node(depth).isInline) depth--
-  return {
-    path: Array.from({ length: depth }, (_, above) => $position.index(above)),
-    offset: $position.pos - $position.start(depth),
-  }
+export function positionAt(doc: Node, { path, offset }: Point): number | undefined {
+  const [node, position] = nodeAt(doc, path) ?? []
+  return node && position! + 1 + Math.min(offset, node.content.size)
 }
 
-export const selectionIn = ({ selection }: EditorState): { from: Point; to: Point } => ({
-  from: pointAt(selection.$from),
-  to: pointAt(selection.$to),
-})
+/** The selection as it was at one moment. It stays on its text while the document changes. */
+export class HeldRange {
+  private doc: Node
+  private range: Span
+
+  constructor({ doc, selection: { from, to } }: EditorState) {
+    ;[this.doc, this.range] = [doc, { from, to }]
+  }
+
+  in(doc: Node): Span {
+    const move = positionsIn(this.doc, doc)
+    const [from, to] = [move(this.range.from), move(this.range.to)]
+    ;[this.doc, this.range] = [doc, { from, to: Math.max(from, to) }]
+    return this.range
+  }
+}
 
 export function marked({ from, to, isBlock }: EditorRange, attrs: Record<string, string>, spec = {}): Decoration[] {
   return from === to ? [] : [(isBlock ? Decoration.node : Decoration.inline)(from, to, attrs, spec)]

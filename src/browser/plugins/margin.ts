@@ -1,293 +1,249 @@
-/** The cards beside the text. */
+/** Which cards stand beside the text, and what their buttons do. */
 import type { EditorView } from 'prosemirror-view'
-import type { FindingView, ReviewState, SuggestionView, ThreadView } from '../../server/editor-backend/protocol.d.ts'
+import type {
+  FindingView,
+  PointRange,
+  ReviewState,
+  SuggestionView,
+  ThreadView,
+} from '../../server/editor-backend/protocol.d.ts'
+import { CardLayout } from './card-layout.ts'
+import { approvalCard, draftCard, type FindingChoices, findingCard, suggestionCard, ThreadCard } from './cards.ts'
 import type { Client } from './client.ts'
-import { button, diffView, fill, h, isSend, timeView } from './dom.ts'
-import { selectionIn } from './locations.ts'
+import { arrange, button, fill, h } from './dom.ts'
 
 /** More than these would slow every keystroke. The one at the caret is always shown. */
 const MAX_CARDS = 150
-const GAP = 10
 
 export interface Shown {
   readonly review: ReviewState
   readonly active: string | undefined
   readonly finding: FindingView | undefined
+  /** What the proofreader is doing, or has found. */
+  readonly progress: string | undefined
   readonly isCommenting: boolean
   /** Where each suggestion and thread begins, by its id. */
-  readonly positions: ReadonlyMap<string, number>
+  readonly positions: Map<string, number>
 }
 
 export interface MarginHost {
+  view(): EditorView
+  /** Also scrolls to its text. */
   activate(id: string): void
-  fix(replacement: string): void
+  choicesFor(finding: FindingView): FindingChoices
+  /** The text that the new comment was begun on. */
+  commented(): PointRange
   endComment(): void
 }
 
+type Outcome = { warnings?: string[]; changeId?: string }
+
 export class Margin {
   private readonly cards = new Map<string, { signature: string; element: HTMLElement }>()
+  private readonly threads = new Map<string, ThreadCard>()
+  /** Threads that someone has resolved or removed while the person had a draft, or with a reply that they have not seen. */
+  private readonly kept = new Set<string>()
   private readonly notice = h('p', { class: 'stet-notice', role: 'alert' })
+  private readonly alerts = h('div', { class: 'stet-alerts' })
   private readonly top = h('div', { class: 'stet-top' })
   private readonly list = h('div', { class: 'stet-cards' })
+  private readonly resolved = h('details', { class: 'stet-resolved', ontoggle: () => this.show(this.shown!) })
   readonly element = h(
     'section',
-    { class: 'stet stet-margin', 'aria-label': 'Review' },
-    this.notice,
+    { class: 'stet stet-margin', 'aria-label': 'Review', tabindex: -1 },
+    this.alerts,
     this.top,
     this.list,
   )
+  readonly layout: CardLayout
   private shown: Shown | undefined
-  private frame = 0
 
   constructor(
-    private readonly view: EditorView,
     private readonly client: Client,
     private readonly host: MarginHost,
-  ) {}
+  ) {
+    this.layout = new CardLayout(this.list, host.view)
+    this.list.addEventListener('input', () => this.layout.refresh())
+    // A card moves when it becomes the active one, which must not happen between the press and the release of a click.
+    for (const type of ['click', 'focusin'])
+      this.list.addEventListener(type, ({ target }) => {
+        const id = (target as Element).closest<HTMLElement>('[data-card]')?.dataset.card
+        if (id && id !== 'draft' && (type === 'click' || (target as Element).matches(':focus-visible')))
+          host.activate(id)
+      })
+  }
 
   show(shown: Shown): void {
-    const { review, active, finding, isCommenting, positions } = shown
-    const { suggestions, threads, approvals, may } = review
-    const hadFocus = this.element.contains(document.activeElement)
+    const { review, active, finding, progress, isCommenting, positions } = shown
+    const threads = this.openThreads(review)
+    for (const id of this.kept) positions.set(id, this.shown!.positions.get(id) ?? 0)
+    const { suggestions, approvals, may, problem } = review
+    const [hadFocus, mayWrite] = [this.element.contains(document.activeElement), may === 'write']
     const used = new Set<string>()
     const card = (id: string, data: unknown, make: () => HTMLElement): HTMLElement => {
-      const [signature, known] = [JSON.stringify(data), this.cards.get(id)]
+      const signature = JSON.stringify(data)
+      if (this.cards.get(id)?.signature !== signature) this.cards.set(id, { signature, element: make() })
       used.add(id)
-      if (known?.signature === signature) return known.element
-      const [element, draft] = [make(), known?.element.querySelector('textarea')]
-      if (draft) element.querySelector('textarea')!.value = draft.value
-      if (draft && draft === document.activeElement)
-        queueMicrotask(() => element.querySelector('textarea')!.focus({ preventScroll: true }))
-      this.cards.set(id, { signature, element })
-      return element
+      return this.cards.get(id)!.element
     }
-    const items = [
-      ...suggestions.map((one) => ({
-        id: one.id,
-        make: () => card(one.id, [one.isStale, may], () => this.suggestion(one, may === 'write')),
-      })),
-      ...threads.map((one) => ({
-        id: one.id,
-        make: () => card(one.id, [one.comments, one.quote, !one.spot], () => this.thread(one, may !== 'read')),
-      })),
-      ...(finding ? [{ id: active!, make: () => card(active!, finding, () => this.finding(finding, active!)) }] : []),
-      ...(isCommenting ? [{ id: 'draft', make: () => card('draft', '', () => this.draft()) }] : []),
+    const suggestion = (one: SuggestionView): HTMLElement =>
+      card(one.id, [one.isStale, one.diff, one.before, one.after], () =>
+        suggestionCard(one, mayWrite ? (verdict) => this.decide(verdict, { id: one.id }) : undefined),
+      )
+    const items: (readonly [string, () => HTMLElement])[] = [
+      ...suggestions.map((one) => [one.id, () => suggestion(one)] as const),
+      ...threads.map((one) => [one.id, () => this.thread(one, review)] as const),
     ]
+    if (finding)
+      items.push([
+        active!,
+        () => card(active!, finding, () => findingCard(active!, finding, this.host.choicesFor(finding))),
+      ])
+    if (isCommenting)
+      items.push(['draft', () => card('draft', '', () => draftCard(this.comment, this.host.endComment))])
     const placed = items
-      .sort((a, b) => (positions.get(a.id) ?? -1) - (positions.get(b.id) ?? -1))
-      .filter(({ id }, index) => index < MAX_CARDS || id === active || id === 'draft')
+      .sort(([a], [b]) => (positions.get(a) ?? -1) - (positions.get(b) ?? -1))
+      .filter(([id], index) => index < MAX_CARDS || id === active || id === 'draft')
+    const answer =
+      (id: string) =>
+      (approve: boolean): unknown =>
+        this.act('approve', () => ({ id, approve }))
+    const status = (text: string, name: string): HTMLElement =>
+      card(name, text, () => h('p', { class: `stet-${name}`, role: 'status' }, text))
+    arrange(this.alerts, [
+      this.notice,
+      ...(progress ? [status(progress, 'progress')] : []),
+      ...approvals.map(({ id, question }) =>
+        card(id, '', () => approvalCard(question, mayWrite ? answer(id) : undefined)),
+      ),
+    ])
+    arrange(
+      this.list,
+      placed.map(([, make]) => make()),
+    )
     arrange(this.top, [
-      ...(review.problem
-        ? [card('problem', review.problem, () => h('p', { class: 'stet-notice' }, review.problem))]
-        : []),
-      ...approvals.map(({ id, question }) => card(id, may, () => this.approval(id, question, may === 'write'))),
-      ...(suggestions.length > 1 && may === 'write'
+      ...(problem ? [status(problem, 'notice')] : []),
+      ...(suggestions.length > 1 && mayWrite
         ? [
             card(
               'all',
-              suggestions.map(({ trackedBy }) => trackedBy),
+              suggestions.map(({ id }) => id),
               () => this.all(suggestions),
             ),
           ]
         : []),
+      ...this.resolvedList(review, card),
     ])
-    arrange(
-      this.list,
-      placed.map(({ make }) => make()),
-    )
-    for (const [id, { element }] of this.cards)
-      used.has(id) ? element.classList.toggle('stet-active', id === active || id === 'draft') : this.cards.delete(id)
+    for (const id of this.cards.keys()) if (!used.has(id)) this.cards.delete(id)
+    for (const [id, { element }] of this.threads) if (!this.element.contains(element)) this.threads.delete(id)
     if (isCommenting && !this.shown?.isCommenting)
       this.cards.get('draft')!.element.querySelector('textarea')!.focus({ preventScroll: true })
-    else if (hadFocus && !this.element.contains(document.activeElement)) this.view.focus()
+    // Keys that were meant for a card that has gone must not reach the document.
+    else if (hadFocus && !this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true })
     this.shown = shown
-    this.layOut()
+    this.layout.update(positions, isCommenting ? 'draft' : active)
   }
 
-  readonly layOut = (): void => {
-    cancelAnimationFrame(this.frame)
-    this.frame = requestAnimationFrame(() => {
-      const cards = [...this.list.children] as HTMLElement[]
-      if (cards.length === 0 || this.view.isDestroyed) return void this.list.style.removeProperty('height')
-      const box = this.list.getBoundingClientRect()
-      const isBeside = box.left >= this.view.dom.getBoundingClientRect().right - 1
-      this.list.classList.toggle('stet-beside', isBeside)
-      const heights = cards.map(({ offsetHeight }) => offsetHeight + GAP)
-      const wanted = cards.map(({ dataset }) => {
-        const position = this.shown!.positions.get(dataset.card!)
-        return isBeside && position !== undefined
-          ? this.view.coordsAtPos(Math.min(position, this.view.state.doc.content.size)).top - box.top - 12
-          : 0
-      })
-      let end = 0
-      for (const [i, card] of cards.entries()) {
-        const top = Math.max(end, wanted[i]!)
-        card.style.top = isBeside ? `${top}px` : ''
-        end = top + heights[i]!
-      }
-      this.list.style.height = isBeside ? `${end}px` : ''
-      if (!isBeside) this.list.querySelector('.stet-active')?.scrollIntoView({ block: 'nearest' })
+  private openThreads({ threads, resolved }: ReviewState): ThreadView[] {
+    const open = new Set(threads.map(({ id }) => id))
+    const others = [...this.threads].flatMap(([id, { thread, hasDraft, element }]) => {
+      const now = resolved.find((one) => one.id === id) ?? thread
+      const hasReply = now.comments.at(-1)!.id !== thread.comments.at(-1)!.id
+      if (open.has(id)) this.kept.delete(id)
+      else if (element.parentElement === this.list && (hasDraft || hasReply)) this.kept.add(id)
+      return this.kept.has(id) ? now : []
     })
+    return [...threads, ...others]
   }
 
-  report(error: unknown): void {
+  private thread(thread: ThreadView, { may }: ReviewState): HTMLElement {
+    const { id } = thread
+    const write = async (operations: object[]): Promise<boolean> =>
+      !!(await this.act('comment', () => ({ operations })))
+    const close = (): void => {
+      this.kept.delete(id)
+      this.threads.delete(id)
+      this.show(this.shown!)
+    }
+    if (!this.threads.has(id)) this.threads.set(id, new ThreadCard(id, may === 'read' ? undefined : write))
+    return this.threads.get(id)!.update(thread, this.kept.has(id) ? close : undefined)
+  }
+
+  private resolvedList(
+    review: ReviewState,
+    card: (id: string, data: unknown, make: () => HTMLElement) => HTMLElement,
+  ): HTMLElement[] {
+    const threads = review.resolved.filter(({ id }) => !this.kept.has(id))
+    const summary = card('resolved', threads.length, () => h('summary', {}, `Resolved (${threads.length})`))
+    arrange(this.resolved, [summary, ...(this.resolved.open ? threads : []).map((one) => this.thread(one, review))])
+    return threads.length > 0 ? [this.resolved] : []
+  }
+
+  report(message: string, ...buttons: HTMLElement[]): void {
+    this.notice.classList.toggle('stet-done', buttons.length > 0)
     fill(
       this.notice,
-      (error as Error).message,
-      button('Dismiss', () => fill(this.notice)),
+      message,
+      h(
+        'span',
+        { class: 'stet-buttons' },
+        ...buttons,
+        button('Dismiss', () => fill(this.notice)),
+      ),
     )
   }
 
-  /** Gives whether it worked. */
-  private async act(name: string, args: () => object): Promise<boolean> {
+  /** Gives undefined if it failed. */
+  async act(name: string, args: () => object): Promise<Outcome | undefined> {
     fill(this.notice)
     try {
-      const { warnings } = await this.client.act<{ warnings?: string[] }>(name, args)
-      if (warnings) this.report(new Error(warnings.join(' ')))
-      return true
+      const outcome = await this.client.act<Outcome>(name, args)
+      if (outcome.warnings) this.report(outcome.warnings.join(' '))
+      if (document.activeElement === this.element) this.host.view().focus()
+      return outcome
     } catch (error) {
-      this.report(error)
-      return false
+      return void this.report((error as Error).message)
     }
   }
 
-  private readonly decide =
-    (op: string, ...choices: object[]) =>
-    (): unknown =>
-      this.act('edit', () => ({ commands: choices.map((choice) => ({ op: `suggestion.${op}`, ...choice })) }))
+  decide(verdict: string, ...choices: object[]): Promise<Outcome | undefined> {
+    return this.act('edit', () => ({ commands: choices.map((choice) => ({ op: `suggestion.${verdict}`, ...choice })) }))
+  }
 
-  private card(id: string, label: string, ...children: Parameters<typeof fill>[1][]): HTMLElement {
-    const activate = (): void => this.host.activate(id)
-    return h(
-      'article',
-      { class: 'stet-card', 'data-card': id, 'aria-label': label, onclick: activate, onfocusin: activate },
-      ...children,
-    )
+  private readonly comment = async (content: string): Promise<boolean> => {
+    const isDone = await this.act('comment', () => ({ operations: [{ content }], at: this.host.commented() }))
+    if (isDone) this.host.endComment()
+    return !!isDone
   }
 
   private all(suggestions: readonly SuggestionView[]): HTMLElement {
-    // `all` takes tracked changes one author at a time.
-    const authors = new Set(suggestions.map(({ trackedBy }) => trackedBy))
-    const choices = [...authors].map((by) => ({ all: true, by }))
-    return h(
-      'div',
-      { class: 'stet-all' },
-      h('strong', {}, `${suggestions.length} suggestions`),
-      button('Accept all', this.decide('accept', ...choices)),
-      button('Reject all', this.decide('reject', ...choices)),
-    )
-  }
-
-  private suggestion({ id, author, reason, before, after, isStale }: SuggestionView, mayDecide: boolean): HTMLElement {
-    return this.card(
-      id,
-      `Suggestion by ${author}`,
-      h('header', {}, h('strong', {}, author), isStale && h('span', {}, 'No longer fits')),
-      h(
-        'p',
-        { class: 'stet-diff' },
-        before && h('del', {}, before),
-        before && after && ' ',
-        after && h('ins', {}, after),
-      ),
-      reason && h('p', {}, reason),
-      mayDecide &&
-        h(
-          'footer',
-          {},
-          !isStale && button('Accept', this.decide('accept', { id }), true),
-          button('Reject', this.decide('reject', { id })),
-        ),
-    )
-  }
-
-  private approval(id: string, question: string, mayDecide: boolean): HTMLElement {
-    const [heading, ...details] = question.replace(/\[#[a-z]+\] ?/g, '').split('\n')
-    const answer = (approve: boolean) => (): unknown => this.act('approve', () => ({ id, approve }))
-    return h(
-      'article',
-      { class: 'stet-card stet-approval', 'aria-label': 'Waiting for approval' },
-      h('header', {}, h('strong', {}, 'Waiting for you')),
-      h('p', {}, heading),
-      h('div', { class: 'stet-scroll', tabindex: 0 }, diffView(details.join('\n'))),
-      mayDecide && h('footer', {}, button('Approve', answer(true), true), button('Decline', answer(false))),
-    )
-  }
-
-  private composer(label: string, send: (content: string) => Promise<boolean>, other: HTMLElement): HTMLElement[] {
-    const submit = async (): Promise<void> => {
-      const content = input.value.trim()
-      input.value = ''
-      if (content && !(await send(content))) input.value = content
+    const [bar, count] = [h('div', { class: 'stet-all' }), `${suggestions.length} suggestions`]
+    const decideAll = async (verdict: string): Promise<void> => {
+      // `all` takes tracked changes one author at a time.
+      const authors = new Set(suggestions.map(({ trackedBy }) => trackedBy))
+      const outcome = await this.decide(verdict, ...[...authors].map((by) => ({ all: true, by })))
+      const changeId = outcome?.changeId ?? this.client.state!.history.find(({ decidedBy }) => decidedBy)?.changeId
+      const undo = (): unknown => this.act('edit', () => ({ commands: [{ op: 'history.undo', changeId }] }))
+      if (outcome && changeId && !outcome.warnings) this.report(`You have ${verdict}ed ${count}.`, button('Undo', undo))
     }
-    const onkeydown = (event: KeyboardEvent): void => {
-      if (event.key === 'Escape') this.host.endComment()
-      if (!isSend(event)) return
-      event.preventDefault()
-      submit()
+    const offer = (): void =>
+      fill(
+        bar,
+        h('strong', {}, count),
+        button('Accept all', () => decideAll('accept')),
+        button('Reject all', ask),
+      )
+    const ask = (): void => {
+      const no = button('Cancel', offer)
+      fill(
+        bar,
+        h('strong', {}, `Reject ${count}?`),
+        button('Yes, reject', () => decideAll('reject'), true),
+        no,
+      )
+      no.focus()
     }
-    const input = h('textarea', { rows: 1, 'aria-label': label, placeholder: `${label}…`, onkeydown })
-    return [input, h('footer', {}, button(label, submit, true), other)]
+    offer()
+    return bar
   }
-
-  private thread({ id: threadId, quote, spot, comments }: ThreadView, mayWrite: boolean): HTMLElement {
-    const write = (operation: object): Promise<boolean> =>
-      this.act('comment', () => ({ operations: [{ threadId, ...operation }] }))
-    return this.card(
-      threadId,
-      `Comments on ${quote}`,
-      h('blockquote', {}, spot ? quote : `Its text is gone: ${quote}`),
-      ...comments.flatMap(({ author, content, createdAt }) => [
-        h('header', {}, h('strong', {}, author), timeView(createdAt)),
-        h('p', {}, content),
-      ]),
-      ...(mayWrite
-        ? this.composer(
-            'Reply',
-            (content) => write({ op: 'createComment', content }),
-            button('Resolve', () => write({ op: 'resolveThread' })),
-          )
-        : []),
-    )
-  }
-
-  private draft(): HTMLElement {
-    const send = async (content: string): Promise<boolean> => {
-      const isDone = await this.act('comment', () => ({
-        operations: [{ op: 'createThread', content }],
-        at: selectionIn(this.view.state),
-      }))
-      if (isDone) this.host.endComment()
-      return isDone
-    }
-    return this.card(
-      'draft',
-      'New comment',
-      ...this.composer(
-        'Comment',
-        send,
-        button('Cancel', () => this.host.endComment()),
-      ),
-    )
-  }
-
-  private finding({ kind, message, replacements }: FindingView, id: string): HTMLElement {
-    const fixes = this.view.editable
-      ? replacements.slice(0, 4).map((text, i) => button(text.trim() || 'Remove', () => this.host.fix(text), i === 0))
-      : []
-    return this.card(
-      id,
-      'Proofreading',
-      h('header', {}, h('strong', {}, kind[0]!.toUpperCase() + kind.slice(1))),
-      h('p', {}, message),
-      h('footer', {}, ...fixes),
-    )
-  }
-}
-
-/** Moves only what is out of place, since an element that is moved loses the focus. */
-function arrange(parent: HTMLElement, children: readonly HTMLElement[]): void {
-  for (const child of [...parent.children]) if (!children.includes(child as HTMLElement)) child.remove()
-  for (const [index, child] of children.entries())
-    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null)
 }

@@ -1,5 +1,6 @@
 /** Fits Stet's changes into the editor's undo order. An agent's changes in a row are one group, undone by one Cmd+Z. */
-import type { EditorState } from 'prosemirror-state'
+import type { Plugin } from 'prosemirror-state'
+import type { EditorView } from 'prosemirror-view'
 import type { Client } from './client.ts'
 
 interface UndoGroup {
@@ -11,18 +12,25 @@ interface UndoGroup {
   time: number
 }
 
-interface UndoManager {
-  undoStack: unknown[]
-  redoStack: unknown[]
-  stopCapturing(): void
+/** The editor's own history: how many steps it can undo and redo, and a way to end the step that is growing. */
+interface OwnHistory extends Record<'undo' | 'redo', number> {
+  close(): void
 }
 
 /** An agent that has been silent for this long has begun something else. */
 const PAUSE_MS = 60_000
 
-/** Tiptap has its own copy of y-prosemirror, so the plugin is found by its name. */
-const managerIn = (state: EditorState): UndoManager | undefined =>
-  state.plugins.find((plugin) => (plugin as { key?: string }).key?.startsWith('y-undo$'))?.getState(state)?.undoManager
+/** Editors have their own copies of y-prosemirror and prosemirror-history, so these plugins are found by their names. */
+function historyOf({ state, dispatch }: EditorView): OwnHistory {
+  const stateOf = (name: string): ReturnType<Plugin['getState']> =>
+    state.plugins.find((plugin) => (plugin as { key?: string }).key?.startsWith(name))?.getState(state)
+  const [manager, history] = [stateOf('y-undo$')?.undoManager, stateOf('history$')]
+  return {
+    undo: manager?.undoStack.length ?? history?.done.eventCount ?? 0,
+    redo: manager?.redoStack.length ?? history?.undone.eventCount ?? 0,
+    close: () => (manager ? manager.stopCapturing() : dispatch(state.tr.setMeta('closeHistory$', true))),
+  }
+}
 
 export class UndoGroups {
   private readonly stacks = { undo: [] as UndoGroup[], redo: [] as UndoGroup[] }
@@ -34,18 +42,19 @@ export class UndoGroups {
   constructor(private readonly client: Client) {}
 
   /** To be called whenever the client's state changes. */
-  note(state: EditorState): void {
+  note(view: EditorView): void {
     const { history, user: me } = this.client.state!
-    const manager = managerIn(state)
-    const depth = manager?.undoStack.length ?? 0
-    for (const { changeId, kind, agent, user } of this.seen ? history.toReversed() : []) {
-      if (this.seen!.has(changeId) || kind !== 'edit' || user !== me) continue
+    const depth = historyOf(view).undo
+    for (const { changeId, kind, decidedBy, ...change } of this.seen ? history.toReversed() : []) {
+      if (this.seen!.has(changeId) || kind !== 'edit' || (decidedBy ?? change.user) !== me) continue
+      // An accepted suggestion is in its agent's name, but each decision is a step of its own.
+      const agent = decidedBy ? undefined : change.agent
       const last = this.stacks.undo.at(-1)
       const continues = agent && last?.agent === agent && last.depth === depth && Date.now() - last.time < PAUSE_MS
       if (continues) Object.assign(last, { time: Date.now() }).changeIds.push(changeId)
       else this.stacks.undo.push({ agent, changeIds: [changeId], depth, time: Date.now() })
       this.stacks.redo.length = 0
-      manager?.stopCapturing()
+      historyOf(view).close()
     }
     this.seen = new Set(history.map(({ changeId }) => changeId))
   }
@@ -55,19 +64,19 @@ export class UndoGroups {
   }
 
   /** Undoes or redoes the next group. Undefined if the editor's own step comes first. */
-  take(verb: 'undo' | 'redo', state: EditorState): Promise<unknown> | undefined {
+  take(verb: 'undo' | 'redo', view: EditorView): Promise<unknown> | undefined {
     const stack = this.stacks[verb]
     const other = verb === 'undo' ? 'redo' : 'undo'
-    const manager = managerIn(state)
+    const own = historyOf(view)
     const canUndo = (id: string): boolean =>
       this.client.state!.history.some((change) => change.changeId === id && change.canUndo)
     const dueIn = (group: UndoGroup): string[] =>
       verb === 'redo' || this.moving.has(group) ? group.changeIds : group.changeIds.filter(canUndo)
     while (stack.length > 0 && dueIn(stack.at(-1)!).length === 0) stack.pop()
-    if (stack.length === 0 || stack.at(-1)!.depth < (manager?.[`${verb}Stack`].length ?? 0)) return undefined
+    if (stack.length === 0 || stack.at(-1)!.depth < own[verb]) return undefined
     const group = stack.pop()!
     const changeIds = dueIn(group)
-    const moved = { ...group, changeIds, time: 0, depth: manager?.[`${other}Stack`].length ?? 0 }
+    const moved = { ...group, changeIds, time: 0, depth: own[other] }
     this.stacks[other].push(moved)
     this.moving.add(moved)
     const done = this.queue.then(async () => {

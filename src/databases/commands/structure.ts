@@ -13,6 +13,7 @@ import {
   filterChildren,
   isObject,
   mapChildren,
+  sameValue,
   withAttrs,
   withChildren,
   withMarkup,
@@ -34,6 +35,7 @@ import {
   storedId,
   textIn,
   titleOf,
+  valueIn,
   withCell,
 } from '../model.ts'
 import type { Form } from '../settings.ts'
@@ -177,18 +179,20 @@ const addProperty = defineDatabaseCommand({
   },
 })
 
-/** Buttons name properties as they were written, so a renamed one is renamed there too. */
-function renamedIn(node: Node, database: Node, from: string, to: string): Node {
+/** Buttons name properties as they were written, so a renamed one is renamed there too, and so are its options. */
+function renamedIn(node: Node, database: Node, from: string, to: string, renamed: (value: unknown) => unknown): Node {
   const { steps } = attrsOf(node)
   const uses = (step: Attrs): boolean =>
     [undefined, storedId(database), titleOf(database)].includes(step.database as string) &&
     isObject(step.values) &&
     Object.hasOwn(step.values, from)
-  if (from === to || !Array.isArray(steps) || !steps.some(uses)) return node
+  if (!Array.isArray(steps) || !steps.some(uses)) return node
   const rename = (step: Attrs): Attrs => ({
     ...step,
     values: Object.fromEntries(
-      Object.entries(step.values as Attrs).map(([name, value]) => [name === from ? to : name, value]),
+      Object.entries(step.values as Attrs).map(([name, value]) =>
+        name === from ? [to, renamed(value)] : [name, value],
+      ),
     ),
   })
   return withAttrs(node, { steps: steps.map((step) => (uses(step) ? rename(step) : step)) })
@@ -203,6 +207,7 @@ const updateProperty = defineDatabaseCommand({
     ...settings,
     name: settings.name.optional(),
     type: settings.type.optional(),
+    renameOptions: z.record(z.string(), text).optional().describe('New names by the old ones. The rows follow.'),
   },
   example: { target: 'Tasks', property: 'Status', options: ['Todo', 'Doing', 'Done'] },
   run(draft, args) {
@@ -211,6 +216,11 @@ const updateProperty = defineDatabaseCommand({
     const old = propertyNamed(properties, args.property)
     draft.assertUnchanged(args.target, database, old.node)
     const given = typed(Object.fromEntries(Object.entries(args).filter(([name]) => Object.hasOwn(settings, name))))
+    const newNames = new Map(Object.entries(args.renameOptions ?? {}))
+    const unknown = [...newNames.keys()].find((name) => !old.options.includes(name))
+    if (unknown) throw invalid('renameOptions', `There is no option ${quote(unknown)}.`).with({ allowed: old.options })
+    const renamed = (value: unknown): unknown =>
+      Array.isArray(value) ? [...new Set(value.map(renamed))] : (newNames.get(value as string) ?? value)
     const isRetyped = (given.type ?? old.type) !== old.type
     const changes =
       isRetyped && old.options.length === 0
@@ -220,15 +230,23 @@ const updateProperty = defineDatabaseCommand({
           )
         : given
     const updated = withMarkup(old.node, {
-      attrs: draft.schema.nodes.merge('databaseProperty', attrsOf(old.node), changes),
+      attrs: draft.schema.nodes.merge('databaseProperty', attrsOf(old.node), {
+        ...(newNames.size > 0 && { options: renamed(old.options) }),
+        ...changes,
+      }),
     })
     const demoted = (node: Node): Node =>
       given.type === 'title' && attrsOf(node).type === 'title' ? withAttrs(node, { type: 'text' }) : node
     const nodes = properties.map(({ node }) =>
-      renamedIn(node === old.node ? updated : demoted(node), database.node, old.name, args.name ?? old.name),
+      renamedIn(node === old.node ? updated : demoted(node), database.node, old.name, args.name ?? old.name, renamed),
     )
-    reshape(draft, database, nodes, (row, now) => {
-      const [cell, retyped] = [cellOf(row, old), now[properties.indexOf(old)]!]
+    reshape(draft, database, nodes, (stored, now) => {
+      const retyped = now[properties.indexOf(old)]!
+      const value = valueIn(cellOf(stored, old))
+      const row = sameValue(value, renamed(value))
+        ? stored
+        : withCell(stored, createCell(storedId(stored), old, { value: renamed(value) }))
+      const cell = cellOf(row, old)
       return !isRetyped || (cell?.isTextblock && holdsText(retyped.type))
         ? row
         : withCell(row, createCell(storedId(row), retyped, { value: textIn(cell) }))

@@ -2,6 +2,7 @@
 import { basename, dirname, join } from 'node:path'
 import { clip, StetError } from '../../document/errors.ts'
 import { type Approval, type ApprovalShare, newId, type OtherShare } from '../../document/review.ts'
+import { FOR_PEOPLE } from '../../formats/plain-wording.ts'
 import { applyApproved, keepWaiting, stopWaiting } from '../../review/approvals.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { commonFolder } from '../../stores/file/folders.ts'
@@ -11,6 +12,9 @@ import type { Batch, ExecuteRequest, Part, Plan, Planned, Step } from './batch.t
 import { step } from './commands.ts'
 import type { Objections } from './decide.ts'
 import { describeChanges } from './results.ts'
+
+/** The length of a change in a dialog of the client's, and where it waits and can be scrolled. */
+const [BRIEF, WHOLE] = [3000, 100_000]
 
 /** `stet approve` may serve another folder than this process, so a waiting change has absolute paths. */
 const absolute = ({ workspace }: Caller, name: string): string => workspace.pathOf(name) ?? name
@@ -37,7 +41,7 @@ function questionAbout(
     `${agent} wants to change ${subject}. ${clip(concerns.join(' '), 1500)}`,
     reasons && `Its reason: ${clip(reasons, 500)}`,
     ...removedComments.map(({ userId, content }) => `[-${userId}: ${clip(JSON.stringify(content), 200)}-]`),
-    describeChanges(plan, length, plan.length > 1),
+    describeChanges(plan, length, plan.length > 1, FOR_PEOPLE),
   ]
   return lines.filter(Boolean).join('\n')
 }
@@ -111,7 +115,7 @@ export async function askPerson(
   )
   const about = (some: Plan, length: number): string =>
     questionAbout(caller, batch, some, concerns.length > 0 ? concerns : questions, length)
-  const question = about(plan, 3000)
+  const question = about(plan, BRIEF)
   let answer: boolean | undefined = true
   for (const one of concerns.length > 0 ? [...questions, question] : questions)
     answer &&= await call.ask(
@@ -131,7 +135,7 @@ export async function askPerson(
     const { user: userId, agent: agentId, reason } = planned.change.authorship
     return {
       id,
-      question: about([planned], 3000),
+      question: about([planned], WHOLE),
       ...shareOf(caller, planned),
       reason,
       idempotencyKey,
@@ -172,7 +176,7 @@ export async function askPerson(
   const others = waitsAsOne ? plan.filter((one) => one !== holder).map((one) => otherShareOf(caller, one)) : undefined
   const parts = existing.map((one) => {
     if (others && one !== holder) return withSteps(one)
-    const approval = others ? { ...approvalOf(one), question: about(plan, 100_000), others } : approvalOf(one)
+    const approval = others ? { ...approvalOf(one), question: about(plan, WHOLE), others } : approvalOf(one)
     return withSteps(one, { command: keepWaiting, args: { approval } })
   })
   const run = caller.commandLine('approve', whereItWaits(caller, batch, holder, plan), id)

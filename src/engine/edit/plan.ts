@@ -14,6 +14,7 @@ import type { SourceText } from '../../document/source.ts'
 import { readerText } from '../../document/text.ts'
 import { brokenPair } from '../../formats/raw-tags.ts'
 import { signBlocks } from '../../review/authors.ts'
+import { decidedIn } from '../../review/history.ts'
 import { ReviewDraft } from '../../review/review-draft.ts'
 import { type Change, isStale, type Snapshot, type StoredDocument } from '../../stores/store.ts'
 import type { Call, Caller } from '../session/caller.ts'
@@ -120,6 +121,9 @@ function changeOf(
       reason: [...reasons].join('\n') || undefined,
       undoes: draft.undoes?.changeId,
       idempotencyKey,
+      // An agent's undo passes over its rejections, and takes back its latest edit.
+      suggestions:
+        !batch.suggests && (patch.length > 0 || caller.isPerson || draft.undoes) ? decidedIn(draft) : undefined,
       successors: batch.suggests ? undefined : successorIds(before.doc, draft.doc, draft.successors),
     },
     isCommenting,

@@ -10,7 +10,7 @@ import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
 import { isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import { byteLength } from '../../formats/pages.ts'
-import { patchText } from '../../formats/patch-text.ts'
+import { patchText, type Wording } from '../../formats/patch-text.ts'
 import { WHOLE_FILE } from '../../formats/whole-file.ts'
 import { commonFolder } from '../../stores/file/folders.ts'
 import { changesNothing, type DocumentRef } from '../../stores/store.ts'
@@ -109,7 +109,7 @@ export function withWarnings<Result extends object>(
 }
 
 /** The changes as a person or a model reads them, in about this many characters. */
-export function describeChanges(plan: Plan, length: number, namesDocuments: boolean): string {
+export function describeChanges(plan: Plan, length: number, namesDocuments: boolean, wording?: Wording): string {
   // Whatever is cut off for length, the documents that come, go or move are shown first.
   const isWhole = ({ change }: Planned): number => Number(change.fate !== undefined || change.renameTo !== undefined)
   const described = plan
@@ -125,7 +125,7 @@ export function describeChanges(plan: Plan, length: number, namesDocuments: bool
       const lines = [
         namesDocuments && document.name,
         (namesDocuments || fate !== 'created' || part.copied) && event,
-        patchText(patch, Math.max(length / plan.length, 500)),
+        patchText(patch, Math.max(length / plan.length, 500), undefined, wording),
       ]
       return lines.filter(Boolean).join('\n')
     })

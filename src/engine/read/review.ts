@@ -72,8 +72,13 @@ type ShownChange = Pick<PastChange, 'changeId' | 'time' | 'user' | 'reason'> & {
 
 /** What every list of the history says of a change. */
 export function shownChange(change: PastChange, diffOf: (patch: PastChange['patch']) => string): ShownChange {
-  const { changeId, time, user, agent, reason, irreversible, fate, renamedFrom, patch } = change
-  const event = irreversible ?? fate ?? (renamedFrom && `renamed from ${basename(renamedFrom)}`)
+  const { changeId, time, user, agent, reason, irreversible, fate, renamedFrom, patch, suggestions = [] } = change
+  const verb = suggestions[0]?.status === 'pending' ? 'rejected' : 'opened again'
+  const decided =
+    suggestions.length > 0 &&
+    patch.length === 0 &&
+    `${suggestions.length} ${suggestions.length > 1 ? 'suggestions' : 'suggestion'} ${verb}`
+  const event = irreversible ?? fate ?? (renamedFrom ? `renamed from ${basename(renamedFrom)}` : decided)
   return {
     changeId,
     time,

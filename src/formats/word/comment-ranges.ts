@@ -35,7 +35,8 @@ const MAX_QUOTE = 1000
 
 /** What a comment has covered so far. */
 interface Covered {
-  location?: Location
+  /** One for each paragraph. */
+  locations: Location[]
   text: string
   deleted: string
 }
@@ -50,7 +51,7 @@ export function commentsIn(doc: Node): Map<string, Location> {
         const covered = setIfUndefined(
           all,
           number,
-          (): Covered => ({ text: '', deleted: '', ...(kind === 'Reference' && { location: { block } }) }),
+          (): Covered => ({ text: '', deleted: '', locations: kind === 'Reference' ? [{ block }] : [] }),
         )
         if (kind === 'RangeStart') open.set(number, covered)
         else ending.push(number)
@@ -62,9 +63,9 @@ export function commentsIn(doc: Node): Map<string, Location> {
       markersIn(leaf.isInline ? keptOf(leaf).xml : keptOf(leaf).before)
       const to = from + (leaf.isInline ? inlineText(leaf).length : 0)
       for (const covered of leaf.isInline && typeOf(leaf) !== UNSEEN ? open.values() : []) {
-        const { location = { block, span: { from, to } } } = covered
-        const isFirstBlock = location.block === block
-        covered.location = isFirstBlock ? { block, span: { from: location.span?.from ?? from, to } } : location
+        const { locations } = covered
+        const earlier = locations.at(-1)?.block === block ? locations.pop() : undefined
+        const isFirstBlock = locations.push({ block, span: { from: earlier?.span?.from ?? from, to } }) === 1
         if (covered.text.length < MAX_QUOTE)
           covered.text += (!isFirstBlock && from === 0 && to > 0 ? '\n' : '') + inlineText(leaf)
         if (covered.deleted.length < MAX_QUOTE) covered.deleted += attrsOf(leaf).words ?? ''
@@ -74,8 +75,18 @@ export function commentsIn(doc: Node): Map<string, Location> {
     }
   })
   return new Map(
-    [...all].flatMap(([number, { location, text, deleted }]) =>
-      location ? [[number, location.span ? { ...location, quote: clip(text || deleted, MAX_QUOTE) } : location]] : [],
+    [...all].flatMap(
+      ([
+        number,
+        {
+          locations: [location, ...rest],
+          text,
+          deleted,
+        },
+      ]) =>
+        location
+          ? [[number, location.span ? { ...location, rest, quote: clip(text || deleted, MAX_QUOTE) } : location]]
+          : [],
     ),
   )
 }

@@ -1,15 +1,16 @@
 /** An action is one request from a person's editor, such as accepting a suggestion. This is what it runs with. */
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
+import { StetError } from '../../document/errors.ts'
 import { Call, type Caller } from '../../engine/session/caller.ts'
 import type { Memory } from '../../engine/session/memory.ts'
 import type { Host } from '../../library/host.ts'
 import type { DocumentRef, Snapshot, StoredDocument } from '../../stores/store.ts'
 import type { EditingSession } from './editing-session.ts'
-import type { ActionEvent } from './protocol.d.ts'
+import type { ActionEvent, PointRange } from './protocol.d.ts'
 
 const Point = z.object({ path: z.array(z.int().min(0)).max(500), offset: z.int().min(0) })
-export const Range = z.object({ from: Point, to: Point })
+export const Range = z.object({ from: Point, to: Point, version: z.string().optional() })
 
 /** Questions that wait for a person's answer, by a random id that only their editor knows. */
 export const waiting = new Map<string, (answer: boolean | undefined) => void>()
@@ -20,7 +21,7 @@ export class ActionContext {
     readonly caller: Caller,
     readonly host: Host,
     readonly ref: DocumentRef,
-    readonly session: EditingSession | undefined,
+    readonly session: EditingSession,
     readonly emit: (event: ActionEvent) => void,
     /** Aborts when the browser drops the request. */
     readonly left: AbortSignal,
@@ -42,16 +43,16 @@ export class ActionContext {
     return new Call(this.caller, undefined, undefined, this.ask)
   }
 
-  /** `shown` is the document as the person's editor has it. */
-  read<T>(
-    work: (view: Snapshot & { shown: Node; memory: Memory; stored: StoredDocument }) => T,
-    caller = this.caller,
-  ): Promise<T> {
+  /** The document that a range's points are in. `doc` is the present one. */
+  shown({ version = '' }: PointRange, doc: Node): Node {
+    return this.session.docOf(version) ?? doc
+  }
+
+  read<T>(work: (view: Snapshot & { memory: Memory; stored: StoredDocument }) => T, caller = this.caller): Promise<T> {
     return caller.use(this.ref.document, this.ref, async (stored) => {
       const snapshot = await stored.read()
       return work({
         ...snapshot,
-        shown: this.session?.replica.shown ?? snapshot.doc,
         memory: caller.recall(stored, snapshot),
         stored,
       })
@@ -65,3 +66,9 @@ export interface Action<Shape extends z.ZodRawShape = z.ZodRawShape> {
 }
 
 export const action = <Shape extends z.ZodRawShape>(args: Shape, run: Action<Shape>['run']): Action => ({ args, run })
+
+export function parsed<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(given)
+  if (error) throw new StetError('INVALID_ARGUMENT', z.prettifyError(error))
+  return data
+}

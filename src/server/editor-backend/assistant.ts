@@ -7,6 +7,8 @@ import { findSection } from '../../commands/sections.ts'
 import { blocksIn, bodyOf, childrenOf } from '../../document/blocks.ts'
 import { EditorPositions } from '../../document/editor-positions.ts'
 import { StetError } from '../../document/errors.ts'
+import { step } from '../../engine/edit/commands.ts'
+import { execute } from '../../engine/edit/execute.ts'
 import { assertWritable } from '../../engine/session/rights.ts'
 import type * as Api from '../../library/api.d.ts'
 import { Doc } from '../../library/doc.ts'
@@ -22,7 +24,7 @@ const stoppers = new Map<string, AbortController>()
 
 function known<T extends object>(cache: LRUCache<string, T>, id: string): T {
   const found = cache.get(id)
-  if (!found) throw new StetError('NOT_FOUND', 'That conversation has ended. History can still take its changes back.')
+  if (!found) throw new StetError('NOT_FOUND', 'Stet no longer has that answer. Ask again.')
   return found
 }
 
@@ -37,9 +39,9 @@ const selectionFor = async (
   at: z.output<typeof Range> | undefined,
 ): Promise<Api.Selection | undefined> =>
   at &&
-  context.read(({ doc, shown, schema }) => {
+  context.read(({ doc, schema }) => {
     const [from, to] = [at.from, at.to].map((point) =>
-      new EditorPositions(doc, schema).fromProjection(positionFor(doc, shown, point)),
+      new EditorPositions(doc, schema).fromProjection(positionFor(doc, context.shown(at, doc), point)),
     )
     return { from: from!, to: to! }
   })
@@ -77,6 +79,20 @@ const PROGRESS_LABELS: Record<string, string> = {
   proofread_check: 'Proofreading',
 }
 
+const changeIdsOf = ({ turn }: Run): string[] =>
+  turn.commits.filter(({ change }) => change.patch.length > 0).map(({ change }) => change.authorship.changeId)
+
+/** For a run that is no longer known, as after a restart. Gives whether all was taken back. */
+async function undoAll({ call, ref }: ActionContext, changeIds: readonly string[]): Promise<boolean> {
+  let isWhole = true
+  for (const changeId of changeIds.toReversed())
+    await execute(call, { ...ref, steps: [step('history.undo', { changeId })] }).catch((error) => {
+      if (!(error instanceof StetError)) throw error
+      isWhole = false
+    })
+  return isWhole
+}
+
 /** Passes a run's events on to the browser. `entry.context` is the latest request, which a follow-up replaces. */
 function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api.RunEvent) => void {
   let latest: Record<string, unknown>[] | undefined
@@ -94,15 +110,14 @@ function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api
       latest = undefined
     }, entry.run.turn.caller)
   return (event) => {
-    const { emit, session } = entry.context
+    const { emit } = entry.context
     if (event.type === 'preview') {
       if (!latest) setTimeout(() => sendPreview().catch(() => {}), 30)
       latest = event.commands
     } else if (event.type === 'call') {
       latest = undefined
       emit({ type: 'progress', text: PROGRESS_LABELS[event.name] ?? 'Reading' })
-    } else if (event.type === 'result')
-      Promise.resolve(session?.sync()).then(() => emit({ type: 'preview', edits: [] }))
+    } else if (event.type === 'result') emit({ type: 'preview', edits: [], changeIds: changeIdsOf(entry.run) })
     else emit(event)
   }
 }
@@ -110,10 +125,7 @@ function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api
 async function outcomeOf(context: ActionContext, run: Run): Promise<object> {
   context.left.addEventListener('abort', () => run.stop())
   const { status, reply, error } = await run.result
-  const changeIds = run.turn.commits
-    .filter(({ change }) => change.patch.length > 0)
-    .map(({ change }) => change.authorship.changeId)
-  return { status, reply, error: error?.message, changeIds, hasChanges: run.turn.commits.length > 0 }
+  return { status, reply, error: error?.message, changeIds: changeIdsOf(run), hasChanges: run.turn.commits.length > 0 }
 }
 
 const id = z.string()
@@ -150,10 +162,8 @@ export const assistantActions: Record<string, Action> = {
 
   keep: action({ id }, async (_, args) => runs.delete(args.id)),
 
-  discard: action({ id }, (_, args) =>
-    known(runs, args.id)
-      .run.discard()
-      .finally(() => runs.delete(args.id)),
+  discard: action({ id, changeIds: z.array(id).default([]) }, (context, args) =>
+    (runs.get(args.id)?.run.discard() ?? undoAll(context, args.changeIds)).finally(() => runs.delete(args.id)),
   ),
 
   generate: action({ prompt, at: Range.optional(), level, limit: z.int().min(1).optional() }, async (context, args) => {

@@ -2,6 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, findByKey, pathOf, positionIn, rootOf, siblingOf } from '../../document/blocks.ts'
 import { headOf } from '../../document/characters.ts'
+import type { JsonNode } from '../../document/json.ts'
 import { keyOf } from '../../document/node.ts'
 import { locate } from '../../document/patch/anchor.ts'
 import { Units, unitsOf } from '../../document/patch/inline.ts'
@@ -9,7 +10,8 @@ import type { Anchor, Hunk, InlineQuote } from '../../document/patch/patch.ts'
 import { CONTEXT, quoteAt } from '../../document/quote.ts'
 import { isUnseen } from '../../document/schema/word.ts'
 import { type Span, unitOffset } from '../../document/text.ts'
-import { jsonText } from '../../formats/patch-text.ts'
+import { textIn } from '../../formats/patch-text.ts'
+import { FOR_PEOPLE } from '../../formats/plain-wording.ts'
 import type { EditorLocation, EditView, Point, TextLocation } from './protocol.d.ts'
 
 export const blockLocation = (block: Block): EditorLocation => ({
@@ -37,6 +39,8 @@ export const anchorLocations = (doc: Node, anchors: readonly (Anchor | undefined
     .filter(({ parent }) => parent)
     .map(blockLocation)
 
+const plainText = (node: JsonNode): string => textIn(node, FOR_PEOPLE)
+
 /** How a hunk that has not been applied shows in the document. */
 export function editsOf(doc: Node, hunk: Hunk): EditView[] {
   if (hunk.kind === 'text' || hunk.kind === 'marks') {
@@ -44,7 +48,7 @@ export function editsOf(doc: Node, hunk: Hunk): EditView[] {
     return [
       hunk.kind === 'marks'
         ? { spot, fate: 'changed' }
-        : { spot, fate: 'removed', inserted: hunk.b.content.map(jsonText).join('') },
+        : { spot, fate: 'removed', inserted: hunk.b.content.map(plainText).join('') },
     ]
   }
   if (hunk.kind !== 'blocks') return anchorLocations(doc, [hunk.a.block]).map((spot) => ({ spot, fate: 'changed' }))
@@ -55,7 +59,7 @@ export function editsOf(doc: Node, hunk: Hunk): EditView[] {
   return [
     ...removed,
     ...(hunk.b.nodes.length > 0 ? beside : []).map(
-      (spot): EditView => ({ spot, fate: 'kept', side, inserted: hunk.b.nodes.map(jsonText).join('\n') }),
+      (spot): EditView => ({ spot, fate: 'kept', side, inserted: hunk.b.nodes.map(plainText).join('\n') }),
     ),
   ]
 }

@@ -1,7 +1,7 @@
 import { type MarkSpec, type NodeSpec, Schema } from 'prosemirror-model'
 import type { PageSpec, PageType } from './protocol.d.ts'
 
-/** Every attribute defaults to null, which Yjs does not store, so the editor adds none of its own. */
+/** Every attribute defaults to null, which is not stored, so the editor adds none of its own. */
 export function schemaFrom(
   spec: PageSpec,
   dress: (type: PageType, isMark: boolean, name: string) => object = () => ({}),
@@ -18,4 +18,16 @@ export function schemaFrom(
       ]),
     )
   return new Schema({ nodes: specs(spec.nodes, false), marks: specs(spec.marks, true) })
+}
+
+/** `now`, with the types and attributes that only `old` has, since unsaved typing may have them. `old` if that is the same. */
+export function widened(old: PageSpec, now: PageSpec): PageSpec {
+  const both = (kind: 'nodes' | 'marks'): Record<string, PageType> => {
+    const types = { ...old[kind] }
+    for (const [name, type] of Object.entries(now[kind]))
+      types[name] = { ...type, attrs: [...new Set([...(types[name]?.attrs ?? []), ...type.attrs])] }
+    return types
+  }
+  const spec = { ...now, nodes: both('nodes'), marks: both('marks') }
+  return JSON.stringify(spec) === JSON.stringify(old) ? old : spec
 }

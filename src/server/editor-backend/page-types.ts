@@ -1,6 +1,6 @@
 /**
- * The page's schema. y-prosemirror deletes whatever a schema rejects, so this one is widened to take each node before a
- * page sees it. A name starts with the kind of node (`c_image`, `i_image`), as one type may be both block and inline.
+ * The page's schema, which is widened to take each node before a page sees it. A name starts with the kind of node
+ * (`c_image`, `i_image`), as one type may be both block and inline.
  */
 import type { Mark, Node, NodeType, Schema } from 'prosemirror-model'
 import { attrsOf, isContainer, type Kind, marksOf, RUN, typeOf } from '../../document/node.ts'
@@ -24,7 +24,7 @@ const kindOf = (type: NodeType): Kind =>
   type.isInline ? 'inline' : type.inlineContent && !isAlwaysContainer(type.name) ? 'textblock' : 'container'
 
 /** The rules of the declared schema or the family, so that the editor's commands make what the document can hold. */
-function specFor({ nodes, marks }: DocumentSchema, root: string): PageSpec {
+function specFor({ nodes, marks, traits }: DocumentSchema, root: string): PageSpec {
   const known = nodes
     .names()
     .flatMap((type) => nodes.spec(type) ?? [])
@@ -41,6 +41,7 @@ function specFor({ nodes, marks }: DocumentSchema, root: string): PageSpec {
       },
     },
     marks: {},
+    dropsBlanks: traits.dropsBlanks,
   }
   const names = new Map(known.map((type) => [type.name, pageName(kindOf(type), type.name)]))
   const groups = new Set(known.flatMap((type) => type.spec.group?.split(' ') ?? []))
@@ -99,8 +100,14 @@ export class PageTypes {
     return this.built
   }
 
-  /** Widens the schema to take these nodes and their direct children. `nodes[0]` is the root. */
-  admit(nodes: readonly Node[]): void {
+  /** Widens the schema to take the document, of whose top-level blocks only `changed` need a look inside. */
+  admit(doc: Node, changed: readonly Node[]): void {
+    const nodes = [doc]
+    const add = (node: Node): void => {
+      if (!node.isText) nodes.push(node)
+      node.children.forEach(add)
+    }
+    changed.forEach(add)
     for (const node of nodes.slice(1)) this.note(node)
     for (const [index, node] of nodes.entries()) {
       const name = index === 0 ? 'doc' : nameOfNode(node)

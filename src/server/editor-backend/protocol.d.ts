@@ -7,6 +7,13 @@ export interface Point {
   offset: number
 }
 
+/** `version` is the one that the points are in. Without it, they are in the present one. */
+export interface PointRange {
+  from: Point
+  to: Point
+  version?: string | undefined
+}
+
 /** Text in the block at `path`. The editor may be ahead of the server or behind it, and then goes by the context. */
 export interface TextLocation extends Quote {
   path: number[]
@@ -36,6 +43,8 @@ export interface SuggestionView {
   reason?: string | undefined
   before: string
   after: string
+  /** The change in its context, with `[-removed-]` and `{+inserted+}` parts. Empty for a tracked change. */
+  diff: string
   isStale: boolean
   /** Only for a tracked change: its author's id. */
   trackedBy?: string
@@ -46,7 +55,10 @@ export interface ThreadView {
   id: string
   quote: string
   spot?: EditorLocation | undefined
-  comments: { author: string; content: string; createdAt: string }[]
+  /** In the blocks that follow. */
+  spots: EditorLocation[]
+  isResolved: boolean
+  comments: { id: string; author: string; content: string; createdAt: string; isOwn: boolean }[]
 }
 
 export interface ChangeView {
@@ -58,6 +70,8 @@ export interface ChangeView {
   diff: string
   /** `undo` if it takes another back. */
   kind: 'typing' | 'undo' | 'edit'
+  /** If it accepted or rejected suggestions: by whom. */
+  decidedBy?: string | undefined
   canUndo: boolean
 }
 
@@ -74,6 +88,8 @@ export interface ReviewState {
   assistant?: { name: string } | undefined
   suggestions: SuggestionView[]
   threads: ThreadView[]
+  /** The latest first. */
+  resolved: ThreadView[]
   /** Only for a Word file: the number that is drawn before each paragraph at a path. */
   numbers?: { path: number[]; label: string }[] | undefined
   approvals: { id: string; question: string }[]
@@ -86,6 +102,7 @@ export interface ReviewState {
 export interface FindingView {
   spot: TextLocation
   kind: string
+  rule: string
   message: string
   replacements: readonly string[]
 }
@@ -97,7 +114,7 @@ export type ActionEvent =
   | { type: 'question'; id: string; question: string }
   | { type: 'started'; id: string }
   | { type: 'text' | 'thinking' | 'progress'; text: string }
-  | { type: 'preview'; edits: EditView[] }
+  | { type: 'preview'; edits: EditView[]; changeIds?: string[] }
 
 /** A type of the page's schema. Its name is safe in a content expression; `type` is the document's own. */
 export interface PageType {
@@ -115,19 +132,74 @@ export interface PageType {
 export interface PageSpec {
   nodes: Record<string, PageType>
   marks: Record<string, PageType>
+  /** The format cannot hold empty paragraphs, or spaces at a block's ends. */
+  dropsBlanks?: boolean | undefined
+}
+
+/** A node as JSON, in the page's schema. */
+export interface PageNode {
+  type: string
+  attrs?: Record<string, unknown> | undefined
+  content?: PageNode[] | undefined
+  text?: string | undefined
+  marks?: PageNode[] | undefined
+}
+
+/** `nodes` take the place of the top-level blocks from one index up to another. */
+export interface Splice {
+  from: number
+  to: number
+  nodes: PageNode[]
+}
+
+/** Brings a page to another version. With `isWhole`, the splices start from an empty document. */
+export interface Update {
+  version: string
+  spec?: PageSpec | undefined
+  isWhole: boolean
+  splices: Splice[]
+}
+
+export interface Caret {
+  /** Names one page among those that have the document open. */
+  tab: string
+  /** Absent when the page closes. */
+  range?: PointRange | undefined
+  isFocused: boolean
+}
+
+export interface CaretView extends PointRange {
+  name: string
+}
+
+export interface SyncRequest {
+  version: string
+  /** The history keeps `key`, so typing that is sent twice is saved once. */
+  typing?: { key: string; splices: Splice[] } | undefined
+  caret?: Caret | undefined
+}
+
+export interface SyncAnswer {
+  isSaved: boolean
+  /** Why the document cannot hold the typing. */
+  refusal?: string | undefined
+  update?: Update | undefined
+  carets: CaretView[]
 }
 
 export interface Opened {
-  room: string
   document: string
   user: string
   may: ReviewState['may']
   /** Only edits inside a paragraph can be saved faithfully. */
   isWordsOnly?: boolean
+  /** The document that this is a sub-page of. */
+  parent?: string | undefined
+  update: Update
 }
 
-/** A page numbers its edits and sends the count. `saved` says how many of them are in the document. */
-export interface SaveReport {
-  saved?: number
-  error?: string
+export interface Listing {
+  documents: { document: string; field?: string | undefined; title: string }[]
+  hasMore: boolean
+  mayWrite: boolean
 }

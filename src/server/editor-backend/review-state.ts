@@ -2,11 +2,12 @@
 import type { Node } from 'prosemirror-model'
 import { contentOf, pathOf, rootOf, walk } from '../../document/blocks.ts'
 import { keyOf } from '../../document/node.ts'
-import type { PastChange, Records, Signature } from '../../document/review.ts'
+import type { PastChange, Records, Signature, Thread } from '../../document/review.ts'
 import { contentText, shownChange } from '../../engine/read/review.ts'
 import type { Caller } from '../../engine/session/caller.ts'
 import { whyReadOnly } from '../../engine/session/rights.ts'
 import { patchText } from '../../formats/patch-text.ts'
+import { FOR_PEOPLE } from '../../formats/plain-wording.ts'
 import { type Location, textAt } from '../../review/anchors.ts'
 import { Timeline } from '../../review/history.ts'
 import { listSuggestions } from '../../review/suggestions.ts'
@@ -14,7 +15,7 @@ import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot } from '../../stores/store.ts'
 import { TYPING } from './editing-session.ts'
 import { anchorLocations, blockLocation, editsOf, quoteLocation, textLocation } from './locations.ts'
-import type { ChangeView, EditorLocation, ReviewState } from './protocol.d.ts'
+import type { ChangeView, EditorLocation, ReviewState, ThreadView } from './protocol.d.ts'
 
 const MAX_CHANGES = 200
 /** An agent's caret shows for this long after its last change. */
@@ -71,10 +72,30 @@ export function reviewState(
   const [timeline, locationOf] = [new Timeline(history), threadLocator(snapshot)]
   const hasComments = caller.workspace.options.comments !== false
   const show = (change: PastChange): ChangeView => ({
-    ...shownChange(change, (patch) => patchText(patch.slice(0, 10), 400, 120).replace(/\[#[a-z]+\] ?/g, '')),
+    ...shownChange(change, (patch) => patchText(patch.slice(0, 10), 400, 120, FOR_PEOPLE)),
+    decidedBy: change.suggestions && records.suggestions.get(change.suggestions[0]!.id)?.decidedBy,
     kind: change.undoes ? 'undo' : change.reason === TYPING && !change.agent ? 'typing' : 'edit',
     canUndo: !change.irreversible && !timeline.isUndone(change),
   })
+  const threads = [...records.threads.values()].filter(({ comments }) => hasComments && comments.length > 0)
+  const me = snapshot.schema.hints.native ? caller.authorName : caller.user
+  const showThread = (thread: Thread): ThreadView => {
+    const location = locationOf(thread)
+    return {
+      id: thread.id,
+      quote: location ? textAt(location) : (thread.anchor?.quote ?? ''),
+      spot: location && editorLocation(location),
+      spots: location?.rest?.map(editorLocation) ?? [],
+      isResolved: !!thread.resolvedAt,
+      comments: thread.comments.map((comment) => ({
+        id: comment.id,
+        author: authorOf(comment),
+        content: contentText(comment.content),
+        createdAt: comment.createdAt,
+        isOwn: comment.userId === me,
+      })),
+    }
+  }
   return {
     tag: tagOf(snapshot),
     revision,
@@ -100,26 +121,18 @@ export function reviewState(
           reason,
           before,
           after,
+          diff: patchText(patch, 3000, undefined, FOR_PEOPLE),
           isStale,
           edits,
           ...(isTracked && { trackedBy: userId }),
         }
       }),
-    threads: [...records.threads.values()]
-      .filter(({ resolvedAt, comments }) => hasComments && !resolvedAt && comments.length > 0)
-      .map((thread) => {
-        const location = locationOf(thread)
-        return {
-          id: thread.id,
-          quote: location ? textAt(location) : (thread.anchor?.quote ?? ''),
-          spot: location && editorLocation(location),
-          comments: thread.comments.map((comment) => ({
-            author: authorOf(comment),
-            content: contentText(comment.content),
-            createdAt: comment.createdAt,
-          })),
-        }
-      }),
+    threads: threads.filter(({ resolvedAt }) => !resolvedAt).map(showThread),
+    resolved: threads
+      .filter(({ resolvedAt }) => resolvedAt)
+      .sort((a, b) => b.resolvedAt!.localeCompare(a.resolvedAt!))
+      .slice(0, MAX_CHANGES)
+      .map(showThread),
     numbers: numbersOf(snapshot),
     approvals: [...records.approvals.values()].map(({ id, question }) => ({ id, question })),
     history: timeline.changes.slice(-MAX_CHANGES).reverse().map(show),

@@ -3,7 +3,6 @@
 import { extname, posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import express, { type Request, type Response, Router } from 'express'
-import * as Y from 'yjs'
 import * as z from 'zod'
 import { StetError } from '../../document/errors.ts'
 import { list } from '../../engine/read/search.ts'
@@ -12,12 +11,17 @@ import { formatOf } from '../../formats/list.ts'
 import type { Host } from '../../library/host.ts'
 import { diskError } from '../../stores/file/disk.ts'
 import type { DocumentRef } from '../../stores/store.ts'
-import { ActionContext } from './action-context.ts'
+import { ActionContext, parsed } from './action-context.ts'
 import { actions } from './actions.ts'
 import { assistantActions } from './assistant.ts'
-import type { ActionEvent, Opened } from './protocol.d.ts'
+import { changeFile, documentActions } from './documents.ts'
+import { pasteActions } from './paste.ts'
+import { forPerson } from './plain-words.ts'
+import type { ActionEvent, Listing, Opened } from './protocol.d.ts'
 import { levelOf } from './review-state.ts'
-import { canonicalRef, type EditingSessions, roomName } from './sockets.ts'
+import { rowActions } from './rows.ts'
+import { canonicalRef, type EditingSessions } from './sessions.ts'
+import { parentOf } from './sub-pages.ts'
 
 /** The built page. Tests run this file from src/, and everyone else from dist/. */
 const PAGE = fileURLToPath(new URL(import.meta.url.endsWith('.ts') ? '../../../dist/page' : './page', import.meta.url))
@@ -30,28 +34,35 @@ const HEADERS = {
   'cache-control': 'private, no-cache',
 }
 const PICTURES = ['.png', '.jpg', '.jpeg', '.gif', '.webp', '.avif', '.svg']
-const ACTIONS = new Map(Object.entries({ ...actions, ...assistantActions }))
-/** These look at nothing that a person has typed, so they do not wait for it to be saved. */
-const PASSIVE = ['review', 'answer', 'stop', 'count']
+const ACTIONS = new Map(
+  Object.entries({ ...actions, ...assistantActions, ...documentActions, ...pasteActions, ...rowActions }),
+)
 
 const Named = z.object({ document: z.string().min(1), field: z.string().optional() })
 
-function parsed<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  const { data, error } = schema.safeParse(given)
-  if (error) throw new StetError('INVALID_ARGUMENT', z.prettifyError(error))
-  return data
-}
-
 function failure(error: unknown): Extract<ActionEvent, { type: 'error' }> {
   const known = diskError(error, 'the document')
-  if (known instanceof StetError) return { type: 'error', code: known.code, message: known.message }
+  if (known instanceof StetError) return { type: 'error', code: known.code, message: forPerson(known) }
   console.error(error)
   return { type: 'error', code: 'STORE_FAILED', message: 'Stet failed unexpectedly. Its log has the cause.' }
 }
 
 export function pageRoutes(sessions: EditingSessions, host: Host, personOf: (response: Response) => Caller): Router {
   const refIn = (request: Request, response: Response): Promise<DocumentRef> =>
-    canonicalRef(personOf(response), parsed(Named, request.method === 'GET' ? request.query : request.body))
+    canonicalRef(personOf(response), parsed(Named, request.query))
+  const run = async (
+    request: Request,
+    caller: Caller,
+    emit: ActionContext['emit'],
+    left: AbortSignal,
+  ): Promise<unknown> => {
+    const [name, named] = [String(request.params.name), parsed(Named, request.body)]
+    if (name === 'file') return changeFile(caller, request.body)
+    const found = ACTIONS.get(name)
+    if (!found) throw new StetError('NOT_FOUND', 'There is no such action.')
+    const [ref, args] = [await canonicalRef(caller, named), parsed(z.object(found.args), request.body)]
+    return found.run(new ActionContext(caller, host, ref, await sessions.open(caller, ref), emit, left), args)
+  }
   const router = Router().use((_, response, next) => {
     response.set(HEADERS)
     next()
@@ -68,26 +79,37 @@ export function pageRoutes(sessions: EditingSessions, host: Host, personOf: (res
   })
   router.use('/page/files', express.static(PAGE, { cacheControl: false, index: false }))
   router.get('/page/documents', async (request, response) => {
-    response.json(
-      await list(new Call(personOf(response)), parsed(z.object({ query: z.string().optional() }), request.query)),
-    )
+    const [caller, { query = '' }] = [
+      personOf(response),
+      parsed(z.object({ query: z.string().optional() }), request.query),
+    ]
+    const { documents, next } = await list(new Call(caller), { query })
+    // A collaboration server does not say what it has, so these are the ones that someone has opened here.
+    const live = [...sessions.liveNames]
+      .filter((name) => caller.maySee(name) && name.toLowerCase().includes(query.toLowerCase()))
+      .filter((name) => !documents.some(({ document }) => document === name))
+      .map((document) => ({ document, title: '' }))
+    const listing: Listing = {
+      documents: [...live, ...documents],
+      hasMore: !!next,
+      mayWrite: levelOf(caller) === 'write',
+    }
+    response.json(listing)
   })
   router.get('/page/state', async (request, response) => {
     try {
       const [caller, ref] = [personOf(response), await refIn(request, response)]
       const session = await sessions.open(caller, ref)
-      await session.sync()
+      const { update } = await session.sync(caller, { version: '' })
       const opened: Opened = {
-        room: roomName(caller, ref),
+        update: update!,
         document: ref.document,
         user: caller.user,
         may: levelOf(caller),
+        parent: parentOf(caller, ref.document),
         ...(formatOf(ref.document)?.isOffice && { isWordsOnly: true }),
       }
-      response
-        .set('stet-opened', encodeURIComponent(JSON.stringify(opened)))
-        .type('bin')
-        .end(Y.encodeStateAsUpdate(session.replica.ydoc))
+      response.json(opened)
     } catch (error) {
       response.status(400).json({ error: failure(error) })
     }
@@ -119,16 +141,7 @@ export function pageRoutes(sessions: EditingSessions, host: Host, personOf: (res
     const emit = (event: ActionEvent): void =>
       void (response.writableEnded || response.write(`${JSON.stringify(event)}\n`))
     try {
-      const { name } = request.params
-      const found = ACTIONS.get(name)
-      if (!found) throw new StetError('NOT_FOUND', 'There is no such action.')
-      const [caller, ref] = [personOf(response), await refIn(request, response)]
-      const args = parsed(z.object(found.args), request.body)
-      const session = await sessions.find(caller, ref)
-      if (!PASSIVE.includes(name)) await session?.sync()
-      const result = await found.run(new ActionContext(caller, host, ref, session, emit, left.signal), args)
-      if (!PASSIVE.includes(name)) await session?.sync()
-      emit({ type: 'result', result })
+      emit({ type: 'result', result: await run(request, personOf(response), emit, left.signal) })
     } catch (error) {
       emit(failure(error))
     }

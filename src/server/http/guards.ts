@@ -22,7 +22,7 @@ export interface SiteOptions {
  * On other addresses the name is a proxy's business, unless a public URL says what it is. Throws for those, and
  * gives true for another origin that is allowed.
  */
-export function isForeign({ headers }: IncomingMessage, { host, publicUrl, allowOrigin = [] }: SiteOptions): boolean {
+function isForeign({ headers }: IncomingMessage, { host, publicUrl, allowOrigin = [] }: SiteOptions): boolean {
   const site = publicUrl === undefined ? undefined : new URL(publicUrl)
   const { origin, host: named = '' } = headers
   const name = named.replace(/:\d+$/, '').toLowerCase()
@@ -53,11 +53,14 @@ export function checkSite(options: SiteOptions): RequestHandler {
 
 export const isForPage = ({ url = '' }: IncomingMessage): boolean => /^\/(?:$|\?|page\/)/.test(url)
 
+/** An open page asks for these several times a second. */
+export const isPoll = (path: string): boolean => /^\/page\/(?:actions\/(?:review|sync)|documents)$/.test(path)
+
 /** Browsers send a host's cookies to all its ports. */
 export const cookieName = ({ socket }: IncomingMessage): string => `stet-${socket.localPort}`
 
 /** A browser shows its token once in the address of the page, and then in a cookie that serves the page alone. */
-export function tokenIn(request: IncomingMessage): string | undefined {
+function tokenIn(request: IncomingMessage): string | undefined {
   const bearer = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1]
   if (bearer || !isForPage(request)) return bearer
   const shown = request.url!.startsWith('/?') && new URLSearchParams(request.url!.slice(2)).get('token')

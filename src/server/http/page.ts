@@ -1,15 +1,13 @@
-/** Checks who may use the page and its socket. The editor backend is loaded at the first request. */
-import type { IncomingMessage } from 'node:http'
-import type { Duplex } from 'node:stream'
+/** Checks who may use the page. The editor backend is loaded at the first request. */
 import type { RequestHandler } from 'express'
 import type { Caller } from '../../engine/session/caller.ts'
 import type { Callers, Principal } from '../../engine/session/principal.ts'
 import type { Provider } from '../../library/api.d.ts'
 import { hostFor } from '../../library/stet.ts'
 import type { DocumentRef } from '../../stores/store.ts'
-import type { EditingSessions } from '../editor-backend/sockets.ts'
+import type { EditingSessions } from '../editor-backend/sessions.ts'
 import { HttpError } from '../tiptap-api/errors.ts'
-import { cookieName, isForeign, isForPage, principalOf, type SiteOptions, tokenIn } from './guards.ts'
+import { cookieName, isForPage, principalOf, type SiteOptions } from './guards.ts'
 import type { AccessTokens } from './tokens.ts'
 
 export interface PageOptions extends SiteOptions {
@@ -37,15 +35,15 @@ export class PageEndpoint {
   }
 
   private load(): NonNullable<typeof this.loaded> {
-    this.loaded ??= Promise.all([import('../editor-backend/sockets.ts'), import('../editor-backend/routes.ts')]).then(
+    this.loaded ??= Promise.all([import('../editor-backend/sessions.ts'), import('../editor-backend/routes.ts')]).then(
       ([{ EditingSessions }, { pageRoutes }]) => {
-        const { provider, maxBody } = this.options
+        const { provider } = this.options
         const settings = {
           approvalTimeout: 86_400,
           assistant: provider && { model: provider.model },
           ai: { aiProvider: provider?.aiProvider, stream: true },
         }
-        const sessions = new EditingSessions(maxBody)
+        const sessions = new EditingSessions()
         const host = { ...hostFor(this.callers.workspace, settings), closed: this.closing.signal }
         this.closing.signal.addEventListener('abort', () => {
           for (const turn of host.turns) turn.stop()
@@ -86,20 +84,7 @@ export class PageEndpoint {
     ;(await this.load()).router(request, response, next)
   }
 
-  readonly upgrade = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
-    socket.on('error', () => {})
-    try {
-      if (request.url !== '/page/socket' || this.closing.signal.aborted || isForeign(request, this.options))
-        throw new HttpError(404, 'not_found', '')
-      const principal = this.options.needsToken ? await this.tokens.verify(tokenIn(request) ?? '') : this.tokens.owner
-      ;(await this.load()).sessions.accept(this.personFor(principal), request, socket, head)
-    } catch (error) {
-      socket.end(`HTTP/1.1 ${error instanceof HttpError ? error.status : 500} Refused\r\nconnection: close\r\n\r\n`)
-    }
-  }
-
-  async close(): Promise<void> {
+  close(): void {
     this.closing.abort()
-    await (await this.loaded)?.sessions.close()
   }
 }

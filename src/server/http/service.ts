@@ -11,7 +11,7 @@ import type { ServerOptions } from '../mcp/protocol.ts'
 import { asHttpError, HttpError } from '../tiptap-api/errors.ts'
 import { openApi } from '../tiptap-api/openapi.ts'
 import { RestApi } from '../tiptap-api/router.ts'
-import { checkSite, identify, limitRate, principalOf, requireToken } from './guards.ts'
+import { checkSite, identify, isPoll, limitRate, principalOf, requireToken } from './guards.ts'
 import { PageEndpoint, type PageOptions } from './page.ts'
 import { type AccessOptions, AccessTokens, isSameSecret, SCOPES } from './tokens.ts'
 
@@ -60,7 +60,7 @@ export class Service {
     )
     this.tokens = new AccessTokens(options)
     this.page = new PageEndpoint(callers, this.tokens, options)
-    this.http = createServer(this.routes()).on('upgrade', this.page.upgrade)
+    this.http = createServer(this.routes())
     // Longer than load balancers keep an idle connection, so that they never use one that is closing.
     this.http.keepAliveTimeout = 75_000
   }
@@ -81,7 +81,7 @@ export class Service {
   async close(): Promise<void> {
     this.ending.abort()
     const closed = once(this.http.close(), 'close')
-    await this.page.close()
+    this.page.close()
     await this.callers.workspace.live.cancelOpening()
     await Promise.race([Promise.all(this.running), once(AbortSignal.timeout(PATIENCE_MS), 'abort')])
     await this.mcp.close()
@@ -137,7 +137,7 @@ export class Service {
       const { method: rpc, params } = path === '/mcp' ? (request.body ?? {}) : ({} as Record<string, undefined>)
       const named = (value: unknown): string | undefined => (typeof value === 'string' ? clip(value, 100) : undefined)
       const { code, status } = failure ? asHttpError(failure) : { code: undefined, status: 0 }
-      if (path === '/page/actions/review' && !failure) return
+      if (isPoll(path) && !failure) return
       this.options.log({
         level: status === 500 ? 'error' : 'info',
         method,

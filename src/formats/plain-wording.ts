@@ -1,0 +1,47 @@
+/** A change in the words of someone who knows neither block ids nor the schema. */
+import { clip } from '../document/errors.ts'
+import type { JsonMark } from '../document/json.ts'
+import { roleOfMarkType, roleOfType } from '../document/schema/roles.ts'
+import type { Wording } from './patch-text.ts'
+
+const NAMES = new Map(
+  Object.entries({
+    doc: 'document',
+    orderedList: 'numbered list',
+    blockquote: 'quote',
+    tableHeader: 'table cell',
+    hardBreak: 'line break',
+    horizontalRule: 'divider',
+    image: 'picture',
+    strike: 'strikethrough',
+    sourceContainer: 'box',
+  }),
+)
+
+/** `tableCell` as "table cell". */
+export const plainName = (type: string): string =>
+  NAMES.get(roleOfType(type) ?? type) ?? type.replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ').toLowerCase()
+
+function markup({ type, attrs = {} }: JsonMark): string {
+  const settings = Object.entries(attrs).flatMap(([name, value]) => {
+    if (value === null || /^(?:id|localId|target|rel|class)$/.test(name)) return []
+    if (typeof value === 'boolean') return `${value ? '' : 'not '}${plainName(name)}`
+    const text = clip(typeof value === 'object' ? JSON.stringify(value) : String(value), 2000)
+    return name === 'href'
+      ? `to ${text}`
+      : /^(?:level|src|label|value|latex)$/.test(name)
+        ? text
+        : `${plainName(name)}: ${text}`
+  })
+  return `${plainName(type)} ${settings.join(', ')}`.trim()
+}
+
+export const FOR_PEOPLE: Wording = {
+  markup,
+  words({ text, marks }) {
+    const href = marks?.find(({ type }) => roleOfMarkType(type) === 'link')?.attrs?.href
+    return href && href !== text ? `${text} (${href})` : text!
+  },
+  lead: (_, type) => (type && roleOfType(type) !== 'paragraph' ? `${plainName(type)}: ` : ''),
+  place: ({ after }) => (after ? `after "${after.opening}"` : 'to the start'),
+}
