@@ -22,12 +22,18 @@ export interface Wording {
   /** What stands before a line about a block, and before one about a whole block of this type. */
   lead(block: Anchor | Place, type?: string): string
   place(place: Place): string
+  /** A change between the text before it and after it. */
+  between(quote: InlineQuote, change: string): string
+  /** A change to a block's type or attributes. */
+  retyped(block: Anchor, change: string): string
 }
 
 const nameOf = ({ id }: Anchor): string => `[#${id}]`
 
 const FOR_AGENTS: Wording = {
   markup: markupText,
+  between: ({ prefix, suffix }, middle) => prefix + middle + suffix,
+  retyped: ({ opening }, markup) => `${markup} ${opening}`,
   words: ({ text }) => text!,
   lead: (block, type) => `${'id' in block ? nameOf(block) : FOR_AGENTS.place(block)} ${type ? `${type}: ` : ''}`,
   place: ({ after, before, parent }) =>
@@ -100,7 +106,7 @@ function hunkLines(hunk: Hunk, length: number, wording: Wording): string[] {
   switch (hunk.kind) {
     case 'text': {
       const [was, is] = [hunk.a, hunk.b].map(({ content }) => content.map(textOf).join(''))
-      return [`${lead(hunk.a.block)}${hunk.a.prefix}${change(was!, is!, length)}${hunk.a.suffix}`]
+      return [`${lead(hunk.a.block)}${wording.between(hunk.a, change(was!, is!, length))}`]
     }
     case 'marks': {
       const text = hunk.a.content.map(jsonText).join('')
@@ -108,11 +114,11 @@ function hunkLines(hunk: Hunk, length: number, wording: Wording): string[] {
         [...new Set(content.flatMap((node) => node.marks?.map(markup) ?? []))].join(' '),
       )
       const marks = `(format of "${clip(text, 40)}": ${change(was!, is!)})`
-      return [`${lead(hunk.a.block)}${hunk.a.prefix}${clip(text, MAX_TEXT)}${hunk.a.suffix} ${marks}`]
+      return [`${lead(hunk.a.block)}${wording.between(hunk.a, clip(text, MAX_TEXT))} ${marks}`]
     }
     case 'shell': {
       const [was, is] = [differing(hunk.a.node, hunk.b.node, wording), differing(hunk.b.node, hunk.a.node, wording)]
-      return [`${lead(hunk.a.block)}${change(was, is, length)} ${hunk.a.block.opening}`]
+      return [`${lead(hunk.a.block)}${wording.retyped(hunk.a.block, change(was, is, length))}`]
     }
     case 'move':
       return [`${lead(hunk.a.block)}moves ${place(hunk.a.to)}: ${hunk.a.block.opening}`]

@@ -1,6 +1,7 @@
 /** A change in the words of someone who knows neither block ids nor the schema. */
 import { clip } from '../document/errors.ts'
 import type { JsonMark } from '../document/json.ts'
+import { CONTEXT } from '../document/quote.ts'
 import { roleOfMarkType, roleOfType } from '../document/schema/roles.ts'
 import type { Wording } from './patch-text.ts'
 
@@ -36,8 +37,14 @@ function markup({ type, attrs = {} }: JsonMark): string {
   return `${plainName(type)} ${settings.join(', ')}`.trim()
 }
 
+/** Context is cut at a fixed length, which may be inside a word. */
+const wholeWords = (text: string): string => (text.length < CONTEXT ? text : text.replace(/\s\S{0,15}$|$/, '…'))
+
 export const FOR_PEOPLE: Wording = {
   markup,
+  between: ({ prefix, suffix }, change) =>
+    (prefix.length < CONTEXT ? prefix : prefix.replace(/^\S{0,15}\s|^/, '…')) + change + wholeWords(suffix),
+  retyped: ({ opening }, change) => `${wholeWords(opening)} (${change})`,
   words({ text, marks }) {
     const href = marks?.find(({ type }) => roleOfMarkType(type) === 'link')?.attrs?.href
     return href && href !== text ? `${text} (${href})` : text!

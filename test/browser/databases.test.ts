@@ -50,7 +50,7 @@ describe.skipIf(lacksChromium)('databases in the page', () => {
     await page.mouse.down({ clickCount: 2 })
     await page.mouse.up({ clickCount: 2 })
     await page.waitForTimeout(400)
-    await has(/-\| *\n\| Bus.*\n\| Hut/)
+    await has(/- \|\n\| Bus.*\n\| Hut/)
   })
 
   test('an option in use is renamed, and a button is made', async () => {
@@ -151,7 +151,6 @@ describe.skipIf(lacksChromium)('databases in the page', () => {
       page.goto(`${url}/?document=doc.json&token=${await jwt({ sub: 'ann', scope: `stet:${level} stet:person` })}`)
     await visit('write')
     await click('Pay')
-    await click('Continue')
     await until(() => expect(pressed).toEqual(['pay']))
     await visit('read')
     await status('Read only')

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { lacksChromium, opened } from '../support/browser.ts'
 import { swap } from '../support/models.ts'
 import { until } from '../support/servers.ts'
-import { docx, paragraph } from '../support/word.ts'
+import { docx, para } from '../support/word.ts'
 
 const TEXT = 'We sail at six.\n\nBring boots.\n\n- The hut sleeps four.\n- It is dry.\n'
 const SWAPS = [swap('six', 'ten'), swap('boots', 'hats'), swap('four', 'five')]
@@ -169,12 +169,15 @@ describe.skipIf(lacksChromium)('deciding in the page', () => {
 
   test.each([
     ['doc.md', async () => 'We sail at six.\n\nIt is far.\n\nBring boots.\n'],
-    ['doc.docx', () => docx(['We sail at six.', 'It is far.', 'Bring boots.'].map((text) => paragraph(text)).join(''))],
+    ['doc.docx', () => docx(['We sail at six.', 'It is far.', 'Bring boots.'].map((text) => para(text)).join(''))],
   ])('a new comment in %s is on all the text that it was begun on', async (name, content) => {
     const { page, agent, editor, select, press, typeAfter } = await opened(await content(), [], { name })
     await select('sail at ', true)
     await editor.evaluate((element) => {
-      getSelection().extend(element.querySelectorAll('p')[2].firstChild, 5)
+      getSelection().extend(
+        document.createTreeWalker(element.querySelectorAll('p')[2], NodeFilter.SHOW_TEXT).nextNode(),
+        5,
+      )
       document.dispatchEvent(new Event('selectionchange'))
     })
     await press('Control+Alt+m')

@@ -51,6 +51,15 @@ describe.skipIf(lacksChromium)('writing in the page', () => {
     await saved(source.replace('End', 'End!'))
   })
 
+  test('a line end inside a tag outlasts typing, and code with several lines becomes text', async () => {
+    const source = 'See <a\nhref="a.md">this</a> now.\n\n```\none\ntwo\n```\n'
+    const { typeAfter, select, press, saved } = await opened(source)
+    await typeAfter('now', ' too')
+    await select('two', true)
+    await press('Control+Alt+0')
+    await saved('See <a\nhref="a.md">this</a> now too.\n\none\\\ntwo\n')
+  })
+
   const DOCS =
     '<b style="font-weight:normal" id="docs-internal-guid-1"><p><span>Plain </span><span style="font-weight:700">bold</span></p></b>'
   test.each([
@@ -189,7 +198,7 @@ describe.skipIf(lacksChromium)('writing in the page', () => {
     expect(await Promise.all(counts)).toEqual([1, 2, 1, 1, 2])
     await check('containers')
     await typeAfter('Tides', ' today')
-    await typeAfter('sea', 'side')
-    await saved(source.replace('Tides', 'Tides today').replace('sea', 'seaside'))
+    await typeAfter('sea', 'side\ndraft: true')
+    await saved(source.replace('Tides', 'Tides today').replace('sea', 'seaside\ndraft: true'))
   })
 })

@@ -20,7 +20,7 @@ export async function newPage(options = {}) {
   launching ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
   const context = await (await launching).newContext({ viewport: { width: 1360, height: 800 }, ...options })
   const [page, faults] = [await context.newPage(), []]
-  page.setDefaultTimeout(Number(process.env.PATIENCE ?? 15_000))
+  page.setDefaultTimeout(15_000)
   page.on('pageerror', (error) => faults.push(error.stack))
   page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()))
   page.on('request', (request) => /^(?:http:\/\/127\.0\.0\.1|data:)/.test(request.url()) || faults.push(request.url()))
@@ -34,7 +34,7 @@ export async function newPage(options = {}) {
 
 export async function spawnOpen(file, args, home) {
   const child = spawn(process.execPath, [STET, 'open', file, '--user', 'ann', '--port', '0', ...args], {
-    env: { ...process.env, HOME: home, STET_TOKEN: 'secret' },
+    env: { ...process.env, HOME: home, STET_TOKEN: 'secret', STET_API_KEY: 'key' },
     stdio: ['ignore', 'pipe', 'pipe'],
   })
   child.stderr.on('data', (text) => /Error/.test(text) && console.error(new Error(text)))

@@ -35,15 +35,26 @@ export function hasMark(
   return !!type && (empty ? !!type.isInSet(storedMarks ?? $from.marks()) : doc.rangeHasMark(from, to, type))
 }
 
+/** The lines of code that becomes text stay lines. */
+function breakLines(transaction: Transaction): Transaction {
+  const [{ from, to }, lineBreak] = [transaction.selection, nodeFor(transaction.doc.type.schema, 'hardBreak')]
+  const ends: number[] = []
+  transaction.before.nodesBetween(from, to, ({ type, textContent }, position) => {
+    if (type.spec.code) for (const { index } of textContent.matchAll(/\n/g)) ends.push(position + 1 + index)
+  })
+  for (const end of ends)
+    transaction.replaceWith(end, end + 1, lineBreak?.create() ?? transaction.doc.type.schema.text(' '))
+  return transaction
+}
+
 export const setText =
   (sort: string, attrs?: Attrs): Command =>
   (state, dispatch) => {
     const type = nodeFor(state.schema, sort)
-    return (
-      !!type?.isTextblock &&
-      !depthOf(state.selection.$from, /^databaseText$/) &&
-      setBlockType(type, { ...state.selection.$from.parent.attrs, ...attrs })(state, dispatch)
-    )
+    if (!type?.isTextblock || depthOf(state.selection.$from, /^databaseText$/)) return false
+    const finish =
+      dispatch && ((transaction: Transaction): void => dispatch(type.spec.code ? transaction : breakLines(transaction)))
+    return setBlockType(type, { ...state.selection.$from.parent.attrs, ...attrs })(state, finish)
   }
 
 export const onItem =

@@ -188,7 +188,9 @@ export function dress(type: PageType, isMark: boolean, name: string): object {
   return {
     toDOM: nodeLook,
     parseDOM: rulesFor(name),
-    ...(type.code && { whitespace: 'pre' }),
+    // Otherwise typing would turn each line end in the block's text into a space.
+    ...(/^(?:inline|text)\*$/.test(type.content ?? '') && { whitespace: 'pre' }),
+    code: type.code || type.type === 'frontMatter',
     defining: sort !== 'paragraph',
     isolating: /^(?:table|database)/.test(sort),
     selectable: !/^(?:hardBreak|database.+)$/.test(sort),

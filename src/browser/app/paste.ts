@@ -56,6 +56,8 @@ async function insert(context: PageContext, html: string, text: string): Promise
   view.dispatch(tr.scrollIntoView().setMeta('uiEvent', 'paste'))
 }
 
+const isOwn = (html: string): boolean => html.includes('data-stet-type')
+
 export function pastePlugin(context: PageContext): Plugin {
   let wantsPlainText = false
   /** False leaves it to the editor: its own content, code, and plain words. */
@@ -68,8 +70,7 @@ export function pastePlugin(context: PageContext): Plugin {
     ]
     const image = [...data.files].find(({ type }) => type.startsWith('image/'))
     if (image && !text) uploadImage(context, image)
-    else if (html.includes('data-stet-type') || wantsPlainText || view.state.selection.$from.parent.type.spec.code)
-      return false
+    else if (isOwn(html) || wantsPlainText || view.state.selection.$from.parent.type.spec.code) return false
     else if (html || /[\n*_`~[<#>|$]|^\s*(?:[-+]|\d+[.)]) /.test(text)) insert(context, html, text)
     else return false
     return true
@@ -79,6 +80,8 @@ export function pastePlugin(context: PageContext): Plugin {
       handleKeyDown(_, { shiftKey, key }) {
         wantsPlainText = shiftKey && key.toLowerCase() === 'v'
       },
+      // The editor would read it too, in vain, and its styles would be reported as breaches of the content policy.
+      transformPastedHTML: (html) => (isOwn(html) ? html : ''),
       handlePaste(view, { clipboardData }) {
         const isTaken = take(view, clipboardData)
         wantsPlainText = false

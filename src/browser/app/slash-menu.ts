@@ -16,7 +16,7 @@ function choicesIn(state: EditorState): [string, Insert][] {
 }
 
 export function slashMenu(context: PageContext): Plugin {
-  const menu = h('ul', { id: 'slash', class: 'stet', role: 'listbox', 'aria-label': 'Insert', tabindex: -1 })
+  const menu = h('ul', { id: 'slash', class: 'stet', role: 'listbox', 'aria-label': 'Insert', tabindex: 0 })
   let [isOpen, chosen, choices] = [false, 0, [] as [string, Insert][]]
   const choose = ({ state, dispatch }: EditorView, index: number): void => {
     const [{ $from }, [, insert]] = [state.selection, choices[index]!]

@@ -199,7 +199,6 @@ export class Margin {
     try {
       const outcome = await this.client.act<Outcome>(name, args)
       if (outcome.warnings) this.report(outcome.warnings.join(' '))
-      if (document.activeElement === this.element) this.host.view().focus()
       return outcome
     } catch (error) {
       return void this.report((error as Error).message)

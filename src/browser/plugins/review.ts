@@ -4,6 +4,7 @@ import { type EditorState, Plugin, PluginKey, type PluginView, TextSelection } f
 import { Decoration, DecorationSet, type EditorView } from 'prosemirror-view'
 import type { EditorLocation, FindingView, ReviewState } from '../../server/editor-backend/protocol.d.ts'
 import type { ReviewOptions, StetClient } from './api.d.ts'
+import { takeBack } from './ask.ts'
 import type { FindingChoices } from './cards.ts'
 import type { Client } from './client.ts'
 import { h, isMod, prefersStillness } from './dom.ts'
@@ -212,6 +213,9 @@ class ReviewView implements PluginView {
     const isInMargin = this.margin.element.contains(event.target as Element)
     if (event.key === 'Escape' && !event.isComposing && isInMargin) this.leave()
     else if (event.key === 'Escape' && this.layer.active) change(this.view, { active: undefined })
+    const isUndoKey =
+      isInMargin && isMod(event) && event.key.toLowerCase() === 'z' && !(event.target instanceof HTMLTextAreaElement)
+    if (isUndoKey) return takeBack(this.view, event.shiftKey ? 'redo' : 'undo')
     // On Windows, AltGr is reported as Ctrl and Alt, and types letters.
     if (!isMod(event) || !event.altKey || (event.ctrlKey && event.getModifierState('AltGraph'))) return false
     const work = {

@@ -61,7 +61,7 @@ const create = defineCommand({
 export const pageLinksIn = (node: Node): Node[] => (node.isTextblock ? node.children : [node]).filter(isPageLink)
 
 /** Changes every link to the page in this document. */
-function setOnLinks(draft: Draft, page: string, attrs: Attrs): void {
+export function setOnLinks(draft: Draft, page: string, attrs: Attrs): void {
   const holders: Block[] = []
   walk(contentOf(rootOf(draft.doc)), (block) => void (pageLinksIn(block.node).length > 0 && holders.push(block)))
   const links = holders.flatMap(({ node }) => pageLinksIn(node))

@@ -14,6 +14,7 @@ import { type Action, action, parsed, Range } from './action-context.ts'
 import { blockLocation } from './locations.ts'
 import { placeFor } from './places.ts'
 import { withoutAdvice } from './plain-words.ts'
+import { updateLinks } from './sub-pages.ts'
 
 const FileChange = z.object({ document: z.string(), command: z.looseObject({ op: z.string() }) })
 
@@ -21,6 +22,7 @@ const FileChange = z.object({ document: z.string(), command: z.looseObject({ op:
 export async function changeFile(caller: Caller, request: unknown): Promise<object> {
   const { document, command } = parsed(FileChange, request)
   const result = (await docExecute.run(new Call(caller), { document, commands: [command] })) as ExecuteResult
+  if (result.document) await updateLinks(caller, document, { document: result.document })
   return { ...result, warnings: result.warnings?.map(withoutAdvice) }
 }
 

@@ -2,11 +2,15 @@
 import { existsSync } from 'node:fs'
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
+import { setOnLinks } from '../../databases/commands/page.ts'
+import { StetError } from '../../document/errors.ts'
+import type { Attrs } from '../../document/node.ts'
 import { isHeading } from '../../document/schema/roles.ts'
 import { inlineText } from '../../document/text.ts'
+import { execute } from '../../engine/edit/execute.ts'
 import { Call, type Caller } from '../../engine/session/caller.ts'
+import type { Operation } from '../../review/review-draft.ts'
 import { isLiveName } from '../../stores/store.ts'
-import { docExecute } from '../../tools/execute.ts'
 
 export function parentOf(caller: Caller, name: string): string | undefined {
   if (!name.includes('/')) return undefined
@@ -19,12 +23,20 @@ export function parentOf(caller: Caller, name: string): string | undefined {
 const titleOf = ({ firstChild }: Node): string =>
   firstChild && isHeading(firstChild) ? inlineText(firstChild).trim() : ''
 
-/** If typing has changed a sub-page's heading, changes its title in the parent's links. A parent may have none. */
+/** Changes the links to a sub-page in its parent, which may have none. */
+export async function updateLinks(caller: Caller, name: string, attrs: Attrs): Promise<void> {
+  const document = parentOf(caller, name)
+  const run: Operation['run'] = (draft) => setOnLinks(draft, name, attrs)
+  if (document)
+    await execute(new Call(caller), {
+      document,
+      steps: [{ command: { op: 'page.rename', args: {}, run }, args: {} }],
+    }).catch((error) => {
+      if (!(error instanceof StetError)) throw error
+    })
+}
+
 export async function followTitle(caller: Caller, name: string, before: Node, after: Node): Promise<void> {
-  const title = titleOf(after)
-  const document = title && title !== titleOf(before) && parentOf(caller, name)
-  if (!document) return
-  await docExecute
-    .run(new Call(caller), { document, commands: [{ op: 'page.rename', target: name, title }] })
-    .catch(() => {})
+  const label = titleOf(after)
+  if (label && label !== titleOf(before)) await updateLinks(caller, name, { label })
 }
