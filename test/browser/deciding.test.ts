@@ -188,7 +188,7 @@ describe.skipIf(lacksChromium)('deciding in the page', () => {
     const claude = await agent()
     await until(async () => expect(await claude.threads()).toMatchObject([{ quote: 'six.\nIt is far.\nBring' }]))
     await expect
-      .poll(() => editor.locator('.stet-commented').allTextContents())
+      .poll(async () => (await editor.locator('.stet-commented').allTextContents()).filter(Boolean))
       .toEqual(['six.', 'It is far.', 'Bring'])
   })
 

@@ -163,7 +163,7 @@ test('`stet convert` prints its warnings, and overwrites only when told to', () 
   folder.write('mine', 'out/a.md')
   expect([run('a.json', 'out/a.md').status, folder.text('out/a.md')]).toEqual([1, 'mine'])
   expect([run('a.json', 'out/a.md', '--force').status, folder.text('out/a.md')]).toEqual([0, 'x\n'])
-  expect(run('a.json', 'a.docx').stderr).toContain('must end in')
+  expect(run('a.json', 'a.odt').stderr).toContain('must end in')
   expect([readdirSync(folder.root), readdirSync(folder.path('out'))]).toEqual([['a.json', 'out'], ['a.md']])
 })
 

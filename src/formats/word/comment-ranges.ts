@@ -85,7 +85,18 @@ export function commentsIn(doc: Node): Map<string, Location> {
         },
       ]) =>
         location
-          ? [[number, location.span ? { ...location, rest, quote: clip(text || deleted, MAX_QUOTE) } : location]]
+          ? [
+              [
+                number,
+                location.span
+                  ? {
+                      ...location,
+                      rest: rest.filter(({ span }) => span!.from < span!.to),
+                      quote: clip(text || deleted, MAX_QUOTE),
+                    }
+                  : location,
+              ],
+            ]
           : [],
     ),
   )

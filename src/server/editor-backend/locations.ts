@@ -24,7 +24,8 @@ export function textLocation(block: Block, span: Span): TextLocation {
   const units = { from: unitOffset(block.node, span.from), to: unitOffset(block.node, span.to) }
   // Deleted words take no room in the text, so an empty span stands for them.
   const all = new Units(block.node.children)
-  while (span.from === span.to && units.from > 0 && isUnseen(all.at(units.from - 1)!.node)) units.from--
+  while (span.from === span.to && units.from > 0 && all.at(units.from - 1) && isUnseen(all.at(units.from - 1)!.node))
+    units.from--
   return { path: pathOf(block), ...quoteAt(unitsOf(block.node.children), units) }
 }
 
