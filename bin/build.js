@@ -1,4 +1,4 @@
-// Builds dist/: the program, the library, the page and the editor's plugins. The packages in devDependencies that they
+// Builds dist/: the program, the library, the page, the view for chats and the editor's plugins. The packages in devDependencies that they
 // use are bundled in, so that users install only what they run.
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
@@ -69,7 +69,21 @@ const results = await Promise.all([
     external: shared,
     outdir: 'dist/editor',
   }),
+  build({
+    ...browser,
+    entryPoints: ['src/browser/chat/main.ts'],
+    minify: true,
+    plugins: [englishOnly],
+    outdir: 'chat',
+    write: false,
+  }),
 ])
+// The view in a chat is one file. esbuild writes no `</script` or `</style`, so they can stand in it as they are.
+const [script, style] = results.at(-1).outputFiles.map(({ text }) => text)
+writeFileSync(
+  local('dist/review.html'),
+  `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Review</title><style>${style}</style><body><script type="module">${script}</script></html>`,
+)
 cpSync(local('src/browser/app/index.html'), local('dist/page/index.html'))
 for (const name of ['library/api.d.ts', 'databases/hooks.d.ts', 'browser/plugins/api.d.ts'])
   cpSync(local(`src/${name}`), local(`dist/types/${name}`))

@@ -1,5 +1,14 @@
-/** The configuration that starts Stet from each MCP client. */
+/** The configuration that starts Stet from each MCP client, and from git. */
+import { realpathSync } from 'node:fs'
+import { relative, resolve, sep } from 'node:path'
+import type { Command, Option } from 'commander'
+import type { Caller } from '../engine/session/caller.ts'
 import { DEFAULT_PAGE_SIZE } from '../engine/workspace.ts'
+import { FORMATS } from '../formats/list.ts'
+import { expandHome } from '../stores/file/folders.ts'
+import { sideFileOf } from '../stores/file/state-folder.ts'
+import { createCaller, rootsOrCurrent, type SharedOptions } from './options.ts'
+import { print } from './terminal.ts'
 
 interface Launch {
   readonly command: string
@@ -44,3 +53,71 @@ export const CLIENTS = {
       `[mcp_servers.stet]\ncommand = ${JSON.stringify(command)}\nargs = [${args.map((arg) => JSON.stringify(arg)).join(', ')}]`,
   },
 } satisfies Record<string, Client>
+
+const launch = (...args: string[]): Launch => ({
+  command: process.execPath,
+  args: [realpathSync(process.argv[1]!), ...args],
+})
+
+/** Other JSON files are no business of Stet's, so the documents among them are named one by one. */
+async function gitConfig(caller: Caller): Promise<string> {
+  const { files } = caller.workspace
+  const own: string[] = []
+  for (const name of (await caller.expand(undefined))!)
+    if (/\.json$/i.test(name) && (await files.list(name)).length > 0)
+      own.push(relative('', files.pathOf(name)).replaceAll(sep, '/'))
+  const pattern = (path: string): string => {
+    const escaped = `/${path.replace(/[\\*?[]/g, '\\$&')}`
+    return /[\s"]/.test(path) ? JSON.stringify(escaped) : escaped
+  }
+  const endings = (isOffice: boolean): string[] =>
+    FORMATS.flatMap((format) => ((isOffice ? format.isOffice : format.isPage) ? format.endings : []))
+  // Git reads a quoted value as JSON is read, and hands it to a POSIX shell, also on Windows.
+  const line = (args: string): string =>
+    JSON.stringify(
+      `${[launch().command, ...launch().args].map((part) => `'${part.replaceAll("'", "'\\''")}'`).join(' ')} ${args}`,
+    )
+  return [
+    '# Add to .gitattributes, in this folder:',
+    ...[...endings(false), sideFileOf('')].map((ending) => `*${ending} merge=stet`),
+    ...endings(true).map((ending) => `*${ending} merge=stet diff=stet`),
+    ...own.filter((path) => !path.startsWith('../')).map((path) => `${pattern(path)} merge=stet`),
+    '',
+    '# Add to .git/config, or to ~/.gitconfig:',
+    '[merge "stet"]',
+    '\tname = Stet',
+    `\tdriver = ${line('merge %O %A %B --name %P')}`,
+    '[diff "stet"]',
+    `\ttextconv = ${line('read --plain')}`,
+    '\tbinary = true',
+  ].join('\n')
+}
+
+const PATH_OPTIONS = ['schema', 'words', 'uploadsRoot', 'assetsDir']
+
+export async function config(
+  name: keyof typeof CLIENTS | 'git',
+  paths: string[],
+  options: SharedOptions,
+  command: Command,
+): Promise<void> {
+  const absolute = (path: string): string => resolve(expandHome(path))
+  const roots = rootsOrCurrent(paths, options).map(absolute)
+  const caller = createCaller(roots, options)
+  if (name === 'git') return void print(process.stdout, await gitConfig(caller))
+  const client = CLIENTS[name]
+  const values = Object.fromEntries(
+    Object.entries(options).map(([key, value]) => [key, PATH_OPTIONS.includes(key) ? absolute(value) : value]),
+  )
+  const isGiven = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === 'cli'
+  const flags = command.options
+    .filter(isGiven)
+    .flatMap((option) => [option.long!, ...(option.required ? [String(values[option.attributeName()])] : [])])
+  if (!flags.includes('--uploads-root') && roots[0]) flags.push('--uploads-root', roots[0])
+  if (!flags.includes('--page-size')) flags.push('--page-size', String(client.pageSize))
+  print(
+    process.stderr,
+    `Add this to ${client.file}${options.collab ? ', with STET_COLLAB_TOKEN in its "env" if the server wants a token' : ''}:`,
+  )
+  print(process.stdout, client.write(launch('mcp', ...roots, ...flags)))
+}

@@ -24,7 +24,7 @@ class Decider {
   readonly questions = new Questions()
 
   constructor(
-    private readonly caller: Caller,
+    readonly caller: Caller,
     /** A document, a folder or a glob. */
     readonly subject: DocumentRef,
   ) {}
@@ -88,6 +88,8 @@ export interface ReviewOptions extends FileOptions {
   readonly acceptAll?: boolean
   readonly rejectAll?: boolean
   readonly by?: string
+  readonly format?: 'github' | 'patch'
+  readonly base?: string
 }
 
 type Pending = ListedSuggestion & { readonly ref: DocumentRef }
@@ -130,7 +132,18 @@ async function decideByFlags(
   print(process.stdout, `Decided on ${pending.length - left.length}; ${left.length} pending.`)
 }
 
+async function exportReview(decider: Decider, { format, base }: ReviewOptions): Promise<void> {
+  const { printPatch, printReview } = await import('./pull-request.ts')
+  const documents = []
+  for (const ref of await decider.refs((snapshot) => pendingIn(snapshot).length + snapshot.records.threads.size > 0))
+    documents.push({ ...ref, snapshot: await decider.read(ref) })
+  await (format === 'patch' ? printPatch(decider.caller, documents) : printReview(decider.caller, documents, base))
+}
+
 export function review(file: string, options: ReviewOptions): Promise<void> {
+  if (options.base !== undefined && options.format !== 'github')
+    throw new StetError('INVALID_ARGUMENT', '--base goes with --format github.')
+  if (options.format) return asDecider(file, options, (decider) => exportReview(decider, options), reviewFolder)
   if (options.accept || options.reject || options.acceptAll || options.rejectAll)
     return asDecider(file, options, (decider) => decideByFlags(decider, options), reviewFolder)
   if (!options.list) assertTerminal('Scripts can use --list, --accept, --reject, --accept-all and --reject-all.')

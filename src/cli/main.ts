@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { text as readAll } from 'node:stream/consumers'
 import { setFlagsFromString } from 'node:v8'
@@ -11,7 +10,7 @@ import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
 import { expandHome } from '../stores/file/folders.ts'
 import { callTool, tools } from '../tools/index.ts'
 import { CHECK_FORMATS, check, FINDING_KINDS } from './check.ts'
-import { CLIENTS } from './config.ts'
+import { CLIENTS, config } from './config.ts'
 import { approve, review, undo } from './deciding.ts'
 import {
   createCaller,
@@ -56,8 +55,8 @@ async function call(tool: string, json: string, options: SharedOptions & { root?
 }
 
 /** Shows all of a document, however many pages that takes. */
-function read(file: string, options: FileOptions & Partial<ReadRequest>): Promise<void> {
-  const { view, format, section, target, field } = options
+function read(file: string, options: FileOptions & Partial<ReadRequest> & { plain?: boolean }): Promise<void> {
+  const { view, plain, format = plain ? 'markdown' : undefined, section, target, field } = options
   return withFile(file, options, async (caller, document) => {
     let cursor: string | undefined
     do {
@@ -71,7 +70,7 @@ function read(file: string, options: FileOptions & Partial<ReadRequest>): Promis
         cursor,
         limit: MAX_PAGE_SIZE,
       })
-      print(process.stdout, typeof page === 'string' ? page : JSON.stringify(page))
+      print(process.stdout, typeof page !== 'string' ? JSON.stringify(page) : plain ? page.replace(/^.*\n*/, '') : page)
       cursor = typeof page === 'string' ? /^.* next=(\S+) -->/.exec(page)?.[1] : (page as { next?: string }).next
     } while (cursor)
   })
@@ -85,33 +84,7 @@ async function convert(file: string, output: string, options: FileOptions & { fo
   })
 }
 
-const PATH_OPTIONS = ['schema', 'words', 'uploadsRoot', 'assetsDir']
-
 const repeated = (value: string, values: string[] = []): string[] => [...values, value]
-
-function config(name: keyof typeof CLIENTS, paths: string[], options: SharedOptions, command: Command): void {
-  const client = CLIENTS[name]
-  const absolute = (path: string): string => resolve(expandHome(path))
-  const roots = rootsOrCurrent(paths, options).map(absolute)
-  createCaller(roots, options)
-  const values = Object.fromEntries(
-    Object.entries(options).map(([key, value]) => [key, PATH_OPTIONS.includes(key) ? absolute(value) : value]),
-  )
-  const isGiven = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === 'cli'
-  const flags = command.options
-    .filter(isGiven)
-    .flatMap((option) => [option.long!, ...(option.required ? [String(values[option.attributeName()])] : [])])
-  if (!flags.includes('--uploads-root') && roots[0]) flags.push('--uploads-root', roots[0])
-  if (!flags.includes('--page-size')) flags.push('--page-size', String(client.pageSize))
-  print(
-    process.stderr,
-    `Add this to ${client.file}${options.collab ? ', with STET_COLLAB_TOKEN in its "env" if the server wants a token' : ''}:`,
-  )
-  print(
-    process.stdout,
-    client.write({ command: process.execPath, args: [realpathSync(process.argv[1]!), 'mcp', ...roots, ...flags] }),
-  )
-}
 
 function createProgram(): Command {
   const program = new Command('stet')
@@ -144,8 +117,9 @@ function createProgram(): Command {
     .addOption(new Option('--format <format>').choices(FORMATS))
     .option('--section <heading>', 'only this section')
     .option('--target <id>', 'only this block')
+    .option('--plain', 'without ids and the header line, as for git diff')
     .action(read)
-  fileCommand('convert', 'write a document as .json, .md, .mdx, .html or .yjs')
+  fileCommand('convert', 'write a document as .json, .md, .mdx, .docx, .html or .yjs')
     .argument('<output>', 'the new file; its ending gives the format')
     .option('--force', 'overwrite the output')
     .action(convert)
@@ -162,7 +136,29 @@ function createProgram(): Command {
     .option('--accept-all', 'accept all that still fit')
     .option('--reject-all', 'reject all that are left')
     .option('--by <author>', 'only those of this author; --accept-all and --reject-all then take tracked changes too')
+    .addOption(
+      new Option('--format <format>', 'print what is pending as a review for GitHub, or as a patch for git apply')
+        .choices(['github', 'patch'])
+        .conflicts(['accept', 'reject', 'acceptAll', 'rejectAll', 'by']),
+    )
+    .option(
+      '--base <ref>',
+      'the branch that the pull request goes into; notes on lines outside its diff go in the body',
+    )
     .action(review)
+  command('diff', 'show what changed between two documents, word by word; exits with 1 if they differ')
+    .argument('<old>')
+    .argument('<new>')
+    .option('--field <field>', 'which document, where there are several')
+    .addOption(new Option('--format <format>').choices(['text', 'json']).default('text'))
+    .option('--out <file>', 'write the old document with the differences as suggestions: in Word, a redline')
+    .action(async (old, now, options) => (await import('./compare.ts')).diff(old, now, options))
+  command('merge', "merge their changes into our file, as git's merge driver; exits with 1 on a conflict")
+    .argument('<base>')
+    .argument('<ours>')
+    .argument('<theirs>')
+    .option('--name <path>', 'gives the format, where the files have no ending')
+    .action(async (base, ours, theirs, options) => (await import('./compare.ts')).merge(base, ours, theirs, options))
   fileCommand('approve', 'see a change that waits for approval, and apply it').argument('[id]').action(approve)
   fileCommand('undo', 'take back a change, by default the latest')
     .argument('[changeId]')
@@ -189,8 +185,8 @@ function createProgram(): Command {
     )
     .option('--limit <characters>', 'the most that the document may grow to', wholeNumber())
     .action(async (file, prompt, options) => (await import('./assistant.ts')).generate(file, prompt, options))
-  command('config', 'print the configuration for an MCP client')
-    .addArgument(new Argument('<client>').choices(Object.keys(CLIENTS)))
+  command('config', 'print the configuration for an MCP client, or for git')
+    .addArgument(new Argument('<client>').choices([...Object.keys(CLIENTS), 'git']))
     .addArgument(paths)
     .action(config)
   return program

@@ -1,12 +1,14 @@
 import type { Node } from 'prosemirror-model'
-import type * as z from 'zod'
-import { childOf, leadOf, nodesIn, type Range, rangeOf, rootOf, unitOf } from '../document/blocks.ts'
+import * as z from 'zod'
+import { childOf, contentOf, leadOf, nodesIn, type Range, rangeOf, rootOf, unitOf } from '../document/blocks.ts'
 import { continuingList } from '../document/flat-lists.ts'
+import type { Projected } from '../document/json.ts'
 import { numberOf } from '../document/list-levels.ts'
 import { attrsOf, isContainer, keyOf, typeOf, withChildren, withMarkup } from '../document/node.ts'
 import { isFlatItem, isItem, isParagraph, isRow, roleOf } from '../document/schema/roles.ts'
 import { setBlock } from './block-set.ts'
 import { content, defineCommand, invalid, position, section, target, through } from './command.ts'
+import { rewriteLike } from './compare.ts'
 import { assertNotOnePage, type GivenContent, readContent } from './content.ts'
 import type { Draft } from './draft.ts'
 import { isNumberedLike } from './levels.ts'
@@ -86,12 +88,28 @@ export function stayingItem(
   return [fresh === nodes[0] ? item : withChildren(nodes[0]!, nodes[0]!.children.with(0, item))]
 }
 
-const replace = defineCommand({
+export const replace = defineCommand({
   op: 'block.replace',
   help: 'Rewrite a block, a run of blocks or the whole document ("doc"). Only what differs is changed.',
-  args: { target: target.describe('A block id, or "doc"'), ...content, through },
+  args: {
+    target: target.describe('A block id, or "doc"'),
+    ...content,
+    through,
+    from: z
+      .string()
+      .optional()
+      .describe('With "doc": another document to take the content from. In the mode "preview", this compares the two.'),
+  },
   example: { target: 'kqzvbna', content: 'The ferry leaves at **ten**.' },
   run(draft, args) {
+    if (args.from !== undefined) {
+      if (args.target !== 'doc' || (args.content ?? args.nodes ?? args.through) !== undefined)
+        throw invalid('from', '"from" goes with the target "doc" alone.')
+      // The engine adds the document that it names.
+      const { original, isSuggested } = args as { original?: Projected; isSuggested?: boolean }
+      draft.assertSeen(contentOf(rootOf(draft.doc)), 0)
+      return rewriteLike(draft, original!, !!isSuggested || !!draft.schema.hints.native?.tracksAll)
+    }
     if (args.through === undefined) assertNotOnePage(draft, args)
     const run = runOf(draft, args.target, args.through)
     const given = readContent(draft, args, run.parent.node)

@@ -1,4 +1,3 @@
-import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { bodyOf, contentOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
@@ -6,20 +5,15 @@ import { type Projected, projectDocument, toJson } from '../document/json.ts'
 import { typeOf } from '../document/node.ts'
 import { endOfBody } from '../document/schema/word.ts'
 import { adapt } from '../formats/conversion/adapt.ts'
-import { toCommon } from '../formats/conversion/common.ts'
 import { content, defineCommand, invalid, updateLinks } from './command.ts'
+import { commonOf } from './compare.ts'
 import { jsonNodes, readContent, readOptions } from './content.ts'
-import type { Draft } from './draft.ts'
 import { placeAt, put, tidy } from './placing.ts'
 
 /** The engine adds the document that `from` names, unless the draft already began as a copy of its file. */
 interface Copy {
   readonly original?: Projected
 }
-
-const commonOf = ({ doc, schema }: Projected, { options, warn }: Draft): Node[] =>
-  schema.hints.native?.toCommon(doc, { warn, storePicture: () => undefined }) ??
-  toCommon(doc.children, schema, options.customBlocks)
 
 /** The engine starts a batch that begins with this command from a blank document, or from a copy of `from`. */
 export const create = defineCommand({

@@ -88,6 +88,8 @@ export interface Native {
   withComments(doc: Node, ranges: CommentRanges): Node
   /** Also gives what was removed. Comments are the caller's to remove. */
   clean(doc: Node, remove: readonly Removable[], revising: Revising): { doc: Node; removed: Record<string, unknown> }
+  /** `doc` with the look of another file's document, whose changes count as accepted. It is still to be revised. */
+  rewriteLike(doc: Node, other: { doc: Node; native: Native }, options: Pick<Revising, 'isTracked' | 'warn'>): Node
   /** For conversion: the blocks in the common form. */
   toCommon(doc: Node, exporting: Exporting): Node[]
 }

@@ -3,6 +3,7 @@ import type { Node } from 'prosemirror-model'
 import type { Projected, ProjectOptions } from '../document/json.ts'
 import type { Exporting } from '../document/native.ts'
 import type { Patch } from '../document/patch/patch.ts'
+import type { Versions } from '../document/patch/three-way.ts'
 import type { Records } from '../document/review.ts'
 import type { SourceText } from '../document/source.ts'
 import type { Splice } from './bytes.ts'
@@ -26,10 +27,18 @@ export interface Format {
   readonly uploads?: { readonly folder: string; readonly isInside?: boolean }
   /** For conversion: the file's blocks in the common form. A format that stores a ProseMirror tree leaves this out. */
   toBlocks?(bytes: Buffer, options: ConvertOptions): Promise<Node[]>
+  /** For a format that has its own way to show a conflict. */
+  merge?(versions: Versions<Buffer>, options: ParseOptions): Promise<Merged>
   /** For conversion, where a copy under another of the format's endings is not the same bytes. */
   copy?(bytes: Buffer, options: ParseOptions): Uint8Array
   /** For conversion: a new file with this content. */
   fromSource(source: ConvertSource, options: ConvertOptions): Promise<Uint8Array>
+}
+
+export interface Merged {
+  readonly bytes: Buffer
+  /** Where each conflict is, for a person. */
+  readonly conflicts: readonly string[]
 }
 
 export interface ConvertOptions extends ParseOptions, Exporting {

@@ -3,12 +3,11 @@
  * (`tracked-changes.ts`). The tools, the page and the command line see both through this interface.
  */
 import type { Node } from 'prosemirror-model'
+import type { ChangedPart } from '../document/native.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import type { Suggestion } from '../document/review.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
-import type { Location } from './anchors.ts'
 import type { ReviewDraft } from './review-draft.ts'
-import type { TrackedChange } from './tracked-marks.ts'
 
 /** One version of a document, with the suggestions that are stored beside it. */
 export interface Reviewed {
@@ -26,7 +25,7 @@ export interface ListedSuggestion {
   /** For a record: what accepting it would change. */
   readonly patch: Patch
   /** For a tracked change: what it marks. */
-  readonly marked: readonly (Location & Pick<TrackedChange, 'kind'>)[]
+  readonly marked: readonly ChangedPart[]
   /** Whether it is pending and no longer fits the document. */
   isStale(): boolean
   /** With `[-removed-]` and `{+inserted+}` text. The limits are those of `patchText`. */

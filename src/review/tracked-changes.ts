@@ -24,7 +24,8 @@ function markedIn(doc: Node, read: TrackedReader): Map<string, Marked[]> {
       const [list, text] = [setIfUndefined(all, id, (): Marked[] => []), readerText(node)]
       const last = list.at(-1)
       const joined = last?.block === block && last.kind === kind && last.span?.to === from ? list.pop() : undefined
-      const span = from === undefined ? undefined : { from: joined?.span?.from ?? from, to: from + text.length }
+      const span =
+        from === undefined ? undefined : { from: joined?.span?.from ?? from, to: from + inlineText(node).length }
       list.push({ block, span, kind, change, text: (joined?.text ?? '') + (text || `<${typeOf(node)}>`) })
       return id
     })

@@ -67,9 +67,13 @@ function textOf(result: string | object, warnings: readonly string[]): string {
 }
 
 /** Never throws: a refusal is a result. */
-export async function callTool(call: Call, name: string, args: unknown): Promise<ToolResult> {
+export async function callTool(
+  call: Call,
+  name: string,
+  args: unknown,
+  offered = toolsOf(call.caller.workspace),
+): Promise<ToolResult> {
   try {
-    const offered = toolsOf(call.caller.workspace)
     const tool = offered.find((candidate) => candidate.name === name)
     if (!tool) {
       const message = `There is no tool ${quote(name)}. There are: ${offered.map((known) => known.name).join(', ')}.`

@@ -10,7 +10,7 @@ import { checker, fixes } from './proofreading.js'
 import { service } from './service.js'
 import { sites } from './sites.js'
 import { tokens } from './tokens.js'
-import { word } from './word.js'
+import { compare, word } from './word.js'
 
 const benchmarks = {
   start: startUp,
@@ -20,6 +20,7 @@ const benchmarks = {
   growth,
   sites,
   word,
+  compare,
   live,
   database,
   page,

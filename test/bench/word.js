@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { deflateRawSync } from 'node:zlib'
@@ -10,14 +10,14 @@ const CONTRACT = local('../../../shared/corpus/docx/data-processing-agreement.do
 const [PART, ROUNDS] = ['word/document.xml', 21]
 
 /** The contract with its body repeated to about this size, and a word for each edit, spread through it. */
-async function contract(name, bytes) {
+async function contract(name, bytes, change = (xml) => xml) {
   const zip = await JSZip.loadAsync(readFileSync(CONTRACT))
   const [, head, body, tail] = /^(.*<w:body>)(.*)(<w:sectPr.*)$/s.exec(await zip.file(PART).async('string'))
   const pieces = body.repeat(Math.round(bytes / body.length)).split(/(?<=<w:t xml:space="preserve">)/)
   for (let n = 0; n < ROUNDS; n++)
     pieces[Math.floor(((n + 0.5) * pieces.length) / ROUNDS)] =
       `edit${n}x ${pieces[Math.floor(((n + 0.5) * pieces.length) / ROUNDS)]}`
-  const [xml, path] = [head + pieces.join('') + tail, join(scratch, name)]
+  const [xml, path] = [head + change(pieces.join('')) + tail, join(scratch, name)]
   writeFileSync(path, await zip.file(PART, xml).generateAsync({ type: 'nodebuffer', compression: 'DEFLATE' }))
   return { path, xml }
 }
@@ -102,4 +102,34 @@ export async function word() {
   report('A tracked word at ten times the size, for each tenth', ten.edit / times, ours.edit, 'ms', '<= 1.2')
   report('First read at ten times the size, for each tenth', ten.firstRead / times, ours.firstRead, 'ms', '<= 1.2')
   report('Peak memory at ten times the size', ten.memory, ours.memory, 'MiB', '<= 10')
+}
+
+const BOTH = `const mammoth = require('mammoth')
+Promise.all(process.argv.slice(1).map((path) => mammoth.extractRawText({ path })))`
+
+export async function compare() {
+  if (!existsSync(CONTRACT)) return console.log('| Comparing was left out: there is no corpus | | | | |')
+  const run = (status, ...args) =>
+    timed(() => {
+      if (spawnSync(process.execPath, args, { cwd: local('.'), stdio: 'ignore' }).status !== status)
+        throw new Error(`${args} failed`)
+    })
+  const reworded = (xml) => xml.replace(/edit(\d+)x/g, 'changed$1').replaceAll('promptly', 'at once')
+  const paths = [(await contract('old.docx', 16e5)).path, (await contract('new.docx', 16e5, reworded)).path]
+  const [ours, peer] = [
+    await medianOf(5, () => run(1, STET[0], 'diff', ...paths)),
+    await medianOf(5, () => run(0, '-e', BOTH, ...paths)),
+  ]
+  report("`stet diff` of two 100-page contracts, against mammoth's text of both", ours, peer, 'ms', '< 1')
+  const unrelated = (count) => {
+    const files = ['a', 'b'].map((letter) => {
+      const words = (n) =>
+        Array.from({ length: 30 }, (_, i) => letter + ((n * 31 + i * 17) % 5000).toString(36)).join(' ')
+      writeFileSync(join(scratch, `${letter}.md`), Array.from({ length: count }, (_, n) => `${words(n)}.\n`).join('\n'))
+      return join(scratch, `${letter}.md`)
+    })
+    return medianOf(3, () => run(1, STET[0], 'diff', ...files))
+  }
+  const [small, large] = [await unrelated(1000), await unrelated(4000)]
+  report('4,000 paragraphs with nothing in common, for each 1,000, against 1,000', large / 4, small, 'ms', '<= 1.2')
 }

@@ -5,9 +5,11 @@ import { button, diffView, fill, h, isSend, timeView } from './dom.ts'
 const card = (id: string, label: string, ...children: Parameters<typeof fill>[1][]): HTMLElement =>
   h('article', { class: 'stet-card', 'data-card': id, 'aria-label': label }, ...children)
 
+const TAGS = { kept: 'span', removed: 'del', added: 'ins', changed: 'u' } as const
+
 /** Without `decide`, it can only be read. */
 export function suggestionCard(
-  { id, author, reason, before, after, diff, isStale }: SuggestionView,
+  { id, author, reason, before, after, diff, paragraphs, isStale }: SuggestionView,
   decide: ((verdict: 'accept' | 'reject') => unknown) | undefined,
 ): HTMLElement {
   const words = [before && h('del', {}, before), before && after && ' ', after && h('ins', {}, after)]
@@ -15,7 +17,9 @@ export function suggestionCard(
     id,
     `Suggestion by ${author}`,
     h('header', {}, h('strong', {}, author), isStale && h('span', {}, 'No longer fits')),
-    diff ? diffView(diff) : h('p', { class: 'stet-diff' }, ...words),
+    ...(paragraphs?.map((pieces) =>
+      h('p', { class: 'stet-diff' }, ...pieces.map(({ text, fate }) => h(TAGS[fate], {}, text))),
+    ) ?? [diff ? diffView(diff) : h('p', { class: 'stet-diff' }, ...words)]),
     reason && h('p', {}, reason),
     decide &&
       h(

@@ -296,6 +296,6 @@ export function rebase(patch: Patch, doc: Node, schema: DocumentSchema, earlier?
 }
 
 /** Whether an anchor of the patch no longer fits. Nothing is rebuilt. */
-export function conflictOf(patch: Patch, doc: Node, schema: DocumentSchema): StetError | undefined {
-  return orRefusal(() => void new Rebaser(doc, schema).addAll(patch))
+export function conflictOf(patch: Patch, doc: Node, schema: DocumentSchema, earlier?: Node): StetError | undefined {
+  return orRefusal(() => void new Rebaser(doc, schema, earlier).addAll(patch))
 }

@@ -180,7 +180,7 @@ export async function askPerson(
     return withSteps(one, { command: keepWaiting, args: { approval } })
   })
   const run = caller.commandLine('approve', whereItWaits(caller, batch, holder, plan), id)
-  const message = `${headline} That needs a person's approval, so nothing was changed. The change waits: they can see and apply it by running: ${run}`
+  const message = `${headline} That needs a person's approval, so nothing was changed. The change waits: they can see and apply it ${caller.hasReviewView ? 'here, if you call doc_review now, or ' : ''}by running: ${run}`
   const refusal = new StetError('APPROVAL_REQUIRED', message, { approvalId: id, run })
   return { ...next, parts, idempotencyKey: undefined, isIndivisible: false, refusal }
 }

@@ -42,7 +42,7 @@ export interface NumberedStep extends Step {
   readonly folder?: string
   /** It is one of those into which the renaming of a folder was turned. */
   readonly isOfFolder?: boolean
-  /** For `doc.create`: the document that `from` names. */
+  /** For `doc.create` and `block.replace`: the document that `from` names. */
   readonly original?: Projected
 }
 

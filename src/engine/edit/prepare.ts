@@ -1,4 +1,5 @@
 /** Sorts a request's steps by document, and reads what they need before any document is held. */
+import { replace } from '../../commands/block.ts'
 import { create, rename } from '../../commands/doc.ts'
 import { StetError } from '../../document/errors.ts'
 import { toJson } from '../../document/json.ts'
@@ -146,7 +147,11 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
     for (const step of part.steps) {
       const upload = await readUpload(caller, finalName, step)
       if (upload) uploads.push({ upload, document })
-      loaded.push(upload ? { ...step, args: { ...step.args, asset: upload.asset } } : step)
+      const from = step.command === replace ? (step.args.from as string | undefined) : undefined
+      const original = from === undefined ? undefined : await caller.use(from, {}, (stored) => stored.read())
+      loaded.push(
+        upload ? { ...step, args: { ...step.args, asset: upload.asset } } : original ? { ...step, original } : step,
+      )
     }
     const isOwn = document === request.document && part.field === request.field
     const mayBeGone = loaded[0]?.command.readsHistory

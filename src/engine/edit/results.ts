@@ -248,7 +248,7 @@ export function resultOf<One extends Share>(
     ...notesOf(batch, all),
     ...(renamed !== undefined && { document: renamed }),
     ...(suggestionIds.length > 0 && {
-      review: `${isEdited ? 'The changes are tracked in the file. A person decides in Word, or' : 'Nothing is applied yet. A person decides'} by running: ${caller.commandLine('review', whereToReview(caller, batch, shares))}`,
+      review: `${isEdited ? 'The changes are tracked in the file. A person decides in Word, or' : 'Nothing is applied yet. A person decides'} ${caller.hasReviewView ? 'here, if you call doc_review now, or ' : ''}by running: ${caller.commandLine('review', whereToReview(caller, batch, shares))}`,
     }),
   }
 }

@@ -76,7 +76,7 @@ export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: 
     const { native } = draft.schema.hints
     let concerns: string[] = []
     const run = (): void => {
-      command.run(draft, original ? { ...args, original } : args)
+      command.run(draft, original ? { ...args, original, isSuggested: batch.suggests } : args)
       // Going back to exactly what was there may bring back a fault that was there.
       if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
         assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)

@@ -56,6 +56,8 @@ export class Caller {
   presence: Presence | undefined
   /** Blocks name only the person as their author, and not the agent too. */
   signsAsUser = false
+  /** Its client can show the person what is pending, with `doc_review`. */
+  hasReviewView = false
   /** What the stores have to report, such as a file that a change cut short by a crash could not reach. */
   private warnings = new Set<string>()
   onCommit: ((commit: Commit) => void) | undefined

@@ -116,6 +116,7 @@ class Merger {
   }
 
   block(original: Node, written: Node): Node {
+    if (original === written) return original
     const custom = this.custom?.merge(original, written, this)
     if (custom) return custom
     const updated = this.markup(original, written)

@@ -15,6 +15,7 @@ import { changesIn } from './changes.ts'
 import { clean, cleanOtherParts } from './clean.ts'
 import { commentNumbersIn, commentsIn, takesComments, withComments, withoutComments } from './comment-ranges.ts'
 import { newComment, numberOf, readThreads, writeThreads } from './comments.ts'
+import { rewriteLike } from './compare.ts'
 import { decide, decideOtherParts } from './decide.ts'
 import { WordFile } from './file.ts'
 import { continuing, keptOf } from './nodes.ts'
@@ -36,7 +37,7 @@ const PROTECTIONS: Record<string, string> = {
   forms: 'allows only filling in its form, in Word',
 }
 
-function nativeFor(file: WordFile): Native {
+function nativeFor(file: WordFile, schema: () => DocumentSchema): Native {
   const changes = cachedByNode((doc) => changesIn(file, doc))
   return {
     tracksAll: file.tracksAll,
@@ -63,17 +64,23 @@ function nativeFor(file: WordFile): Native {
     takesComments,
     withComments: (doc, ranges) => withComments(file, doc, ranges),
     clean: (doc, remove, revising) => clean(file, doc, remove, revising),
+    rewriteLike: (doc, other, options) => rewriteLike(file, schema(), doc, other, options),
     toCommon: (doc, exporting) => toCommon(file, doc, exporting),
   }
 }
 
-const schemaFor = (file: WordFile): DocumentSchema =>
-  new DocumentSchema(new Survey(0), declared, { family: 'word', native: nativeFor(file) })
+function schemaFor(file: WordFile): DocumentSchema {
+  const schema: DocumentSchema = new DocumentSchema(new Survey(0), declared, {
+    family: 'word',
+    native: nativeFor(file, () => schema),
+  })
+  return schema
+}
 
 export class WordContents implements Contents {
   readonly fields = ['']
   readonly title = undefined
-  private file: WordFile
+  file: WordFile
   private records: OwnRecords | undefined
   readonly review = (): OwnRecords =>
     (this.records ??= { threads: readThreads(this.file), suggestions: NO_RECORDS.suggestions })

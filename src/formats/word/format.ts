@@ -21,6 +21,8 @@ export const wordFormat: Format = {
     return schema.hints.native!.toCommon(doc, options)
   },
 
+  merge: async (versions, options) => (await import('./merging/merge.ts')).mergeWord(versions, options),
+
   copy(bytes, { maxBytes, ending }) {
     const parts = new Package(new Zip(bytes), maxBytes)
     setEnding(parts, ending)

@@ -33,7 +33,7 @@ function textWidthOf(doc: Node): number {
 const labelOf = (note: Node): string => String(attrsOf(note).label)
 
 /** Footnotes come before endnotes, each in the order of their references. LibreOffice pairs them by that order. */
-function inFileOrder(stories: Node[], body: readonly Node[], hasChanged: boolean): Node[] {
+export function inFileOrder(stories: Node[], body: readonly Node[], hasChanged: boolean): Node[] {
   if (!hasChanged) return stories
   const order = new Map(notesIn(blocksXml(body)).map((label, n) => [label, n]))
   const rank = (story: Node): number =>

@@ -23,7 +23,14 @@ export function partOf({ parts }: WordFile, node: Node): string {
   return !story ? parts.main : isNote(node) ? (parts.partFor(`${story}s`) ?? `${story}s`) : story
 }
 
-function readStory(file: WordFile, part: string, element: Element, type: string, story: string, attrs = {}): Node {
+export function readStory(
+  file: WordFile,
+  part: string,
+  element: Element,
+  type: string,
+  story: string,
+  attrs = {},
+): Node {
   const { nodes, kept } = new Reader(file, part).content(element)
   return createNode('container', { type, attrs: filledAttrs(attrs), extra: filled({ ...kept, story }) }, nodes)
 }

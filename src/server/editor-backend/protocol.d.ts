@@ -45,6 +45,8 @@ export interface SuggestionView {
   after: string
   /** The change in its context, with `[-removed-]` and `{+inserted+}` parts. Empty for a tracked change. */
   diff: string
+  /** Only where the document itself is not shown: the change in its whole paragraphs. */
+  paragraphs?: { text: string; fate: EditView['fate'] }[][] | undefined
   isStale: boolean
   /** Only for a tracked change: its author's id. */
   trackedBy?: string
@@ -202,4 +204,18 @@ export interface Listing {
   documents: { document: string; field?: string | undefined; title: string }[]
   hasMore: boolean
   mayWrite: boolean
+}
+
+/** What the view in a chat shows of one document. */
+export interface PendingReview extends Pick<ReviewState, 'may' | 'problem' | 'suggestions' | 'threads' | 'approvals'> {
+  document: string
+  field?: string | undefined
+}
+
+/** The `_meta` of a result of `doc_review`, which a host gives to the view and not to the model. */
+export interface ReviewMeta {
+  secret: string
+  documents: PendingReview[]
+  /** How many more are pending than are listed. */
+  more: number
 }

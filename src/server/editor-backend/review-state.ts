@@ -77,7 +77,12 @@ export function reviewState(
     kind: change.undoes ? 'undo' : change.reason === TYPING && !change.agent ? 'typing' : 'edit',
     canUndo: !change.irreversible && !timeline.isUndone(change),
   })
-  const threads = [...records.threads.values()].filter(({ comments }) => hasComments && comments.length > 0)
+  const pending = listSuggestions(snapshot).filter(({ about }) => about.status === 'pending')
+  // In a Word file a reason is a comment, which is on its suggestion's card until someone answers it.
+  const reasons = new Set(pending.map(({ about, isTracked }) => isTracked && about.reason && about.threadId))
+  const threads = [...records.threads.values()].filter(
+    ({ id, comments }) => hasComments && comments.length > Number(reasons.has(id)),
+  )
   const me = snapshot.schema.hints.native ? caller.authorName : caller.user
   const showThread = (thread: Thread): ThreadView => {
     const location = locationOf(thread)
@@ -103,30 +108,28 @@ export function reviewState(
     may: levelOf(caller),
     hasComments,
     problem: records.problem?.message,
-    suggestions: listSuggestions(snapshot)
-      .filter(({ about }) => about.status === 'pending')
-      .map((suggestion) => {
-        const { about, patch, marked, isTracked } = suggestion
-        const [{ id, reason, before, after, userId }, isStale] = [about, suggestion.isStale()]
-        const edits = [
-          // A block that someone has typed in can no longer be deleted as suggested, but it keeps its mark.
-          ...patch
-            .flatMap((hunk) => (isStale && hunk.kind !== 'blocks' ? [] : editsOf(doc, hunk)))
-            .filter(({ fate }) => !isStale || fate === 'removed'),
-          ...marked.map(({ kind, ...location }) => ({ spot: editorLocation(location), fate: kind })),
-        ]
-        return {
-          id,
-          author: authorOf(about),
-          reason,
-          before,
-          after,
-          diff: patchText(patch, 3000, undefined, FOR_PEOPLE),
-          isStale,
-          edits,
-          ...(isTracked && { trackedBy: userId }),
-        }
-      }),
+    suggestions: pending.map((suggestion) => {
+      const { about, patch, marked, isTracked } = suggestion
+      const [{ id, reason, before, after, userId }, isStale] = [about, suggestion.isStale()]
+      const edits = [
+        // A block that someone has typed in can no longer be deleted as suggested, but it keeps its mark.
+        ...patch
+          .flatMap((hunk) => (isStale && hunk.kind !== 'blocks' ? [] : editsOf(doc, hunk)))
+          .filter(({ fate }) => !isStale || fate === 'removed'),
+        ...marked.map(({ kind, ...location }) => ({ spot: editorLocation(location), fate: kind })),
+      ]
+      return {
+        id,
+        author: authorOf(about),
+        reason,
+        before,
+        after,
+        diff: patchText(patch, 3000, undefined, FOR_PEOPLE),
+        isStale,
+        edits,
+        ...(isTracked && { trackedBy: userId }),
+      }
+    }),
     threads: threads.filter(({ resolvedAt }) => !resolvedAt).map(showThread),
     resolved: threads
       .filter(({ resolvedAt }) => resolvedAt)

@@ -67,7 +67,12 @@ export class McpEndpoint {
         void this.sessions.set(sessionId, { transport, identity: identityOf(principal) }),
       onsessionclosed: (sessionId) => void this.sessions.delete(sessionId),
     })
-    await createServer(this.callers.fresh(principal), this.options, this.ending).connect(transport as Transport)
+    await createServer(
+      this.callers.fresh(principal),
+      this.options,
+      this.ending,
+      principal.isPerson ? crypto.randomUUID() : undefined,
+    ).connect(transport as Transport)
     return transport.handleRequest(request, response, body)
   }
 

@@ -1,6 +1,8 @@
 /** What every revision of the protocol shares, free of either SDK. */
 import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
 import { callTool, INSTRUCTIONS, inputSchemaOf, toolsOf } from '../../tools/index.ts'
+import type { Tool } from '../../tools/tool.ts'
+import { reviewTools } from './review-view.ts'
 
 export interface ServerOptions {
   readonly version: string
@@ -37,8 +39,15 @@ interface ListedTool {
   annotations: object
 }
 
-export function listTools({ workspace }: Caller): { tools: ListedTool[] } {
-  const tools = toolsOf(workspace).map((tool) => ({
+/** `viewSecret` is given for a client that can show the review view to a person. */
+const offeredTo = ({ workspace }: Caller, viewSecret: string | undefined, show?: (meta: object) => void): Tool[] => [
+  ...toolsOf(workspace),
+  ...(viewSecret ? reviewTools(viewSecret, show) : []),
+]
+
+export function listTools(caller: Caller, viewSecret: string | undefined): { tools: ListedTool[] } {
+  const tools = offeredTo(caller, viewSecret).map((tool) => ({
+    ...('_meta' in tool && { _meta: tool._meta as object }),
     name: tool.name,
     description: tool.description,
     inputSchema: { ...inputSchemaOf(tool), type: 'object' as const },
@@ -67,6 +76,7 @@ export interface Channel {
   readonly signal: AbortSignal
   readonly progressToken: string | number | undefined
   readonly ask: Ask
+  readonly viewSecret: string | undefined
   notify(notification: {
     method: 'notifications/progress'
     params: { progressToken: string | number; progress: number; total: number }
@@ -76,7 +86,7 @@ export interface Channel {
 export async function runTool(
   caller: Caller,
   params: { name: string; arguments?: unknown },
-  { signal, progressToken, ask, notify }: Channel,
+  { signal, progressToken, ask, notify, viewSecret }: Channel,
 ): Promise<{ content: { type: 'text'; text: string }[]; isError?: true }> {
   let reported = -1
   // Progress must rise, also when a batch is run again on a newer version.
@@ -85,6 +95,16 @@ export async function runTool(
     reported = progress
     notify({ method: 'notifications/progress', params: { progressToken, progress, total } }).catch(() => {})
   }
-  const { text, isError } = await callTool(new Call(caller, signal, onProgress, ask), params.name, params.arguments)
-  return { content: [{ type: 'text', text }], ...(isError && { isError }) }
+  let meta: object | undefined
+  const offered = offeredTo(caller, viewSecret, (shown) => {
+    meta = shown
+  })
+  caller.hasReviewView = viewSecret !== undefined
+  const { text, isError } = await callTool(
+    new Call(caller, signal, onProgress, ask),
+    params.name,
+    params.arguments,
+    offered,
+  )
+  return { content: [{ type: 'text', text }], ...(isError && { isError }), ...(meta && { _meta: meta }) }
 }

@@ -3,6 +3,7 @@ import type { Call } from '../../engine/session/caller.ts'
 import type { Listed } from '../../stores/store.ts'
 import { callTool } from '../../tools/index.ts'
 import { INVALID_PARAMS, RpcError } from './protocol.ts'
+import { VIEW_TYPE, VIEW_URI } from './review-view.ts'
 
 const PREFIX = 'stet:///'
 const mimeType = 'text/markdown'
@@ -53,7 +54,11 @@ export const RESOURCE_TEMPLATES = {
 export async function readResource(
   call: Call,
   uri: string,
-): Promise<{ contents: { uri: string; mimeType: string; text: string }[] }> {
+): Promise<{ contents: { uri: string; mimeType: string; text: string; _meta?: Record<string, unknown> }[] }> {
+  if (uri === VIEW_URI) {
+    const text = await (await import('./pending.ts')).readView()
+    return { contents: [{ uri, mimeType: VIEW_TYPE, text, _meta: { ui: { prefersBorder: true } } }] }
+  }
   if (!uri.startsWith(PREFIX)) throw new RpcError(RESOURCE_NOT_FOUND, `Resources begin with ${PREFIX}`)
   const { pathname, searchParams } = new URL(uri)
   const args = { ...Object.fromEntries(searchParams), document: decodeURIComponent(pathname.slice(1)) }

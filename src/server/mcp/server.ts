@@ -13,14 +13,21 @@ import { Call, type Caller } from '../../engine/session/caller.ts'
 import { getPrompt, listPrompts } from './prompts.ts'
 import { answerIn, approvalForm, listTools, runTool, SERVER_OFFER, type ServerOptions, serverInfo } from './protocol.ts'
 import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'
+import { showsViews } from './review-view.ts'
 
-/** `ended` tells that nobody will answer a question any more. */
-export function createServer(caller: Caller, options: ServerOptions, ended: AbortSignal): Server {
+/** `ended` tells that nobody will answer a question any more. Without `secret`, the client does not act for a person. */
+export function createServer(
+  caller: Caller,
+  options: ServerOptions,
+  ended: AbortSignal,
+  secret: string | undefined,
+): Server {
   const server = new Server(serverInfo(options), SERVER_OFFER)
   server.oninitialized = () => {
     if (options.namesAgent) caller.agent = server.getClientVersion()?.name || caller.agent
   }
-  server.setRequestHandler(ListToolsRequestSchema, () => listTools(caller))
+  const viewSecret = (): string | undefined => (showsViews(server.getClientCapabilities()) ? secret : undefined)
+  server.setRequestHandler(ListToolsRequestSchema, () => listTools(caller, viewSecret()))
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification, requestId }) => {
     const ask = (message: string): Promise<boolean | undefined> => {
       const patience = { signal: AbortSignal.any([signal, ended]), timeout: 1000 * options.approvalTimeout }
@@ -32,6 +39,7 @@ export function createServer(caller: Caller, options: ServerOptions, ended: Abor
       signal,
       progressToken: params._meta?.progressToken,
       ask,
+      viewSecret: viewSecret(),
       notify: sendNotification,
     })
   })

@@ -2,7 +2,7 @@
  * The stateless revision, 2026-07-28. A call that needs a person ends with `input_required` and a signed digest of what
  * they were asked. It is then run again, and their answer counts only if it comes to the same question.
  */
-import { createHash } from 'node:crypto'
+import { createHash, createHmac } from 'node:crypto'
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -19,12 +19,16 @@ import { type Callers, identityOf, type Principal } from '../../engine/session/p
 import { getPrompt, listPrompts } from './prompts.ts'
 import { answerIn, approvalForm, listTools, runTool, SERVER_OFFER, type ServerOptions, serverInfo } from './protocol.ts'
 import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'
+import { showsViews } from './review-view.ts'
 
 const ROUND_SECONDS = 600
 
 interface Envelope {
   [CLIENT_INFO_META_KEY]?: { name?: string }
-  [CLIENT_CAPABILITIES_META_KEY]?: { elicitation?: { form?: object; url?: object } }
+  [CLIENT_CAPABILITIES_META_KEY]?: {
+    elicitation?: { form?: object; url?: object }
+    extensions?: Record<string, object>
+  }
 }
 
 const envelopeOf = (context: ServerContext): Envelope => (context.mcpReq.envelope ?? {}) as Envelope
@@ -46,7 +50,14 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
       })
     const callOf = (context: ServerContext): Call => new Call(callerOf(context), context.mcpReq.signal)
 
-    server.setRequestHandler('tools/list', (_, context) => listTools(callerOf(context)))
+    const viewSecret = (context: ServerContext): string | undefined =>
+      principal.isPerson && showsViews(envelopeOf(context)[CLIENT_CAPABILITIES_META_KEY])
+        ? createHmac('sha256', stateKey)
+            .update(`view ${identityOf(principal)}`)
+            .digest('base64url')
+        : undefined
+
+    server.setRequestHandler('tools/list', (_, context) => listTools(callerOf(context), viewSecret(context)))
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { signal, notify, inputResponses, requestState, _meta } = context.mcpReq
       let open: { message: string; digest: string } | undefined
@@ -69,6 +80,7 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
         signal,
         notify,
         ask,
+        viewSecret: viewSecret(context),
         progressToken: _meta?.progressToken,
       })
       if (!open) return result

@@ -6,7 +6,7 @@ import { createServer } from './server.ts'
 /** Serves one client until it closes stdin or sends a signal. Calls that have begun still finish. */
 export async function serveStdio(caller: Caller, options: ServerOptions): Promise<void> {
   const ended = new AbortController()
-  const server = createServer(caller, options, ended.signal)
+  const server = createServer(caller, options, ended.signal, crypto.randomUUID())
   server.onerror = (error) => console.error(`stet: ${error.message}`)
   const stop = (): void => {
     ended.abort()

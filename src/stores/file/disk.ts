@@ -198,7 +198,7 @@ export function removeFile(path: string): void {
 }
 
 /** Gives a file new content, whole or not at all, by way of the file `pending`. Flushing its folder is left to the caller. */
-export async function writeWhole(path: string, pending: string, text: string, like?: Stamp): Promise<void> {
+export async function writeWhole(path: string, pending: string, text: string | Buffer, like?: Stamp): Promise<void> {
   removeFile(pending)
   await writeDurably(pending, [Buffer.from(text)], like)
   await despiteSharing(() => renameSync(pending, path))

@@ -3,7 +3,8 @@
  * between which two dividers it stands, so two branches seldom add at the same place. docs/review.md has an example.
  */
 import { isUtf8 } from 'node:buffer'
-import { isObject } from '../../document/node.ts'
+import { isObject, sameValue } from '../../document/node.ts'
+import type { Versions } from '../../document/patch/three-way.ts'
 import { type Comment, KINDS, type RecordKind, type Suggestion, type Thread, unusable } from '../../document/review.ts'
 import { syntaxErrorOffset } from '../../formats/json/syntax.ts'
 import { isRecordOf } from '../../review/validate.ts'
@@ -138,4 +139,18 @@ export function readLines(bytes: Buffer, name: string, mayBeFlat = false): Recor
   }
   const lines = [...byId.values()].sort((a, b) => a.order - b.order || compare(a.record.createdAt, b.record.createdAt))
   return { lines, rest }
+}
+
+/** A three-way merge of side files. A record that one side removed goes, unless the other has changed it. */
+export function mergeLines({ base, ours, theirs }: Versions<RecordLines>): RecordLines {
+  const [old, own, their] = [base, ours, theirs].map(
+    ({ lines }) => new Map(lines.map((line) => [JSON.stringify([line.kind, line.field, line.record.id]), line])),
+  )
+  const lines = [...new Set([...own!.keys(), ...their!.keys()])].flatMap((key) => {
+    const [was, a, b] = [old, own, their].map((side) => side!.get(key))
+    if (sameValue(was?.record, b?.record)) return a ?? []
+    if (sameValue(was?.record, a?.record)) return b ?? []
+    return a && b ? { ...a, record: merged(a.kind, a.record, b.record) } : (a ?? b)!
+  })
+  return { lines, rest: { ...theirs.rest, ...ours.rest } }
 }

@@ -1,0 +1,223 @@
+import { readFileSync } from 'node:fs'
+import { describe, expect, test } from 'vitest'
+import { doc, marked, p, paragraphs } from '../support/build.ts'
+import { runCli } from '../support/client.ts'
+import { repositoryWith } from '../support/git.ts'
+import { swap } from '../support/models.ts'
+import { agentIn, folderWith, pretty } from '../support/stet.ts'
+import {
+  clause,
+  corpusFile,
+  docx,
+  faultsIn,
+  lacksChecker,
+  NUMBERING,
+  para,
+  partsOf,
+  run,
+  textsOf,
+} from '../support/word.ts'
+import { PICTURE } from '../word/random-commands.ts'
+
+function merged(name, base, ours, theirs) {
+  const folder = folderWith({ base, ours, theirs })
+  const { status, stderr } = runCli(['merge', 'base', 'ours', 'theirs', '--name', name], { cwd: folder.root })
+  return { status, stderr, text: folder.text('ours'), bytes: readFileSync(folder.path('ours')) }
+}
+
+const BASE = '# Trip\n\nWe sail at six from the north quay.\n\nBring boots.\n\nThe hut sleeps four.\n'
+const edited = (...pairs) => pairs.reduce((text, [from, to]) => text.replace(from, to), BASE)
+const [TEN, SOUTH, HATS] = [
+  ['six', 'ten'],
+  ['north', 'south'],
+  ['boots', 'hats'],
+]
+const MOVE = [/(We sail.*\n\n)([\s\S]*)/, '$2\n$1']
+
+test.each([
+  ['words of one paragraph', [TEN], [SOUTH]],
+  ['the same change, and another', [TEN], [TEN, SOUTH]],
+  [
+    'their spelling',
+    [TEN],
+    [
+      ['Bring boots.', 'Bring\n__boots__.'],
+      ['# Trip', 'Trip\n===='],
+    ],
+  ],
+  ['a move and an edit', [MOVE], [TEN]],
+  ['an edit and a move', [TEN], [MOVE]],
+])('Markdown merges %s', (_, ours, theirs) => {
+  const { status, text } = merged('a.md', BASE, edited(...ours), edited(...theirs))
+  expect([status, text.trimEnd()]).toEqual([0, edited(...ours, ...theirs).trimEnd()])
+})
+
+test.each([
+  [
+    'the same word',
+    [TEN],
+    [['six', 'two'], HATS],
+    /^<{7} ours\nWe sail at ten.*\n={7}\nWe sail at two.*\n>{7} theirs\n\nBring hats/m,
+  ],
+  [
+    'a paragraph that one removes',
+    [['Bring boots.\n\n', '']],
+    [HATS],
+    /^<{7} ours\n={7}\nBring hats.\n\n>{7} theirs\n/m,
+  ],
+])('a conflict over %s has markers, and both sides', (_, ours, theirs, expected) => {
+  const { status, text, stderr } = merged('a.md', BASE, edited(...ours), edited(...theirs))
+  expect([status, text, stderr]).toEqual([1, expect.stringMatching(expected), expect.stringMatching(/a\.md.*line \d/)])
+})
+
+test('JSON merges formatting with words, and what is outside the document', () => {
+  const file = (title, ...content) => ({ title, body: doc(p(...content)) })
+  const { status, text } = merged(
+    'a.json',
+    file('Trip', 'We sail at six.'),
+    file('Trip', 'We ', marked('sail', 'bold'), ' at six.'),
+    file('Voyage', 'We sail at ten.'),
+  )
+  expect([status, text]).toEqual([0, pretty(file('Voyage', 'We ', marked('sail', 'bold'), ' at ten.'))])
+  expect(merged('a.json', file('Trip', 'a'), file('Tour', 'a'), file('Voyage', 'a'))).toMatchObject({
+    status: 1,
+    text: expect.stringMatching(/Tour[\s\S]*=======[\s\S]*Voyage/),
+  })
+})
+
+test('git merges side files that both branches made, and claims only the JSON that is a document', async () => {
+  const { folder, merge, git } = repositoryWith({
+    'a.md': BASE,
+    'my [1].json': paragraphs('a'),
+    'package.json': { name: 'x' },
+  })
+  const comment = (find) => () => agentIn(folder, {}, 'a.md').comment({ op: 'createThread', find, content: 'Why?' })
+  expect((await merge(comment('six'), comment('boots'))).status).toBe(0)
+  expect((await agentIn(folder, {}, 'a.md').threads()).map(({ quote }) => quote).sort()).toEqual(['boots', 'six'])
+  expect(git('check-attr', 'merge', 'my [1].json', 'package.json').match(/\w+$/gm)).toEqual(['stet', 'unspecified'])
+})
+
+describe.skipIf(lacksChecker)('git merges a Word file', () => {
+  const BODY = ['Fees are due in thirty days, in euros.', 'Either side may end this.', 'The law of Spain applies.']
+    .map((text) => clause(text, 0))
+    .join('')
+
+  async function branches(ours, theirs, bytes = docx(BODY, { numbering: NUMBERING })) {
+    const [{ folder, merge, git }, original] = [
+      repositoryWith({ 'a.docx': await bytes }),
+      folderWith({ 'a.docx': await bytes }),
+    ]
+    const agent = (author) => agentIn(folder, { approve: 'none', author }, 'a.docx')
+    const { status, stderr } = await merge(
+      () => ours(agent('Ann')),
+      () => theirs(agent('Bob')),
+    )
+    expect(await faultsIn([folder.path('a.docx')], original.path('a.docx'))).toEqual([])
+    const text = async (decision) => JSON.stringify(await textsOf([folder.path('a.docx')], decision))
+    return { status, stderr, git, text, agent: agent('Cy'), parts: await partsOf(readFileSync(folder.path('a.docx'))) }
+  }
+  const running = (commands, options) => (agent) => agent.run(commands, options)
+
+  test('with edits to two clauses of a real contract, and shows them in git diff', async () => {
+    const edit = (find, replace) => running({ ...swap(find, replace), occurrence: 2 })
+    const { status, text, git } = await branches(
+      edit('Subprocessor', 'Helper'),
+      edit('Security Incident', 'Mishap'),
+      corpusFile('data-processing-agreement.docx'),
+    )
+    expect([status, (await text('reject')).match(/Helper|Mishap/g).sort()]).toEqual([0, ['Helper', 'Mishap']])
+    const changed = git('diff', 'HEAD^1')
+      .split('\n')
+      .filter((line) => /^[+-][^+-]/.test(line))
+    expect(changed).toEqual([expect.stringMatching(/^-/), expect.stringMatching(/^\+(?!.*\[#).*Mishap/)])
+  })
+
+  test('with their tracked change and comment in a paragraph that we edited', async () => {
+    const { status, agent, text } = await branches(
+      running(swap('thirty', 'sixty')),
+      running({ ...swap('euros', 'dollars'), reason: 'Ours is a US firm.' }, { mode: 'suggest' }),
+    )
+    expect([status, await text('reject'), await agent.suggestions()]).toMatchObject([
+      0,
+      expect.stringContaining('sixty days, in euros'),
+      [{ userId: 'Bob', after: 'dollars', reason: 'Ours is a US firm.' }],
+    ])
+  })
+
+  test('with notes, links, pictures, lists and comments from both', async () => {
+    const adding = (find, name) => async (agent) => {
+      await agent.run([
+        { op: 'text.addFootnote', find, content: `Note of ${name}.` },
+        {
+          op: 'block.insert',
+          content: `## ${name}\n\n- [Site](https://example.com/${name})`,
+          position: name === 'Ann' ? 'end' : 'start',
+        },
+        ...(name === 'Bob'
+          ? [{ op: 'image.uploadFile', data: PICTURE, name: 'a.png', alt: 'Dot', target: await agent.id('Either') }]
+          : []),
+      ])
+      await agent.comment({ op: 'createThread', find: 'end this', content: `From ${name}` })
+    }
+    const { status, stderr, agent } = await branches(adding('Spain', 'Ann'), adding('euros', 'Bob'))
+    expect([status, stderr]).toEqual([0, ''])
+    const shown = await agent.shown()
+    expect(shown).toMatch(
+      /## Bob\n\n- \[Site\]\(https:\/\/example.com\/Bob\).*euros\[\^(\d)\].*!\[Dot\].*Spain\[\^(\d)\].*## Ann.*\[\^\1\]: Note of Bob.*\[\^\2\]: Note of Ann/s,
+    )
+    expect((await agent.threads()).map(({ quote, comments }) => `${quote} ${comments[0].content}`)).toEqual([
+      'end this From Ann',
+      'end this From Bob',
+    ])
+  })
+
+  test('with their comment on a word that we changed', async () => {
+    const { status, agent } = await branches(running(swap('thirty', 'sixty')), (one) =>
+      one.comment({ op: 'createThread', find: 'thirty', content: 'Short?' }),
+    )
+    expect([status, await agent.threads()]).toMatchObject([
+      0,
+      [{ blockText: expect.stringContaining('sixty'), comments: [{ content: 'Short?' }] }],
+    ])
+  })
+
+  const removing = async (agent) => agent.run({ op: 'block.delete', target: await agent.id('Either') })
+  test.each([
+    [
+      'one word',
+      running(swap('thirty', 'sixty')),
+      running([swap('thirty', 'ninety'), swap('Spain', 'Italy')]),
+      /sixty.*Italy/,
+      /ninety.*Italy/,
+    ],
+    [
+      'a clause that we removed',
+      removing,
+      running(swap('Either', 'Neither')),
+      /euros.","The law/,
+      /euros.","Neither side/,
+    ],
+    ['a clause that they removed', running(swap('Either', 'Neither')), removing, /Neither side/, /euros.","The law/],
+  ])('with a conflict over %s as a tracked change', async (_, ours, theirs, rejected, accepted) => {
+    const { status, stderr, text } = await branches(ours, theirs)
+    expect([status, stderr, await text('reject'), await text('accept')]).toEqual([
+      1,
+      ...[/conflict in a.docx. At "/, rejected, accepted].map((one) => expect.stringMatching(one)),
+    ])
+  })
+
+  test("whatever Word's own saving has added on both sides", async () => {
+    const saved = (id, ...runs) =>
+      docx(para(runs.join('<w:proofErr w:type="spellStart"/>')).replace('<w:p>', `<w:p w:rsidR="${id}">`))
+    const { status, bytes } = merged(
+      'a.docx',
+      await saved('00000001', run('We sail at six, north.')),
+      await saved('00000002', run('We sail at ten'), run(', north.')),
+      await saved('00000003', run('We sail at '), run('six, south.')),
+    )
+    expect([status, await agentIn(folderWith({ 'a.docx': bytes }), {}, 'a.docx').shown()]).toEqual([
+      0,
+      'We sail at ten, south.',
+    ])
+  })
+})
