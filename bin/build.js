@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
 const local = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
-const { dependencies } = JSON.parse(readFileSync(local('package.json'), 'utf8'))
+const { dependencies, peerDependencies } = JSON.parse(readFileSync(local('package.json'), 'utf8'))
 const checker = 'src/review/checker/worker.ts'
 const common = {
   absWorkingDir: local(''),
@@ -49,7 +49,7 @@ const plainFields = {
     })),
 }
 // A host's Y.Doc and editor must be of the same yjs and ProseMirror as Stet's.
-const shared = ['harper.js', ...Object.keys(dependencies)]
+const shared = ['harper.js', ...Object.keys({ ...dependencies, ...peerDependencies })]
 
 rmSync(local('dist'), { recursive: true, force: true })
 const results = await Promise.all([
@@ -92,10 +92,10 @@ const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []))
 const notices = [...bundled].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(local(`${folder}/package.json`), 'utf8'))
-  const texts = readdirSync(local(folder)).filter((file) => /^(?:licen[cs]e|notice|copying)/i.test(file))
-  return [
-    `# ${name} ${version} (${license})`,
-    ...texts.map((file) => readFileSync(local(`${folder}/${file}`), 'utf8')),
-  ].join('\n\n')
+  const own = readdirSync(local(folder)).filter((file) => /^(?:licen[cs]e|notice|copying)/i.test(file))
+  // Some packages leave out the text that their repository has. The build fails unless it is kept here.
+  const paths =
+    own.length > 0 ? own.map((file) => `${folder}/${file}`) : [`bin/licences/${name.replace(/^@|\/.*/g, '')}.txt`]
+  return [`# ${name} ${version} (${license})`, ...paths.map((path) => readFileSync(local(path), 'utf8'))].join('\n\n')
 })
 writeFileSync(local('dist/THIRD-PARTY-NOTICES.txt'), notices.join('\n\n'))

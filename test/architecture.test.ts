@@ -27,7 +27,7 @@ const rankOf = (file) => FOLDERS.indexOf(file.split('/')[0])
 
 function breaches([file, source]) {
   const isBreach = (specifier) => {
-    if (specifier.startsWith('@modelcontextprotocol/')) return !file.startsWith('server/mcp/')
+    if (specifier.startsWith('@modelcontextprotocol/')) return !/^(?:server\/mcp|browser\/chat)\//.test(file)
     if (specifier.startsWith('node:'))
       return WITHOUT_IO.includes(file.split('/')[0]) && !['node:buffer', 'node:path', 'node:zlib'].includes(specifier)
     return specifier.startsWith('.') && rankOf(targetOf(file, specifier)) > rankOf(file)
@@ -56,7 +56,7 @@ const sources = new Map(
     .map((file) => [file.replaceAll('\\', '/'), readFileSync(`${PROJECT}/src/${file}`, 'utf8')]),
 )
 
-test('imports point one way, the core does no I/O, and only server/mcp knows the SDK', () => {
+test('imports point one way, the core does no I/O, and only server/mcp and the chat view know the SDK', () => {
   expect(readdirSync(`${PROJECT}/src`).sort()).toEqual(FOLDERS.toSorted())
   expect([...sources].flatMap(breaches)).toEqual([])
 })

@@ -1,6 +1,6 @@
 /** The configuration that starts Stet from each MCP client, and from git. */
-import { realpathSync } from 'node:fs'
-import { relative, resolve, sep } from 'node:path'
+import { existsSync, realpathSync } from 'node:fs'
+import { basename, delimiter, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import type { Command, Option } from 'commander'
 import type { Caller } from '../engine/session/caller.ts'
 import { DEFAULT_PAGE_SIZE } from '../engine/workspace.ts'
@@ -54,8 +54,24 @@ export const CLIENTS = {
   },
 } satisfies Record<string, Client>
 
+/** Node's own path often has its version in it, and is gone after an upgrade. A link to it stays. */
+function lastingNodePath(): string {
+  const { execPath, env } = process
+  const links = [
+    ...(env.PATH ?? '').split(delimiter).map((folder) => join(folder, basename(execPath))),
+    execPath.replace(/\/Cellar\/([^/]+)\/[^/]+/, '/opt/$1'),
+  ]
+  // Some version managers and package runners make links that last for one shell or one run.
+  const isLasting = (path: string): boolean =>
+    isAbsolute(path) && !/fnm_multishells|node_modules|[\\/]yarn--|[\\/]xfs-/.test(path)
+  return (
+    links.find((path) => path !== execPath && isLasting(path) && existsSync(path) && realpathSync(path) === execPath) ??
+    execPath
+  )
+}
+
 const launch = (...args: string[]): Launch => ({
-  command: process.execPath,
+  command: lastingNodePath(),
   args: [realpathSync(process.argv[1]!), ...args],
 })
 

@@ -7,6 +7,7 @@ import { StetError } from '../document/errors.ts'
 import { FORMATS, type ReadRequest, read as readPage, VIEWS } from '../engine/read/read.ts'
 import { Call } from '../engine/session/caller.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
+import { ClientRoots } from '../server/mcp/roots.ts'
 import { expandHome } from '../stores/file/folders.ts'
 import { callTool, tools } from '../tools/index.ts'
 import { CHECK_FORMATS, check, FINDING_KINDS } from './check.ts'
@@ -15,6 +16,7 @@ import { approve, review, undo } from './deciding.ts'
 import {
   createCaller,
   type FileOptions,
+  isInTopFolder,
   portNumber,
   rootsOrCurrent,
   type SharedOptions,
@@ -27,12 +29,14 @@ import {
 import { EXIT, print } from './terminal.ts'
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
-  const caller = createCaller(rootsOrCurrent(paths, options), options)
+  const asksClient = paths.length === 0 && !options.collab && isInTopFolder()
+  const caller = createCaller(asksClient ? [] : rootsOrCurrent(paths, options), options)
   const { serveStdio } = await import('../server/mcp/stdio.ts')
   await serveStdio(caller, {
     version: manifest.version,
     namesAgent: options.agent === undefined,
     approvalTimeout: options.approvalTimeout,
+    clientRoots: asksClient ? new ClientRoots(caller.workspace.files.folders) : undefined,
   })
   // An agent's calls mostly run code that is not optimised yet, while the optimiser competes for the cores. Less inlining
   // lets it finish sooner. It is set last, because changing a flag voids the code cache of Node's own modules.

@@ -222,9 +222,11 @@ function loginName(): string {
 }
 
 /** Clients often start servers in `/`, which nobody means to serve. */
+export const isInTopFolder = (): boolean => dirname(process.cwd()) === process.cwd()
+
 export function rootsOrCurrent(paths: readonly string[], { collab }: SharedOptions): readonly string[] {
   if (paths.length > 0) return paths
-  if (dirname(process.cwd()) !== process.cwd()) return [process.cwd()]
+  if (!isInTopFolder()) return [process.cwd()]
   if (collab) return []
   throw new StetError(
     'INVALID_ARGUMENT',

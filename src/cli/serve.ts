@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto'
+import { createPublicKey, type KeyObject, randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
@@ -23,6 +23,19 @@ const secret = (name: string): string | undefined => process.env[name] || undefi
 
 const madeToken = (): string => randomBytes(24).toString('base64url')
 
+function publicKey(): KeyObject | undefined {
+  // Files of variables often have a key on one line.
+  const pem = secret('STET_JWT_PUBLIC_KEY')?.replaceAll('\\n', '\n')
+  try {
+    return pem === undefined ? undefined : createPublicKey(pem)
+  } catch {
+    throw new StetError(
+      'INVALID_ARGUMENT',
+      'STET_JWT_PUBLIC_KEY is not a key. It begins with -----BEGIN PUBLIC KEY-----.',
+    )
+  }
+}
+
 const stopSignal = (): Promise<unknown> => Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)))
 
 export async function serve(paths: string[], options: ServeOptions & ModelOptions): Promise<void> {
@@ -33,8 +46,8 @@ export async function serve(paths: string[], options: ServeOptions & ModelOption
   const audience = options.audience ?? (jwksUrl && publicUrl && `${publicUrl.replace(/\/$/, '')}/mcp`)
   if (jwksUrl && !(issuer && audience))
     throw invalid('--jwks-url needs --issuer, and --public-url or --audience, or tokens for other services would pass.')
-  const jwtSecret = secret('STET_JWT_SECRET')
-  const made = auth && !secret('STET_TOKEN') && !jwtSecret && !jwksUrl ? madeToken() : undefined
+  const [jwtSecret, jwtPublicKey] = [secret('STET_JWT_SECRET'), publicKey()]
+  const made = auth && !secret('STET_TOKEN') && !jwtSecret && !jwtPublicKey && !jwksUrl ? madeToken() : undefined
 
   // A service for live documents does not also serve whatever folder it was started in.
   const roots = paths.length === 0 && (collab || documentServer) ? [] : rootsOrCurrent(paths, options)
@@ -46,6 +59,7 @@ export async function serve(paths: string[], options: ServeOptions & ModelOption
     needsToken: auth,
     token: secret('STET_TOKEN') ?? made,
     jwtSecret,
+    jwtPublicKey,
     audience,
     appId: secret('STET_APP_ID'),
     stateSecret: secret('STET_STATE_SECRET'),
@@ -70,6 +84,12 @@ export async function serve(paths: string[], options: ServeOptions & ModelOption
 export interface OpenCommandOptions extends FileOptions, ModelOptions {
   readonly port?: number
   readonly browser: boolean
+}
+
+async function openInBrowser(url: string): Promise<void> {
+  const explain = (): void => print(process.stderr, 'No browser could be started. Open the address above in yours.')
+  // A missing program is reported as an event, after the call has returned.
+  await (await import('open')).default(url).then((child) => child.once('error', explain), explain)
 }
 
 /** The same port as last time lets a page that is still open find its way back. */
@@ -112,7 +132,7 @@ export const open = (file: string, options: OpenCommandOptions): Promise<void> =
     const url = `${service.url}/?${new URLSearchParams({ token, ...(ref && { document: ref.document }), ...(ref?.field && { field: ref.field }) })}`
     process.stdout.write(`${url}\n`)
     print(process.stderr, 'Ctrl-C stops it.')
-    if (options.browser && hasTerminal()) await (await import('open')).default(url).catch(() => {})
+    if (options.browser && hasTerminal()) await openInBrowser(url)
     await stopSignal()
     await service.close()
   })

@@ -16,6 +16,8 @@ const NAMES = new Map(
     image: 'picture',
     strike: 'strikethrough',
     sourceContainer: 'box',
+    footnoteReference: 'note',
+    textStyle: 'font',
   }),
 )
 
@@ -25,7 +27,7 @@ export const plainName = (type: string): string =>
 
 function markup({ type, attrs = {} }: JsonMark): string {
   const settings = Object.entries(attrs).flatMap(([name, value]) => {
-    if (value === null || /^(?:id|localId|target|rel|class)$/.test(name)) return []
+    if (value === null || /^(?:id|localId|identifier|target|rel|class)$/.test(name)) return []
     if (typeof value === 'boolean') return `${value ? '' : 'not '}${plainName(name)}`
     const text = clip(typeof value === 'object' ? JSON.stringify(value) : String(value), 2000)
     return name === 'href'
@@ -43,7 +45,9 @@ const wholeWords = (text: string): string => (text.length < CONTEXT ? text : tex
 export const FOR_PEOPLE: Wording = {
   markup,
   between: ({ prefix, suffix }, change) =>
-    (prefix.length < CONTEXT ? prefix : prefix.replace(/^\S{0,15}\s|^/, '…')) + change + wholeWords(suffix),
+    ((prefix.length < CONTEXT ? prefix : prefix.replace(/^\S{0,15}\s|^/, '…')) + change + wholeWords(suffix))
+      // This character stands for a note, a picture or a marker.
+      .replaceAll('\ufffc', ''),
   retyped: ({ opening }, change) => `${wholeWords(opening)} (${change})`,
   words({ text, marks }) {
     const href = marks?.find(({ type }) => roleOfMarkType(type) === 'link')?.attrs?.href

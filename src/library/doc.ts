@@ -1,7 +1,7 @@
 /** The library's `Doc` and its `agent`. */
 import type { DocumentSchema } from '../document/schema/schema.ts'
 import { Caller } from '../engine/session/caller.ts'
-import { notationGuidance, schemaGuidance } from '../tools/guidance.ts'
+import { notationGuidance, schemaGuidance, subjectOf } from '../tools/guidance.ts'
 import { INSTRUCTIONS } from '../tools/index.ts'
 import type * as Api from './api.d.ts'
 import { HostedDoc, tell } from './host.ts'
@@ -50,8 +50,7 @@ class Agent implements Api.Agent {
 
   async guidance(): Promise<string> {
     const schema = await this.schema()
-    const subject = `You work on the document ${JSON.stringify(this.doc.name)}. Leave out "document" to mean it.`
-    return [subject, INSTRUCTIONS, notationGuidance(schema), schemaGuidance(schema)].join('\n\n')
+    return [subjectOf(this.doc.name), INSTRUCTIONS, notationGuidance(schema), schemaGuidance(schema)].join('\n\n')
   }
 
   begin({ agent, attributeTo }: Parameters<Api.Agent['begin']>[0], approver = this.doc.host.approver): Turn {

@@ -119,7 +119,7 @@ export class Exchange {
     const blocks = said.flatMap((block): Api.ContentBlock[] => {
       if (block.type !== 'tool_use') return block.type === 'text' && block.text.trim() === '' ? [] : [block]
       const call = calls[uses.indexOf(block)]!
-      return call.run ? [use(call)] : []
+      return call.run ? [{ ...block, ...use(call) }] : []
     })
     for (const pending of free) if (pending.run) blocks.push(use(pending))
     const results: Api.ContentBlock[] = []

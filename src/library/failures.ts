@@ -63,8 +63,16 @@ export class Watchdog {
     )
   }
 
-  heard(): void {
-    this.timer.refresh()
+  /** Any byte is a sign of life, also the pings and comments that client libraries hide. */
+  readonly fetch: typeof fetch = async (input, init) => {
+    const response = await fetch(input, init)
+    const listener = new TransformStream({
+      transform: (chunk, stream) => {
+        this.timer.refresh()
+        stream.enqueue(chunk)
+      },
+    })
+    return new Response(response.body?.pipeThrough(listener), response)
   }
 
   /** Client libraries hide why a request was aborted, or end its stream as if it were whole. */

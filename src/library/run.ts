@@ -6,12 +6,15 @@ import { keyOf } from '../document/node.ts'
 import { changedBlocks } from '../engine/edit/results.ts'
 import { blockAround } from '../engine/read/selection.ts'
 import { lineText, writeLines } from '../formats/shorthand/write.ts'
+import { subjectOf } from '../tools/guidance.ts'
+import { INSTRUCTIONS } from '../tools/index.ts'
 import type * as Api from './api.d.ts'
 import { Exchange } from './exchange.ts'
 import { explain, untilStopped } from './failures.ts'
 import { type HostedDoc, tell } from './host.ts'
 import { rangeOfSelection, textBetween } from './selection.ts'
 import { takeBack } from './take-back.ts'
+import { briefDefinitions } from './tool-formats.ts'
 import type { Turn } from './turn.ts'
 
 const THINKING_LEVELS: readonly Api.ThinkingLevel[] = ['off', 'low', 'medium', 'high', 'xhigh', 'max']
@@ -48,7 +51,7 @@ export class Run implements Api.Run {
   private discarding: Promise<boolean> | undefined
 
   constructor(
-    private readonly doc: HostedDoc & Api.Doc,
+    private readonly doc: HostedDoc,
     readonly turn: Turn,
     private readonly assistant: Api.AssistantOptions,
     prompt: string,
@@ -102,8 +105,9 @@ export class Run implements Api.Run {
     outcome: { reply: string },
   ): Promise<Api.RunResult['status']> {
     const { doc, turn, assistant, messages, options } = this
-    const system = [ROLE, await doc.agent.guidance(), assistant.instructions].filter(Boolean).join('\n\n')
-    const tools = await doc.agent.tools({ format: 'anthropic' })
+    // A local model may have room for 4,096 tokens. What is left out here, doc_describe tells when it is needed.
+    const system = [ROLE, subjectOf(doc.name), INSTRUCTIONS, assistant.instructions].filter(Boolean).join('\n\n')
+    const tools = briefDefinitions(doc.host.workspace)
     const context = options.context === false ? undefined : await this.context(selection)
     messages.push({ role: 'user', content: context ? `${context}\n\n${prompt}` : prompt })
     for (let step = 0; step < (assistant.maxSteps ?? MAX_STEPS); step++) {

@@ -1,6 +1,7 @@
 /** The tools as the providers' APIs take them. */
 import { commands } from '../engine/edit/commands.ts'
 import type { Workspace } from '../engine/workspace.ts'
+import { without } from '../formats/shorthand/attrs.ts'
 import type { ReviewCommand } from '../review/review-draft.ts'
 import { type JsonSchema, jsonSchemaOf } from '../tools/arguments.ts'
 import { docExecute } from '../tools/execute.ts'
@@ -107,5 +108,21 @@ export function toolDefinitions(
     return format === 'openai'
       ? { type: 'function', name, description, parameters: schema, strict: isStrict }
       : { name, description, input_schema: schema, ...(isStrict && { strict: true }) }
+  })
+}
+
+/** Arguments for scripts, which the built-in assistant has no use for. */
+const UNNEEDED = ['field', 'revision', 'idempotencyKey', 'limit']
+
+/** The shortest form, for the built-in assistant. */
+export function briefDefinitions(workspace: Workspace): Api.AnthropicTool[] {
+  return toolsOf(workspace).map((tool) => {
+    const { properties = {}, required = [] } = inputSchemaOf(tool)
+    const schema = {
+      type: 'object' as const,
+      properties: { ...without(properties, ...UNNEEDED), ...(properties.document && { document: { type: 'string' } }) },
+      required: required.filter((argument) => argument !== 'document'),
+    }
+    return { name: tool.name, description: tool.description, input_schema: schema }
   })
 }

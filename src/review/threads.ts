@@ -8,7 +8,7 @@ import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import type { Match } from '../document/find.ts'
 import type { Projected } from '../document/json.ts'
-import { attrsOf, typeOf } from '../document/node.ts'
+import { type Attrs, attrsOf, typeOf } from '../document/node.ts'
 import { type Comment, newId, type Thread } from '../document/review.ts'
 import { isCodeBlock, roleOfMark } from '../document/schema/roles.ts'
 import { leavesOf, mapLeaves, type Span } from '../document/text.ts'
@@ -178,7 +178,30 @@ function createThread(
       : { block: draft.place(scope.target!) }
   }
   const [location, end] = [mark(place), last && mark(last)]
-  const rowData = rowDataFor(location.block, location.span !== undefined)
+  return addThread(draft, { id, own, location, end }, content)
+}
+
+/** A thread that explains an edit in the same batch. */
+export function commentOn(draft: ReviewDraft, { block, span }: Location, content: string, data: Attrs): void {
+  const id = crypto.randomUUID()
+  if (span) markThread(draft, id, () => [[{ block, ...span, zone: 'prose', cutsAtom: false, inAtom: undefined }]])
+  addThread(draft, { id, location: { block: draft.refresh(block)!, ...(span && { span }) }, data }, content)
+}
+
+interface NewThread {
+  readonly id: string
+  readonly own?: Parameters<typeof addComment>[3]
+  readonly location: Location
+  readonly end?: Location | undefined
+  readonly data?: Attrs
+}
+
+function addThread(
+  draft: ReviewDraft,
+  { id, own, location, end, data }: NewThread,
+  content: string,
+): { threadId: string; commentId: string } {
+  const more = data ?? rowDataFor(location.block, location.span !== undefined)
   const thread = {
     id,
     anchor: anchorAt(draft.doc, location),
@@ -186,7 +209,7 @@ function createThread(
     createdAt: draft.now,
     updatedAt: draft.now,
     resolvedAt: null,
-    data: rowData ? { ...draft.metadata.threadData, ...rowData } : draft.metadata.threadData,
+    data: more ? { ...draft.metadata.threadData, ...more } : draft.metadata.threadData,
     comments: [],
   }
   return { threadId: id, commentId: addComment(draft, thread, content, own) }

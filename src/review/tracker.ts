@@ -1,6 +1,7 @@
 /** Writes an edit as Tiptap's tracked changes: what it removes stays, and marks or attributes say what is to go and to come. */
 import type { Mark, Node } from 'prosemirror-model'
 import type { Draft } from '../commands/draft.ts'
+import { contentOf, rootOf, walk } from '../document/blocks.ts'
 import { compareChildren } from '../document/changes.ts'
 import { StetError } from '../document/errors.ts'
 import {
@@ -19,6 +20,8 @@ import {
 } from '../document/node.ts'
 import { inlineChanges, Units } from '../document/patch/inline.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
+import { leavesOf } from '../document/text.ts'
+import type { Location } from './anchors.ts'
 import { isSuggestionAttr, kindOf, suggestionMarkOf, withoutSuggestionAttrs } from './tracked-marks.ts'
 
 export interface Tracking {
@@ -62,6 +65,7 @@ export class Effective {
 
 export class Tracker extends Effective {
   private readonly now = new Date().toISOString()
+  private readonly ids = new Set<unknown>()
   private readonly copies = new Map<number, number>()
 
   constructor(
@@ -80,6 +84,28 @@ export class Tracker extends Effective {
     const now = (key: number): number => this.copies.get(key) ?? key
     for (const [key, tail] of [...draft.tails]) draft.tails.set(now(key), now(tail))
     for (const [key, copy] of this.copies) draft.successors.set(key, copy)
+  }
+
+  private newId(): string {
+    const id = crypto.randomUUID()
+    this.ids.add(id)
+    return id
+  }
+
+  /** The first of the changes that this has tracked, and the text that it is on. */
+  firstIn(doc: Node): { id: string; location: Location } | undefined {
+    const idOf = (node: Node): string | undefined =>
+      [attrsOf(node).suggestionId, ...node.marks.map((mark) => attrsOf(mark).id)].find((id) =>
+        this.ids.has(id),
+      ) as string
+    let first: { id: string; location: Location } | undefined
+    walk(contentOf(rootOf(doc)), (block) => {
+      const leaves = first || !block.node.isTextblock ? [] : [...leavesOf(block.node)]
+      const id = first ? undefined : [block.node, ...leaves.map(({ node }) => node)].map(idOf).find(Boolean)
+      const own = leaves.filter(({ node, from, to }) => from < to && idOf(node) === id)
+      if (id) first = { id, location: { block, ...(own[0] && { span: { from: own[0].from, to: own.at(-1)!.to } }) } }
+    })
+    return first
   }
 
   /** The same blocks under new keys, since their originals may stay in the document. */
@@ -103,7 +129,7 @@ export class Tracker extends Effective {
     const children = [...before.children]
     for (const [i, j] of edited) children[i] = this.track(before.child(i), after.child(j))
     for (const { fromA, toA, fromB, toB } of gaps.toReversed()) {
-      const [id, gone] = [crypto.randomUUID(), children.slice(fromA, toA)]
+      const [id, gone] = [this.newId(), children.slice(fromA, toA)]
       const isReplacement = toB > fromB && gone.some((node) => !this.isRemoved(node))
       const added = after.children
         .slice(fromB, toB)
@@ -246,7 +272,7 @@ export class Tracker extends Effective {
       }
     }
     for (const { kind, fromA, toA, fromB, toB } of inlineChanges(a, b)) {
-      const id = crypto.randomUUID()
+      const id = this.newId()
       passTo(fromA, (node) => [node])
       if (kind === 'marks') {
         for (const piece of b.slice(fromB, toB))

@@ -38,6 +38,8 @@ export type Authorship = Pick<
 
 /** What a batch does to one document. */
 export interface Change extends Omit<Stored, 'records'> {
+  /** In a live document, new text appears a character at a time, with this pause. */
+  readonly typingMs?: number | undefined
   readonly document: StoredDocument
   readonly before: Snapshot
   readonly authorship: Authorship

@@ -45,3 +45,6 @@ export function schemaGuidance(schema: DocumentSchema): string {
 }
 
 export const notationGuidance = (schema: DocumentSchema): string => notationFor(schema).join('\n')
+
+export const subjectOf = (document: string): string =>
+  `You work on the document ${JSON.stringify(document)}. Leave out "document" to mean it.`

@@ -14,19 +14,19 @@ import { HocuspocusProvider } from '@hocuspocus/provider'
 import { Editor, Extension } from '@tiptap/core'
 import { Collaboration } from '@tiptap/extension-collaboration'
 import { StarterKit } from '@tiptap/starter-kit'
-import { askPlugin, reviewPlugin, stetClient } from 'stet-mcp/editor'
+import { agentOf, askPlugin, reviewPlugin, stetClient } from 'stet-mcp/editor'
 import 'stet-mcp/editor.css'
 
 const { collab, url, token } = Object.fromEntries(new URLSearchParams(location.search))
 const client = stetClient({ url, token, document: 'collab:doc' })
-const Stet = Extension.create({ name: 'stet', addProseMirrorPlugins: () => [reviewPlugin(client), askPlugin(client)] })
+const Stet = Extension.create({ name: 'stet', addProseMirrorPlugins: () => [reviewPlugin(client), askPlugin(client, window.askOptions)] })
 const provider = new HocuspocusProvider({ url: collab, name: 'doc', token: 'good' })
-new Editor({
+window.agent = agentOf(new Editor({
   element: document.body.appendChild(document.createElement('main')),
   extensions: [StarterKit.configure({ undoRedo: false, trailingNode: false }), Collaboration.configure({ document: provider.document }), Stet],
-})`
+}).view)`
 
-test.skipIf(lacksChromium)("the plugins work in a team's stock Tiptap editor, on another origin", async () => {
+async function openApp(flags, beforehand = () => {}) {
   const [js, css] = buildSync({
     stdin: { contents: APP, resolveDir: PROJECT },
     bundle: true,
@@ -42,22 +42,66 @@ test.skipIf(lacksChromium)("the plugins work in a team's stock Tiptap editor, on
   )
   await once(site.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => site.close().closeAllConnections())
-  const [origin, server, model] = [
-    `http://127.0.0.1:${site.address().port}`,
-    await startServer('hocuspocus'),
-    await modelServer('openai', { calls: [edit(swap('boots', 'hats'))] }),
-  ]
+  const [origin, server] = [`http://127.0.0.1:${site.address().port}`, await startServer('hocuspocus')]
   await seeded(server, paragraphs('The ferry leaves at six.', 'Bring boots.'))
-  const { url } = await spawnService(
-    ['--collab', server.url, '--allow-origin', origin, '--base-url', model.baseUrl, '--model', 'm'],
-    { STET_JWT_SECRET: SECRET },
-  )
-  const agent = liveAgent(server)
+  const { url } = await spawnService(['--collab', server.url, '--allow-origin', origin, ...flags], {
+    STET_JWT_SECRET: SECRET,
+  })
+  const person = personAt(await newPage())
+  const token = await jwt({ ...SERVER_CLAIMS, sub: 'ann', scope: 'stet:write stet:person' })
+  await person.page.addInitScript(beforehand)
+  await person.page.goto(`${origin}/?${new URLSearchParams({ collab: server.url, url, token })}`)
+  await person.shows('The ferry leaves at six.\nBring boots.')
+  return { ...person, agent: liveAgent(server) }
+}
+
+test.skipIf(lacksChromium)('an application brings its own model, loop and language', async () => {
+  const { page, click, shows, agent } = await openApp([], () => {
+    window.levels = []
+    const model = async ({ messages, thinking, onStream }) => {
+      const { content } = messages.at(-1)
+      if (typeof content !== 'string') return { content: [{ type: 'text', text: 'Klart' }] }
+      window.levels.push(thinking)
+      onStream({ type: 'thinking', text: 'Hm' })
+      const [find, replace] = content.split(' ').slice(-2)
+      const input = { commands: [{ op: 'text.replace', find, replace }] }
+      return { content: [{ type: 'tool_use', id: 'a', name: 'doc_execute', input }], stop_reason: 'tool_use' }
+    }
+    const texts = { Keep: 'Behåll', Reasoning: 'Resonemang', 'Make it shorter': 'Byt boots hats' }
+    window.askOptions = {
+      assistant: { model },
+      texts,
+      thinking: true,
+      reasoningEffort: { options: ['low', 'high'], default: 'high' },
+    }
+  })
+  await page.evaluate(() => window.agent.openAssistant())
+  expect(await page.getByRole('switch', { name: 'Resonemang' }).isChecked()).toBe(true)
+  await click('Byt boots hats')
+  await click('Behåll')
+  await shows('The ferry leaves at six.\nBring hats.')
+  const seen = await page.evaluate(async () => {
+    const run = window.agent.ask('Swap six ten', { thinking: 'low' })
+    const { status, reply, changed } = await run.result
+    const states = [window.agent.state.status, await run.discard(), window.agent.state.status]
+    const turn = window.agent.begin({ agent: { id: 'bot', onBehalfOf: 'bob' }, follow: true })
+    const call = (find) => turn.call('doc_execute', { commands: [{ op: 'text.replace', find, replace: 'boat' }] })
+    const results = [await call('ferry'), await call('nothing')]
+    turn.end()
+    results.push(await call('hats'))
+    const tools = await window.agent.tools({ format: 'openai' })
+    return [status, reply, changed.length, states, results.map(({ isError }) => isError), tools.length, window.levels]
+  })
+  expect(seen).toEqual(['done', 'Klart', 1, ['working', true, 'idle'], [false, true, true], 9, ['high', 'low']])
+  await shows('The boat leaves at six.\nBring hats.')
+  expect((await agent.read({ view: 'history' })).changes[0]).toMatchObject({ agent: 'bot', user: 'ann' })
+})
+
+test.skipIf(lacksChromium)("the plugins work in a team's stock Tiptap editor, on another origin", async () => {
+  const model = await modelServer('openai', { calls: [edit(swap('boots', 'hats'))] })
+  const { page, editor, click, shows, typeAfter, agent } = await openApp(['--base-url', model.baseUrl, '--model', 'm'])
   await agent.run({ ...swap('six', 'ten'), reason: 'Winter' }, { mode: 'suggest' })
   await agent.comment({ op: 'createThread', find: 'Bring', content: 'Or borrow?' })
-  const { page, editor, click, shows, typeAfter } = personAt(await newPage())
-  const token = await jwt({ ...SERVER_CLAIMS, sub: 'ann', scope: 'stet:write stet:person' })
-  await page.goto(`${origin}/?${new URLSearchParams({ collab: server.url, url, token })}`)
   await typeAfter('The ferry', ' now')
   await editor.locator('.stet-commented', { hasText: 'Bring' }).waitFor()
   await shows('The ferry now leaves at sixten.\nBring boots.')

@@ -51,7 +51,7 @@ describe.skipIf(lacksChromium)('structure in the page', () => {
   test('what cannot be saved is said, and holds nothing else back', async () => {
     const { page, typeAfter, status, saved } = await opened('<div>\nraw\n</div>\n\ntwo\n\nlast\n')
     await typeAfter('raw', '<script>')
-    await status('Not saved')
+    await status('Not saved: The HTML <script> could run a script')
     await typeAfter('last', ' word')
     await saved('<div>\nraw\n</div>\n\ntwo\n\nlast word\n')
     await status('Not saved')

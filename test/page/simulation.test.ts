@@ -93,3 +93,48 @@ test.each([
     expect(folder.text('doc.md')).toBe(expected)
   },
 )
+
+test.each([
+  ['Call the red one\n', 'the', 'Call the aa\n\nbb\n\ncc BLUE one\n'],
+  ['- deep red\n- last\n', 'deep', '- deep aa\n- bb\n- cc BLUE\n- last\n'],
+])('a word that is replaced just after the caret stays after the typing: %j', async (content, after, expected) => {
+  const keys = ' aa\nbb\ncc'
+  for (let saved = 0; saved < keys.length; saved++)
+    for (let merged = saved; merged <= Math.min(saved + 4, keys.length); merged++) {
+      const { typist, agent, folder } = await site('doc.md', content)
+      const ann = await typist()
+      ann.goAfter(after)
+      ann.type(keys.slice(0, saved))
+      await settle(ann)
+      await agent.run({ op: 'text.replace', find: 'red', replace: 'BLUE' })
+      ann.type(keys.slice(saved, merged))
+      await settle(ann)
+      ann.type(keys.slice(merged))
+      await settle(ann)
+      expect(folder.text('doc.md'), `saved ${saved}, merged ${merged}`).toBe(expected)
+    }
+})
+
+test('a new paragraph stays when another program takes away the callout around it', async () => {
+  const { typist, folder } = await site('doc.mdx', 'Intro\n')
+  folder.write(':::tip\n\nCall me now\n\n:::\n', 'doc.mdx')
+  const ann = await typist()
+  ann.goAfter('Call me')
+  ann.type('\nor write')
+  folder.write('Call me now\n', 'doc.mdx')
+  await settle(ann)
+  expect(folder.text('doc.mdx')).toBe('Call me\n\nor write now\n')
+})
+
+test('an empty line that is spelt out comes back after all has been deleted', async () => {
+  const source = 'One\n\n&nbsp;\n\nTwo\n'
+  const { typist, folder } = await site('doc.md', 'Intro\n')
+  folder.write(source, 'doc.md')
+  const ann = await typist()
+  const { content } = ann.state.doc
+  ann.apply(ann.state.tr.delete(0, content.size))
+  await settle(ann)
+  ann.apply(ann.state.tr.replaceWith(0, ann.state.doc.content.size, content))
+  await settle(ann)
+  expect(folder.text('doc.md')).toBe(source)
+})

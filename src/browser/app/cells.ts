@@ -1,19 +1,19 @@
 /** A selection or a paste must leave the cells of a table or a database standing. */
 import { Fragment, type Node, type ResolvedPos, Slice } from 'prosemirror-model'
-import { type Command, Plugin, Selection, TextSelection } from 'prosemirror-state'
-import type { EditorView } from 'prosemirror-view'
+import { type Command, type EditorState, Selection, TextSelection, type Transaction } from 'prosemirror-state'
 import { depthOf, nodeFor } from './editing.ts'
+import { sortOf, specOf } from './look.ts'
 
 const CELL = /^(?:table(?:Cell|Header)|database(?:Text|Page))$/
+const isRow = (node: Node): boolean => sortOf(specOf(node)) === 'tableRow'
 const cellAt = ($position: ResolvedPos): Node | undefined =>
   depthOf($position, CELL) > 0 ? $position.node(depthOf($position, CELL)) : undefined
 
-/** If the selection crosses the edge of a cell, removes only its text. Gives whether it did. */
-function clearAcrossCells({ state, dispatch, editable }: EditorView): boolean {
-  const { from, to, $from, $to } = state.selection
-  if (!editable || $from.start(depthOf($from, CELL)) === $to.start(depthOf($to, CELL))) return false
-  const { tr } = state
-  state.doc.nodesBetween(from, to, (node, position) => {
+/** If the selection crosses the edge of a cell, removes only its text. */
+export function clearAcrossCells({ selection, doc, tr }: EditorState): Transaction | undefined {
+  const { from, to, $from, $to } = selection
+  if ($from.start(depthOf($from, CELL)) === $to.start(depthOf($to, CELL))) return undefined
+  doc.nodesBetween(from, to, (node, position) => {
     if (node.isTextblock)
       tr.delete(
         tr.mapping.map(Math.max(from, position + 1)),
@@ -21,8 +21,7 @@ function clearAcrossCells({ state, dispatch, editable }: EditorView): boolean {
       )
     return !node.isTextblock
   })
-  dispatch(tr.setSelection(TextSelection.near(tr.doc.resolve(from))))
-  return true
+  return tr.setSelection(TextSelection.near(tr.doc.resolve(from)))
 }
 
 /** Blocks become lines, where a cell cannot hold them. */
@@ -37,6 +36,44 @@ export function fitInCell(slice: Slice, $position: ResolvedPos): Slice {
     return !node.isInline
   })
   return new Slice(Fragment.from(lines), 0, 0)
+}
+
+/** The cells of a slice that has nothing but a table's rows. */
+function rowsIn({ content }: Slice): (readonly Node[])[] {
+  while (content.childCount === 1 && !isRow(content.firstChild!)) content = content.firstChild!.content
+  return content.content.every(isRow) ? content.content.map(({ children }) => children) : []
+}
+
+/**
+ * Pastes cells into the caret's cell and its neighbours, if the table has room. A whole table keeps its shape and replaces
+ * what they hold. Text that was selected across cells goes on from cell to cell, as it was cut.
+ */
+export function fillCells(transaction: Transaction, slice: Slice): boolean {
+  const [{ $from }, rows] = [transaction.selection, rowsIn(slice)]
+  const depth = depthOf($from, /^table(?:Cell|Header)$/)
+  if (depth < 2 || rows.flat().length < 2) return false
+  const [top, left, isWhole] = [$from.index(depth - 2), $from.index(depth - 1), slice.openStart === 0]
+  const places = rows.flatMap((cells, y) =>
+    cells.map((cell, x) => {
+      const [row, column] = [top + y, x + (isWhole || y === 0 ? left : 0)]
+      if (
+        !$from
+          .node(depth - 2)
+          .maybeChild(row)
+          ?.maybeChild(column)
+      )
+        return undefined
+      const $row = transaction.doc.resolve($from.posAtIndex(row, depth - 2) + 1)
+      return { cell, $start: transaction.doc.resolve($row.posAtIndex(column) + 1) }
+    }),
+  )
+  if (!places.every((place) => place !== undefined)) return false
+  for (const [index, { cell, $start }] of [...places.entries()].reverse()) {
+    const content = fitInCell(Slice.maxOpen(cell.content), $start)
+    const from = index === 0 && !isWhole ? $from.pos : Selection.near($start).from
+    transaction.replace(from, isWhole ? Selection.near(transaction.doc.resolve($start.end()), -1).to : from, content)
+  }
+  return true
 }
 
 /** Past a table's last cell, a row is added. */
@@ -61,24 +98,3 @@ export const nextCell =
     if (found && found.from >= $from.start(table)) dispatch?.(tr.setSelection(found).scrollIntoView())
     return true
   }
-
-export const keepCells = new Plugin({
-  props: {
-    handleKeyDown(view, { key, ctrlKey, metaKey }) {
-      const removes = key === 'Backspace' || key === 'Delete'
-      return (
-        (removes || key === 'Enter' || (key.length === 1 && !ctrlKey && !metaKey)) && clearAcrossCells(view) && removes
-      )
-    },
-    handleDOMEvents: {
-      paste: (view) => clearAcrossCells(view) && false,
-      cut(view, event) {
-        const { $from, $to } = view.state.selection
-        if (cellAt($from) === cellAt($to)) return false
-        event.preventDefault()
-        return document.execCommand('copy') && clearAcrossCells(view)
-      },
-    },
-    transformPasted: (slice, { state }) => fitInCell(slice, state.selection.$from),
-  },
-})

@@ -47,11 +47,14 @@ function breakLines(transaction: Transaction): Transaction {
   return transaction
 }
 
+/** As another kind of block, a callout's first line would no longer open it. */
+const isInTitle = ({ selection: { $from } }: EditorState): boolean => specOf($from.parent).type === 'titleLine'
+
 export const setText =
   (sort: string, attrs?: Attrs): Command =>
   (state, dispatch) => {
     const type = nodeFor(state.schema, sort)
-    if (!type?.isTextblock || depthOf(state.selection.$from, /^databaseText$/)) return false
+    if (!type?.isTextblock || isInTitle(state) || depthOf(state.selection.$from, /^databaseText$/)) return false
     const finish =
       dispatch && ((transaction: Transaction): void => dispatch(type.spec.code ? transaction : breakLines(transaction)))
     return setBlockType(type, { ...state.selection.$from.parent.attrs, ...attrs })(state, finish)
@@ -77,6 +80,7 @@ export const toggleWrap =
   (sort: string): Command =>
   (state, dispatch) => {
     const [type, { $from }] = [nodeFor(state.schema, sort), state.selection]
+    if (isInTitle(state)) return false
     if (!type) return setText(sortOf(specOf($from.parent)) === FLAT[sort] ? 'paragraph' : FLAT[sort]!)(state, dispatch)
     const depth = depthOf($from, sort === 'blockquote' ? /^blockquote$/ : /List$/)
     if (sort === 'blockquote') return (depth > 0 ? lift : wrapIn(type))(state, dispatch)
@@ -112,6 +116,24 @@ export function wrapList(transaction: Transaction, type: NodeType): Transaction 
 }
 
 export const isRun = ({ spec }: NodeType): boolean => spec.type === '#run'
+
+/** An item of that kind holds one run, so joining it to its neighbour joins their text. Its own items take its place. */
+export const joinRuns =
+  (direction: 1 | -1): Command =>
+  ({ selection: { $from, empty }, doc, tr }, dispatch) => {
+    if (!empty || !isRun($from.parent.type) || $from.pos !== (direction > 0 ? $from.end() : $from.start())) return false
+    const next = TextSelection.findFrom(doc.resolve(direction > 0 ? $from.after() : $from.before()), direction, true)
+    if (!next || !isRun(next.$from.parent.type)) return false
+    const [$a, $b] = direction > 0 ? [$from, next.$from] : [next.$from, $from]
+    if (depthOf($b, /List$/) !== $b.depth - 2 || $a.sharedDepth($b.pos) === 0) return false
+    const [, ...nested] = $b.node(-1).children
+    const items = nested.flatMap(({ children }) => children)
+    if (items.length > 0) tr.replaceWith($b.before(-1), $b.after(-1), items)
+    else tr.deleteRange($b.before(-1), $b.after(-1))
+    tr.insert($a.pos, $b.parent.content).setSelection(TextSelection.create(tr.doc, $a.pos))
+    dispatch?.(tr.scrollIntoView())
+    return true
+  }
 
 /** An empty last item of that kind becomes a paragraph after its list. */
 export const leaveRunList: Command = (state, dispatch) => {

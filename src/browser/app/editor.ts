@@ -3,15 +3,16 @@ import { dropCursor } from 'prosemirror-dropcursor'
 import { gapCursor } from 'prosemirror-gapcursor'
 import { history } from 'prosemirror-history'
 import { DOMSerializer, type Node, type Schema } from 'prosemirror-model'
-import { EditorState, type Plugin, type Selection } from 'prosemirror-state'
+import { EditorState, type Plugin, Selection } from 'prosemirror-state'
 import { type DirectEditorProps, EditorView } from 'prosemirror-view'
 import { isRemote } from '../plugins/locations.ts'
-import { changeInto, selectionIn } from '../typing/steps.ts'
+import { withHistoryOf } from '../typing/kept-history.ts'
+import { changeInto } from '../typing/steps.ts'
 import { peerCarets } from './carets.ts'
-import { keepCells } from './cells.ts'
 import type { PageContext } from './context.ts'
 import { databaseKeys, keepLockedDatabases } from './database-keys.ts'
 import { databaseViews } from './databases.ts'
+import { keepStructure } from './keep-structure.ts'
 import { keyPlugins } from './keys.ts'
 import { linkPlugin } from './links.ts'
 import { copiedLook } from './look.ts'
@@ -35,6 +36,8 @@ function clipboardFor({ nodes, marks }: Schema): DOMSerializer {
 const UNDO_DEPTH = 100_000
 
 export class Editor {
+  private readonly history = history({ depth: UNDO_DEPTH })
+
   constructor(
     home: HTMLElement,
     private readonly context: PageContext,
@@ -66,9 +69,9 @@ export class Editor {
     const plugins = [
       ...(context.opened.isWordsOnly ? [wordsOnly] : [slashMenu(context)]),
       ...this.plugins,
-      history({ depth: UNDO_DEPTH }),
+      this.history,
       peerCarets,
-      keepCells,
+      keepStructure,
       keepLockedDatabases(context),
       pastePlugin(context),
       linkPlugin(context),
@@ -86,8 +89,12 @@ export class Editor {
 
   show(doc: Node): void {
     const { view } = this.context
-    const { state } = view
-    if (doc.type.schema === state.schema) view.dispatch(changeInto(state, doc))
-    else view.setProps(this.propsFor(doc, selectionIn(doc, state)))
+    const [{ state }, { schema }] = [view, doc.type]
+    if (schema !== state.schema) {
+      const same = schema.nodeFromJSON(state.doc.toJSON())
+      const props = this.propsFor(same, Selection.fromJSON(same, state.selection.toJSON()))
+      view.setProps({ ...props, state: withHistoryOf(state, props.state, this.history) })
+    }
+    view.dispatch(changeInto(view.state, doc))
   }
 }

@@ -6,6 +6,7 @@ import { keymap } from 'prosemirror-keymap'
 import type { ResolvedPos, Schema } from 'prosemirror-model'
 import { liftListItem, sinkListItem } from 'prosemirror-schema-list'
 import { type Command, Plugin } from 'prosemirror-state'
+import { enterInCallout, passEdge } from './callouts.ts'
 import { nextCell } from './cells.ts'
 import {
   asList,
@@ -13,6 +14,7 @@ import {
   FLAT,
   isRun,
   joinNextUnit,
+  joinRuns,
   joinUnit,
   leaveRunList,
   lineBreak,
@@ -162,11 +164,17 @@ export function keyPlugins(schema: Schema, run: (op: string) => unknown, more: R
     'Mod-Shift-7': toggleWrap('orderedList'),
     'Mod-Shift-8': toggleWrap('bulletList'),
     'Mod-Shift-9': toggleWrap('taskList'),
-    Enter: chainCommands(openFence, leaveRunList, splitItem, splitUnit),
+    Enter: chainCommands(openFence, enterInCallout, leaveRunList, splitItem, splitUnit),
     'Shift-Enter': chainCommands(exitCode, lineBreak),
     'Mod-Enter': toggleTask,
-    Backspace: chainCommands(undoInputRule, byStet('list.outdent', isAtNestedStart), joinUnit),
-    Delete: joinNextUnit,
+    Backspace: chainCommands(
+      undoInputRule,
+      byStet('list.outdent', isAtNestedStart),
+      joinRuns(-1),
+      joinUnit,
+      passEdge(-1),
+    ),
+    Delete: chainCommands(joinRuns(1), joinNextUnit, passEdge(1)),
     Tab: chainCommands(indentCode(1), byStet('list.indent'), onItem(sinkListItem), nextCell(1), isInItem),
     'Shift-Tab': chainCommands(indentCode(-1), byStet('list.outdent'), nextCell(-1), onItem(liftListItem)),
   }

@@ -1,6 +1,7 @@
 /** How each type looks, here and on the clipboard. A type that the page does not know is a labelled block. */
 import type { Attrs, DOMOutputSpec, Mark, Node, ParseRule } from 'prosemirror-model'
 import { clip } from '../../document/errors.ts'
+import { plainName } from '../../formats/plain-wording.ts'
 import type { PageType } from '../../server/editor-backend/protocol.d.ts'
 import { h } from '../plugins/dom.ts'
 
@@ -36,6 +37,9 @@ const PLAIN =
 
 export const sortOf = ({ role, type }: PageType): string => role ?? type
 export const specOf = (item: Node | Mark): PageType => item.type.spec as unknown as PageType
+/** A container of a Markdown dialect, whose first child is the line that opens it. */
+export const isCallout = (node: Node): boolean =>
+  specOf(node).type === 'sourceContainer' || (!!node.firstChild && specOf(node.firstChild).type === 'titleLine')
 export const isOutside = (href: unknown): href is string =>
   typeof href === 'string' && /^(?:https?:|mailto:)/i.test(href)
 /** Where any other address leads is for Stet to say. */
@@ -96,18 +100,14 @@ function nodeLook(node: Node): DOMOutputSpec {
   if (spec.type === 'frontMatter') return ['pre', { class: 'properties', spellcheck: 'false' }, 0]
   if (spec.type === 'literalBlock') return ['pre', { class: 'syntax', spellcheck: 'false' }, 0]
   if (spec.type === 'titleLine') return ['p', { class: 'title' }, 0]
-  if (
-    spec.type === 'sourceContainer' ||
-    attrs.alert ||
-    (node.firstChild && specOf(node.firstChild).type === 'titleLine')
-  )
+  if (isCallout(node) || attrs.alert)
     return [
       'div',
       { class: `callout ${toneOf(attrs.alert ?? node.firstChild?.textContent ?? '')}`, 'data-alert': attrs.alert },
       0,
     ]
   if (sort === 'sourceBlock')
-    return ['pre', { class: 'other', 'data-label': spec.type, spellcheck: 'false' }, ['code', 0]]
+    return ['pre', { class: 'other', 'data-label': plainName(spec.type), spellcheck: 'false' }, ['code', 0]]
   if (sort === 'table' && !node.isLeaf) return ['div', { class: 'table' }, ['table', 0]]
   if ((sort === 'image' || (sort === 'media' && attrs.url)) && node.isLeaf)
     return picture(attrs, node.isInline ? 'span' : 'div')
@@ -138,7 +138,7 @@ function nodeLook(node: Node): DOMOutputSpec {
     ? ['span', { class: 'chip', title: spec.type }, ...words]
     : [
         'div',
-        { class: 'other', 'data-label': sort === 'footnoteDefinition' ? `note ${attrs.label}` : spec.type },
+        { class: 'other', 'data-label': sort === 'footnoteDefinition' ? `note ${attrs.label}` : plainName(spec.type) },
         ...words,
       ]
 }

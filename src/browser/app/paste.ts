@@ -4,10 +4,12 @@ import { Plugin, TextSelection } from 'prosemirror-state'
 import type { EditorView } from 'prosemirror-view'
 import type { PageNode } from '../../server/editor-backend/protocol.d.ts'
 import { HeldRange } from '../plugins/locations.ts'
+import { withoutCutCallouts } from './callouts.ts'
 import { fitInCell } from './cells.ts'
 import type { PageContext } from './context.ts'
 import { toast } from './dialogs.ts'
 import { nodeFor } from './editing.ts'
+import { fitPasted } from './fit-pasted.ts'
 import { sortOf, specOf } from './look.ts'
 
 export function uploadImage(context: PageContext, file: File): void {
@@ -25,6 +27,15 @@ function sliceOf(content: Fragment): Slice {
     return sortOf(specOf(node)) === 'paragraph' ? depth : 0
   }
   return new Slice(content, depthAt('firstChild'), depthAt('lastChild'))
+}
+
+/** Markdown and HTML drop the spaces at a paragraph's ends, which keep pasted words apart from those around them. */
+function withEndSpaces(content: Fragment, text: string): Fragment {
+  const paragraph = content.firstChild!
+  if (content.childCount > 1 || sortOf(specOf(paragraph)) !== 'paragraph') return content
+  const space = (end: RegExp): Fragment =>
+    Fragment.from(end.test(text) && !end.test(paragraph.textContent) ? paragraph.type.schema.text(' ') : null)
+  return Fragment.from(paragraph.copy(space(/^ /).append(paragraph.content).append(space(/ $/))))
 }
 
 async function contentFor({ client, view }: PageContext, html: string, text: string): Promise<Fragment> {
@@ -49,11 +60,16 @@ async function insert(context: PageContext, html: string, text: string): Promise
   const content = await contentFor(context, html, text)
   const { tr, selection, doc } = view.state
   const { from } = place.in(doc)
-  tr.setSelection(TextSelection.near(doc.resolve(from))).replaceSelection(
-    fitInCell(sliceOf(content), doc.resolve(from)),
-  )
+  const slice = sliceOf(withEndSpaces(content, text))
+  if (!fitPasted(tr.setSelection(TextSelection.near(doc.resolve(from))), slice)) tr.replaceSelection(slice)
   if (selection.from !== from) tr.setSelection(selection.map(tr.doc, tr.mapping))
   view.dispatch(tr.scrollIntoView().setMeta('uiEvent', 'paste'))
+}
+
+function pasteOwn({ state: { tr }, dispatch }: EditorView, slice: Slice): boolean {
+  const isFitted = fitPasted(tr, slice)
+  if (isFitted) dispatch(tr.scrollIntoView().setMeta('uiEvent', 'paste'))
+  return isFitted
 }
 
 const isOwn = (html: string): boolean => html.includes('data-stet-type')
@@ -82,8 +98,13 @@ export function pastePlugin(context: PageContext): Plugin {
       },
       // The editor would read it too, in vain, and its styles would be reported as breaches of the content policy.
       transformPastedHTML: (html) => (isOwn(html) ? html : ''),
-      handlePaste(view, { clipboardData }) {
-        const isTaken = take(view, clipboardData)
+      transformPasted(copied, { state, dragging }) {
+        const slice = withoutCutCallouts(copied)
+        // A paste is fitted later, as its cells may fill those of the table.
+        return dragging ? fitInCell(slice, state.selection.$from) : slice
+      },
+      handlePaste(view, { clipboardData }, slice) {
+        const isTaken = take(view, clipboardData) || pasteOwn(view, slice)
         wantsPlainText = false
         return isTaken
       },

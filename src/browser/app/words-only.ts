@@ -1,4 +1,5 @@
 /** For a Word file: only edits inside a paragraph are let through, since the page lacks what a split or a join would move. */
+import { isHistoryTransaction } from 'prosemirror-history'
 import { Plugin } from 'prosemirror-state'
 import { AddMarkStep, RemoveMarkStep, ReplaceStep } from 'prosemirror-transform'
 import { isRemote } from '../plugins/locations.ts'
@@ -8,6 +9,7 @@ export const wordsOnly = new Plugin({
   filterTransaction(transaction) {
     const isAllowed =
       isRemote(transaction) ||
+      isHistoryTransaction(transaction) ||
       transaction.steps.every((step, index) => {
         if (!(step instanceof ReplaceStep)) return step instanceof AddMarkStep || step instanceof RemoveMarkStep
         const [from, to] = [step.from, step.to].map((position) => transaction.docs[index]!.resolve(position))

@@ -2,6 +2,7 @@
 import type { NodeSpec } from 'prosemirror-model'
 import type { Plugin } from 'prosemirror-state'
 import type { EditorView } from 'prosemirror-view'
+import type { Agent, AiOptions, AssistantOptions, Run, ThinkingLevel, Turn } from '../../library/api.d.ts'
 
 export interface ClientOptions {
   /** The address of `stet serve`. By default, this page's own. */
@@ -26,7 +27,13 @@ export interface ReviewOptions {
 /** Suggestions, threads, waiting approvals, proofreading, and the agent's caret. */
 export declare function reviewPlugin(client: StetClient, options?: ReviewOptions): Plugin
 
-export interface AskOptions {
+export interface AskOptions extends Pick<AiOptions, 'reasoningEffort' | 'showReasoning' | 'mode'> {
+  /** True begins with the switch Reasoning on, and false hides it. Or the levels to offer, and the one to begin with. */
+  thinking?: boolean | AssistantOptions['thinking']
+  /** A model function in the browser, in place of the model that Stet was started with. */
+  assistant?: AssistantOptions
+  /** The bar's texts and example prompts in your language, by their English. */
+  texts?: Readonly<Record<string, string>>
   examples?: readonly string[]
   /** The most characters that one piece of text may bring the document to. */
   limit?: number | undefined
@@ -37,6 +44,18 @@ export declare function askPlugin(client: StetClient, options?: AskOptions): Plu
 
 /** As Cmd/Ctrl+J does. With `prompt`, it is sent at once. */
 export declare function openAssistant(view: EditorView, options?: { prompt?: string }): void
+
+/** As the library's `doc.agent`. A turn always works for the token's user. */
+export interface EditorAgent extends Omit<Agent, 'begin' | 'ask'> {
+  /** With `follow`, the editor scrolls to each edit until the person scrolls, types or clicks. */
+  begin(options: Parameters<Agent['begin']>[0] & { follow?: boolean }): Turn
+  ask(prompt: string, options?: { context?: boolean; thinking?: ThinkingLevel }): Run
+  openAssistant(options?: { prompt?: string }): void
+}
+
+/** For an editor that has `askPlugin`. */
+export declare function agentOf(view: EditorView): EditorAgent
+
 /** Begins a comment on the selection. */
 export declare function addComment(view: EditorView): void
 export declare function setReview(view: EditorView, settings: { proofread?: boolean; follow?: boolean }): void

@@ -1,7 +1,8 @@
 /** Ask AI in an editor: when the bar opens, where it stands, and the preview of text that is streaming in. */
 import { type EditorState, Plugin, PluginKey, type PluginView } from 'prosemirror-state'
 import { Decoration, DecorationSet, type EditorView } from 'prosemirror-view'
-import type { AskOptions, StetClient } from './api.d.ts'
+import { Agent } from './agent.ts'
+import type { AskOptions, EditorAgent, StetClient } from './api.d.ts'
 import { Bar } from './bar.ts'
 import type { Client } from './client.ts'
 import type { Conversation } from './conversation.ts'
@@ -35,6 +36,7 @@ const isInEmptyBlock = ({ selection: { empty, $from } }: EditorState): boolean =
 class AskView implements PluginView {
   private bar: Bar | undefined
   private readonly undoGroups: UndoGroups
+  readonly agent: Agent
   private view!: EditorView
   private attached: AbortController | undefined
 
@@ -43,6 +45,11 @@ class AskView implements PluginView {
     private readonly options: AskOptions,
   ) {
     this.undoGroups = new UndoGroups(client)
+    this.agent = new Agent(client, options, {
+      view: () => this.view,
+      open: (prompt) => this.open(prompt),
+      begin: () => this.undoGroups.close(),
+    })
   }
 
   /** An editor makes its plugins' views anew whenever its plugins change, and a conversation must outlast that. */
@@ -142,7 +149,8 @@ class AskView implements PluginView {
     if (letter === 'z' || letter === 'y') return this.takeBack(event.shiftKey || letter === 'y' ? 'redo' : 'undo')
     const isSpace =
       event.key === ' ' && !event.isComposing && !event.shiftKey && !this.bar && isInEmptyBlock(this.view.state)
-    if (!this.mayOpen || (letter !== 'j' && !(isSpace && this.client.state!.assistant))) return false
+    if (!this.mayOpen || (letter !== 'j' && !(isSpace && (this.options.assistant ?? this.client.state!.assistant))))
+      return false
     this.open(undefined, isSpace)
     return true
   }
@@ -189,3 +197,9 @@ export const openAssistant = (view: EditorView, { prompt }: { prompt?: string } 
   void views.get(view)?.open(prompt)
 
 export const takeBack = (view: EditorView, verb: 'undo' | 'redo'): boolean => views.get(view)?.takeBack(verb) ?? false
+
+export function agentOf(view: EditorView): EditorAgent {
+  const own = views.get(view)
+  if (!own) throw new Error('The editor has no askPlugin.')
+  return own.agent
+}

@@ -7,9 +7,9 @@ import type { Client } from './client.ts'
 import { Conversation, type Mode } from './conversation.ts'
 import { button, fill, h, isSend } from './dom.ts'
 import type { HeldRange } from './locations.ts'
+import { reasoningChoices } from './reasoning.ts'
 
 const EXAMPLES = ['Fix spelling and grammar', 'Make it shorter', 'Continue writing', 'Summarise this document']
-const LEVELS = ['default', 'low', 'medium', 'high', 'xhigh', 'max']
 const MODES: [Mode, string][] = [
   ['replace', 'Replace'],
   ['insert', 'Insert'],
@@ -28,46 +28,47 @@ export interface BarHost {
   close(typed?: string): void
 }
 
-export class Bar {
+/** Fields are made before a constructor's arguments are stored, so their texts come from here. */
+class Translated {
+  constructor(protected readonly options: AskOptions) {}
+
+  protected say(english: string): string {
+    const { texts = {} } = this.options
+    return Object.hasOwn(texts, english) ? texts[english]! : english
+  }
+}
+
+export class Bar extends Translated {
   conversation: Conversation
   readonly input = h('textarea', {
     rows: 1,
-    'aria-label': 'Ask AI',
+    'aria-label': this.say('Ask AI'),
     onkeydown: (event: KeyboardEvent) => this.onKey(event),
   })
-  private readonly sendButton = button('Send', () => this.send(this.input.value), true)
+  private readonly sendButton = button(this.say('Send'), () => this.send(this.input.value), true)
   private readonly kind = h(
     'select',
-    { 'aria-label': 'Task', onchange: () => this.restart() },
-    h('option', { value: 'edit' }, 'Edit the document'),
-    h('option', { value: 'write' }, 'Write one text'),
+    { 'aria-label': this.say('Task'), onchange: () => this.restart() },
+    h('option', { value: 'edit' }, this.say('Edit the document')),
+    h('option', { value: 'write' }, this.say('Write one text')),
   )
   private readonly thinks = h('input', { type: 'checkbox', role: 'switch', onchange: () => this.render() })
-  private readonly level = h(
-    'select',
-    { 'aria-label': 'Reasoning level' },
-    ...LEVELS.map((name) => h('option', { value: name }, name)),
-  )
-  private readonly settings = h(
-    'div',
-    { class: 'stet-settings' },
-    this.kind,
-    h('label', {}, this.thinks, 'Reasoning'),
-    this.level,
-  )
+  private readonly level = h('select', { 'aria-label': this.say('Reasoning level') })
+  private readonly switch = h('label', {}, this.thinks, this.say('Reasoning'))
+  private readonly settings = h('div', { class: 'stet-settings' }, this.kind, this.switch, this.level)
   private readonly examples = h('div', { class: 'stet-examples' })
   private readonly thoughts = h('p', { class: 'stet-scroll', tabindex: 0 })
   private readonly reasoning = h(
     'details',
     { class: 'stet-reasoning', open: true },
-    h('summary', {}, 'Reasoning'),
+    h('summary', {}, this.say('Reasoning')),
     this.thoughts,
   )
   private readonly reply = h('p', { class: 'stet-reply stet-scroll', tabindex: 0 })
   private readonly result = h('textarea', {
     rows: 3,
     class: 'stet-result',
-    'aria-label': 'Result',
+    'aria-label': this.say('Result'),
     oninput: () => this.onEdit(),
   })
   private readonly counter = h('p', { class: 'stet-counter' })
@@ -88,7 +89,7 @@ export class Bar {
     {
       class: 'stet stet-ask',
       role: 'dialog',
-      'aria-label': 'Ask AI',
+      'aria-label': this.say('Ask AI'),
       tabindex: -1,
       onkeydown: (event: KeyboardEvent) => event.key === 'Escape' && this.escape(),
     },
@@ -109,33 +110,55 @@ export class Bar {
 
   constructor(
     private readonly client: Client,
-    private readonly options: AskOptions,
+    options: AskOptions,
     private readonly host: BarHost,
     private readonly wasOpenedBySpace: boolean,
   ) {
-    fill(this.examples, ...(options.examples ?? EXAMPLES).map((prompt) => button(prompt, () => this.send(prompt))))
+    super(options)
+    const { levels, level } = reasoningChoices(options)
+    const efforts = levels.filter((name) => name !== 'off')
+    fill(this.level, ...efforts.map((name) => h('option', { value: name, selected: name === level }, this.say(name))))
+    this.thinks.checked = level !== 'off'
+    this.switch.hidden = efforts.length === 0 || efforts.length === levels.length
+    // One text is written by Stet's own model.
+    this.kind.hidden = !client.state?.assistant
+    fill(
+      this.examples,
+      ...(options.examples ?? EXAMPLES.map((text) => this.say(text))).map((prompt) =>
+        button(prompt, () => this.send(prompt)),
+      ),
+    )
     this.conversation = this.restart()
+  }
+
+  private get hasModel(): boolean {
+    return (this.options.assistant ?? this.client.state?.assistant) !== undefined
   }
 
   private restart(): Conversation {
     this.conversation?.keep()
-    this.conversation = new Conversation(this.kind.value as 'edit' | 'write', this.client, this.host.doc, () => {
-      this.render()
-      this.host.update()
-    })
+    this.conversation = new Conversation(
+      this.kind.value as 'edit' | 'write',
+      this.client,
+      this.options,
+      this.host.doc,
+      () => {
+        this.render()
+        this.host.update()
+      },
+    )
     this.render()
     return this.conversation
   }
 
   send(prompt: string, range = this.host.selection()): void {
-    if (!prompt.trim() || this.conversation.phase === 'working' || !this.client.state?.assistant) return
+    if (!prompt.trim() || this.conversation.phase === 'working' || !this.hasModel) return
     this.host.begin()
     this.input.value = this.conversation.kind === 'write' ? prompt : ''
     this.conversation.send({
       prompt,
       level: this.thinks.checked ? this.level.value : 'off',
       range,
-      limit: this.options.limit,
     })
   }
 
@@ -164,50 +187,56 @@ export class Bar {
   private actions(): HTMLElement[] {
     const { conversation, host } = this
     const closing = (work: () => Promise<boolean>) => async (): Promise<unknown> => (await work()) && host.close()
-    if (conversation.phase === 'working') return [button('Stop', () => conversation.stop())]
+    if (conversation.phase === 'working') return [button(this.say('Stop'), () => conversation.stop())]
     const { failed } = conversation
     const retry = failed
-      ? [button('Retry', () => this.send(failed.prompt, failed.range), !conversation.hasChanges)]
+      ? [button(this.say('Retry'), () => this.send(failed.prompt, failed.range), !conversation.hasChanges)]
       : []
     if (conversation.hasChanges)
       return [
         ...retry,
-        button('Keep', () => host.close(), true),
+        button(this.say('Keep'), () => host.close(), true),
         button(
-          'Discard',
+          this.say('Discard'),
           closing(() => conversation.discard()),
         ),
       ]
     const modes =
-      conversation.kind === 'write' && conversation.phase === 'answered' && conversation.text && !failed ? MODES : []
+      conversation.kind === 'write' &&
+      conversation.phase === 'answered' &&
+      conversation.text &&
+      (!failed || conversation.status === 'stopped')
+        ? MODES
+        : []
     const placing = modes
       .toSorted(([a], [b]) => Number(b === conversation.mode) - Number(a === conversation.mode))
       .map(([mode, label], i) =>
         Object.assign(
           button(
-            label,
+            this.say(label),
             closing(() => conversation.apply(mode)),
             i === 0,
           ),
           { disabled: conversation.count?.exceedsLimit === true },
         ),
       )
-    return [...retry, ...placing, button('Close', () => host.close())]
+    return [...retry, ...placing, button(this.say('Close'), () => host.close())]
   }
 
   render(): void {
     const { kind, phase, text, reasoning, progress, error, question, count, preview, hasChanges, failed } =
       this.conversation
     const [isWorking, isWriting, { limit }] = [phase === 'working', kind === 'write', this.options]
-    const hasModel = this.client.state?.assistant !== undefined
+    const { hasModel } = this
     const hadFocus = this.element.contains(document.activeElement)
-    this.input.placeholder = phase === 'idle' || isWriting ? 'Ask AI to write or change something…' : 'Ask for more…'
+    this.input.placeholder =
+      phase === 'idle' || isWriting ? this.say('Ask AI to write or change something…') : this.say('Ask for more…')
     this.row.hidden = !hasModel || !!question
     this.sendButton.disabled = isWorking
     this.examples.hidden = !hasModel || phase !== 'idle'
     this.settings.hidden = !hasModel || isWorking || (phase === 'answered' && !isWriting)
-    this.level.hidden = !this.thinks.checked
-    this.reasoning.hidden = reasoning === ''
+    this.level.hidden = !this.thinks.checked || this.level.length < 2
+    this.reasoning.hidden = reasoning === '' || this.options.showReasoning === false
     this.reply.hidden = hasModel && (isWriting || text === '')
     this.result.hidden = !isWriting || (text === '' && document.activeElement !== this.result)
     this.result.readOnly = isWorking
@@ -216,19 +245,20 @@ export class Bar {
     this.counter.classList.toggle('stet-over', count?.exceedsLimit ?? text.length > (limit ?? Infinity))
     this.counter.textContent =
       limit === undefined
-        ? `${text.length} characters`
+        ? `${text.length} ${this.say('characters')}`
         : count
-          ? `${count.characters} / ${limit} in the document`
+          ? `${count.characters} / ${limit} ${this.say('in the document')}`
           : `${text.length} / ${limit}`
     this.thoughts.textContent = reasoning
-    this.reply.textContent = hasModel ? text : NO_MODEL
+    this.reply.textContent = hasModel ? text : this.say(NO_MODEL)
     if (this.result.value !== text) this.result.value = text
     if (isWorking)
       for (const element of [this.thoughts, this.reply, this.result]) element.scrollTop = element.scrollHeight
-    this.status.textContent = question ? '' : isWorking ? `${progress}…` : progress
+    this.status.textContent = question ? '' : isWorking ? `${this.say(progress)}…` : this.say(progress)
     this.status.classList.toggle('stet-busy', isWorking && !question)
     this.notice.textContent =
-      error || (count?.exceedsLimit ? 'That would pass the limit of characters. Shorten the text first.' : '')
+      this.say(error) ||
+      (count?.exceedsLimit ? this.say('That would pass the limit of characters. Shorten the text first.') : '')
     const shape = JSON.stringify([
       phase,
       hasChanges,
@@ -242,7 +272,7 @@ export class Bar {
     this.shape = shape
     if (failed) this.input.value ||= failed.prompt
     fill(this.buttons, ...this.actions())
-    const no = button('Leave as it is', () => this.conversation.answer(false))
+    const no = button(this.say('Leave as it is'), () => this.conversation.answer(false))
     fill(
       this.question,
       question && questionView(question.question),
@@ -250,7 +280,7 @@ export class Bar {
         h(
           'div',
           { class: 'stet-buttons' },
-          button('Allow', () => this.conversation.answer(true), true),
+          button(this.say('Allow'), () => this.conversation.answer(true), true),
           no,
         ),
     )

@@ -1,17 +1,20 @@
 /** What the Ask AI bar is doing: a run that edits the document, or one piece of text. */
 
 import type { Node } from 'prosemirror-model'
+import type { RunResult } from '../../library/api.d.ts'
 import type { ActionEvent, EditView } from '../../server/editor-backend/protocol.d.ts'
+import type { AskOptions } from './api.d.ts'
 import type { Client } from './client.ts'
 import type { HeldRange } from './locations.ts'
+import { relay } from './model-relay.ts'
 
 export type Mode = 'insert' | 'replace' | 'append'
 
 export interface Request {
   readonly prompt: string
   readonly level: string
-  readonly range: HeldRange
-  readonly limit: number | undefined
+  /** Without it, the model is told of no selection. */
+  readonly range: HeldRange | undefined
 }
 
 const ENDINGS: Record<string, string> = {
@@ -27,6 +30,9 @@ export class Conversation {
   text = ''
   reasoning = ''
   progress = ''
+  status: RunResult['status'] = 'done'
+  /** The ids of the blocks that the run has made or edited. */
+  changed: string[] = []
   error = ''
   question: { id: string; question: string } | undefined
   preview: EditView[] = []
@@ -43,19 +49,26 @@ export class Conversation {
   private last: Request | undefined
   /** Some of its changes were made by an earlier run. */
   private isContinued = false
-  private wantsStop = false
+  private stopping = new AbortController()
   private working: Promise<unknown> = Promise.resolve()
 
   constructor(
     readonly kind: 'edit' | 'write',
     private readonly client: Client,
+    private readonly options: AskOptions,
     private readonly doc: () => Node,
     private readonly onChange: () => void,
   ) {}
 
   private readonly hear = (event: ActionEvent): void => {
     if (event.type === 'started') this.id = event.id
-    if (event.type === 'started' && this.wantsStop) this.stop()
+    if (event.type === 'started' && this.stopping.signal.aborted) this.stop()
+    if (event.type === 'model')
+      this.attempt(
+        relay(this.client, this.options.assistant!.model, event.id, event.request, this.stopping.signal).catch(
+          (error) => this.stop().then(() => Promise.reject(error)),
+        ),
+      )
     if (event.type === 'text') this.text += event.text
     if (event.type === 'thinking') this.reasoning += event.text
     if (event.type === 'progress') Object.assign(this, { progress: event.text, text: '' })
@@ -87,8 +100,8 @@ export class Conversation {
     }
   }
 
-  send(request: Request): void {
-    const { prompt, level, range, limit } = request
+  send(request: Request): Promise<unknown> {
+    const [{ prompt, level, range }, { limit, assistant }] = [request, this.options]
     const name = this.kind === 'write' ? 'generate' : this.id ? 'followUp' : 'ask'
     if (name === 'generate') Object.assign(this, { id: undefined, range })
     Object.assign(this, {
@@ -97,20 +110,29 @@ export class Conversation {
       reasoning: '',
       error: '',
       progress: 'Thinking',
-      wantsStop: false,
+      stopping: new AbortController(),
       count: undefined,
       last: request,
       failed: undefined,
       errorCode: undefined,
     })
     this.onChange()
-    type Outcome = { status: string; reply?: string; text?: string; error?: string; hasChanges?: boolean; mode?: Mode }
+    type Outcome = {
+      status: string
+      reply?: string
+      text?: string
+      error?: string
+      hasChanges?: boolean
+      mode?: Mode
+      changed?: string[]
+    }
     const args = (): object => ({
       id: this.id,
       prompt,
       level,
       limit,
-      at: this.client.saver.locate(this.doc(), range.in(this.doc())),
+      assistant,
+      at: range && this.client.saver.locate(this.doc(), range.in(this.doc())),
     })
     this.working = this.attempt(this.client.act<Outcome>(name, args, this.hear)).then((outcome) => {
       // After a restart Stet knows no earlier run, so a follow-up begins a new one.
@@ -125,6 +147,7 @@ export class Conversation {
         error = this.error,
         hasChanges = this.hasChanges,
         mode = this.mode,
+        changed = this.changed,
       } = outcome ?? {}
       Object.assign(this, {
         phase: 'answered',
@@ -132,14 +155,17 @@ export class Conversation {
         error,
         hasChanges: hasChanges || this.changeIds.length > 0,
         failed: status === 'failed' || (status !== 'done' && this.kind === 'write') ? request : undefined,
-        mode,
+        mode: this.options.mode ?? mode,
+        status,
+        changed,
         progress: ENDINGS[status] ?? '',
         preview: [],
         question: undefined,
       })
       this.onChange()
-      this.recount()
+      return void this.recount()
     })
+    return this.working
   }
 
   async recount(): Promise<void> {
@@ -160,7 +186,7 @@ export class Conversation {
 
   /** A question that is open is answered with no. */
   async stop(): Promise<void> {
-    this.wantsStop = true
+    this.stopping.abort()
     if (this.question) await this.attempt(this.client.send('answer', { id: this.question.id, approve: false }))
     if (this.id) await this.attempt(this.client.send('stop', { id: this.id }))
     await this.working

@@ -8,6 +8,7 @@ import { takeBack } from './ask.ts'
 import type { FindingChoices } from './cards.ts'
 import type { Client } from './client.ts'
 import { h, isMod, prefersStillness } from './dom.ts'
+import { followers } from './following.ts'
 import { editDecorations, find, HeldRange, isRemote, marked } from './locations.ts'
 import { Margin } from './margin.ts'
 
@@ -123,7 +124,7 @@ class ReviewView implements PluginView {
     if (proofread && review.revision !== old?.revision) this.later('check', PROOFREAD_MS, () => this.check())
     if (!hasMoved) return
     this.later('fresh', FRESH_MS, () => change(this.view, { isFresh: false }))
-    if (follow)
+    if (follow || followers.has(this.view))
       this.later('follow', 250, () =>
         this.view.dom
           .querySelector('.stet-caret')

@@ -30,14 +30,53 @@ function replaceContent(transform: Transform, start: number, a: Node, b: Node): 
     let offset = 0
     return [0, ...children.map(({ nodeSize }) => (offset += nodeSize))]
   }) as [number[], number[]]
-  for (const { fromA, toA, fromB, toB } of childGaps(a, b).toReversed()) {
-    const [gone, added] = [a.cut(inA[fromA]!, inA[toA]), b.cut(inB[fromB]!, inB[toB])]
-    if (gone.childCount !== added.childCount || gone.children.some((node, n) => !node.sameMarkup(added.child(n))))
-      replaceMiddle(transform, start + inA[fromA]!, gone, added)
-    else
-      for (let n = gone.childCount - 1; n >= 0; n--)
-        replaceContent(transform, start + inA[fromA + n]! + 1, gone.child(n), added.child(n))
+  for (const { fromA, toA, fromB, toB } of childGaps(a, b).toReversed())
+    replaceBlocks(transform, start + inA[fromA]!, a.cut(inA[fromA]!, inA[toA]), b.cut(inB[fromB]!, inB[toB]))
+}
+
+const canBecome = (a: Node, b: Node): boolean =>
+  a.type === b.type || (a.isTextblock && b.isTextblock && b.type.validContent(a.content))
+
+/** Comparing a block with more than these would hold up typing. */
+const MAX_NEIGHBOURS = 20
+
+/** How many of the block's characters `text` lacks. */
+const lossIn = (block: Node, text: string): number =>
+  textDifferences(block.textContent, text).reduce((sum, { fromA, toA }) => sum + toA - fromA, 0)
+
+/** Which child continues a block of text that was edited and has got new neighbours. None does if it was split. */
+function indexOfEdited(block: Node, added: Node): number {
+  if (!block.isTextblock || added.childCount > MAX_NEIGHBOURS) return -1
+  const loss = Math.min(lossIn(block, added.textBetween(0, added.content.size, ' ')), block.content.size / 2)
+  return added.children.findIndex((node) => canBecome(block, node) && lossIn(block, node.textContent) <= loss)
+}
+
+/** Replaces the children of `gone`, which begin at `start`, with those of `added`. */
+function replaceBlocks(transform: Transform, start: number, gone: Node, added: Node): void {
+  if (gone.childCount === added.childCount && gone.children.every((node, n) => canBecome(node, added.child(n)))) {
+    let position = start + gone.content.size
+    for (let n = gone.childCount - 1; n >= 0; n--) {
+      position -= gone.child(n).nodeSize
+      changeBlock(transform, position, gone.child(n), added.child(n))
+    }
+    return
   }
+  const index = gone.childCount === 1 ? indexOfEdited(gone.child(0), added) : -1
+  if (index < 0) replaceMiddle(transform, start, gone, added)
+  else {
+    transform.insert(start + gone.content.size, added.children.slice(index + 1))
+    changeBlock(transform, start, gone.child(0), added.child(index))
+    transform.insert(start, added.children.slice(0, index))
+  }
+}
+
+/** Replacing the whole block would end the undo of what was typed in it, as when Stet gives a new block its id. */
+function changeBlock(transform: Transform, position: number, a: Node, b: Node): void {
+  if (a.type !== b.type) transform.setNodeMarkup(position, b.type, b.attrs)
+  else
+    for (const [name, value] of Object.entries(b.attrs))
+      if (JSON.stringify(value) !== JSON.stringify(a.attrs[name])) transform.setNodeAttribute(position, name, value)
+  replaceContent(transform, position + 1, a, b)
 }
 
 /** The selection of `state`, on the same text in another version of its document. */

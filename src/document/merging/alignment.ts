@@ -52,6 +52,8 @@ export const isInCell = ({ node, parents }: Token): boolean =>
 
 /** More removed blocks than this are not looked for elsewhere, which keeps a large rewrite quick. */
 const MAX_SOUGHT = 30
+/** In a block with no more letters than this, replacing one word leaves next to nothing, and is still no rewrite. */
+const FEW_LETTERS = 12
 
 class Alignment {
   readonly partners: Int32Array
@@ -59,9 +61,11 @@ class Alignment {
   private readonly linesA: number[][]
   private readonly linesB: number[][]
 
+  /** A block with up to `mostLetters` is continued by the one that has taken its place, however little they share. */
   constructor(
     private readonly a: readonly Token[],
     private readonly b: readonly Token[],
+    mostLetters: number,
   ) {
     ;[this.partners, this.isTaken] = [new Int32Array(a.length).fill(-1), new Uint8Array(b.length)]
     ;[this.linesA, this.linesB] = [linesOf(a), linesOf(b)]
@@ -78,11 +82,16 @@ class Alignment {
       return lines
     })
     const gone = edited.filter((line) => this.isRewritten(line))
+    const inPlace = gone
+      .filter((line) => this.partners[line[0]!]! >= 0 && line.filter((i) => isLetter(a[i]!)).length <= mostLetters)
+      .map((line) => line.map((i): Pair => [i, this.partners[i]!]))
     for (const i of gone.flat()) {
       if (this.partners[i]! >= 0) this.isTaken[this.partners[i]!] = 0
       this.partners[i] = -1
     }
     for (const line of gone.length > MAX_SOUGHT ? [] : gone) this.seek(line)
+    for (const pairs of inPlace)
+      if (pairs.every(([i, j]) => this.partners[i]! < 0 && !this.isTaken[j])) this.pair(pairs.filter(([, j]) => j >= 0))
     // An empty block has no text to be found by, so it goes with the one before it.
     for (const [i = 0, first] of linesA) {
       const j = this.partners[i - 1]! + 1
@@ -159,13 +168,13 @@ class Alignment {
 }
 
 /** For each token of `a`, its index in `b`, or -1. */
-export const align = (a: readonly Token[], b: readonly Token[]): Int32Array => new Alignment(a, b).partners
+export const align = (a: readonly Token[], b: readonly Token[]): Int32Array => new Alignment(a, b, FEW_LETTERS).partners
 
 /** Gives the function that finds, for a position in `from`, the one in `to` after the same character. */
 export function positionsIn(from: Node, to: Node): (position: number) => number {
   if (isSame(from, to)) return (position) => position
   const [a, b] = tokensOf(from, to) as [Token[], Token[]]
-  const partners = align(a, b)
+  const { partners } = new Alignment(a, b, Infinity)
   return (position) => {
     const last = a.findLastIndex(({ end }) => end <= position)
     const at = partners.findLastIndex((partner, i) => i <= last && partner >= 0)

@@ -10,6 +10,8 @@ const isBlank = (node: Node): boolean =>
     : hasRole(node, /Item$|List$|^blockquote$/) && node.children.every(isBlank)
 
 function trimmed(node: Node): Node {
+  // This is how Markdown's authors write an empty line.
+  if (node.textContent === '\u00a0') return node
   const isSpace = (at: number): boolean => {
     const [only] = node.content.cut(at, at + 1).content
     return /^[ \u00a0]$/.test(only!.text ?? '') || hasRole(only!, /^hardBreak$/)

@@ -65,11 +65,15 @@ function replay(base: readonly Token[], mine: Side, theirs: Side): Token[] {
   }
   const skipTheirTyping = (): void => skipWhile((token, index) => !old.has(index) && !isStart(token))
   const add = (token: Token): void => {
-    if (isStart(token)) skipTheirTyping()
     if (!added.has(anchor)) added.set(anchor, [])
     added.get(anchor)!.push(token)
   }
   const partnerOf = (j: number): number => theirs.partners[origins.get(j) ?? -1] ?? -1
+  /** Their typing here stands for the words that follow my own, so it goes where those would. */
+  const precedesReplaced = (j: number): boolean => {
+    while (j < mine.tokens.length && !origins.has(j)) j++
+    return j < mine.tokens.length && !isStart(mine.tokens[j]) && partnerOf(j) < 0
+  }
   for (const line of linesOf(mine.tokens)) {
     // A block that they have removed or rewritten comes back whole if I have typed in it.
     const isBack = origins.has(line[0]!) && line.some((j) => !origins.has(j)) && line.every((j) => partnerOf(j) < 0)
@@ -79,8 +83,10 @@ function replay(base: readonly Token[], mine: Side, theirs: Side): Token[] {
         const start = outsideCells(token)
         skipWhile((next) => !isStart(next) || next.shared > start.shared)
         add(start)
-      } else if (isBack || !origins.has(j)) add(token)
-      else if (partnerOf(j) >= 0) anchor = partnerOf(j)
+      } else if (isBack || !origins.has(j)) {
+        if (isStart(token) && (isBack || !precedesReplaced(j))) skipTheirTyping()
+        add(token)
+      } else if (partnerOf(j) >= 0) anchor = partnerOf(j)
       else skipTheirTyping()
     }
   }

@@ -94,8 +94,14 @@ export function documentOf(like: Node, tokens: readonly Token[]): Node {
       open.at(-1)!.children.push(node.type.createAndFill(node.attrs, content, node.marks) ?? node.copy(content))
     }
   }
-  for (const { node, unit, parents, shared, isWhole } of tokens) {
+  // A callout that one person has taken away cannot go on around the other's new block, as its opening line is gone.
+  const isGone = ({ type }: Node): boolean =>
+    type.spec.type === 'sourceContainer' && !open.some(({ node }) => node.type === type)
+  for (const token of tokens) {
+    const { node, unit, isWhole } = token
     if (unit === START) {
+      const parents = token.parents.filter((parent, index) => index >= token.shared || !isGone(parent))
+      const shared = token.shared - (token.parents.length - parents.length)
       let depth = 0
       while (depth < shared && open[depth + 1]?.node.type === parents[depth]!.type) depth++
       closeTo(depth + 1)

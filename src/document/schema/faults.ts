@@ -1,4 +1,5 @@
 /** Validity, judged apart from the projection: an edit may keep a document's faults and may not add to them. */
+import { LRUCache } from 'lru-cache'
 import type { Mark, Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { type Block, nodesIn, rootOf, walk, walkNodes } from '../blocks.ts'
@@ -194,10 +195,11 @@ function isSoundAt(node: Node, indexes: readonly number[], schema: DocumentSchem
   return faultsOf(withChildren(node, children), schema).length === 0
 }
 
-const excusedNodes = new WeakSet<Node>()
+/** By key, since a format may read a block again before it is stored. */
+const excusedNodes = new LRUCache<number, Node>({ max: 20_000 })
 
 /** Lets a faulty block through the check. It is for one that a person cuts and pastes back unchanged. */
-export const excuseFaults = (node: Node): void => void excusedNodes.add(node)
+export const excuseFaults = (node: Node): void => void excusedNodes.set(keyOf(node), node)
 
 /** Throws SCHEMA_VIOLATION if `after` has a fault that `before` has not. */
 export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSchema): void {
@@ -216,8 +218,9 @@ export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSch
     orphaned = [...gone.values()].flatMap(namesOf)
     return orphaned
   }
-  const check = (original: Node | undefined, { node }: Block): void => {
-    if (original === node || excusedNodes.has(node)) return
+  const check = (earlier: Node | undefined, { node }: Block): void => {
+    const original = earlier ?? excusedNodes.get(keyOf(node))
+    if (original === node) return
     const faults = faultsOf(node, schema)
     const excused = faults.length === 0 ? [] : original ? namesOf(original) : orphanedFaults()
     for (const fault of faults) {

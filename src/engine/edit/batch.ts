@@ -31,6 +31,8 @@ export interface ExecuteRequest extends DocumentRef {
   readonly metadata?: Metadata | undefined
   /** For a call that lands as several changes, and is judged as one: the characters that it has removed so far. */
   readonly tally?: { lost: number }
+  /** In a live document, new text appears a character at a time, with this pause. */
+  readonly typingMs?: number
   /** The document does not exist yet. */
   readonly create?: OpenOptions['create']
 }

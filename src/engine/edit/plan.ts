@@ -108,6 +108,7 @@ function changeOf(
     schema: draft.schema,
     patch,
     moved: draft.moved,
+    typingMs: batch.typingMs,
     // The threads and suggestions of a deleted document are kept as they were, for an undo.
     review:
       draft.fate === 'deleted' ? { ...(draft.delta.approvals && { approvals: draft.delta.approvals }) } : draft.delta,

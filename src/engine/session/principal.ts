@@ -9,6 +9,8 @@ export interface Principal {
   readonly scope: Scope
   /** It may use the page, where people decide. */
   readonly isPerson?: boolean
+  /** For a token that reaches live documents through the REST API alone. Throws for a document that it does not cover. */
+  readonly levelFor?: ((name: string) => NonNullable<Scope['level']>) | undefined
   /** Why it cannot reach live documents, if that is known. */
   readonly lacksCredentials?: string | undefined
 }

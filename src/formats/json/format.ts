@@ -1,19 +1,20 @@
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
-import { type Projected, type ProjectOptions, projectDocument } from '../../document/json.ts'
+import { type Projected, type ProjectOptions, projectDocument, toJson } from '../../document/json.ts'
 import { reconcile } from '../../document/matching.ts'
-import { invalidAt, type Splice } from '../bytes.ts'
+import { invalidAt, type Splice, splicedParts } from '../bytes.ts'
 import type { Contents, Format, Rewrite, Spliced } from '../format.ts'
-import { findDocuments, parseJson, wrapperTitle } from './parse.ts'
+import { blocksOfTree, treeOfBlocks } from './blocknote.ts'
+import { type FoundDocument, findDocuments, parseJson, wrapperTitle } from './parse.ts'
 import { JsonSource } from './source.ts'
-import { spliceDocument } from './splice.ts'
+import { spliceDocument, spliceValue } from './splice.ts'
 
 const topNodeOf = ({ declared }: ProjectOptions): string => declared?.schema.topNodeType.name ?? 'doc'
 
 class JsonContents implements Contents {
   readonly fields: string[]
   readonly title: string | undefined
-  private readonly paths: Map<string, readonly string[]>
+  private readonly places: Map<string, Pick<FoundDocument, 'path' | 'form'>>
   /** Parsed JSON is as large as its projection, so each document's is dropped once projected. */
   private readonly unprojected: Map<string, unknown>
 
@@ -24,7 +25,7 @@ class JsonContents implements Contents {
   ) {
     const found = findDocuments(json, topNodeOf(options), options.maxDepth)
     this.fields = found.map(({ field }) => field)
-    this.paths = new Map(found.map(({ field, path }) => [field, path]))
+    this.places = new Map(found.map(({ field, path, form }) => [field, { path, form }]))
     this.unprojected = new Map(found.map(({ field, json }) => [field, json]))
     this.title = found.length === 1 ? wrapperTitle(json) : undefined
   }
@@ -34,20 +35,42 @@ class JsonContents implements Contents {
   }
 
   project(field: string, previous: Node | undefined): Projected {
+    const [{ path, form }, json] = [this.places.get(field)!, this.unprojected.get(field)]
+    const malformed = (inside: readonly number[], cause: string): StetError => {
+      const at = this.source.find([...path, ...inside.flatMap((index) => (form ? [] : ['content', index]))])
+      return invalidAt(this.source.bytes, at, `The document is malformed: ${cause}`)
+    }
+    let tree = json
     try {
-      const { doc, schema } = projectDocument(this.unprojected.get(field), this.options)
+      if (form === 'blocks') tree = treeOfBlocks(json)
+    } catch {
+      throw malformed([], "Some content is not of BlockNote's form, or is nested too deeply, in the blocks")
+    }
+    try {
+      const { doc, schema } = projectDocument(tree, this.options)
       this.unprojected.delete(field)
       return { doc: previous ? reconcile(previous, doc) : doc, schema }
     } catch (error) {
       if (!(error instanceof StetError) || !Array.isArray(error.details.path)) throw error
-      const path = [...this.paths.get(field)!, ...error.details.path.flatMap((index) => ['content', index])]
-      throw invalidAt(this.source.bytes, this.source.find(path), `The document is malformed: ${error.message}`)
+      throw malformed(error.details.path, error.message)
     }
   }
 
-  edit(field: string, { before, doc, schema }: Rewrite): Spliced {
-    const splices = spliceDocument(this.source, this.source.find(this.paths.get(field)!), before.doc, doc, schema)
-    return { splices, isReversible: true, result: { doc, schema } }
+  edit(field: string, rewrite: Rewrite): Spliced {
+    const { doc, schema } = rewrite
+    return { splices: this.splicesFor(field, rewrite), isReversible: true, result: { doc, schema } }
+  }
+
+  private splicesFor(field: string, { before, doc, schema }: Rewrite): Splice[] {
+    const [{ source }, { path, form }] = [this, this.places.get(field)!]
+    const at = source.find(path)
+    if (!form) return spliceDocument(source, at, before.doc, doc, schema)
+    if (form === 'blocks')
+      return spliceValue(source, at, blocksOfTree(toJson(before.doc)), blocksOfTree(toJson(doc)), schema)
+    const text: string = JSON.parse(source.text({ from: at, to: source.endOf(at) }))
+    const inner = new JsonSource(Buffer.from(text))
+    const parts = splicedParts(inner.bytes, spliceDocument(inner, inner.root, before.doc, doc, schema))
+    return spliceValue(source, at, text, Buffer.concat(parts).toString(), schema)
   }
 
   apply(splices: readonly Splice[]): void {

@@ -5,6 +5,7 @@ import { isObject } from '../../document/node.ts'
 import { roleOfType } from '../../document/schema/roles.ts'
 import { tooDeep } from '../../document/schema/survey.ts'
 import { assertUtf8, invalidAt } from '../bytes.ts'
+import { isBlockArray } from './blocknote.ts'
 import type { JsonSource } from './source.ts'
 import { syntaxErrorOffset } from './syntax.ts'
 
@@ -54,20 +55,39 @@ export interface FoundDocument {
   readonly field: string
   readonly path: readonly string[]
   readonly json: unknown
+  /** It is stored as BlockNote's blocks, or as JSON in a string, and not as a tree. */
+  readonly form?: 'blocks' | 'string' | undefined
+}
+
+/** Confluence's API gives a page as `{"representation": "atlas_doc_format", "value": "…"}`. */
+const isAdfText = (holder: object, path: readonly string[], key: string): boolean =>
+  key === 'value' && [path.at(-1), (holder as { representation?: string }).representation].includes('atlas_doc_format')
+
+function parsedOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
 }
 
 export function findDocuments(root: unknown, topNode: string, maxDepth: number): FoundDocument[] {
   const found: FoundDocument[] = []
+  const add = (path: readonly string[], json: unknown, form?: FoundDocument['form']): void => {
+    const field = path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')
+    found.push({ field, path, json, form })
+  }
   const search = (json: unknown, path: readonly string[]): void => {
     if (typeof json !== 'object' || json === null) return
     if (path.length > maxDepth) throw tooDeep(json, path.length + 1, maxDepth, Object.values)
-    if (isDocument(json, topNode)) {
-      found.push({
-        field: path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join(''),
-        path,
-        json,
-      })
-    } else for (const [key, value] of Object.entries(json)) if (typeof value === 'object') search(value, [...path, key])
+    if (isDocument(json, topNode)) add(path, json)
+    else if (isBlockArray(json)) add(path, json, 'blocks')
+    else
+      for (const [key, value] of Object.entries(json)) {
+        const inner = typeof value === 'string' && isAdfText(json, path, key) && parsedOrNothing(value)
+        if (isDocument(inner, topNode)) add([...path, key], inner, 'string')
+        else if (typeof value === 'object') search(value, [...path, key])
+      }
   }
   search(root, [])
   return found

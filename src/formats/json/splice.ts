@@ -27,10 +27,10 @@ interface Items extends Span {
   readonly lead: string | undefined
 }
 
-/** Text has no keys, so its nodes pair up by content, and then by marks. */
-function compareInline(a: readonly Node[], b: readonly Node[]): ChildChanges {
+/** Pairs items by the first kind of token, then what is left by the next, and so on. */
+function compareBy<T>(a: readonly T[], b: readonly T[], kinds: ((item: T) => string | number)[]): ChildChanges {
   const pairs: [number, number][] = []
-  const match = (gap: Gap, tokens: ((node: Node) => string | number)[]): void => {
+  const match = (gap: Gap, tokens: typeof kinds): void => {
     const [token, ...looser] = tokens
     if (!token) return
     const gaps = differences(a.slice(gap.fromA, gap.toA).map(token), b.slice(gap.fromB, gap.toB).map(token))
@@ -44,14 +44,23 @@ function compareInline(a: readonly Node[], b: readonly Node[]): ChildChanges {
     while (i < gap.toA) pairs.push([i++, j++])
   }
   const whole = { fromA: 0, toA: a.length, fromB: 0, toB: b.length }
-  const textToken = (token: (node: Node) => string) => (node: Node) => (node.isText ? token(node) : keyOf(node))
-  match(whole, [
-    textToken((node) => `${hashOfMarks(node)} ${node.text}`),
-    textToken((node) => `${hashOfMarks(node)}`),
-    textToken((node) => node.text!),
-  ])
+  match(whole, kinds)
   return { edited: pairs.filter(([i, j]) => a[i] !== b[j]), gaps: gapsBetween(whole, pairs) }
 }
+
+const textToken = (token: (node: Node) => string) => (node: Node) => (node.isText ? token(node) : keyOf(node))
+
+/** Text has no keys, so its nodes pair up by content, and then by marks. */
+const INLINE_TOKENS = [
+  textToken((node) => `${hashOfMarks(node)} ${node.text}`),
+  textToken((node) => `${hashOfMarks(node)}`),
+  textToken((node) => node.text!),
+]
+
+const VALUE_TOKENS = [
+  (item: unknown) => JSON.stringify((isObject(item) && item.id) || item),
+  (item: unknown) => JSON.stringify(isObject(item) ? [item.id, item.type] : item),
+]
 
 interface Compared extends ChildChanges {
   readonly a: readonly Node[]
@@ -64,7 +73,7 @@ function compareStored(before: Node, after: Node, schema: DocumentSchema): Compa
     return { a: before.children, b: after.children, ...compareChildren(before.children, after.children) }
   }
   const [a, b] = [storedChildren(before), storedChildren(after)]
-  return { a, b, ...compareInline(a, b) }
+  return { a, b, ...compareBy(a, b, INLINE_TOKENS) }
 }
 
 class Splicer {
@@ -82,10 +91,14 @@ class Splicer {
   }
 
   splices(a: Node, b: Node, at: number): Splice[] {
+    return this.collect(() => this.node(a, b, at))
+  }
+
+  collect(compare: () => void): Splice[] {
     const outer = this.pending
     const own: Splicer['pending'] = []
     this.pending = own
-    this.node(a, b, at)
+    compare()
     this.pending = outer
     return own
       .sort((x, y) => x.from - y.from || x.to - y.to)
@@ -130,6 +143,32 @@ class Splicer {
     if (changes.size > 0) this.editMembers(at, members, changes, this.leadOf(at))
   }
 
+  /** `was` says what the stored value means. Where that is written in another way and has to change, it is replaced whole. */
+  value(was: unknown, is: unknown, stored: Span, start = stored.from): void {
+    if (sameValue(was, is)) return
+    const [{ source }, lead] = [this, this.leadOf(start)]
+    const array = source.isArray(stored.from) && { ...this.arrayOf({ value: stored }), lead }
+    if (typeof was === 'string' && typeof is === 'string' && JSON.parse(source.text(stored)) === was)
+      this.text(was, is, stored)
+    else if (Array.isArray(was) && Array.isArray(is) && array && array.count === was.length) {
+      const { edited, gaps } = compareBy(was, is, VALUE_TOKENS)
+      for (const [i, j] of edited) this.value(was[i], is[j], array.spanOf(i))
+      const added = ({ fromB, toB }: Gap): ItemWriter[] => is.slice(fromB, toB).map((item) => this.writerOf(item))
+      this.editItems(
+        array,
+        gaps.map((gap) => ({ from: gap.fromA, to: gap.toA, items: added(gap) })),
+      )
+    } else if (isObject(was) && isObject(is) && source.isObject(stored.from)) {
+      const [members, changes] = [source.members(stored.from), new Map<string, ItemWriter | undefined>()]
+      for (const name of Object.keys({ ...was, ...is }).filter((key) => !sameValue(was[key], is[key]))) {
+        const member = members.findLast((one) => one.name === name)
+        if (member && name in is) this.value(was[name], is[name], member.value, member.from)
+        else changes.set(name, name in is ? this.writerOf(is[name]) : undefined)
+      }
+      if (changes.size > 0) this.editMembers(stored.from, members, changes, lead)
+    } else this.replace(stored, () => this.conventions.value(is, lead))
+  }
+
   private attrs(a: Node, b: Node, stored: Member): void {
     const [was, is] = [attrsOf(a), attrsOf(b)]
     const changes = new Map<string, ItemWriter | undefined>()
@@ -168,10 +207,10 @@ class Splicer {
     }
   }
 
-  private arrayOf(member: Member): Items {
+  private arrayOf(member: { value: Span; from?: number }): Items {
     const elements = this.source.elements(member.value.from)
     const spanOf = (index: number): Span => ({ from: elements[2 * index]!, to: elements[2 * index + 1]! })
-    return { ...member.value, count: elements.length / 2, spanOf, lead: this.leadOf(member.from) }
+    return { ...member.value, count: elements.length / 2, spanOf, lead: this.leadOf(member.from ?? member.value.from) }
   }
 
   private children({ a, b, edited, gaps }: Compared, stored: Member): void {
@@ -304,4 +343,16 @@ export function spliceDocument(
   schema: DocumentSchema,
 ): Splice[] {
   return new Splicer(source, schema).splices(before, after, at)
+}
+
+/** The same for any JSON value. */
+export function spliceValue(
+  source: JsonSource,
+  at: number,
+  was: unknown,
+  is: unknown,
+  schema: DocumentSchema,
+): Splice[] {
+  const splicer = new Splicer(source, schema)
+  return splicer.collect(() => splicer.value(was, is, { from: at, to: source.endOf(at) }))
 }

@@ -2,8 +2,10 @@
  * Blocks as Markdown. A block's text begins after the prefix of its first line, and has the prefix on the others.
  * A block that was in the file before keeps its source, as far as it is unchanged.
  */
+
 import type { Node } from 'prosemirror-model'
 import { attachedTo, bodyIndexes, CONTAINER, hasOpening, TITLE } from '../../document/containers.ts'
+import { StetError } from '../../document/errors.ts'
 import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
 import { isCodeBlock, isItem, isList } from '../../document/schema/roles.ts'
@@ -237,6 +239,7 @@ export class MarkdownWriter implements Intent {
   /** A container's opening line, body and closing line. What stood between those stays, whichever blocks come and go. */
   private withEdges(node: Node, old: Layout | undefined, prefix: string, inner: string): string {
     const [{ from, to }, children] = [bodyIndexes(node), node.children]
+    if (to < from) throw new StetError('SCHEMA_VIOLATION', 'A callout or a tab needs its opening and its closing line.')
     const oldBody = old && bodyIndexes(old.node)
     const gap = (index: number, own: string, oldIndex = -1): string => {
       const was = old?.children[oldIndex]

@@ -7,7 +7,7 @@ import { attrsOf, typeOf } from '../../document/node.ts'
 import { eachKept, Units } from '../../document/patch/inline.ts'
 import { isUnseen, REMOVED } from '../../document/schema/word.ts'
 import type { Gap } from '../../document/sequence.ts'
-import { type Word, wordDifferences } from '../../document/words.ts'
+import { narrow, type Word, wordDifferences } from '../../document/words.ts'
 import { keptOf, markNamed } from './nodes.ts'
 import { NOTE_SPACE } from './read-inline.ts'
 import type { Edit } from './tracking.ts'
@@ -64,7 +64,11 @@ function gapsIn(a: Units, b: Units, isTracked: boolean): Gap[] {
   // Word cannot track another address, and a field's is in its code. There, the words are written anew.
   const withLinks = isTracked || a.children.some(({ node }) => node.marks.some((mark) => keptOf(mark).field))
   const gaps: Gap[] = []
-  for (const gap of wordDifferences(wordsIn(a, withLinks), wordsIn(b, withLinks))) {
+  for (const whole of wordDifferences(wordsIn(a, withLinks), wordsIn(b, withLinks))) {
+    // A note or a picture that comes into the middle of a word, or leaves it, does not change the word.
+    const inner = narrow(a.text, b.text, whole)
+    const rest = [...a.slice(inner.fromA, inner.toA), ...b.slice(inner.fromB, inner.toB)]
+    const gap = rest.length === 1 && !rest[0]!.isText ? inner : whole
     const last = gaps.at(-1)
     // A phrase that is replaced reads better as one change than as a change for each word.
     const isOnePhrase = isTracked && last && last.toA + 1 === gap.fromA && a.text[last.toA] === ' '

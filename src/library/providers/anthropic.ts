@@ -11,7 +11,10 @@ const thinkingParams = (
 ): Pick<Params, 'thinking' | 'output_config'> =>
   level === undefined || level === 'off'
     ? {}
-    : { thinking: { type: 'adaptive' }, ...(level !== 'default' && { output_config: { effort: level } }) }
+    : {
+        thinking: { type: 'adaptive', display: 'summarized' },
+        ...(level !== 'default' && { output_config: { effort: level } }),
+      }
 
 export function anthropic({
   model,
@@ -22,30 +25,29 @@ export function anthropic({
   maxRetries = 2,
   maxTokens = 16_000,
 }: Api.ProviderOptions): Api.Provider {
-  let client: Anthropic | undefined
-
   /** The message is put together here, since the library would complete a tool's input that was cut off. */
   async function complete(
     params: Params,
     signal: AbortSignal,
     onStream: (event: Api.StreamEvent) => void,
   ): Promise<{ content: Api.ContentBlock[]; stop_reason: string }> {
-    client ??= new (await import('@anthropic-ai/sdk')).default({
+    const { default: Client } = await import('@anthropic-ai/sdk')
+    const watchdog = new Watchdog(signal, timeout)
+    const client = new Client({
+      fetch: watchdog.fetch,
       baseURL: baseUrl,
       apiKey,
       maxRetries,
       logLevel: 'off',
       defaultHeaders: headers,
     })
-    const watchdog = new Watchdog(signal, timeout)
     return watchdog.guard(async () => {
       const content: Api.ContentBlock[] = []
       let [reason, index, json]: [string | null, number, string] = [null, -1, '']
-      for await (const event of await client!.messages.create(
+      for await (const event of await client.messages.create(
         { model, max_tokens: maxTokens, ...params, stream: true },
         { signal: watchdog.signal },
       )) {
-        watchdog.heard()
         if (event.type === 'message_delta') reason = event.delta.stop_reason
         if (event.type === 'content_block_start') content.push({ ...event.content_block } as Api.ContentBlock)
         const block = content.at(-1)

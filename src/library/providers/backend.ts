@@ -36,7 +36,7 @@ function readChunk(data: string): Chunk & { reason?: string | null } {
 }
 
 /** Gives the streamed text or, if the body turns out to have no events, the body. */
-async function readStream(response: Response, stream: Api.AiStream, watchdog: Watchdog): Promise<Api.AiReply> {
+async function readStream(response: Response, stream: Api.AiStream): Promise<Api.AiReply> {
   let [body, line, text, refusal, hasEvents, isDone] = ['', '', '', '', false, false]
   /** Null while chunks in OpenAI's shape have not said why they end. */
   let reason: string | null | undefined
@@ -55,7 +55,6 @@ async function readStream(response: Response, stream: Api.AiStream, watchdog: Wa
     },
   })
   for await (const piece of response.body!.pipeThrough(new TextDecoderStream())) {
-    watchdog.heard()
     if (!hasEvents) body += piece
     const lines = piece.split('\n')
     lines[0] = line + lines[0]
@@ -96,13 +95,13 @@ export function backendProvider({
     }
     const watchdog = new Watchdog(signal, timeout)
     return watchdog.guard(async () => {
-      const response = await fetch(aiEndpoint!, {
+      const response = await watchdog.fetch(aiEndpoint!, {
         method: 'POST',
         headers,
         body: JSON.stringify(payload),
         signal: watchdog.signal,
       })
-      if (response.ok && stream && response.body) return readStream(response, stream, watchdog)
+      if (response.ok && stream && response.body) return readStream(response, stream)
       const body = await response.text()
       if (!response.ok) throw Object.assign(new Error(messageIn(parsed(body)) ?? body), { status: response.status })
       return parsed(body) as Api.AiReply

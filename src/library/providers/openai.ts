@@ -4,9 +4,20 @@ import type * as Api from '../api.d.ts'
 import { assertWhole, BROKE_OFF, STOP_REASONS, Watchdog } from '../failures.ts'
 import { ReasoningSplitter } from '../request.ts'
 import { parsedInput } from '../turn.ts'
+import { ServiceSettings } from './openai-settings.ts'
 
 type ChatMessage = OpenAI.ChatCompletionMessageParam
 type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & { reasoning_content?: string; reasoning?: string }
+
+/** Gemini signs a call in this field, and refuses the next request unless that comes back. */
+const signatureOf = (call: object): object => ('extra_content' in call ? { extra_content: call.extra_content } : {})
+
+/** Gemini sends an error in an array, where the library does not look. */
+async function withPlainError(response: Response): Promise<Response> {
+  return response.ok
+    ? response
+    : new Response((await response.text()).replace(/^\[(\s*\{.*\}\s*)\]\s*$/s, '$1'), response)
+}
 
 function chatMessages({ role, content }: Api.Message): ChatMessage[] {
   if (typeof content === 'string') return [{ role, content }]
@@ -20,21 +31,34 @@ function chatMessages({ role, content }: Api.Message): ChatMessage[] {
           type: 'function' as const,
           id: block.id,
           function: { name: block.name, arguments: JSON.stringify(block.input) },
+          ...signatureOf(block),
         }
       : [],
   )
   const text = content.map((block) => (block.type === 'text' ? block.text : '')).join('')
-  return [{ role, content: text, ...(calls.length > 0 && { tool_calls: calls }) }]
+  // DeepSeek wants its reasoning back. Only a service that has sent this field gets it.
+  const reasoning = content.find((block) => block.type === 'thinking')?.thinking
+  return [
+    {
+      role,
+      content: text,
+      ...(reasoning !== undefined && { reasoning_content: reasoning }),
+      ...(calls.length > 0 && { tool_calls: calls }),
+    },
+  ]
 }
 
 export function openAICompatible(options: Api.ProviderOptions & { baseUrl: string }): Api.Provider {
   const { model, baseUrl, apiKey, headers, timeout, maxRetries = 2, maxTokens } = options
-  let client: OpenAI | undefined
+  const settings = new ServiceSettings(baseUrl)
 
   /** Always streams, so that a slow answer is not taken for silence. Gives the reason for which the answer ended. */
   async function complete(body: object, signal: AbortSignal, onDelta: (delta: Delta) => void): Promise<string> {
+    const { default: Client } = await import('openai')
+    const watchdog = new Watchdog(signal, timeout)
     // The library would otherwise take a key and an organisation that are meant for OpenAI from the environment.
-    client ??= new (await import('openai')).default({
+    const client = new Client({
+      fetch: (...request) => watchdog.fetch(...request).then(withPlainError),
       baseURL: baseUrl,
       apiKey: apiKey || 'none',
       organization: null,
@@ -43,17 +67,15 @@ export function openAICompatible(options: Api.ProviderOptions & { baseUrl: strin
       logLevel: 'off',
       defaultHeaders: { ...(!apiKey && { authorization: null }), ...headers },
     })
-    const watchdog = new Watchdog(signal, timeout)
     return watchdog.guard(async () => {
-      const params = {
-        model,
-        max_tokens: maxTokens,
-        ...body,
-        stream: true,
-      } as OpenAI.ChatCompletionCreateParamsStreaming
+      const chunks = await settings.send({ model, max_tokens: maxTokens, ...body, stream: true }, (params) =>
+        client.chat.completions.create(params as never as OpenAI.ChatCompletionCreateParamsStreaming, {
+          signal: watchdog.signal,
+        }),
+      )
       let reason: string | undefined
-      for await (const { choices } of await client!.chat.completions.create(params, { signal: watchdog.signal })) {
-        watchdog.heard()
+      for await (const { choices, system_fingerprint: maker } of chunks) {
+        if (maker === 'fp_ollama') settings.noteOllama()
         onDelta(choices?.[0]?.delta ?? {})
         reason = choices?.[0]?.finish_reason ?? reason
       }
@@ -72,7 +94,8 @@ export function openAICompatible(options: Api.ProviderOptions & { baseUrl: strin
         })),
         ...(thinking === 'off' ? { enable_thinking: false } : { reasoning_effort: thinking }),
       }
-      const calls: { ref: number; id: string; name: string; json: string }[] = []
+      const calls: { ref: number; id: string; name: string; json: string; signature?: object }[] = []
+      let thought: string | undefined
       let [text, isRefusal] = ['', false]
       const onThinking = (chunk: string): void => onStream({ type: 'thinking', text: chunk })
       const splitter = new ReasoningSplitter(onThinking, (chunk) => {
@@ -82,9 +105,10 @@ export function openAICompatible(options: Api.ProviderOptions & { baseUrl: strin
       const reason = await complete(body, signal, (delta) => {
         const reasoning = delta.reasoning_content ?? delta.reasoning
         if (reasoning) onThinking(reasoning)
+        if (typeof delta.reasoning_content === 'string') thought = (thought ?? '') + delta.reasoning_content
         splitter.push(delta.content || delta.refusal || '')
         isRefusal ||= !!delta.refusal
-        for (const { index: ref, id, function: part } of delta.tool_calls ?? []) {
+        for (const { index: ref, id, function: part, ...more } of delta.tool_calls ?? []) {
           // Some servers give every call the index 0, and tell them apart by their ids.
           let index = calls.findLastIndex((call) => call.ref === ref && (!id || call.id === id))
           if (index < 0) {
@@ -92,19 +116,25 @@ export function openAICompatible(options: Api.ProviderOptions & { baseUrl: strin
             index = calls.push({ ref, id: id || `call_${crypto.randomUUID()}`, name: part?.name ?? '', json: '' }) - 1
             onStream({ type: 'tool_start', index, id: calls[index]!.id, name: calls[index]!.name })
           }
+          calls[index]!.signature = { ...calls[index]!.signature, ...signatureOf(more) }
           calls[index]!.json += part?.arguments ?? ''
           onStream({ type: 'tool_input', index, json: calls[index]!.json })
         }
       })
       splitter.end()
-      const uses = calls.map(({ id, name, json }) => ({
+      const uses = calls.map(({ id, name, json, signature }) => ({
+        ...signature,
         type: 'tool_use' as const,
         id,
         name,
         input: parsedInput(json),
       }))
       return {
-        content: [{ type: 'text', text }, ...uses],
+        content: [
+          ...(thought === undefined ? [] : [{ type: 'thinking' as const, thinking: thought, signature: '' }]),
+          { type: 'text', text },
+          ...uses,
+        ],
         stop_reason: isRefusal ? 'refusal' : (STOP_REASONS[reason] ?? (uses.length > 0 ? 'tool_use' : 'end_turn')),
       }
     },

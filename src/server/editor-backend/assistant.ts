@@ -14,6 +14,7 @@ import type * as Api from '../../library/api.d.ts'
 import { Doc } from '../../library/doc.ts'
 import type { Run } from '../../library/run.ts'
 import { type Action, type ActionContext, action, Range } from './action-context.ts'
+import { modelInBrowser } from './browser-agent.ts'
 import { blockLocation, positionFor, textLocation } from './locations.ts'
 import type { EditView } from './protocol.d.ts'
 
@@ -28,10 +29,10 @@ function known<T extends object>(cache: LRUCache<string, T>, id: string): T {
   return found
 }
 
-function docFor({ host, caller, ref }: ActionContext): Doc {
+function docFor({ host, caller, ref }: ActionContext, assistant = host.assistant): Doc {
   assertWritable(caller)
-  if (!host.assistant) throw new StetError('COMMAND_UNAVAILABLE', 'No model is configured.', { reason: 'host' })
-  return new Doc({ ...host, scope: caller.scope }, ref, caller.user)
+  if (!assistant) throw new StetError('COMMAND_UNAVAILABLE', 'No model is configured.', { reason: 'host' })
+  return new Doc({ ...host, assistant, scope: caller.scope }, ref, caller.user)
 }
 
 const selectionFor = async (
@@ -124,21 +125,34 @@ function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api
 
 async function outcomeOf(context: ActionContext, run: Run): Promise<object> {
   context.left.addEventListener('abort', () => run.stop())
-  const { status, reply, error } = await run.result
-  return { status, reply, error: error?.message, changeIds: changeIdsOf(run), hasChanges: run.turn.commits.length > 0 }
+  const { status, reply, error, changed } = await run.result
+  return {
+    status,
+    reply,
+    changed,
+    error: error?.message,
+    changeIds: changeIdsOf(run),
+    hasChanges: run.turn.commits.length > 0,
+  }
 }
 
 const id = z.string()
 const prompt = z.string().min(1).max(20_000)
 const level = z.enum(['off', 'default', 'low', 'medium', 'high', 'xhigh', 'max']).default('off')
+const OwnAssistant = z
+  .object({ name: z.string().max(200), color: z.string().max(50), instructions: z.string(), maxSteps: z.int().min(1) })
+  .partial()
 const applying = { id, text: z.string(), mode: z.enum(['insert', 'replace', 'append']).optional() }
 
 export const assistantActions: Record<string, Action> = {
-  ask: action({ prompt, at: Range.optional(), level }, async (context, args) => {
+  ask: action({ prompt, at: Range.optional(), level, assistant: OwnAssistant.optional() }, async (context, args) => {
     const entry = { context, run: undefined as never as Run }
     const selection = await selectionFor(context, args.at)
     const thinking = args.level === 'default' ? undefined : args.level
-    entry.run = docFor(context).agent.ask(args.prompt, {
+    const own =
+      args.assistant && ({ ...args.assistant, model: modelInBrowser(() => entry.context) } as Api.AssistantOptions)
+    entry.run = docFor(context, own).agent.ask(args.prompt, {
+      context: args.at !== undefined,
       selection,
       thinking,
       onEvent: forwardEvents(entry),

@@ -16,7 +16,12 @@ const REWORDED: [RegExp, (...parts: string[]) => string][] = [
     /^The result would not fit the schema: (\w+) cannot hold (\w+) there.*/s,
     (_, outer, inner) => `This document's ${plainName(outer!)} cannot hold that ${plainName(inner!)}.`,
   ],
+  [/^The result would not fit the schema: the (.* could run a script\.).*/s, (_, fact) => `The ${fact}`],
   [/^The result would not fit the schema.*/s, () => 'This kind of document cannot hold that.'],
+  [
+    /^Markdown cannot hold this: the (\w+) (".*") would be read back as (?:nothing|the \w+ ".*")\..*/s,
+    (_, type, text) => `Markdown would read the ${plainName(type!)} ${text} as something else.`,
+  ],
   [/^The (\w+) (?=")/, (_, type) => `The ${plainName(type!)} `],
 ]
 

@@ -114,6 +114,7 @@ export type ActionEvent =
   | { type: 'result'; result: unknown }
   | { type: 'error'; code: string; message: string }
   | { type: 'question'; id: string; question: string }
+  | { type: 'model'; id: string; request: object }
   | { type: 'started'; id: string }
   | { type: 'text' | 'thinking' | 'progress'; text: string }
   | { type: 'preview'; edits: EditView[]; changeIds?: string[] }

@@ -14,6 +14,7 @@ import type { DocumentRef } from '../../stores/store.ts'
 import { ActionContext, parsed } from './action-context.ts'
 import { actions } from './actions.ts'
 import { assistantActions } from './assistant.ts'
+import { browserAgentActions } from './browser-agent.ts'
 import { changeFile, documentActions } from './documents.ts'
 import { pasteActions } from './paste.ts'
 import { forPerson } from './plain-words.ts'
@@ -35,7 +36,14 @@ const HEADERS = {
 }
 const PICTURES = ['.png', '.jpg', '.jpeg', '.gif', '.webp', '.avif', '.svg']
 const ACTIONS = new Map(
-  Object.entries({ ...actions, ...assistantActions, ...documentActions, ...pasteActions, ...rowActions }),
+  Object.entries({
+    ...actions,
+    ...assistantActions,
+    ...browserAgentActions,
+    ...documentActions,
+    ...pasteActions,
+    ...rowActions,
+  }),
 )
 
 const Named = z.object({ document: z.string().min(1), field: z.string().optional() })

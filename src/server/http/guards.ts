@@ -22,7 +22,10 @@ export interface SiteOptions {
  * On other addresses the name is a proxy's business, unless a public URL says what it is. Throws for those, and
  * gives true for another origin that is allowed.
  */
-function isForeign({ headers }: IncomingMessage, { host, publicUrl, allowOrigin = [] }: SiteOptions): boolean {
+function isForeign(
+  { headers, url = '' }: IncomingMessage,
+  { host, publicUrl, allowOrigin = [] }: SiteOptions,
+): boolean {
   const site = publicUrl === undefined ? undefined : new URL(publicUrl)
   const { origin, host: named = '' } = headers
   const name = named.replace(/:\d+$/, '').toLowerCase()
@@ -30,9 +33,10 @@ function isForeign({ headers }: IncomingMessage, { host, publicUrl, allowOrigin 
   if (!isKnownHost) throw new HttpError(403, 'forbidden_host', 'This host name is not served. See --public-url.')
   if (origin === undefined || origin === site?.origin || (isLoopback(name) && origin === `http://${named}`))
     return false
-  if (!allowOrigin.includes(origin))
-    throw new HttpError(403, 'forbidden_origin', 'This origin may not call. See --allow-origin.')
-  return true
+  if (allowOrigin.includes(origin)) return true
+  // Tiptap's examples send an origin from a server. A web page cannot add a token unless it is allowed to beforehand.
+  if (url.startsWith('/v4/') && /^Bearer /i.test(headers.authorization ?? '')) return false
+  throw new HttpError(403, 'forbidden_origin', 'This origin may not call. Start Stet with --allow-origin ORIGIN.')
 }
 
 export function checkSite(options: SiteOptions): RequestHandler {

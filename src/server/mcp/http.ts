@@ -4,12 +4,12 @@ import { type NodeMcpRequestHandler, toNodeHandler, toWebRequest } from '@modelc
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { isInitializeRequest } from '@modelcontextprotocol/sdk/types.js'
-import { isLegacyRequest, type McpHttpHandler } from '@modelcontextprotocol/server'
+import { createMcpHandler, isLegacyRequest, type McpHttpHandler } from '@modelcontextprotocol/server'
 import { LRUCache } from 'lru-cache'
 import { type Callers, identityOf, type Principal } from '../../engine/session/principal.ts'
 import type { ServerOptions } from './protocol.ts'
 import { createServer } from './server.ts'
-import { createStatelessHandler } from './stateless.ts'
+import { statelessServers } from './stateless.ts'
 
 /** A client whose session has gone is told so, and starts another. */
 const SESSIONS = { max: 2000, ttl: 4 * 3600_000 }
@@ -41,7 +41,10 @@ export class McpEndpoint {
     stateKey: Uint8Array,
     private readonly ending: AbortSignal,
   ) {
-    this.stateless = createStatelessHandler(callers, options, stateKey)
+    const serverFor = statelessServers(callers, options, stateKey)
+    this.stateless = createMcpHandler(({ authInfo }) => serverFor(authInfo!.extra!.principal as Principal), {
+      legacy: 'reject',
+    })
     this.handleStateless = toNodeHandler(this.stateless)
   }
 

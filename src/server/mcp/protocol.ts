@@ -3,6 +3,7 @@ import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
 import { callTool, INSTRUCTIONS, inputSchemaOf, toolsOf } from '../../tools/index.ts'
 import type { Tool } from '../../tools/tool.ts'
 import { reviewTools } from './review-view.ts'
+import type { ClientRoots } from './roots.ts'
 
 export interface ServerOptions {
   readonly version: string
@@ -10,6 +11,8 @@ export interface ServerOptions {
   readonly namesAgent: boolean
   /** Seconds to wait for a person's answer. */
   readonly approvalTimeout: number
+  /** Only if there is nothing to serve but what the client names. */
+  readonly clientRoots?: ClientRoots | undefined
 }
 
 export const INVALID_PARAMS = -32602
@@ -76,6 +79,7 @@ export interface Channel {
   readonly signal: AbortSignal
   readonly progressToken: string | number | undefined
   readonly ask: Ask
+  readonly isServingNothing: boolean
   readonly viewSecret: string | undefined
   notify(notification: {
     method: 'notifications/progress'
@@ -86,8 +90,16 @@ export interface Channel {
 export async function runTool(
   caller: Caller,
   params: { name: string; arguments?: unknown },
-  { signal, progressToken, ask, notify, viewSecret }: Channel,
+  { signal, progressToken, ask, notify, viewSecret, isServingNothing }: Channel,
 ): Promise<{ content: { type: 'text'; text: string }[]; isError?: true }> {
+  if (isServingNothing) {
+    const message =
+      'Stet has no folder to serve. Ask the user to name one in its configuration, as in: stet mcp ~/notes'
+    return {
+      content: [{ type: 'text', text: JSON.stringify({ error: { code: 'FORBIDDEN', message } }) }],
+      isError: true,
+    }
+  }
   let reported = -1
   // Progress must rise, also when a batch is run again on a newer version.
   const onProgress = (progress: number, total: number): void => {

@@ -6,10 +6,8 @@ import { createHash, createHmac } from 'node:crypto'
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
-  createMcpHandler,
   createRequestStateCodec,
   inputRequired,
-  type McpHttpHandler,
   Server,
   type ServerContext,
 } from '@modelcontextprotocol/server'
@@ -27,6 +25,7 @@ interface Envelope {
   [CLIENT_INFO_META_KEY]?: { name?: string }
   [CLIENT_CAPABILITIES_META_KEY]?: {
     elicitation?: { form?: object; url?: object }
+    roots?: object
     extensions?: Record<string, object>
   }
 }
@@ -38,11 +37,15 @@ function showsForms(context: ServerContext): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined)
 }
 
-/** A request's `authInfo.extra.principal` says who sends it. Servers that share `stateKey` can finish each other's rounds. */
-export function createStatelessHandler(callers: Callers, options: ServerOptions, stateKey: Uint8Array): McpHttpHandler {
+/** Servers that share `stateKey` can finish each other's rounds. */
+export function statelessServers(
+  callers: Callers,
+  options: ServerOptions,
+  stateKey: Uint8Array,
+): (principal: Principal) => Server {
   const codec = createRequestStateCodec<string>({ key: stateKey, ttlSeconds: ROUND_SECONDS })
 
-  const serverFor = (principal: Principal): Server => {
+  return (principal: Principal): Server => {
     const server = new Server(serverInfo(options), { ...SERVER_OFFER, requestState: { verify: codec.verify } })
     const callerOf = (context: ServerContext): Caller =>
       callers.shared(principal, {
@@ -60,6 +63,10 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
     server.setRequestHandler('tools/list', (_, context) => listTools(callerOf(context), viewSecret(context)))
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { signal, notify, inputResponses, requestState, _meta } = context.mcpReq
+      if (options.clientRoots?.isUnasked && envelopeOf(context)[CLIENT_CAPABILITIES_META_KEY]?.roots) {
+        if (!inputResponses?.roots) return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } })
+        options.clientRoots.take(inputResponses.roots)
+      }
       let open: { message: string; digest: string } | undefined
       const ask: Ask = async (message, patches) => {
         if (!showsForms(context)) return undefined
@@ -79,6 +86,7 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
       const result = await runTool(callerOf(context), params, {
         signal,
         notify,
+        isServingNothing: options.clientRoots?.areNone === true,
         ask,
         viewSecret: viewSecret(context),
         progressToken: _meta?.progressToken,
@@ -94,6 +102,4 @@ export function createStatelessHandler(callers: Callers, options: ServerOptions,
     server.setRequestHandler('prompts/get', ({ params }, context) => getPrompt(callerOf(context), params))
     return server
   }
-
-  return createMcpHandler(({ authInfo }) => serverFor(authInfo!.extra!.principal as Principal), { legacy: 'reject' })
 }

@@ -23,8 +23,20 @@ const target = z.string().min(1).describe('The hash of a node')
 export const contentIn = (format: z.output<typeof Format>): z.ZodType =>
   format === 'json' ? nodes.describe('Tiptap JSON nodes') : text.describe('Shorthand')
 
-/** A model is shown one format. Either is taken, and so is a single node. */
-const anyContent = z.union([text, nodes, nodes.element.transform((node) => [node])])
+/** No shorthand begins so. */
+const JSON_NODES = /^\s*(?:\[\s*)?\{\s*"(?:type|attrs|content)"\s*:/
+
+function parsedNodes(content: unknown, context: z.RefinementCtx): unknown {
+  try {
+    return typeof content === 'string' && JSON_NODES.test(content) ? JSON.parse(content) : content
+  } catch (error) {
+    context.addIssue(`The nodes are not valid JSON: ${(error as Error).message}`)
+    return z.NEVER
+  }
+}
+
+/** A model is shown one format. Either is taken, and so are a single node and nodes in a string. */
+const anyContent = z.preprocess(parsedNodes, z.union([text, nodes, nodes.element.transform((node) => [node])]))
 const contentArgs = (content: z.output<typeof anyContent>): ContentArgs =>
   typeof content === 'string' ? { content } : { nodes: content }
 

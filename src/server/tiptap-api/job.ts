@@ -10,12 +10,15 @@ import { execute } from '../../engine/edit/execute.ts'
 import type { ExecuteResult, Failure } from '../../engine/edit/results.ts'
 import { Call, giveWay } from '../../engine/session/caller.ts'
 import type { Callers, Principal } from '../../engine/session/principal.ts'
+import { whyReadOnly } from '../../engine/session/rights.ts'
 import type { Metadata } from '../../review/review-draft.ts'
+import { commentOn } from '../../review/threads.ts'
 import { suggestionMarkOf } from '../../review/tracked-marks.ts'
 import { Tracker, type Tracking } from '../../review/tracker.ts'
 import { MemoryDocument } from '../../stores/memory.ts'
 import { LIVE_PREFIX, type OpenOptions, type StoredDocument } from '../../stores/store.ts'
 import { HttpError } from './errors.ts'
+import { insufficientPermissions } from './permissions.ts'
 import type { DocumentOptions, Format, ReviewOptions } from './shapes.ts'
 import { View } from './view.ts'
 
@@ -83,6 +86,8 @@ export class Job {
   docChanged = false
   /** Anything at all has been stored, so the request cannot simply be sent again. */
   hasWritten = false
+  /** For a stream: the pause after each new character. */
+  typingMs = 0
   readonly tracking: Tracking | undefined
   private edits = 0
   private readonly tally = { lost: 0 }
@@ -110,7 +115,7 @@ export class Job {
         'Give one document: inline, or by its id.',
       )
     if (document && needsCloud)
-      throw new HttpError(400, 'missing_document_source', 'This needs a collaborative document, given by its id.')
+      throw new HttpError(400, 'missing_document_options', 'This needs a collaborative document, given by its id.')
     const { declared, key } = declaredIn(body)
     if (body.reviewOptions?.mode === 'trackedChanges' && !suggestionMarkOf(schemaIn(body)))
       throw new HttpError(
@@ -119,11 +124,20 @@ export class Job {
         'Tracked changes need the suggestion mark, which the editor context lacks.',
       )
     if (cloud) {
+      const [name, level] = [LIVE_PREFIX + cloud.documentId, principal.levelFor?.(cloud.documentId)]
       if (principal.lacksCredentials)
         throw new HttpError(400, 'missing_document_server_credentials', principal.lacksCredentials)
       const names = { user: cloud.userId ?? undefined, agent: cloud.userId ?? undefined }
-      const call = new Call(callers.shared(principal, names, { declared }, key), signal)
-      return new Job(call, body, origin, { document: LIVE_PREFIX + cloud.documentId, field: cloud.field || 'default' })
+      const call = new Call(
+        callers.shared(
+          principal,
+          names,
+          { declared, ...(level && { level, documents: [name] }) },
+          level ? JSON.stringify([key, name, level]) : key,
+        ),
+        signal,
+      )
+      return new Job(call, body, origin, { document: name, field: cloud.field || 'default' })
     }
     // Parsing, projecting and naming the blocks of a large document each keep other requests waiting.
     const isLarge = ((document as JsonNode).content?.length ?? 0) > LARGE_DOCUMENT
@@ -180,11 +194,16 @@ export class Job {
 
   private tracked({ command, args }: Step): Step {
     const { tracking, tails } = this
+    const hasThreads = !this.isInline && this.call.caller.workspace.options.comments !== false
     const run: Step['command']['run'] = (draft, given) => {
       for (const [key, tail] of tails) if (!draft.tails.has(key)) draft.tails.set(key, tail)
-      if (tracking)
-        new Tracker(draft.schema, tracking).run(draft, () => command.run(draft, given), command.op === RANGE_OP)
+      const tracker = tracking && new Tracker(draft.schema, tracking)
+      if (tracker) tracker.run(draft, () => command.run(draft, given), command.op === RANGE_OP)
       else command.run(draft, given)
+      const reason = hasThreads && (args.reason as string | undefined)?.trim()
+      const first = reason ? tracker?.firstIn(draft.doc) : undefined
+      if (reason && first)
+        commentOn(draft, first.location, reason, { suggestionId: first.id, suggestionReason: reason })
       for (const [key, tail] of draft.tails) tails.set(key, tail)
     }
     return { command: { ...command, run }, args }
@@ -192,7 +211,9 @@ export class Job {
 
   /** Each step stands alone. One that is an error has failed already. */
   async edit(given: readonly (Step | StetError)[], isCommenting = false): Promise<Outcomes> {
-    const { idempotencyKey: key } = this.origin
+    const { idempotencyKey: key, principal } = this.origin
+    const refusal = principal.levelFor && whyReadOnly(this.call.caller, isCommenting)
+    if (refusal) throw insufficientPermissions(refusal)
     const failing = (error: StetError): Step => ({
       args: {},
       command: {
@@ -211,6 +232,7 @@ export class Job {
       steps,
       isCommenting,
       standsAlone: true,
+      typingMs: this.typingMs,
       tally: this.tally,
       metadata: this.body.experimental_commentsOptions ?? undefined,
       idempotencyKey: key && `${key}:${this.edits++}`,

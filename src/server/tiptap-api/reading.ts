@@ -71,15 +71,18 @@ export const readRange = (job: Job, given: PositionRange | undefined): Promise<z
     }
   })
 
-export const SelectionOutput = z.union([
-  z.object({ isEmpty: z.literal(true) }),
-  z.object({
-    isEmpty: z.literal(false),
-    content: Content,
-    nodeHashes: z.array(z.string()),
-    nodeRange: Range,
-    prompt: z.string(),
-  }),
+const Empty = z.object({ isEmpty: z.literal(true) })
+const Selected = z.object({
+  isEmpty: z.literal(false),
+  content: Content,
+  nodeHashes: z.array(z.string()),
+  nodeRange: Range,
+  prompt: z.string(),
+})
+export const SelectionOutput = z.union([Empty, Selected])
+export const UserSelectionOutput = z.union([
+  Empty.extend({ success: z.literal(true) }),
+  Selected.extend({ success: z.literal(true), nodeRange: indexRange }),
 ])
 
 async function describeSelection(
@@ -106,14 +109,14 @@ export const readSelection = (job: Job, range: PositionRange): Promise<z.input<t
   })
 
 /** Without a user, the selection that moved last. */
-export const readUserSelection = (job: Job, user: string | undefined): Promise<z.input<typeof SelectionOutput>> =>
-  job.read((view, document) =>
-    describeSelection(
-      job,
-      view,
-      document.selections!()!.find((selection) => user === undefined || selection.user.id === user),
-    ),
-  )
+export const readUserSelection = (job: Job, user: string | undefined): Promise<z.input<typeof UserSelectionOutput>> =>
+  job.read(async (view, document) => {
+    const range = document.selections!()!.find((selection) => user === undefined || selection.user.id === user)
+    const read = await describeSelection(job, view, range)
+    return read.isEmpty
+      ? { success: true, ...read }
+      : { success: true, ...read, nodeRange: [read.nodeRange.from, read.nodeRange.to] }
+  })
 
 const times = { createdAt: z.string(), updatedAt: z.string() }
 export const ThreadOutput = z.object({

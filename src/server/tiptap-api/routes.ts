@@ -86,6 +86,7 @@ export const ExecuteV4 = withContext({
 export function jobBodyOf({ document, user, field, tool: { config }, ...body }: z.output<typeof ExecuteV4>): JobBody {
   return {
     ...body,
+    chunkSize: config?.chunkSize ?? body.chunkSize,
     reviewOptions: body.reviewOptions ?? config?.reviewOptions,
     experimental_commentsOptions: config && { threadData: config.threadData, commentData: config.commentData },
     ...(document?.type === 'inline' && { document: document.content }),
@@ -108,7 +109,7 @@ function definitions(version: Version): Route {
     path: `/v${version}/ai/toolkit/${version === 3 ? 'tools' : 'fetch-tools'}`,
     summary: 'The tools, and a system prompt',
     body: withContext({
-      tools: z.record(z.string(), z.union([z.boolean(), z.looseObject({})])).default({}),
+      tools: z.record(z.string(), z.union([z.boolean(), z.looseObject({ meta: z.string().optional() })])).default({}),
       operationMeta: z.string().default(''),
       format: reading.format,
     }),
@@ -118,11 +119,13 @@ function definitions(version: Version): Route {
         const name = tool.names[version]
         return name !== undefined && !!(body.tools[name] ?? (version === 3 && tool.isOnByDefault))
       }
+      const metaOf = (tool: ToolkitTool): string =>
+        (body.tools[tool.names[version]!] as { meta?: string } | undefined)?.meta ?? body.operationMeta
       const enabled = TOOLKIT.filter(isOn)
       for (const tool of enabled) assertUsable(tool, body.format, hasComments(origin))
       return {
         [promptKey]: systemPrompt(body.format, schemaIn(body)),
-        tools: enabled.map((tool) => definitionOf(tool, version, body.format, body.operationMeta)),
+        tools: enabled.map((tool) => definitionOf(tool, version, body.format, metaOf(tool))),
       }
     },
   })

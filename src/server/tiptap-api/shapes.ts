@@ -1,5 +1,6 @@
 /** The parts of requests and answers. They check requests, and the OpenAPI description is generated from them. */
 import * as z from 'zod'
+import { isObject } from '../../document/node.ts'
 
 const record = z.record(z.string(), z.unknown())
 
@@ -53,7 +54,12 @@ export const ToolV4 = z.object({
   name: z.string(),
   input: z.unknown().optional(),
   config: z
-    .looseObject({ ...CommentsOptions.shape, user: z.string().optional(), reviewOptions: ReviewOptions.nullish() })
+    .looseObject({
+      ...CommentsOptions.shape,
+      user: z.string().optional(),
+      chunkSize: z.int().min(1).optional(),
+      reviewOptions: ReviewOptions.nullish(),
+    })
     .nullish(),
 })
 
@@ -69,4 +75,27 @@ export const ErrorEnvelope = z.object({
 export function jsonSchema(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: 'input' })
   return rest
+}
+
+/** For OpenAI's strict mode, where every key is required, no other is allowed, and some keywords are unknown. */
+export function strictJsonSchema(schema: z.ZodType): Record<string, unknown> {
+  return JSON.parse(JSON.stringify(jsonSchema(schema)), (key, value) => {
+    if (key === 'default' || key === 'minLength') return undefined
+    return value?.properties
+      ? { ...value, required: Object.keys(value.properties), additionalProperties: false }
+      : value
+  })
+}
+
+/** Their values are the caller's own data, where null means something. */
+const DATA_KEY = /^(?:editorContext|schemaAwarenessData|document|input|threadData|commentData|userMetadata)$/
+
+/** In a request, null is the same as leaving a setting out. */
+export function withoutNulls(value: unknown, levels = 6): unknown {
+  if (!isObject(value) || levels === 0) return value
+  return Object.fromEntries(
+    Object.entries(value)
+      .filter(([key, one]) => one !== null || key === 'input')
+      .map(([key, one]) => [key, DATA_KEY.test(key) ? one : withoutNulls(one, levels - 1)]),
+  )
 }

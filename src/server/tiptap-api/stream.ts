@@ -1,20 +1,21 @@
 /** `stream-tool`: a tool runs while its input is still arriving. */
-import { setTimeout as sleep } from 'node:timers/promises'
-import type * as z from 'zod'
+import * as z from 'zod'
 import { marksOf, typeOf } from '../../document/node.ts'
 import { editStep, operationResult } from './editing.ts'
 import { HttpError } from './errors.ts'
 import { OperationReader } from './framing.ts'
-import { type Job, type Origin, validationFailed } from './job.ts'
+import { type Job, type JobBody, type Origin, validationFailed } from './job.ts'
 import { ExecuteV3, ExecuteV4, finish, jobBodyOf, openFor } from './routes.ts'
+import { withoutNulls } from './shapes.ts'
 import { assertFewEnough, type ToolkitTool, tiptapEdit, toolNamed, type Version } from './toolkit.ts'
 
 export type Emit = (type: string, fields: object) => void
 
-const MAX_DELAY_MS = 1000
+const Typing = z.object({ delayMs: z.number().optional() })
+const DELAY_MS = { usual: { 3: 0, 4: 5 }, most: 1000 }
 
 export function parsed<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const { data, error } = schema.safeParse(body)
+  const { data, error } = schema.safeParse(withoutNulls(body))
   if (error) throw validationFailed(error.issues)
   return data
 }
@@ -35,27 +36,26 @@ export class ToolStream {
   private constructor(
     private readonly job: Job,
     private readonly tool: ToolkitTool,
-    private readonly settings: { version: Version; user: string | undefined; delayMs: number },
+    private readonly settings: { version: Version; user: string | undefined },
     /** The input that came with the start, as in a plain JSON body. */
     readonly input: unknown,
   ) {}
 
   /** Checks the start message. Nothing is connected to yet. */
   static async prepare(origin: Origin, version: Version, start: object): Promise<ToolStream> {
-    const delayMs = Math.min(Number((start as { delayMs?: unknown }).delayMs) || 0, MAX_DELAY_MS)
+    const { delayMs = DELAY_MS.usual[version] } = parsed(Typing, start)
+    const open = async (name: string, body: JobBody, input: unknown, user?: string): Promise<ToolStream> => {
+      const tool = toolNamed(version, name)
+      const job = await openFor(origin, tool, body)
+      job.typingMs = Math.min(delayMs, DELAY_MS.most)
+      return new ToolStream(job, tool, { version, user }, input ?? undefined)
+    }
     if (version === 3) {
       const body = parsed(ExecuteV3, start)
-      const tool = toolNamed(3, body.toolName)
-      return new ToolStream(await openFor(origin, tool, body), tool, { version, user: undefined, delayMs }, body.input)
+      return open(body.toolName, body, body.input)
     }
     const body = parsed(ExecuteV4, start)
-    const tool = toolNamed(4, body.tool.name)
-    return new ToolStream(
-      await openFor(origin, tool, jobBodyOf(body)),
-      tool,
-      { version, user: body.tool.config?.user, delayMs },
-      body.tool.input,
-    )
+    return open(body.tool.name, jobBodyOf(body), body.tool.input, body.tool.config?.user)
   }
 
   /** Joins the document. The editor that sent the schema would delete whatever that lacks, so such a document is refused. */
@@ -83,10 +83,9 @@ export class ToolStream {
   }
 
   private async apply(operation: unknown, emit: Emit): Promise<void> {
-    const { job, results, settings } = this
+    const { job, results } = this
     const index = results.length
     assertFewEnough(job, index + 1)
-    if (settings.delayMs > 0 && index > 0) await sleep(settings.delayMs)
     const [failure] = (await job.edit([editStep(operation)])).failures
     const result = operationResult(operation, failure)
     // Callers answer this error by sending the whole call again, which is safe only while none of it has landed.

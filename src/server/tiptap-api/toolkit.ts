@@ -24,10 +24,10 @@ import {
   readThreads,
   readUserSelection,
   readWhole,
-  SelectionOutput,
   ThreadsOutput,
+  UserSelectionOutput,
 } from './reading.ts'
-import { type Format, jsonSchema } from './shapes.ts'
+import { type Format, strictJsonSchema } from './shapes.ts'
 
 export type Version = 3 | 4
 type FormatName = z.output<typeof Format>
@@ -42,6 +42,8 @@ export interface ToolkitTool {
   readonly output: z.ZodType
   /** What a model is shown. `meta` describes a further field of each operation. */
   input(format: FormatName, meta: string): z.ZodType
+  /** For a tool call, if `input` has objects with any keys, which a strict schema cannot describe. */
+  strictInput?(format: FormatName, meta: string): z.ZodType
   run(job: Job, input: unknown, config: { user?: string | undefined }): Promise<object>
 }
 
@@ -80,6 +82,13 @@ export const tiptapEdit: ToolkitTool = {
   isOnByDefault: true,
   output: EditOutput,
   input: (format, meta) => operationsOf(EditOperation.extend({ content: contentIn(format).optional() }), meta),
+  strictInput(format, meta) {
+    const notation = format === 'json' ? 'An array of Tiptap JSON nodes, written as a string' : 'Shorthand'
+    return operationsOf(
+      EditOperation.extend({ content: z.string().nullable().describe(`${notation}; null for delete`) }),
+      meta,
+    )
+  },
   run: operating((job, operations) => applyOperations(job, operations, editStep)),
 }
 
@@ -140,7 +149,7 @@ export const TOOLKIT: readonly ToolkitTool[] = [
     names: { 4: 'readSelection' },
     description: 'Read what the user has selected, and the hashes of the nodes that it is in.',
     needsCloud: true,
-    output: SelectionOutput,
+    output: UserSelectionOutput,
     input: () => z.object({}),
     run: (job, _, { user }) => readUserSelection(job, user),
   },
@@ -148,7 +157,7 @@ export const TOOLKIT: readonly ToolkitTool[] = [
 
 export function assertUsable(tool: ToolkitTool, format: FormatName, hasComments: boolean): void {
   if (tool.needsShorthand && format !== 'shorthand')
-    throw new HttpError(400, 'invalid_format', 'Proofreading works only with the format "shorthand".')
+    throw new HttpError(403, 'unsupported_tool_format', 'Proofreading works only with the format "shorthand".')
   if (!hasComments && (tool === getThreads || tool === editThreads))
     throw new HttpError(404, 'unknown_tool', 'Stet was started with --no-comments.')
 }
@@ -167,7 +176,7 @@ export function toolNamed(version: Version, name: string): ToolkitTool {
 export const definitionOf = (tool: ToolkitTool, version: Version, format: FormatName, meta: string): object => ({
   name: tool.names[version],
   description: tool.description,
-  inputSchema: jsonSchema(tool.input(format, meta)),
+  inputSchema: strictJsonSchema(tool.strictInput?.(format, meta) ?? tool.input(format, meta)),
 })
 
 export function formatPrompt(format: FormatName, schema: DocumentSchema): string {

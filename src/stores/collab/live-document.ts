@@ -1,7 +1,9 @@
 /** One fragment of a room, as the engine sees a document. */
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Node } from 'prosemirror-model'
 import * as Y from 'yjs'
+import { mergeUpdates } from 'yjs'
 import { type Block, blockAt, childOf } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import { hashOf } from '../../document/hash.ts'
@@ -20,6 +22,7 @@ import { type Change, isStale, pastChangeOf, type Selection, type Snapshot, type
 import { readOnlyError, storeFailed } from './connection.ts'
 import { LiveReview } from './live-review.ts'
 import type { Room, Session } from './room.ts'
+import { Typing } from './typing.ts'
 
 /** Where a patch ends, as a block of the new version and units into it. */
 function endOf(patch: Patch, doc: Node): [Block, number] | undefined {
@@ -151,13 +154,27 @@ export class LiveDocument implements StoredDocument {
     // Undo cannot delete a live document, and no other document shares its changes.
     const alone = { ...change, authorship: { ...change.authorship, isIndivisible: undefined } }
     const past = pastChangeOf(alone, revisionOf(change.doc))
-    const update = writer.run(() =>
-      review.write(change, isEdit(past) || past.idempotencyKey !== undefined ? past : undefined),
-    )
+    const typing = change.typingMs ? new Typing(connection.ydoc) : undefined
+    let update = writer.run(() => {
+      typing?.withhold()
+      review.write(change, isEdit(past) || past.idempotencyKey !== undefined ? past : undefined)
+    })
+    if (typing && update) {
+      const updates = [update]
+      const keep = (typed: Uint8Array, origin: unknown): unknown => origin === change.authorship && updates.push(typed)
+      connection.ydoc.on('update', keep)
+      await typing.run(
+        change.typingMs!,
+        change.authorship,
+        (caret) => connection.failure ?? people.show(this.room.agent, caret),
+      )
+      connection.ydoc.off('update', keep)
+      update = mergeUpdates(updates)
+    }
     const written = this.snapshot()
     if (!update) return written
-    const end = endOf(change.patch, written.doc)
-    const caret = end && relativePositionIn(mirror, ...end)
+    const end = !typing && endOf(change.patch, written.doc)
+    const caret = end ? relativePositionIn(mirror, ...end) : undefined
     try {
       await confirm(update)
     } catch (error) {

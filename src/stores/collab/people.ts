@@ -67,7 +67,12 @@ export class People {
     const { awareness } = this.connection
     const state = awareness.getLocalState()
     if (position === undefined && state?.user?.name === name) return
-    const user = { name, color: color ?? COLOURS[new Hasher().string(name).digest() % COLOURS.length] }
+    // Tiptap's editors tell an agent by `aiInstanceId`.
+    const user = {
+      name,
+      color: color ?? COLOURS[new Hasher().string(name).digest() % COLOURS.length],
+      aiInstanceId: String(awareness.clientID),
+    }
     awareness.setLocalState({
       user,
       agent: true,

@@ -71,9 +71,13 @@ interface Root {
 const SKIPPED_FOLDER = /^(?:\..*|node_modules)$/
 
 export class Folders {
-  readonly roots: Root[]
+  roots: readonly Root[] = []
 
   constructor(paths: readonly string[]) {
+    this.serve(paths)
+  }
+
+  serve(paths: readonly string[]): void {
     this.roots = paths.map((given) => {
       const path = resolve(expandHome(given))
       if (!existsSync(path)) throw new StetError('NOT_FOUND', `There is no folder or file ${path}.`)

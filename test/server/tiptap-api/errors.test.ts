@@ -43,10 +43,10 @@ const expectError = (answer, status, code) =>
 describe('the error envelope', () => {
   test.each([
     ['execute-tool', '{"toolName', 400, 'invalid_body'],
-    ['execute-tool', { ...inline, toolName: 'proofreader' }, 400, 'invalid_format'],
-    ['workflows/proofreader', { format: 'json' }, 400, 'invalid_format'],
+    ['execute-tool', { ...inline, toolName: 'proofreader' }, 403, 'unsupported_tool_format'],
+    ['workflows/proofreader', { format: 'json' }, 403, 'unsupported_tool_format'],
     ['execute-tool', { ...inline, document: undefined }, 400, 'missing_document_source'],
-    ['execute-tool', { ...inline, toolName: 'getThreads' }, 400, 'missing_document_source'],
+    ['execute-tool', { ...inline, toolName: 'getThreads' }, 400, 'missing_document_options'],
     ['execute-tool', { ...inline, ...cloud() }, 400, 'invalid_request'],
     ['execute-tool', { ...cloud(), ...READ }, 400, 'missing_document_server_credentials'],
     ['execute-tool', { ...inline, toolName: 'tiptapWrite' }, 404, 'unknown_tool'],

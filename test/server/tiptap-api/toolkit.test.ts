@@ -65,7 +65,7 @@ describe('definitions', () => {
     const { prompt, tools } = await call('tools', { ...older, format: 'shorthand', operationMeta: 'Why' })
     for (const part of ['heading: A title of a section', ':::type', 'highlight']) expect(prompt).toContain(part)
     expect(tools[1].inputSchema.properties.operations.items.properties).toMatchObject({
-      content: { type: 'string' },
+      content: { type: ['string', 'null'] },
       meta: { description: 'Why' },
     })
     expect((await call('schema-awareness-prompt', older)).prompt).toContain('attrs._hash')
@@ -534,7 +534,7 @@ describe('on a collaborative document', () => {
         })
       ).tool.output
     await until(async () => expect(await read('u1')).toMatchObject({ isEmpty: false, content: [p('two')] }))
-    expect(await read('u2')).toEqual({ isEmpty: true })
+    expect(await read('u2')).toEqual({ success: true, isEmpty: true })
   })
 })
 

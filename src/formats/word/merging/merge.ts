@@ -6,9 +6,10 @@ import { reconcile } from '../../../document/matching.ts'
 import { createNode, keyOf, markupOf, withChildren, withKeyOf } from '../../../document/node.ts'
 import type { Anchor, Hunk, Patch } from '../../../document/patch/patch.ts'
 import { mergeChanges, type Versions } from '../../../document/patch/three-way.ts'
+import { mapSpan } from '../../../document/quote.ts'
 import type { DocumentSchema } from '../../../document/schema/schema.ts'
 import { endOfBody, isStory } from '../../../document/schema/word.ts'
-import { readerText } from '../../../document/text.ts'
+import { inlineText, readerText } from '../../../document/text.ts'
 import { splicedParts } from '../../bytes.ts'
 import { rewrittenLike, seenOf } from '../../compare.ts'
 import type { Merged, ParseOptions } from '../../format.ts'
@@ -168,7 +169,7 @@ class Merger {
   }
 }
 
-/** A comment whose markers could not come with it goes on its whole paragraph. */
+/** A comment whose markers could not come with it goes on what is left of its words, or else on its paragraph. */
 function withTheirComments(file: WordFile, given: Node, theirs: Version, isNew: (number: string) => boolean): Node {
   const count = (doc: Node, number: string): number =>
     commentNumbersIn(blocksXml(doc.children)).filter((one) => one === number).length
@@ -177,12 +178,15 @@ function withTheirComments(file: WordFile, given: Node, theirs: Version, isNew: 
       comments.map(numberOf).reduce((doc, number, n, all) => {
         if (!isNew(number) || count(doc, number) >= count(theirs.doc, number)) return doc
         const clean = withoutComments(file, doc, new Set([number]))
-        const place = commentsIn(theirs.doc).get(number)?.block
+        const { block: place, span: was } = commentsIn(theirs.doc).get(number) ?? {}
         const block =
           (place && findByKey(clean, keyOf(place.node), pathOf(place))) ??
           findByKey(clean, keyOf(textblocksIn(clean)[0]!))!
+        const span = was && mapSpan(inlineText(place!.node), inlineText(block.node), was)
         return withComments(file, clean, {
-          added: [{ number, on: n > 0 && count(clean, all[n - 1]!) > 0 ? all[n - 1]! : [{ block }] }],
+          added: [
+            { number, on: n > 0 && count(clean, all[n - 1]!) > 0 ? all[n - 1]! : [{ block, ...(span && { span }) }] },
+          ],
           removed: new Set(),
         })
       }, start),

@@ -1,0 +1,50 @@
+/** Shows new text a character at a time. The blocks and formats around it are whole from the start. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import * as Y from 'yjs'
+
+/** The document is held meanwhile, so longer text is typed several characters at once. */
+const LONGEST_MS = 10_000
+
+export class Typing {
+  /** Each text that is still to come, and the character that it follows. */
+  private readonly withheld: { after: Y.RelativePosition; characters: string[] }[] = []
+  private readonly clock: number
+
+  /** To be made before the change is written. */
+  constructor(private readonly ydoc: Y.Doc) {
+    this.clock = Y.getState(ydoc.store, ydoc.clientID)
+  }
+
+  /** In the transaction that wrote the change: takes all but the first character of each new text out again. */
+  withhold(): void {
+    const { ydoc } = this
+    const items = (ydoc.store.clients.get(ydoc.clientID) ?? []).filter(({ id }) => id.clock >= this.clock)
+    for (const item of items) {
+      if (!(item instanceof Y.Item && item.content instanceof Y.ContentString) || item.deleted) continue
+      const [first, ...characters] = item.content.str
+      const { type, index } = this.find(new Y.RelativePosition(null, null, item.id))!
+      const end = index + first!.length
+      this.withheld.push({ after: Y.createRelativePositionFromTypeIndex(type, end, -1), characters })
+      type.delete(end, characters.join('').length)
+    }
+  }
+
+  /** `onTyped` is told where the caret is. Text that someone deletes meanwhile is not typed on. */
+  async run(pauseMs: number, origin: unknown, onTyped: (caret: Y.RelativePosition) => void): Promise<void> {
+    const total = this.withheld.reduce((sum, { characters }) => sum + characters.length, 0)
+    const step = Math.ceil((total * Math.max(pauseMs, 1)) / LONGEST_MS)
+    for (let { after, characters } of this.withheld)
+      for (let at = 0; at < characters.length; at += step) {
+        await sleep(pauseMs)
+        const [place, text] = [this.find(after), characters.slice(at, at + step).join('')]
+        if (!place || Y.getItem(this.ydoc.store, after.item!).deleted) break
+        this.ydoc.transact(() => place.type.insert(place.index, text), origin)
+        after = Y.createRelativePositionFromTypeIndex(place.type, place.index + text.length, -1)
+        onTyped(after)
+      }
+  }
+
+  private find(position: Y.RelativePosition): { type: Y.Text; index: number } | null {
+    return Y.createAbsolutePositionFromRelativePosition(position, this.ydoc) as { type: Y.Text; index: number } | null
+  }
+}

@@ -1,0 +1,63 @@
+/** How desktop clients start Stet. */
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
+import { Client as NewClient } from '@modelcontextprotocol/client'
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
+import { expect, onTestFinished, test } from 'vitest'
+import { connect, runCli, STET } from '../support/client.ts'
+import { agentOver } from '../support/service.ts'
+import { folderWith } from '../support/stet.ts'
+
+const info = { name: 'e2e', version: '1' }
+const LONG = `${'Many words. '.repeat(300).trim()}\n`
+
+async function pinned(args, capabilities, handlers, cwd) {
+  const client = new NewClient(info, { capabilities, versionNegotiation: { mode: { pin: '2026-07-28' } } })
+  for (const [method, handler] of Object.entries(handlers)) client.setRequestHandler(method, handler)
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [STET, 'mcp', ...args], cwd }))
+  onTestFinished(() => client.close())
+  return agentOver(client, 'doc.md')
+}
+
+test.each([
+  [true, undefined, 'x\n'],
+  [false, 'APPROVAL_DENIED', LONG],
+])('revision 2026-07-28 works on stdio, and a person answers %s', async (approve, code, text) => {
+  const folder = folderWith({ 'doc.md': LONG })
+  const agent = await pinned(
+    [folder.root],
+    { elicitation: { form: {} } },
+    { 'elicitation/create': () => ({ action: 'accept', content: { approve } }) },
+  )
+  const outcome = await agent
+    .run({ op: 'block.replace', target: 'doc', content: 'x' })
+    .catch((failure) => failure.error)
+  expect([outcome.code, folder.text('doc.md')]).toEqual([code, text])
+})
+
+test("the client's roots are served only if Stet is started in / without a path", async () => {
+  const [named, other] = [folderWith({ 'doc.md': 'Named\n' }), folderWith({ 'doc.md': 'Other\n' })]
+  const answer = () => ({ roots: [{ uri: 'file:///gone' }, { uri: pathToFileURL(named.root).href }] })
+  const shown = async (args, cwd) => {
+    const client = new Client(info, { capabilities: { roots: {} } })
+    client.setRequestHandler(ListRootsRequestSchema, answer)
+    return (await connect(args, { client, cwd, document: 'doc.md' })).shown()
+  }
+  expect([await shown([], '/'), await shown([other.root], '/'), await shown([], other.root)]).toEqual([
+    'Named',
+    'Other',
+    'Other',
+  ])
+  expect(await (await pinned([], { roots: {} }, { 'roots/list': answer }, '/')).shown()).toBe('Named')
+  await expect((await connect([], { cwd: '/', document: 'doc.md' })).shown()).rejects.toThrow('stet mcp ~/notes')
+})
+
+test('the configuration names a link to Node, which outlasts an upgrade', () => {
+  const folder = folderWith({})
+  mkdirSync(folder.path('bin'))
+  symlinkSync(process.execPath, folder.path('bin/node'))
+  const { stdout } = runCli(['config', 'cursor', folder.root], { env: { PATH: folder.path('bin') } })
+  expect(JSON.parse(stdout).mcpServers.stet.command).toBe(folder.path('bin/node'))
+})
