@@ -3,6 +3,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { english, WORD_PACKAGES } from './english.js'
 
 const local = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
 const { dependencies, peerDependencies } = JSON.parse(readFileSync(local('package.json'), 'utf8'))
@@ -88,11 +89,16 @@ cpSync(local('src/browser/app/index.html'), local('dist/page/index.html'))
 for (const name of ['library/api.d.ts', 'databases/hooks.d.ts', 'browser/plugins/api.d.ts'])
   cpSync(local(`src/${name}`), local(`dist/types/${name}`))
 
-const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs))
+writeFileSync(local('dist/english.json'), JSON.stringify(english()))
+
+const inputs = [
+  ...results.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+  ...WORD_PACKAGES.map((name) => `node_modules/${name}`),
+]
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []))
 const notices = [...bundled].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(local(`${folder}/package.json`), 'utf8'))
-  const own = readdirSync(local(folder)).filter((file) => /^(?:licen[cs]e|notice|copying)/i.test(file))
+  const own = readdirSync(local(folder)).filter((file) => /^(?:licen[cs]e|notice|copying|copyright)/i.test(file))
   // Some packages leave out the text that their repository has. The build fails unless it is kept here.
   const paths =
     own.length > 0 ? own.map((file) => `${folder}/${file}`) : [`bin/licences/${name.replace(/^@|\/.*/g, '')}.txt`]

@@ -6,7 +6,9 @@ import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 const local = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url))
-const { name, version, description, license, engines } = JSON.parse(readFileSync(local('package.json'), 'utf8'))
+const { name, version, description, license, engines, imports } = JSON.parse(
+  readFileSync(local('package.json'), 'utf8'),
+)
 const manifest = {
   manifest_version: '0.3',
   name,
@@ -39,7 +41,7 @@ const stage = mkdtempSync(join(tmpdir(), 'stet-bundle-'))
 const isUsed = (path) => !/Inlined|dist[\\/](?:library|types|editor)$/.test(path)
 for (const path of ['bin/stet.js', 'dist', 'LICENSE', 'node_modules/harper.js'])
   cpSync(local(path), join(stage, path), { recursive: true, filter: isUsed })
-writeFileSync(join(stage, 'package.json'), JSON.stringify({ name, version, type: 'module' }))
+writeFileSync(join(stage, 'package.json'), JSON.stringify({ name, version, type: 'module', imports }))
 writeFileSync(join(stage, 'manifest.json'), JSON.stringify(manifest, null, 2))
 const output = resolve(process.argv[2] ?? 'stet.mcpb')
 execFileSync(process.execPath, [local('node_modules/@anthropic-ai/mcpb/dist/cli/cli.js'), 'pack', stage, output], {

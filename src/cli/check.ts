@@ -1,28 +1,33 @@
 import { realpathSync, statSync } from 'node:fs'
 import { dirname, relative, resolve, sep } from 'node:path'
+import { setIfUndefined } from 'lib0/map'
 import { StetError } from '../document/errors.ts'
 import { withoutOfficeFiles } from '../engine/edit/folders.ts'
-import { type Finding, proofread } from '../engine/read/proofread.ts'
-import { Call } from '../engine/session/caller.ts'
+import { projectOf } from '../engine/read/learning.ts'
+import { type Finding, proofread, proofreadFiles } from '../engine/read/proofread.ts'
+import { Call, type Caller } from '../engine/session/caller.ts'
 import { expandHome, isWithin } from '../stores/file/folders.ts'
 import { type DocumentRef, isLiveName } from '../stores/store.ts'
+import { callTool } from '../tools/index.ts'
 import { createCaller, type SharedOptions } from './options.ts'
-import { EXIT, print } from './terminal.ts'
-
-export const CHECK_FORMATS = ['text', 'json', 'github'] as const
-export const FINDING_KINDS = ['spelling', 'grammar', 'punctuation', 'links'] as const
+import { EXIT, print, withProgress } from './terminal.ts'
 
 export interface CheckOptions extends SharedOptions {
-  readonly format: (typeof CHECK_FORMATS)[number]
+  readonly format: 'text' | 'json' | 'github'
   readonly links?: boolean
-  readonly only?: (typeof FINDING_KINDS)[number]
+  readonly only?: string
+  readonly fix?: boolean
+  readonly suggest?: boolean
+  readonly addWord?: string[]
+  readonly silence?: string[]
 }
 
 type Located = Pick<Finding, 'target' | 'find' | 'replace' | 'kind' | 'message'> &
+  Partial<Pick<Finding, 'id' | 'confidence' | 'context'>> &
   DocumentRef & { readonly line?: number | undefined }
 
-const summary = ({ target, find, replace, message }: Located): string =>
-  `[#${target}] ${JSON.stringify(find)}${replace === undefined ? '' : ` -> ${JSON.stringify(replace)}`}: ${message}`
+const summary = ({ id, confidence, target, find, replace, message }: Located): string =>
+  `[#${target}] ${JSON.stringify(find)}${replace === undefined ? '' : ` -> ${JSON.stringify(replace)}`}: ${message}${id ? ` (${confidence}, ${id})` : ''}`
 
 /** GitHub's workflow commands have their own escapes, so that text cannot begin another command. */
 function annotation(finding: Located): string {
@@ -57,7 +62,9 @@ async function linkFindings(path: string, options: CheckOptions): Promise<Locate
     site,
     links,
     warnings = [],
-  } = await brokenLinks(new Call(caller), { document: named, limit: Infinity }, names, false)
+  } = await withProgress('Checking links', (show) =>
+    brokenLinks(new Call(caller, undefined, show), { document: named, limit: Infinity }, names, false),
+  )
   for (const note of [
     ...(site ? [`Links in ${path} are checked as on a site of the kind ${site}. --site names another.`] : []),
     ...warnings,
@@ -74,57 +81,108 @@ async function linkFindings(path: string, options: CheckOptions): Promise<Locate
   }))
 }
 
+/** A file that was asked for by name and is no document is a failure, not a clean result. */
+async function assertReadable(caller: Caller, paths: readonly string[]): Promise<void> {
+  for (const path of paths.map((one) => resolve(expandHome(one))))
+    if (!(await caller.expand(path)) && (await caller.workspace.files.list(path)).length === 0)
+      await caller.use(path, {}, (stored) => stored.read())
+}
+
+async function proseFindings(caller: Caller, paths: readonly string[]): Promise<Located[]> {
+  const { files } = caller.workspace
+  const [live, served] = [paths.filter(isLiveName), (await files.expand(undefined))!]
+  const named = new Set(paths.flatMap((path) => (isLiveName(path) ? [] : files.nameOf(resolve(expandHome(path))))))
+  const taken = new Set(
+    withoutOfficeFiles(
+      caller,
+      '',
+      served.filter((name) => !named.has(name)),
+    ),
+  )
+  const budget = { bytes: Infinity, deadline: Infinity }
+  const { findings } = await withProgress('Proofreading', (show) =>
+    proofreadFiles(
+      new Call(caller, undefined, show),
+      served.filter((name) => named.has(name) || taken.has(name)),
+      { budget },
+    ),
+  )
+  for (const document of live)
+    for (const finding of (await proofread(new Call(caller), { document }, budget)).findings)
+      findings.push({ document, ...finding })
+  return findings
+}
+
+/** Each document's fixes are one change, which `stet undo` takes back. Gives the findings that are left. */
+async function withoutFixed(
+  caller: Caller,
+  findings: readonly Located[],
+  { suggest }: CheckOptions,
+): Promise<Located[]> {
+  const [byDocument, fixed] = [new Map<string, Located[]>(), new Set<Located>()]
+  for (const finding of findings)
+    if (finding.confidence === 'sure')
+      setIfUndefined(byDocument, `${finding.document}\0${finding.field}`, (): Located[] => []).push(finding)
+  for (const all of byDocument.values()) {
+    const [fixes, { document, field }] = [all.slice(0, caller.workspace.limits.maxCommands), all[0]!]
+    const { text } = await callTool(new Call(caller), 'proofread_apply', {
+      document,
+      field,
+      fixes,
+      mode: suggest ? 'suggest' : 'apply',
+    })
+    const { error, results = [] } = JSON.parse(text)
+    if (error) print(process.stderr, `stet: ${document} was not fixed. ${error.message}`)
+    for (const [index, fix] of fixes.entries()) if (results[index]?.success) fixed.add(fix)
+  }
+  print(
+    process.stderr,
+    `stet: ${suggest || caller.isReviewed ? 'Suggested' : 'Made'} ${fixed.size} ${fixed.size === 1 ? 'fix' : 'fixes'}.`,
+  )
+  return findings.filter((finding) => !fixed.has(finding))
+}
+
 export async function check(paths: string[], options: CheckOptions): Promise<void> {
+  const { only, addWord = [], silence = [] } = options
   const roots = paths.filter((path) => !isLiveName(path))
   const caller = createCaller(roots, options)
-  const { files } = caller.workspace
-  const findings: Located[] = []
+  const project = projectOf(caller.workspace)
+  let [links, findings]: [Located[], Located[]] = [[], []]
   try {
-    const documents: DocumentRef[] = paths.filter((path) => !roots.includes(path)).map((document) => ({ document }))
-    if (options.links || options.only === 'links')
-      for (const path of roots) findings.push(...(await linkFindings(path, options)))
-    const served = options.only === 'links' ? [] : (await files.expand(undefined))!
-    const named = new Set(roots.map((path) => files.nameOf(resolve(expandHome(path)))))
-    const taken = new Set(
-      withoutOfficeFiles(
-        caller,
-        '',
-        served.filter((name) => !named.has(name)),
-      ),
-    )
-    for (const warning of caller.takeWarnings()) print(process.stderr, `stet: ${warning}`)
-    for (const name of served) if (named.has(name) || taken.has(name)) documents.push(...(await files.list(name)))
-    // A file that was asked for by name and is no document is a failure, not a clean result.
-    for (const path of roots) {
-      const name = resolve(expandHome(path))
-      if (!(await files.expand(name)) && (await files.list(name)).length === 0) documents.push({ document: name })
+    for (const word of addWord) project.addWord(word)
+    for (const path of options.links || only === 'links' ? roots : [])
+      links = links.concat(await linkFindings(path, options))
+    const find = async (): Promise<Located[]> =>
+      only === 'links' ? [] : (await proseFindings(caller, paths)).filter(({ kind }) => kind === (only ?? kind))
+    findings = await find()
+    for (const id of silence) {
+      const finding = findings.find((one) => one.id === id)
+      if (finding) project.silence(id, finding.context!)
+      else if (!project.silenced().has(id)) throw new StetError('INVALID_ARGUMENT', `There is no finding ${id}.`)
+      findings = findings.filter((one) => one.id !== id)
     }
-    for (const { document, field } of documents) {
-      const path = caller.workspace.pathOf(document)
-      const shownName = path === undefined ? document : relative(process.cwd(), path)
-      if (options.only === 'links') await caller.use(document, { field }, (stored) => stored.read())
-      if (options.only === 'links') continue
-      let cursor: string | undefined
-      do {
-        const page = await proofread(new Call(caller), { document, field, cursor })
-        for (const finding of page.findings)
-          if ((options.only ?? finding.kind) === finding.kind)
-            findings.push({ document: shownName, ...(field && { field }), ...finding })
-        cursor = page.next
-      } while (cursor)
-    }
+    if (options.fix || options.suggest) findings = await withoutFixed(caller, findings, options)
+    // What is left may now stand in other blocks, and beside other words.
+    if (options.fix && !options.suggest && !caller.isReviewed) findings = await find()
+    await assertReadable(caller, roots)
   } catch (error) {
-    if (!(error instanceof StetError) || error.code === 'COMMAND_UNAVAILABLE') throw error
+    if (!(error instanceof StetError) || error.code === 'INVALID_ARGUMENT') throw error
     print(process.stderr, `stet: ${error.code}: ${error.message}`)
     process.exitCode = EXIT.refused
   } finally {
     caller.workspace.close()
   }
+  for (const warning of caller.takeWarnings()) print(process.stderr, `stet: ${warning}`)
+  const shown = (finding: Located): Located => {
+    const path = caller.workspace.pathOf(finding.document)
+    return path ? { ...finding, document: relative(process.cwd(), path) } : finding
+  }
+  const all = [...links, ...findings.map(shown)]
   const line = (finding: Located): string =>
     options.format === 'github'
       ? annotation(finding)
       : `${finding.document}${finding.line ? `:${finding.line}` : ''}: ${finding.kind}: ${summary(finding)}`
-  if (options.format === 'json') print(process.stdout, JSON.stringify({ findings }))
-  else for (const finding of findings) print(process.stdout, line(finding))
-  if (findings.length > 0) process.exitCode = EXIT.refused
+  if (options.format === 'json') print(process.stdout, JSON.stringify({ findings: all }))
+  else for (const finding of all) print(process.stdout, line(finding))
+  if (all.length > 0) process.exitCode = EXIT.refused
 }

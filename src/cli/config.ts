@@ -109,7 +109,7 @@ async function gitConfig(caller: Caller): Promise<string> {
   ].join('\n')
 }
 
-const PATH_OPTIONS = ['schema', 'words', 'uploadsRoot', 'assetsDir']
+const PATH_OPTIONS = ['schema', 'words', 'style', 'uploadsRoot', 'assetsDir']
 
 export async function config(
   name: keyof typeof CLIENTS | 'git',

@@ -7,10 +7,10 @@ import { StetError } from '../document/errors.ts'
 import { FORMATS, type ReadRequest, read as readPage, VIEWS } from '../engine/read/read.ts'
 import { Call } from '../engine/session/caller.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
+import { FLAG_KINDS } from '../review/checker/flag.ts'
 import { ClientRoots } from '../server/mcp/roots.ts'
 import { expandHome } from '../stores/file/folders.ts'
 import { callTool, tools } from '../tools/index.ts'
-import { CHECK_FORMATS, check, FINDING_KINDS } from './check.ts'
 import { CLIENTS, config } from './config.ts'
 import { approve, review, undo } from './deciding.ts'
 import {
@@ -26,7 +26,7 @@ import {
   withServeOptions,
   withSharedOptions,
 } from './options.ts'
-import { EXIT, print } from './terminal.ts'
+import { EXIT, print, withProgress } from './terminal.ts'
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
   const asksClient = paths.length === 0 && !options.collab && isInTopFolder()
@@ -52,7 +52,9 @@ async function call(tool: string, json: string, options: SharedOptions & { root?
   } catch (error) {
     throw new StetError('INVALID_ARGUMENT', `The arguments are not JSON: ${(error as Error).message}`)
   }
-  const { text, isError } = await callTool(new Call(caller), tool, args)
+  const { text, isError } = await withProgress('Working', (show) =>
+    callTool(new Call(caller, undefined, show), tool, args),
+  )
   caller.workspace.close()
   print(process.stdout, text)
   if (isError) process.exitCode = EXIT.refused
@@ -129,10 +131,14 @@ function createProgram(): Command {
     .action(convert)
   command('check', 'proofread files or folders, and check their links')
     .argument('<path...>')
-    .addOption(new Option('--format <format>').choices(CHECK_FORMATS).default('text'))
+    .addOption(new Option('--format <format>').choices(['text', 'json', 'github']).default('text'))
     .option('--links', 'also report broken links')
-    .addOption(new Option('--only <kind>').choices(FINDING_KINDS))
-    .action(check)
+    .addOption(new Option('--only <kind>').choices([...FLAG_KINDS, 'links']))
+    .option('--fix', 'apply the findings that are sure')
+    .option('--suggest', 'make suggestions of those instead')
+    .option('--add-word <word>', 'add it to the word list first; repeatable', repeated)
+    .option('--silence <id>', 'never report this finding again; repeatable', repeated)
+    .action(async (roots, options) => (await import('./check.ts')).check(roots, options))
   fileCommand('review', 'accept or reject suggestions, one by one')
     .option('--list', 'only show them')
     .option('--accept <id>', 'accept this one; repeatable', repeated)

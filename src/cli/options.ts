@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { userInfo } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { StetError } from '../document/errors.ts'
 import { type DeclaredSchema, declareSchema } from '../document/schema/declared.ts'
@@ -14,7 +14,6 @@ import {
   type Limits,
   MAX_PAGE_SIZE,
   Workspace,
-  type WorkspaceOptions,
 } from '../engine/workspace.ts'
 import { SITE_KINDS } from '../links/names.ts'
 import { DIALECTS } from '../review/checker/harper.ts'
@@ -34,6 +33,7 @@ export interface SharedOptions extends Limits {
   readonly collab?: string
   readonly approvalTimeout: number
   readonly words?: string
+  readonly style?: string
   readonly collabProtocol: (typeof PROTOCOLS)[number]
   readonly collabTimeout: number
   readonly collabIdle: number
@@ -55,7 +55,6 @@ function socketUrl(text: string): string {
 }
 
 const DAY = 86_400
-const WORDS_FILE = 'stet-words.txt'
 
 function seconds(text: string): number {
   if (Number(text) > 0 && Number(text) <= DAY) return Number(text)
@@ -71,19 +70,9 @@ function dialect(text: string): string {
 const readText = (path: string): string =>
   new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(expandHome(path)))
 
-function loadWords(
-  given: string | undefined,
-  roots: readonly string[],
-): Pick<WorkspaceOptions, 'knownWords' | 'wordsFile'> {
-  const folders = roots.map(expandHome).filter((root) => statSync(root, { throwIfNoEntry: false })?.isDirectory())
-  const usual = [...folders, ''].map((folder) => join(folder, WORDS_FILE))
-  const path = given ?? usual.find((one) => existsSync(one))
-  try {
-    const knownWords = path === undefined ? [] : readText(path).replace(/#.*/g, '').split(/\s+/)
-    return { knownWords, wordsFile: expandHome(path ?? usual[0]!) }
-  } catch (error) {
-    throw new StetError('INVALID_ARGUMENT', `Cannot use the word list ${path}. ${(error as Error).message}`)
-  }
+function existingFile(path: string): string {
+  if (existsSync(expandHome(path))) return path
+  throw new InvalidArgumentError('There is no such file.')
 }
 
 /** Deeper trees would overflow the stack; longer files pass V8's limit on a string. */
@@ -104,12 +93,13 @@ export function withSharedOptions(command: Command): Command {
     .option('--assets-url <url>', 'the public address of that folder')
     .option(
       '--words <file>',
-      `words that are spelt right, one per line (default: ${WORDS_FILE} in a served or the current folder)`,
+      `words that are spelt right, one per line (default: stet-words.txt in the project)`,
+      existingFile,
     )
+    .option('--style <file>', 'the house style (default: stet-style.yml in the project)', existingFile)
     .addOption(
-      new Option('--dialect <dialect>', 'the English to check')
+      new Option('--dialect <dialect>', 'the spelling to insist on (default: any, if it is not mixed)')
         .choices(DIALECTS)
-        .default('american')
         .argParser(dialect),
     )
     .addOption(new Option('--site <kind>', 'how links are resolved (default: told from the files)').choices(SITE_KINDS))
@@ -244,7 +234,17 @@ export function createCaller(roots: readonly string[], options: SharedOptions): 
     idleSeconds: options.collabIdle,
   }
   return new Caller(
-    new Workspace({ ...options, roots, declared, collab, ...loadWords(options.words, roots) }),
+    new Workspace({
+      ...options,
+      roots,
+      declared,
+      collab,
+      projectFolders: [process.cwd()],
+      projectFiles: {
+        words: options.words && expandHome(options.words),
+        style: options.style && expandHome(options.style),
+      },
+    }),
     options.user ?? loginName(),
     options.agent || 'stet',
   )

@@ -21,6 +21,30 @@ export function printPart(stream: NodeJS.WriteStream, text: string, isDim = fals
   stream.write(isDim ? styleText('dim', visible(text), { stream }) : visible(text))
 }
 
+const BAR = { width: 24, afterMs: 500 }
+
+/** Work that takes a while shows a bar, if a person is looking. It is gone when the work is. */
+export async function withProgress<T>(
+  label: string,
+  work: (show: (done: number, total: number) => void) => Promise<T>,
+): Promise<T> {
+  const { stderr } = process
+  let [share, isShown] = [0, false]
+  const draw = (): void => {
+    isShown = true
+    stderr.write(`\r${label} [${'#'.repeat(share * BAR.width).padEnd(BAR.width)}] ${Math.floor(100 * share)}%`)
+  }
+  const timer = stderr.isTTY ? setInterval(draw, BAR.afterMs) : undefined
+  try {
+    return await work((done, total) => {
+      share = done / total
+    })
+  } finally {
+    clearInterval(timer)
+    if (isShown) stderr.write('\r\x1b[K')
+  }
+}
+
 export const hasTerminal = (): boolean => process.stdin.isTTY && process.stdout.isTTY
 
 /** Prints text with `[-removed-]` and `{+inserted+}` parts, in colour where the terminal has it. */

@@ -46,6 +46,10 @@ export class Zones {
     this.named = this.name === 'titles' ? spansOf(TITLE, text) : this.leaves.flatMap(aliasesIn)
   }
 
+  get notProse(): Span[] {
+    return [...this.code, ...this.urls]
+  }
+
   /** The zone of a match, given the parts of it that a reader sees. */
   of(parts: readonly Span[]): Zone {
     const inCode = parts.filter((part) => part.to > part.from && overlapping(this.code, part).length > 0)

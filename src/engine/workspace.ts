@@ -1,9 +1,9 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import type { Hooks } from '../databases/hooks.d.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import { formatOf } from '../formats/list.ts'
 import type { SiteName } from '../links/names.ts'
 import { type Dialect, Harper } from '../review/checker/harper.ts'
+import type { ProjectFiles } from '../review/checker/project.ts'
 import type { Uploader } from '../stores/assets.ts'
 import { type LiveOptions, LiveStore } from '../stores/collab/live-store.ts'
 import { FileStore } from '../stores/file/file-store.ts'
@@ -56,8 +56,10 @@ export interface WorkspaceOptions extends Partial<Limits>, LiveOptions {
   readonly uploadsRoot?: string | undefined
   /** Words that the checker is to take as correct. */
   readonly knownWords?: readonly string[] | undefined
-  /** Where a word goes that a person adds to those. */
-  readonly wordsFile?: string | undefined
+  /** Where to look for word lists and a house style, besides the served folders; and such files that are named. */
+  readonly projectFolders?: readonly string[]
+  readonly projectFiles?: ProjectFiles
+  /** Without it, each country's spelling is right. */
   readonly dialect?: Dialect
   /** The kind of site, in place of what its files suggest. */
   readonly site?: SiteName | undefined
@@ -69,8 +71,7 @@ export class Workspace {
   readonly limits: Limits
   readonly pageSize: number
   readonly files: FileStore
-  readonly harper: Harper
-  readonly words: Set<string>
+  readonly harper = new Harper()
   readonly live: LiveStore
   readonly uploadsRoot: Folders | undefined
 
@@ -82,8 +83,6 @@ export class Workspace {
       maxLive: options.maxLive ?? DEFAULT_LIMITS.maxLive,
       maxUpload: options.maxUpload ?? DEFAULT_LIMITS.maxUpload,
     }
-    this.harper = new Harper(options.dialect ?? 'american')
-    this.words = new Set(options.knownWords?.map((word) => word.toLowerCase()))
     this.uploadsRoot = options.uploadsRoot === undefined ? undefined : new Folders([options.uploadsRoot])
     this.pageSize = options.pageSize ?? DEFAULT_PAGE_SIZE
     const declaredFor = (name: string): DeclaredSchema | undefined => options.declaredFor?.(name) ?? options.declared
@@ -93,14 +92,6 @@ export class Workspace {
     })
     this.files = new FileStore(options.roots, optionsFor, options.readOnly === true)
     this.live = new LiveStore(options, this.limits, declaredFor)
-  }
-
-  addWord(word: string): void {
-    const { wordsFile } = this.options
-    if (this.words.has(word.toLowerCase())) return
-    const lacksLineEnd = wordsFile && existsSync(wordsFile) && /[^\n]$/.test(readFileSync(wordsFile, 'utf8'))
-    if (wordsFile) appendFileSync(wordsFile, `${lacksLineEnd ? '\n' : ''}${word}\n`)
-    this.words.add(word.toLowerCase())
   }
 
   get hooks(): Hooks {
@@ -130,5 +121,6 @@ export class Workspace {
 
   close(): void {
     this.live.close()
+    this.harper.close()
   }
 }

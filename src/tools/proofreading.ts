@@ -4,7 +4,6 @@ import { find, scope, text } from '../commands/command.ts'
 import { limitExceeded, quote, StetError } from '../document/errors.ts'
 import type { Step } from '../engine/edit/batch.ts'
 import { execute } from '../engine/edit/execute.ts'
-import { proofreadAnywhere } from '../engine/read/proofread.ts'
 import type { Call } from '../engine/session/caller.ts'
 import { without } from '../formats/shorthand/attrs.ts'
 import { applyFixes, type Fix, type FixResult, failed } from '../review/fixes.ts'
@@ -16,7 +15,7 @@ export const proofreadCheck = defineTool({
   name: 'proofread_check',
   title: 'Check spelling and grammar',
   description:
-    'Find English spelling and grammar faults, offline. It changes nothing, and can be wrong: judge each finding, then pass the right ones to proofread_apply.',
+    'Find English spelling and grammar faults, offline. It changes nothing, and a "likely" finding can be wrong: judge those, then pass the right ones to proofread_apply.',
   readOnly: true,
   args: {
     document: z.string().min(1).describe('A document, folder or glob'),
@@ -25,13 +24,13 @@ export const proofreadCheck = defineTool({
     section: z.string().optional().describe('Only this section'),
     cursor,
   },
-  run: proofreadAnywhere,
+  run: async (call, request) => (await import('../engine/read/proofread.ts')).proofreadAnywhere(call, request),
 })
 
 const fix = { find, replace: text, target: scope.target, occurrence: scope.occurrence, reason: z.string().optional() }
 
 function parseFix({ document: _, message, ...finding }: Record<string, unknown>): Fix {
-  const given = without(finding, 'replacements', 'kind', 'rule', 'context', 'line', 'field')
+  const given = without(finding, 'id', 'confidence', 'replacements', 'kind', 'rule', 'context', 'line', 'field')
   return parseArguments('A fix', fix, { reason: message, ...given })
 }
 

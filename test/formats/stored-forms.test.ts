@@ -49,16 +49,23 @@ test("BlockNote's blocks are listed, and an edit changes only its words", async 
 test('BlockNote reads new blocks, formats and rows as they were meant', async () => {
   const { folder, agent } = open(JSON.stringify(BLOCKS, null, 2))
   const content = '- One *two*\n  - [three](https://b.test)\n\n| A | B |\n| - | - |\n| 1 | 2 |\n\n![](b.png)'
+  const ids = [...(await agent.read()).matchAll(/^\[#(\w+)\] ?(.*)/gm)]
+  const idOf = (text) => ids.find(([, , line]) => line.includes(text))[1]
   await agent.run([
     { op: 'block.insert', content },
     { op: 'text.format', find: 'sail', mark: 'italic' },
-    { op: 'block.move', target: BLOCKS[1].id, to: BLOCKS[4].id },
-    { op: 'block.delete', target: BLOCKS[2].id },
+    { op: 'block.move', target: idOf('```'), to: idOf('Trip') },
+    { op: 'block.delete', target: idOf('a.png') },
   ])
   const stored = JSON.parse(folder.text('doc.json'))
   expect(exported(stored)).toMatchObject(stored)
-  expect(stored.map(({ type }) => type).join(' ')).toBe('heading codeBlock table paragraph bulletListItem table image')
-  expect([stored.slice(0, 3), stored[3].children]).toEqual([[BLOCKS[0], BLOCKS[3], BLOCKS[4]], BLOCKS[1].children])
+  expect(stored.map(({ type }) => type).join(' ')).toBe('heading codeBlock paragraph table bulletListItem table image')
+  expect([stored[0], stored[1], stored[3], stored[2].children]).toEqual([
+    BLOCKS[0],
+    BLOCKS[3],
+    BLOCKS[4],
+    BLOCKS[1].children,
+  ])
   expect(await agentIn(folder, {}, 'doc.json').shown()).toBe(await agent.shown())
 })
 

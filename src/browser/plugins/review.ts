@@ -70,10 +70,6 @@ const positionsOf = (decorations: DecorationSet): Map<string, number> => {
   return all.reduce((first, { spec, from }) => (first.has(spec.id) ? first : first.set(spec.id, from)), new Map())
 }
 
-/** A finding is known again by its rule and the words around it. */
-const nameOf = ({ rule, spot }: FindingView): string =>
-  `stet-dismissed ${rule} ${spot.prefix.slice(-12)}|${spot.quote}|${spot.suffix.slice(0, 12)}`
-
 class ReviewView implements PluginView {
   private readonly margin: Margin
   private view!: EditorView
@@ -138,10 +134,15 @@ class ReviewView implements PluginView {
     const { signal } = this.checking
     if (isFirst) queueMicrotask(() => change(this.view, { progress: 'Proofreading…' }))
     try {
-      const all = await this.client.send<FindingView[]>('proofread', {}, undefined, signal)
+      const { findings, notes } = await this.client.send<{ findings: FindingView[]; notes: string[] }>(
+        'proofread',
+        {},
+        undefined,
+        signal,
+      )
       if (!this.layer.proofread || signal.aborted) return
-      const findings = all.filter((finding) => !localStorage.getItem(nameOf(finding)))
-      const found = `The proofreader has ${findings.length || 'no'} ${findings.length === 1 ? 'finding' : 'findings'}.`
+      const found =
+        notes[0] ?? `The proofreader has ${findings.length || 'no'} ${findings.length === 1 ? 'finding' : 'findings'}.`
       change(this.view, { findings, progress: this.layer.progress && found })
     } catch (error) {
       if (signal.aborted) return
@@ -169,10 +170,9 @@ class ReviewView implements PluginView {
     return {
       fix: view.editable ? fix : undefined,
       addWord: view.editable && finding.kind === 'spelling' && !/\s/.test(word) ? addWord : undefined,
-      dismiss() {
-        localStorage.setItem(nameOf(finding), '1')
-        drop(isThis)
-      },
+      dismiss: async () =>
+        (!view.editable || (await this.margin.act('silence', () => ({ id: finding.id, context: finding.context })))) &&
+        drop(isThis),
     }
   }
 

@@ -20,18 +20,23 @@ import { keyOf } from '../../document/node.ts'
 import type { SourceText } from '../../document/source.ts'
 import { inlineText, unitOffset } from '../../document/text.ts'
 import { byteLength } from '../../formats/pages.ts'
-import { type Flag, isWorthRaising, proseOf, wordCounts } from '../../review/checker/prose.ts'
+import type { Checker } from '../../review/checker/checker.ts'
+import type { Flag } from '../../review/checker/flag.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import type { Call } from '../session/caller.ts'
 import { badCursor, cursorContext, packName, readCursor, unpackName, writeCursor } from './cursors.ts'
+import { checkerFor, learn, neighboursOf, proseIn, vocabularyOf } from './learning.ts'
 
 export interface Finding {
+  /** For silencing it. */
+  readonly id: string
   readonly target: string
   readonly find: string
   readonly occurrence?: number
   readonly replace?: string
   readonly replacements: readonly string[]
   readonly kind: string
+  readonly confidence: 'sure' | 'likely'
   readonly message: string
   readonly rule: string
   /** The words around it, to judge it by. */
@@ -52,6 +57,12 @@ export interface CheckRequest {
 const PAGE_MS = 30_000
 
 const CONTEXT = 30
+const OUT_OF_TIME = 'The time for this page ran out. Call again with its cursor for the rest.'
+
+type NamedFlag = Flag & { id: string }
+
+const notEnglish = (name: string): string =>
+  `${name} was skipped, because it is not in English. You can still proofread it yourself, and fix it with proofread_apply.`
 
 /** What is left of a page. */
 interface Budget {
@@ -65,27 +76,38 @@ const fullBudget = ({ caller }: Call): Budget => ({
 })
 
 /** Counted as `proofread_apply` counts, so that the finding can be passed on as it is. */
-function findingFor(block: Block, target: string, flag: Flag, source: SourceText | undefined): Finding | undefined {
+function findingFor(
+  block: Block,
+  target: string,
+  flag: NamedFlag,
+  source: SourceText | undefined,
+): Finding | undefined {
   const find = inlineText(block.node).slice(flag.from, flag.to)
   const matches = findText(rangeOf(block), { find }).filter(
     (match) => match.zone === 'prose' && !match.inAtom && !match.cutsAtom,
   )
   const occurrence = matches.findIndex((match) => match.from === flag.from) + 1
-  const { rule, message, kind } = flag
+  const { id, rule, message, kind } = flag
   const replacements = flag.replacements.slice(0, 5)
+  // In "this is is", the first match of "is is" begins inside "this", and hides the one that is meant.
+  const lead = inlineText(block.node)[flag.from - 1]
+  if (occurrence === 0 && lead === ' ')
+    return findingFor(
+      block,
+      target,
+      { ...flag, from: flag.from - 1, replacements: replacements.map((one) => lead + one) },
+      source,
+    )
   if (occurrence === 0) return undefined
   return {
+    id,
     target,
     find,
     ...(matches.length > 1 && { occurrence }),
     ...(replacements.length > 0 && { replace: replacements[0]! }),
     replacements,
-    kind:
-      rule === 'SpellCheck' || kind === 'Typo'
-        ? 'spelling'
-        : kind === 'Punctuation' || kind === 'Formatting'
-          ? 'punctuation'
-          : 'grammar',
+    kind,
+    confidence: flag.isSure ? 'sure' : 'likely',
     message,
     rule,
     context: excerpt(inlineText(block.node), flag, CONTEXT),
@@ -97,9 +119,10 @@ export async function proofread(
   call: Call,
   request: CheckRequest,
   budget = fullBudget(call),
+  given?: Checker,
 ): Promise<{ findings: Finding[]; next?: string }> {
   const { caller } = call
-  const { harper, words, limits } = caller.workspace
+  const { harper, limits } = caller.workspace
   const resumed = request.cursor === undefined ? '' : cursorContext(request.cursor)
   const target = request.target ?? (resumed[0] === 'p' ? resumed.slice(1) || undefined : undefined)
   let section = request.section ?? (resumed[0] === 's' ? resumed.slice(1) : undefined)
@@ -123,24 +146,35 @@ export async function proofread(
     return { doc: snapshot.doc, blocks: found }
   })
 
-  const flagged: [Block, Flag[]][] = []
+  const vocabulary = vocabularyOf(doc)
+  if (vocabulary.isForeign) {
+    caller.warn(notEnglish(request.document))
+    return { findings: [] }
+  }
+  for (const prose of blocks.map((block) => proseIn(block.node))) if (prose && !prose.isForeign) void harper.lint(prose)
+  const names = given ? [] : await neighboursOf(call, request.document)
+  const checker =
+    given ??
+    checkerFor(call, [vocabulary], [...(await learn(call, names)).values()].flat(), [request.document, ...names])
+
+  const flagged: [Block, NamedFlag[]][] = []
   let next: Block | undefined
   for (const [index, block] of blocks.entries()) {
     await call.step(index, blocks.length)
-    const prose = proseOf(block.node)
-    const flags = prose
-      ? (await harper.lint(prose.text)).filter((flag) => isWorthRaising(flag, prose, wordCounts(doc), words))
-      : []
+    const prose = proseIn(block.node)
+    const flags = prose ? await checker.flags(prose) : []
     budget.bytes -= flags.reduce(
-      (sum, flag) => sum + byteLength(JSON.stringify(flag)) + 3 * (flag.to - flag.from) + 2 * CONTEXT + 90,
+      (sum, flag) => sum + byteLength(JSON.stringify(flag)) + 3 * (flag.to - flag.from) + 2 * CONTEXT + 100,
       0,
     )
     if ((budget.bytes < 0 && flagged.length > 0) || (performance.now() > budget.deadline && index > 0)) {
+      if (budget.bytes >= 0) caller.warn(OUT_OF_TIME)
       next = block
       break
     }
-    if (flags.length > 0) flagged.push([block, flags.sort((a, b) => a.from - b.from)])
+    if (flags.length > 0) flagged.push([block, flags])
   }
+  if (harper.problem) caller.warn(harper.problem)
 
   return caller.use(request.document, request, async (document) => {
     const snapshot = await document.read()
@@ -163,40 +197,66 @@ export async function proofread(
   })
 }
 
-/** As `proofread`, where `document` may also be a folder or a glob. Each finding then names its document. */
-export async function proofreadAnywhere(call: Call, request: CheckRequest): Promise<object> {
-  const { workspace } = call.caller
-  const names = await call.caller.expand(request.document)
-  if (!names) return proofread(call, request)
-  if (request.target || request.section)
-    throw new StetError('INVALID_ARGUMENT', '"target" and "section" need one document.', { argument: 'target' })
-  const resumed = request.cursor === undefined ? ['', '', ''] : unpackName(request.cursor.slice(1)).split('\0')
-  if (resumed.length !== 3) throw badCursor(request.cursor!)
-  const [findings, documents, budget]: [object[], DocumentRef[], Budget] = [[], [], fullBudget(call)]
+/** The documents in these files, checked with what they show together. Those without a flag need not be opened again. */
+export async function proofreadFiles(
+  call: Call,
+  names: readonly string[],
+  { cursor, budget = fullBudget(call) }: { cursor?: string | undefined; budget?: Budget },
+): Promise<{ findings: (Finding & DocumentRef)[]; documents: DocumentRef[]; next?: string }> {
+  const { caller } = call
+  const { files, harper } = caller.workspace
+  const resumed = cursor === undefined ? ['', '', ''] : unpackName(cursor.slice(1)).split('\0')
+  if (resumed.length !== 3) throw badCursor(cursor!)
+  await call.step(0, names.length)
+  const learnt = await learn(call, names, ({ blocks }) => {
+    for (const prose of cursor === undefined ? blocks : []) if (!prose.isForeign) void harper.lint(prose)
+  })
+  const checker = checkerFor(call, [...learnt.values()].flat(), [], names)
+  const [findings, documents]: [(Finding & DocumentRef)[], DocumentRef[]] = [[], []]
+  const foreign = names.filter((name) => name >= resumed[0]! && learnt.get(name)!.some(({ isForeign }) => isForeign))
+  if (cursor === undefined && foreign.length > 0)
+    caller.warn(notEnglish(foreign[0]!) + (foreign.length > 1 ? ` So were ${foreign.length - 1} more.` : ''))
   for (const [index, name] of names.entries()) {
     if (name < resumed[0]!) continue
     await call.step(index, names.length)
-    const listed = await workspace.files.list(name)
+    const endAt = (field = '', inner = ''): Awaited<ReturnType<typeof proofreadFiles>> => ({
+      findings,
+      documents,
+      next: `f${packName([name, field, inner].join('\0'))}`,
+    })
+    if (performance.now() > budget.deadline && name !== (resumed[0] || names[0])) {
+      caller.warn(OUT_OF_TIME)
+      return endAt()
+    }
+    const flags = await Promise.all(
+      learnt.get(name)!.flatMap(({ blocks }) => blocks.map((prose) => checker.flags(prose))),
+    )
+    const listed = flags.some((some) => some.length > 0) ? await files.list(name) : []
     const first = name === resumed[0] ? listed.findIndex(({ field = '' }) => field === resumed[1]) : -1
     for (const [i, { document, field }] of [...listed.entries()].slice(Math.max(first, 0))) {
-      const endAt = (cursor = ''): object => ({
-        findings,
-        documents,
-        next: `f${packName([name, field, cursor].join('\0'))}`,
-      })
-      if (budget.bytes < 1000 && findings.length > 0) return endAt()
-      if (performance.now() > budget.deadline) return endAt()
+      if (budget.bytes < 1000 && findings.length > 0) return endAt(field)
       const page = await proofread(
         call.quietly(),
         { document, field, cursor: (i === first && resumed[2]) || undefined },
         budget,
+        checker,
       )
       for (const finding of page.findings) findings.push({ document, field, ...finding })
       if (page.findings.length > 0) documents.push({ document, field })
       budget.bytes -=
         (page.findings.length + Math.sign(page.findings.length)) * byteLength(JSON.stringify({ document, field }))
-      if (page.next) return endAt(page.next)
+      if (page.next) return endAt(field, page.next)
     }
   }
+  if (harper.problem) caller.warn(harper.problem)
   return { findings, documents }
+}
+
+/** As `proofread`, where `document` may also be a folder or a glob. Each finding then names its document. */
+export async function proofreadAnywhere(call: Call, request: CheckRequest): Promise<object> {
+  const names = await call.caller.expand(request.document)
+  if (!names) return proofread(call, request)
+  if (request.target || request.section)
+    throw new StetError('INVALID_ARGUMENT', '"target" and "section" need one document.', { argument: 'target' })
+  return proofreadFiles(call, names, request)
 }

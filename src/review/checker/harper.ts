@@ -1,65 +1,78 @@
+import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
 import { LRUCache } from 'lru-cache'
-import { StetError } from '../../document/errors.ts'
-import type { Flag } from './prose.ts'
+import type { Flag } from './flag.ts'
+import type { Prose } from './prose.ts'
 
 export const DIALECTS = ['american', 'british', 'australian', 'canadian', 'indian'] as const
 export type Dialect = (typeof DIALECTS)[number]
 
-/** The checker holds about 400 MB, so it goes when it has not been used for this long. */
+/** A thread holds about 400 MB, so it goes when it has not been used for this long. */
 const IDLE_MS = 300_000
+/** A thread takes seconds to start, so a second one is worth it only for this many blocks. */
+const LONG_QUEUE = 200
+const BATCH = 16
 
-/** harper.js on a thread of its own, started on first use. Its flags are cached by text. */
+interface Job {
+  readonly text: string
+  resolve(flags: Flag[]): void
+}
+
+/** The grammar rules of harper.js, on up to two threads that start when they are needed. Its flags are cached by text. */
 export class Harper {
-  private worker: Worker | undefined
+  /** Why it checks nothing. */
+  problem: string | undefined
+  private readonly queue: Job[] = []
+  private readonly threads = new Map<Worker, Job[]>()
   private idle: NodeJS.Timeout | undefined
-  private lastId = 0
-  private readonly waiting = new Map<number, { resolve: (flags: Flag[]) => void; reject: (error: Error) => void }>()
-  private readonly cache = new LRUCache<string, Flag[]>({
-    maxSize: 20_000_000,
-    sizeCalculation: (flags, text) => text.length + 200 * flags.length + 1,
+  private readonly cache = new LRUCache<string, Promise<Flag[]>>({
+    maxSize: 40_000_000,
+    sizeCalculation: (_, text) => text.length + 200,
   })
 
-  constructor(private readonly dialect: Dialect) {}
-
-  async lint(text: string): Promise<Flag[]> {
-    const cached = this.cache.get(text)
-    if (cached) return cached
-    clearTimeout(this.idle)
-    this.worker ??= this.start()
-    this.worker.ref()
-    const id = ++this.lastId
-    this.worker.postMessage({ id, text })
-    const flags = await new Promise<Flag[]>((resolve, reject) => this.waiting.set(id, { resolve, reject }))
+  lint({ text, words }: Prose): Promise<Flag[]> {
+    if (words.length < 3 || this.problem) return Promise.resolve([])
+    const flags = this.cache.get(text) ?? new Promise<Flag[]>((resolve) => this.queue.push({ text, resolve }))
     this.cache.set(text, flags)
+    if (this.queue.length === 0) return flags
+    const wanted = this.queue.length > LONG_QUEUE ? Math.min(2, availableParallelism()) : 1
+    if (this.threads.size < wanted) this.start()
+    for (const [worker, jobs] of this.threads) if (jobs.length === 0) this.feed(worker)
     return flags
   }
 
-  private start(): Worker {
-    const workerData = { dialect: this.dialect.replace(/^./, (letter) => letter.toUpperCase()) }
+  /** Lets the process end, though work is left that nobody waits for. */
+  close(): void {
+    for (const worker of this.threads.keys()) void worker.terminate()
+    for (const job of [...this.queue.splice(0), ...[...this.threads.values()].flat()]) {
+      this.cache.delete(job.text)
+      job.resolve([])
+    }
+    this.threads.clear()
+  }
+
+  private feed(worker: Worker): void {
+    const jobs = this.queue.splice(0, BATCH)
+    this.threads.set(worker, jobs)
+    clearTimeout(this.idle)
+    if (jobs.length > 0) worker.postMessage(jobs.map(({ text }) => text))
+    worker[jobs.length > 0 ? 'ref' : 'unref']()
+    if ([...this.threads.values()].flat().length === 0) this.idle = setTimeout(() => this.close(), IDLE_MS).unref()
+  }
+
+  private start(): void {
     // Its output must not reach stdout, which may be the MCP connection.
-    const worker = new Worker(new URL('./checker.js', import.meta.url), { workerData, stdout: true })
-    worker.on('message', ({ id, flags }) => {
-      this.waiting.get(id)!.resolve(flags)
-      this.waiting.delete(id)
-      if (this.waiting.size > 0) return
-      worker.unref()
-      const stop = (): void => {
-        this.worker = undefined
-        void worker.terminate()
-      }
-      this.idle = setTimeout(stop, IDLE_MS).unref()
+    const worker = new Worker(new URL('./checker.js', import.meta.url), { stdout: true })
+    this.threads.set(worker, [])
+    worker.on('message', (flags: Flag[][]) => {
+      if (!this.threads.has(worker)) return
+      for (const [index, job] of this.threads.get(worker)!.entries()) job.resolve(flags[index]!)
+      this.feed(worker)
     })
     worker.on('error', (error: NodeJS.ErrnoException) => {
-      const problem =
-        error.code === 'ERR_MODULE_NOT_FOUND'
-          ? 'needs the optional package harper.js. Install it beside Stet'
-          : `failed (${error.message})`
-      for (const { reject } of this.waiting.values())
-        reject(new StetError('COMMAND_UNAVAILABLE', `The checker ${problem}.`, { reason: 'host' }))
-      this.waiting.clear()
-      this.worker = undefined
+      const cause = error.code === 'ERR_MODULE_NOT_FOUND' ? 'is not installed' : `failed (${error.message})`
+      this.problem = `Most grammar was not checked, since the optional package harper.js ${cause}.`
+      this.close()
     })
-    return worker
   }
 }

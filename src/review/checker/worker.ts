@@ -1,39 +1,49 @@
 /** Runs harper.js, which lints on the thread that calls it and takes seconds to start. */
-import { parentPort, workerData } from 'node:worker_threads'
-import { Dialect, LocalLinter } from 'harper.js'
+import { parentPort } from 'node:worker_threads'
+import { LocalLinter } from 'harper.js'
 import { binary } from 'harper.js/binary'
-import type { Flag } from './prose.ts'
+import type { Flag } from './flag.ts'
+import { PRECISE_RULES } from './harper-rules.ts'
 
-const linter = new LocalLinter({ binary, dialect: Dialect[workerData.dialect as keyof typeof Dialect] })
+const linter = new LocalLinter({ binary })
 
-/** These are mostly wrong on real documents. They are switched off, not filtered, because a flag hides those it overlaps. */
-const NOISY_RULES =
-  /^(?:UseTitleCase|LongSentences|OrthographicConsistency|Expand\w+|AvoidCurses|Dashes|NumericRangeEnDash|UseEllipsisCharacter|EllipsisLength|OxfordComma|DisjointPrefixes|CompoundNouns|PhrasalVerbAsCompoundNoun|MoreAdjective|DiscourseMarkers|MergeWords|MissingTo|MissingPreposition|NoFrenchSpaces|QuoteSpacing|UnclosedQuotes|MassNouns)$/
-
+// Rules are switched off, not filtered, because each costs time and a flag hides those that it overlaps.
 const rules = Object.keys(await linter.getLintConfig())
-await linter.setLintConfig(Object.fromEntries(rules.map((rule) => [rule, NOISY_RULES.test(rule) ? false : null])))
+await linter.setLintConfig(Object.fromEntries(rules.map((rule) => [rule, PRECISE_RULES.has(rule)])))
 
 /** `SuggestionKind.InsertAfter` */
 const INSERT_AFTER = 2
+const TASTE = /^(?:Style|Enhancement|Readability|Redundancy|Regionalism)$/
 
 async function lint(text: string): Promise<Flag[]> {
   const flags: Flag[] = []
-  for (const [rule, lints] of Object.entries(await linter.organizedLints(text, { language: 'plaintext' }))) {
+  // To harper.js a line break may end a sentence, and here it is only wrapping.
+  for (const [rule, lints] of Object.entries(
+    await linter.organizedLints(text.replaceAll('\n', ' '), { language: 'plaintext' }),
+  )) {
     for (const found of lints) {
-      const { start: from, end: to } = found.span()
+      const [{ start: from, end: to }, named] = [found.span(), found.lint_kind()]
       const replacements = found
         .suggestions()
         .map(
           (suggestion) =>
             (suggestion.kind() === INSERT_AFTER ? text.slice(from, to) : '') + suggestion.get_replacement_text(),
         )
-      flags.push({ from, to, rule, kind: found.lint_kind(), message: found.message(), replacements })
+      const kind = /^(?:Typo|Spelling)$/.test(named)
+        ? 'spelling'
+        : /^(?:Punctuation|Formatting)$/.test(named)
+          ? 'punctuation'
+          : 'grammar'
+      if (!TASTE.test(named) && replacements.length > 0)
+        flags.push({ from, to, rule, kind, message: found.message(), replacements, isSure: false })
       found.free()
     }
   }
   return flags
 }
 
-parentPort!.on('message', async ({ id, text }: { id: number; text: string }) =>
-  parentPort!.postMessage({ id, flags: await lint(text) }),
-)
+parentPort!.on('message', async (texts: string[]) => {
+  const flags: Flag[][] = []
+  for (const text of texts) flags.push(await lint(text))
+  parentPort!.postMessage(flags)
+})

@@ -6,6 +6,7 @@ import { findText } from '../../document/find.ts'
 import { answerTo } from '../../engine/edit/ask.ts'
 import { execute } from '../../engine/edit/execute.ts'
 import type { ExecuteResult } from '../../engine/edit/results.ts'
+import { projectOf } from '../../engine/read/learning.ts'
 import { proofread } from '../../engine/read/proofread.ts'
 import { assertWritable } from '../../engine/session/rights.ts'
 import { commentOnSelection } from '../../review/threads.ts'
@@ -96,25 +97,32 @@ export const actions: Record<string, Action> = {
     for (let pages = 0; pages < MAX_FINDING_PAGES && !context.left.aborted; pages++) {
       const { findings, next } = await proofread(context.call, { ...context.ref, cursor })
       await context.read(({ memory }) => {
-        for (const { target, find, occurrence = 1, kind, rule, message, replacements } of findings) {
+        for (const { id, context: words, target, find, occurrence = 1, kind, message, replacements } of findings) {
           const block = memory.resolve(target)?.block
           const match =
             block &&
             findText(rangeOf(block), { find }).filter(
               ({ zone, inAtom, cutsAtom }) => zone === 'prose' && !inAtom && !cutsAtom,
             )[occurrence - 1]
-          if (match) views.push({ spot: textLocation(match.block, match), kind, rule, message, replacements })
+          if (match)
+            views.push({ id, context: words, spot: textLocation(match.block, match), kind, message, replacements })
         }
       })
       cursor = next
       if (!cursor) break
     }
-    return views
+    return { findings: views, notes: context.caller.takeWarnings().map(withoutAdvice) }
   }),
 
-  addWord: action({ word: z.string().regex(/^[^\s#\p{Cc}]{1,100}$/u) }, async ({ caller }, { word }) => {
+  addWord: action({ word: z.string() }, async ({ caller }, { word }) => {
     assertWritable(caller)
-    caller.workspace.addWord(word)
+    projectOf(caller.workspace).addWord(word)
+    return {}
+  }),
+
+  silence: action({ id: z.string().regex(/^f\w{8}$/), context: z.string().max(2000) }, async ({ caller }, args) => {
+    assertWritable(caller)
+    projectOf(caller.workspace).silence(args.id, args.context)
     return {}
   }),
 }

@@ -102,9 +102,10 @@ export interface ReviewState {
 }
 
 export interface FindingView {
+  id: string
+  context: string
   spot: TextLocation
   kind: string
-  rule: string
   message: string
   replacements: readonly string[]
 }

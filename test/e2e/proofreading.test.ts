@@ -1,0 +1,126 @@
+/** What the proofreader flags, and what a project can tell it. */
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { expect, test } from 'vitest'
+import { atTerminal, connect, lacksTerminal, runCli } from '../support/client.ts'
+import { agentIn, folderWith } from '../support/stet.ts'
+import { docx, para, run, table } from '../support/word.ts'
+
+function project(files) {
+  const folder = folderWith({})
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(folder.path(name)), { recursive: true })
+    writeFileSync(folder.path(name), text)
+  }
+  const check = (...args) => {
+    const result = runCli(['check', ...args, '--format', 'json'], { cwd: folder.root })
+    const findings = result.stdout ? JSON.parse(result.stdout).findings : []
+    return {
+      ...result,
+      findings,
+      found: findings.map(({ find, replace, confidence }) => `${find.trim()} > ${replace?.trim()} ${confidence}`),
+    }
+  }
+  return { folder, check }
+}
+
+test('terms, word forms and syntax pass, and faults are found inside containers', () => {
+  const { check } = project({
+    'a.md': `Each dep has deprecations, and updatable subclasses with a behaviour that is unindented.
+
+The hydrator reads $recieve + teh$, {{ recieve }}, #recieve and \`recieve\` from recieve.js, as does Kubernetes.
+
+:::tip A seperate title
+
+This is is a wierd tip, and its a little better then the last, but you could of asked.
+
+:::
+
+| Name | Use |
+| - | - |
+| One | It is a tmeplate with there own rules |
+
+We definately go. We definately stay. We definately wait.
+`,
+  })
+  expect(check('.').found).toEqual([
+    'seperate > separate sure',
+    'is is > is likely',
+    'wierd > weird sure',
+    "its > it's likely",
+    'then > than likely',
+    'of > have likely',
+    'tmeplate > template sure',
+    'there > their likely',
+    ...Array(3).fill('definately > definitely sure'),
+  ])
+})
+
+test("the folder's code, file names and word lists make words known", () => {
+  const text = 'The windoe, the kitchem, the gardem, the morninh, the buildimg and the pictire.\n'
+  expect(project({ 'a.md': text }).check('.').found).toHaveLength(6)
+  const { check } = project({
+    '.git/HEAD': '',
+    'docs/a.md': text,
+    'docs/windoe.md': 'Call `kitchemSink`.\n',
+    'cspell.json': '{ /* ours */ "words": ["Gardem"], "dictionaryDefinitions": [{ "path": "./terms.txt" }] }',
+    'terms.txt': 'morninh\r\n',
+    '.vale.ini': 'StylesPath = styles\n',
+    'styles/config/vocabularies/Base/accept.txt': '[Bb]uildimgs?\n',
+  })
+  expect(check('docs').found).toEqual(['pictire > picture likely'])
+})
+
+test('a word that is spelt in two ways is one finding', () => {
+  const { check } = project({
+    'a.md': 'The colour, the colours, the colour.\n',
+    'b.md': 'A color.\n\nOne color, in the centre.\n',
+  })
+  expect(check('.').findings).toMatchObject([{ document: 'b.md', line: 1, kind: 'consistency', replace: 'colour' }])
+})
+
+test('--fix applies what is sure, with the house style, and a finding can be silenced', async () => {
+  const text = 'E-mail us on Github, not `e-mail`. We simply recieve a pictire.\n\nOur windoe is at github.com.\n'
+  const style = 'prefer:\n  e-mail: email\nnames: [GitHub]\nforbid:\n  simply: It talks down.\n'
+  const { check, folder } = project({ 'a.md': text, 'b.md': text, 'stet-style.yml': style })
+  const { findings, status } = check('a.md', '--fix', '--add-word', 'windoe')
+  expect([status, folder.text('a.md')]).toEqual([
+    1,
+    text.replace('E-mail', 'Email').replace('Github', 'GitHub').replace('recieve', 'receive'),
+  ])
+  expect(findings).toMatchObject([
+    { kind: 'style', message: expect.stringContaining('talks down') },
+    { find: 'pictire' },
+  ])
+  expect(check('a.md', ...findings.flatMap(({ id }) => ['--silence', id])).status).toBe(0)
+  folder.write(`New words.\n\n${folder.text('a.md')}`, 'a.md')
+  expect(check('a.md').status).toBe(0)
+  check('b.md', '--suggest')
+  expect([folder.text('b.md'), (await agentIn(folder, {}, 'b.md').suggestions()).length]).toEqual([text, 3])
+  folder.write('prefers: {}', 'stet-style.yml')
+  expect(check('a.md')).toMatchObject({ status: 2, stderr: expect.stringContaining('"prefers"') })
+})
+
+test('an agent hears that a document is not English, and gets findings from Word cells and notes', async () => {
+  const { folder } = project({
+    'de.md': '# Reise\n\nDer Hund ist nicht mit der Katze in den Garten gegangen.\n',
+    'a.docx': await docx(para(run('Terms')) + table(['A seperate cell'])),
+  })
+  const agent = await connect([folder.root], { document: 'a.docx' })
+  await agent.run({ op: 'text.addFootnote', find: 'Terms', content: 'We recieve it.' })
+  for (const [document, finds] of [
+    ['de.md', []],
+    ['.', ['seperate', 'recieve']],
+  ]) {
+    const { findings, warnings } = await agent.call('proofread_check', { document })
+    expect([findings.map(({ find }) => find), warnings]).toEqual([
+      finds,
+      [expect.stringMatching(/^de.md .*not in English.*proofread_apply/)],
+    ])
+  }
+})
+
+test.skipIf(lacksTerminal)('a terminal shows the progress', () => {
+  const { folder } = project({ 'a.md': 'The ferry leaves at six.\n' })
+  expect(atTerminal(['check', folder.root]).stdout).toMatch(/Proofreading \[.*\] \d+%/)
+})
