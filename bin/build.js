@@ -49,19 +49,53 @@ const plainFields = {
       ),
     })),
 }
+// These are large and seldom needed, so each has a file of its own, which is read when it is imported.
+const APART = {
+  anthropic: ['@anthropic-ai/sdk'],
+  openai: ['openai'],
+  client: ['@modelcontextprotocol/sdk/client/index.js', '@modelcontextprotocol/sdk/client/stdio.js'],
+  mcp: ['@modelcontextprotocol/server', '@modelcontextprotocol/server/stdio', '@modelcontextprotocol/node'],
+  ...Object.fromEntries(
+    ['express', 'express-rate-limit', 'iconv-lite', 'jose', 'parse5', 're2js', 'yaml', 'toml-eslint-parser', 'ws'].map(
+      (name) => [name, [name]],
+    ),
+  ),
+}
+const apart = (own) => ({
+  name: 'apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^[@a-z]/ }, ({ path }) => {
+      const name = Object.keys(APART).find((one) => one !== own && APART[one].includes(path))
+      return name && { path: `./${name}.cjs`, external: true }
+    }),
+})
+const script = { ...node, format: 'cjs', splitting: false, supported: { 'dynamic-import': false }, banner: {} }
 // A host's Y.Doc and editor must be of the same yjs and ProseMirror as Stet's.
 const shared = ['harper.js', ...Object.keys({ ...dependencies, ...peerDependencies })]
 
 rmSync(local('dist'), { recursive: true, force: true })
 const results = await Promise.all([
-  // One file per lazily loaded part starts much faster than hundreds of modules.
+  // One script, so that bin/stet.js can keep its compiled code. Its parts are still set up only when they are imported.
   build({
-    ...node,
-    entryPoints: { main: 'src/cli/main.ts', checker },
-    external: ['harper.js'],
-    plugins: [englishOnly, plainFields],
+    ...script,
+    define: { 'import.meta.url': '__url' },
+    banner: { js: '(function(require,__url){' },
+    footer: { js: '})' },
+    entryPoints: { main: 'src/cli/main.ts' },
+    plugins: [englishOnly, plainFields, apart()],
     outdir: 'dist',
   }),
+  ...Object.entries(APART).map(([name, paths]) => {
+    const parts = paths.map((path) => `require('${path}')`)
+    const contents = `module.exports = ${parts.length > 1 ? `Object.assign({}, ${parts})` : parts[0]}`
+    return build({
+      ...script,
+      stdin: { contents, resolveDir: local('') },
+      plugins: [englishOnly, apart(name)],
+      outfile: `dist/${name}.cjs`,
+    })
+  }),
+  build({ ...node, entryPoints: { checker }, external: ['harper.js'], outdir: 'dist' }),
   build({ ...node, entryPoints: { index: 'src/library/index.ts', checker }, external: shared, outdir: 'dist/library' }),
   build({ ...browser, entryPoints: ['src/browser/app/main.ts'], minify: true, outdir: 'dist/page' }),
   build({
@@ -79,11 +113,14 @@ const results = await Promise.all([
     write: false,
   }),
 ])
+// In ASCII, it takes half the memory and needs no decoding.
+const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+writeFileSync(local('dist/main.js'), readFileSync(local('dist/main.js'), 'utf8').replace(/[\x80-\uffff]/g, escaped))
 // The view in a chat is one file. esbuild writes no `</script` or `</style`, so they can stand in it as they are.
-const [script, style] = results.at(-1).outputFiles.map(({ text }) => text)
+const [code, style] = results.at(-1).outputFiles.map(({ text }) => text)
 writeFileSync(
   local('dist/review.html'),
-  `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Review</title><style>${style}</style><body><script type="module">${script}</script></html>`,
+  `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Review</title><style>${style}</style><body><script type="module">${code}</script></html>`,
 )
 cpSync(local('src/browser/app/index.html'), local('dist/page/index.html'))
 for (const name of ['library/api.d.ts', 'databases/hooks.d.ts', 'browser/plugins/api.d.ts'])

@@ -21,25 +21,15 @@ function argumentTable(shape) {
 }
 
 test('the reference is up to date', async () => {
+  const help = runCli(['--help']).stdout
   const parts = [
     '# Reference',
     'Generated from the declarations. `?` marks an optional argument. [Editing](editing.md) has the rules that all commands share.',
     '## Command line',
-    ...[
-      'mcp',
-      'serve',
-      'open',
-      'call',
-      'read',
-      'convert',
-      'check',
-      'review',
-      'approve',
-      'undo',
-      'ask',
-      'generate',
-      'config',
-    ].map((name) => `\`\`\`\n${runCli([name, '--help']).stdout}\`\`\``),
+    `\`\`\`\n${help}\`\`\``,
+    ...[...help.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(
+      ([, name]) => `\`\`\`\n${runCli([name, '--help']).stdout.replace(/\nstet --help.*\n/, '')}\`\`\``,
+    ),
     'Exit status: 0 done, 1 refused, 2 wrong usage or set-up. Logs go to stderr.',
     '## Tools',
     ...tools.flatMap((tool) => [`### ${tool.name}`, tool.description.split('\n')[0], argumentTable(tool.args)]),

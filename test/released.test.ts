@@ -42,7 +42,8 @@ function argumentsOf(owner, shape) {
 
 /** A line for each name that a program can depend on. */
 function surface() {
-  const programs = [...runCli(['--help']).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name)
+  const help = runCli(['--help']).stdout
+  const programs = [...help.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name)
   const declarations = Object.entries(DECLARATIONS).flatMap(([file, path]) => {
     let owner = ''
     return source(path)
@@ -61,7 +62,9 @@ function surface() {
     ...declarations,
     ...programs.flatMap((name) => [
       `stet ${name}`,
-      ...[...runCli([name, '--help']).stdout.matchAll(/^ {2}(--[\w-]+)/gm)].map(([, flag]) => `stet ${name} ${flag}`),
+      ...[...(runCli([name, '--help']).stdout + help).matchAll(/^ {2}(--[\w-]+)/gm)].map(
+        ([, flag]) => `stet ${name} ${flag}`,
+      ),
     ]),
     ...tools.flatMap(({ name, args }) => argumentsOf(`tool ${name}`, args)),
     ...[...commands.values(), ...threadOperations].flatMap(({ op, args }) => argumentsOf(`op ${op}`, args)),

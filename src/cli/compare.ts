@@ -136,7 +136,7 @@ function mergeSideFiles(versions: Versions<Buffer>, name: string): Merged {
   const [base, ours, theirs] = [versions.base, versions.ours, versions.theirs].map((bytes) =>
     bytes.length > 0 ? readLines(bytes, name, mayBeFlat) : NO_LINES,
   )
-  return { bytes: Buffer.from(writeLines(mergeLines({ base: base!, ours: ours!, theirs: theirs! }))), conflicts: [] }
+  return { bytes: writeLines(mergeLines({ base: base!, ours: ours!, theirs: theirs! })), conflicts: [] }
 }
 
 export async function merge(

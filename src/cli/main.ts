@@ -13,6 +13,7 @@ import { expandHome } from '../stores/file/folders.ts'
 import { callTool, tools } from '../tools/index.ts'
 import { CLIENTS, config } from './config.ts'
 import { approve, review, undo } from './deciding.ts'
+import { withHelp } from './help.ts'
 import {
   createCaller,
   type FileOptions,
@@ -41,6 +42,8 @@ async function mcp(paths: string[], options: SharedOptions): Promise<void> {
   // An agent's calls mostly run code that is not optimised yet, while the optimiser competes for the cores. Less inlining
   // lets it finish sooner. It is set last, because changing a flag voids the code cache of Node's own modules.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=100')
+  // Stet's own code is kept at the exit, and is of use only if the flags are as at the start.
+  process.prependListener('exit', () => setFlagsFromString('--max-inlined-bytecode-size-cumulative=920'))
 }
 
 async function call(tool: string, json: string, options: SharedOptions & { root?: string[] }): Promise<void> {
@@ -66,16 +69,18 @@ function read(file: string, options: FileOptions & Partial<ReadRequest> & { plai
   return withFile(file, options, async (caller, document) => {
     let cursor: string | undefined
     do {
-      const page = await readPage(new Call(caller), {
-        document,
-        view,
-        format,
-        section,
-        target,
-        field,
-        cursor,
-        limit: MAX_PAGE_SIZE,
-      })
+      const page = await withProgress('Reading', (show) =>
+        readPage(new Call(caller, undefined, show), {
+          document,
+          view,
+          format,
+          section,
+          target,
+          field,
+          cursor,
+          limit: MAX_PAGE_SIZE,
+        }),
+      )
       print(process.stdout, typeof page !== 'string' ? JSON.stringify(page) : plain ? page.replace(/^.*\n*/, '') : page)
       cursor = typeof page === 'string' ? /^.* next=(\S+) -->/.exec(page)?.[1] : (page as { next?: string }).next
     } while (cursor)
@@ -199,15 +204,18 @@ function createProgram(): Command {
     .addArgument(new Argument('<client>').choices([...Object.keys(CLIENTS), 'git']))
     .addArgument(paths)
     .action(config)
-  return program
+  command('doctor', 'check the set-up, and say how to mend each fault')
+    .addArgument(new Argument('[client]', 'default: each that has a configuration').choices(Object.keys(CLIENTS)))
+    .action(async (client, options) => (await import('./doctor.ts')).doctor(client, options))
+  return withHelp(program)
 }
 
-try {
-  // Output that nobody reads any more, as after `| head`, is no failure.
-  process.stdout.on('error', () => {})
-  await createProgram().parseAsync()
-} catch (error) {
-  if (error instanceof StetError) print(process.stderr, `stet: ${error.message}`)
-  else if (!(error instanceof CommanderError)) throw error
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.usage
-}
+// Output that nobody reads any more, as after `| head`, is no failure.
+process.stdout.on('error', () => {})
+createProgram()
+  .parseAsync()
+  .catch((error) => {
+    if (error instanceof StetError) print(process.stderr, `stet: ${error.message}`)
+    else if (!(error instanceof CommanderError)) throw error
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.usage
+  })

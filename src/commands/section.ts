@@ -154,7 +154,11 @@ const setLevel = defineCommand({
 const rename = defineCommand({
   op: 'section.rename',
   help: 'Give a heading other words. Its id stays, and the links to it follow, in every served file.',
-  args: { section, to: text.min(1).describe('The new heading, which may have inline Markdown') },
+  args: {
+    section,
+    to: text.min(1).describe('The new heading, which may have inline Markdown'),
+    updateLinks: z.boolean().optional().describe('True by default'),
+  },
   example: { section: 'Risks', to: 'Known risks' },
   needs: ['heading'],
   run(draft, args) {
@@ -172,7 +176,7 @@ const rename = defineCommand({
     const isWhole = /\}$/.test(args.to.trim()) && node.children.some(isAttached)
     const [words, rest] = isWhole ? [node.children, []] : [node.cut(0, at).children, node.cut(at).children]
     draft.update([[block, withChildren(node, [...mergeInline(words, written, draft.schema), ...rest])]])
-    draft.updatesLinks = true
+    draft.updatesLinks ||= args.updateLinks !== false
   },
 })
 

@@ -1,4 +1,5 @@
 /** Comparing the cells of a column: numbers and dates by their values, and other text as a dictionary does. */
+import { collator } from '../document/characters.ts'
 
 const NUMBER =
   /^([-+−]?)\p{Sc}?\s*([-−]?)(\d{1,3}(?:[,\s]\d{3})+|\d*)(?:[.,](\d+))?(e[-+]?\d+)?\s*(?:\p{Sc}|%|[\p{L}°/]{1,6})?$/iu
@@ -29,7 +30,7 @@ export function sortedIndexes(texts: readonly string[], descending: boolean): nu
   const numbers = texts.map((text) => timeOf(text, isDayFirst) ?? numberOf(text))
   // In a column that has 1.2.3, 1.10 is a version too.
   const values = texts.some((text) => /^v?\d+\.\d+\.\d{1,3}\b/.test(text)) ? [] : numbers
-  const { compare } = new Intl.Collator('en', { numeric: true, sensitivity: 'accent' })
+  const { compare } = collator()
   const rank = (n: number): number => (texts[n] === '' ? 2 : values[n] === undefined ? 1 : 0)
   const order = (a: number, b: number): number =>
     rank(a) === 0 ? values[a]! - values[b]! : compare(texts[a]!, texts[b]!)

@@ -1,5 +1,7 @@
 /** Filtering and sorting rows. */
+
 import type { Block } from '../document/blocks.ts'
+import { collator } from '../document/characters.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { valueText } from '../document/text.ts'
 import { cellOf, type Property, propertiesOf, propertyNamed, rowsOf, valueIn } from './model.ts'
@@ -12,12 +14,10 @@ export interface RowQuery {
   readonly sort?: readonly string[] | undefined
 }
 
-const collator = new Intl.Collator('en', { numeric: true, sensitivity: 'accent' })
-
 function compare({ type, options }: Property, a: unknown, b: unknown): number {
   if (type === 'number') return Number(a) - Number(b)
   if (type === 'select') return options.indexOf(a as string) - options.indexOf(b as string)
-  if (type !== 'date') return collator.compare(valueText(a), valueText(b))
+  if (type !== 'date') return collator().compare(valueText(a), valueText(b))
   // A day without a time stands for all of that day.
   const isDay = String(a).length === 10 || String(b).length === 10
   const [timeA, timeB] = [a, b].map((date) => Date.parse(isDay ? String(date).slice(0, 10) : String(date)))

@@ -1,4 +1,5 @@
 /** Cutting text between characters as a reader sees them, so that an emoji, a flag or a letter with its accent stays whole. */
+import { lazy } from './lazy.ts'
 
 /** One of these stands beside every offset that lies inside a character. */
 const JOINS = /\u200d|[\p{M}\p{Cs}\u1160-\u11ff]/u
@@ -6,7 +7,10 @@ const FLAG_LETTER = /\p{Regional_Indicator}/u
 /** Only this many units on either side are looked at, so the cost does not grow with the text. */
 const REACH = 64
 
-let segmenter: Intl.Segmenter | undefined
+const segmenter = lazy(() => new Intl.Segmenter())
+
+/** Sorts as people do: 9 before 10, and without regard to case. */
+export const collator = lazy(() => new Intl.Collator('en', { numeric: true, sensitivity: 'accent' }))
 
 /** The offset itself, or if that is inside a character, its start (-1) or its end (1). */
 export function boundaryAt(text: string, offset: number, direction: -1 | 1): number {
@@ -17,8 +21,9 @@ export function boundaryAt(text: string, offset: number, direction: -1 | 1): num
   // A flag is two letters, so a row of flags can only be read from its start.
   while (FLAG_LETTER.test(text.slice(Math.max(0, from - 2), from))) from -= 2
   const to = outsidePair(offset + REACH)
-  segmenter ??= new Intl.Segmenter()
-  const { index, segment } = segmenter.segment(text.slice(from, to)).containing(offset - from)!
+  const { index, segment } = segmenter()
+    .segment(text.slice(from, to))
+    .containing(offset - from)!
   return from + index === offset || direction < 0 ? from + index : from + index + segment.length
 }
 

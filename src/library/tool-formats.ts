@@ -120,7 +120,15 @@ export function briefDefinitions(workspace: Workspace): Api.AnthropicTool[] {
     const { properties = {}, required = [] } = inputSchemaOf(tool)
     const schema = {
       type: 'object' as const,
-      properties: { ...without(properties, ...UNNEEDED), ...(properties.document && { document: { type: 'string' } }) },
+      properties: {
+        ...without(properties, ...UNNEEDED),
+        ...(properties.document && {
+          document: {
+            type: 'string',
+            ...(/folder/.test(properties.document.description ?? '') && { description: 'Or a folder or glob' }),
+          },
+        }),
+      },
       required: required.filter((argument) => argument !== 'document'),
     }
     return { name: tool.name, description: tool.description, input_schema: schema }

@@ -17,14 +17,14 @@ export const commandParser = new StepParser(commands.values(), {
 export const docExecute = defineTool({
   name: 'doc_execute',
   title: 'Edit a document',
-  description: `Edit a document with a batch of commands: all land or none, and nothing else changes. A small edit needs no read first: {"op":"text.replace","find":"at six","replace":"at ten"}.
-find: plain text as a reader sees it, within one block; must match once unless all (prose only, unless "in" adds titles, aliases of wiki links, code or urls) or occurrence is given; target or section narrows it. replace: literal text ($1 with regex). content: Markdown, plus :highlight[text]{color=red} and the like (see doc_describe). target, through (last of a run), to: block ids from a read, search or result. section: a heading's text, or in Word a number such as 4.2(a). position defaults to after, or the end. updateLinks repairs links in all files.
+  description: `Edit with a batch of commands: all land or none. A small edit needs no read first: {"op":"text.replace","find":"at six","replace":"at ten"}.
+find: plain text as a reader sees it, within one block; must match once unless all (prose only, unless "in" adds titles, aliases of wiki links, code or urls) or occurrence is given; target or section narrows it. replace: literal text ($1 with regex). content: Markdown; doc_describe has more, such as :highlight[text]. target, through (last of a run), to: block ids from a read or result. section: a heading's text, or in Word a number such as 4.2(a). position defaults to after, or the end. updateLinks repairs links in all files.
 text.replace(find,replace,keepCase?,regex?,updateLinks?) text.format(find|target,mark,attrs?,remove?) text.insert(content,find|target) text.addFootnote(content,find|target) link.set(href,find|from)
-block.insert(content,target?|section?) block.replace(target|"doc",content|from) block.delete(target) block.move(target,to) block.set(target,type?,attrs?)
+block.insert(content,target?|section?) block.replace(target|"doc",content|from) block.delete(target) block.move(target,to) block.set(target,type?,attrs? e.g. checked)
 section.replace(section,content) section.append(section,content) section.delete(section) section.rename(section,to) section.move(section,to|toDocument) section.setLevel(section,level) list.indent/outdent(target)
-table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.addColumn(target,cells,column?) table.deleteRow(target) table.deleteColumn(target,column) table.sort(target,column,descending?)
+table.setCell(target=row id,column=header text|columnIndex from 1,content) table.addRow(target,cells) table.addColumn(target,cells=header first) table.deleteRow(target) table.deleteColumn(target,column) table.sort(target,column,descending?)
 meta.set(values) meta.add(key,items) meta.remove(key,items?): front matter
-doc.create(content|from) doc.rename(to,updateLinks?; also a folder) doc.delete(redirect?) doc.clean(items; Word) html.insert(content) image/video/audio/file.uploadFile(path|data+name,alt?)
+doc.create(content|from) doc.rename(to=path from the root,updateLinks?; also a folder) doc.delete(redirect?) doc.clean(items; Word) html.insert(content) image/video/audio/file.uploadFile(path|data+name,alt?)
 suggestion.accept/reject(id|all,by?) history.undo/redo/restore(changeId?)
 database.* and page.*: see doc_describe
 Any command can carry its own document (one change, one undo), a reason, and a threadId where that is posted as a reply.`,

@@ -31,7 +31,7 @@ export function toolsOf({ options }: Workspace): readonly Tool[] {
 
 export const INSTRUCTIONS = `Stet reads and edits rich-text documents, and changes only what you ask for. Use it, not file tools, on Markdown, Word (.docx), ProseMirror JSON (Tiptap, Confluence, BlockNote), .yjs files, and live documents (collab:NAME), where people may be typing beside you.
 - For a small edit, call doc_execute with text.replace at once; no read is needed. Put related edits in one batch. With a folder or glob as "document", one call edits many files.
-- doc_read shows Markdown with [#id] before each block. Use those ids as "target". Your own edits keep them valid.
+- doc_read shows Markdown with [#id] before each block. Use those ids as "target". Your own edits keep them valid, though results give new ones.
 - For a long document, read view "outline" and then a section, or use doc_search.
 - An error says what to do next, and nothing has been written. CONFLICT means a person changed that text: look at it before you retry.
 - Mode "suggest" leaves the decision to a person, and history.undo takes a change back. APPROVAL_REQUIRED means: tell the user how to approve, and do not work around it.

@@ -44,6 +44,8 @@ export class StepParser<Known extends Operation> {
    */
   listSchema({ only, listsOps = true }: { only?: readonly string[]; listsOps?: boolean } = {}): JsonSchema {
     const all = jsonSchemaOf(Object.assign({}, ...[...this.shapes.values()].map(({ shape }) => shape)))
+    // Commands that take other sorts of `items` have this name too, so it cannot be listed with the choices of one.
+    delete all.properties!.items?.items?.enum
     const listed = Object.entries(all.properties!).filter(([name]) => only?.includes(name) ?? true)
     // Strict clients want a type for the items of every list, so a list of any values is shown as one of texts.
     const properties = Object.fromEntries(

@@ -23,4 +23,4 @@ export const cursor = z.string().optional().describe('"next" from the previous p
 export const mode = z
   .enum(['apply', 'suggest', 'preview'])
   .optional()
-  .describe('suggest: keep the edits for a person to accept or reject')
+  .describe('suggest: for a person to accept or reject. In Word: tracked changes, with each reason as a comment')

@@ -1,7 +1,20 @@
 import { execFileSync } from 'node:child_process'
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { comment, FILESYSTEM, local, median, prose, report, STET, scratch, settle, start, timed } from './support.js'
+import {
+  comment,
+  FILESYSTEM,
+  local,
+  markdownOf,
+  median,
+  prose,
+  report,
+  STET,
+  scratch,
+  settle,
+  start,
+  timed,
+} from './support.js'
 
 function writeDurably(path, bytes) {
   const fd = openSync(`${path}.tmp`, 'w')
@@ -12,7 +25,7 @@ function writeDurably(path, bytes) {
 }
 
 /** Gives Stet's time. */
-export async function firstRead(label, path, hasTarget) {
+export async function firstRead(label, path, hasTarget = true) {
   const [ours, bare] = [[], []]
   for (let round = 0; round < 9; round++) {
     const stet = await start([...STET, scratch])
@@ -66,8 +79,14 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
     throw new Error('The edits went wrong')
   const target = (goal) => (hasTarget ? goal : undefined)
   report(`One-word edit, ${label}, speed-up over edit_file`, median(ours), median(theirs), 'ms', target('>= 8'), true)
-  report(`One-word edit, ${label}, against write, fsync and rename`, median(ours), median(bare), 'ms', target('<= 2'))
-  report(`The same in a commented block, ${label}`, median(commented), median(bare), 'ms')
+  report(
+    `One-word edit, ${label}, against write, fsync and rename`,
+    median(ours),
+    median(bare),
+    'ms',
+    target('<= 2') ?? '<= 2.5',
+  )
+  report(`The same in a commented block, ${label}`, median(commented), median(bare), 'ms', '<= 4')
   report(
     `Peak memory, ${label}, against server-filesystem`,
     await stet.close(),
@@ -85,7 +104,7 @@ export async function files() {
     for (const path of paths) writeDurably(path, bytes)
     const label = `${blocks.toLocaleString('en')} blocks (${(bytes.length / 1e6).toFixed(1)} MB)`
     const hasTargets = blocks >= 10_000
-    await firstRead(label, paths[0], hasTargets)
+    await firstRead(label, paths[0])
     await edits(label, paths, bytes, hasTargets, blocks > 10_000 ? 31 : 101)
   }
 }
@@ -104,5 +123,15 @@ export async function startUp() {
       await server.close()
     }
   }
-  report('Start to tools/list, against server-filesystem', median(ours), median(theirs), 'ms', '<= 1')
+  report('Start to tools/list, against server-filesystem', median(ours), median(theirs), 'ms', '<= 0.7')
+
+  writeFileSync(join(scratch, 'page.md'), markdownOf(20_000))
+  const [calls, bare] = [[], []]
+  for (let round = 0; round < 21; round++) {
+    const commands = [{ op: 'text.replace', find: `edit${round}`, replace: `edit${round + 1}` }]
+    const args = [STET[0], 'call', 'doc_execute', JSON.stringify({ document: 'page.md', commands })]
+    calls.push(await timed(() => execFileSync(process.execPath, args, { cwd: scratch })))
+    bare.push(await timed(() => execFileSync(process.execPath, ['-e', '0'])))
+  }
+  report('stet call with one edit of 20 KB of Markdown, against node -e 0', median(calls), median(bare), 'ms', '<= 4')
 }

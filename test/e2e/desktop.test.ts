@@ -1,5 +1,5 @@
 /** How desktop clients start Stet. */
-import { mkdirSync, symlinkSync } from 'node:fs'
+import { mkdirSync, readdirSync, symlinkSync, truncateSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import { Client as NewClient } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
@@ -7,6 +7,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, onTestFinished, test } from 'vitest'
 import { connect, runCli, STET } from '../support/client.ts'
+import { modelServer } from '../support/models.ts'
 import { agentOver } from '../support/service.ts'
 import { folderWith } from '../support/stet.ts'
 
@@ -60,4 +61,44 @@ test('the configuration names a link to Node, which outlasts an upgrade', () => 
   symlinkSync(process.execPath, folder.path('bin/node'))
   const { stdout } = runCli(['config', 'cursor', folder.root], { env: { PATH: folder.path('bin') } })
   expect(JSON.parse(stdout).mcpServers.stet.command).toBe(folder.path('bin/node'))
+})
+
+test('the doctor finds each fault of a set-up', async () => {
+  const folder = folderWith({
+    'notes/doc.md': 'Hello\n',
+    '.config/Claude/claude_desktop_config.json': '{"mcpServers": {},}',
+  })
+  const env = { HOME: folder.root }
+  const doctor = (config, ...flags) => {
+    if (config) folder.write(config, '.config/Claude/claude_desktop_config.json')
+    const { status, stdout } = runCli(['doctor', 'claude-desktop', ...flags], { env })
+    return `${status} ${stdout}`
+  }
+  const server = await modelServer('openai')
+  const closed = server.url
+  server.stop()
+  const good = runCli(['config', 'claude-desktop', folder.path('notes')], { env }).stdout
+  expect(doctor(undefined, '--collab', closed)).toMatch(/^1 .*FAULT claude-desktop.*JSON.*FAULT Live server/s)
+  expect(doctor(good)).toMatch(/^0 ok +Node.*serves 1 document\..*ok +Proofreader/s)
+  expect(doctor(good.replace('notes', 'gone'))).toMatch(/^1 .*There is no folder or file .*gone/s)
+  expect(doctor({ mcpServers: { stet: { command: 'stet' } } })).toContain('needs its full path')
+})
+
+test('a command lists its own options, and takes the shared ones too', () => {
+  const [own, shared] = [['check'], []].map((command) => runCli([...command, '--help']).stdout)
+  expect([own, shared].map((help) => ['--fix', '--max-live'].map((flag) => help.includes(flag)))).toEqual([
+    [true, false],
+    [false, true],
+  ])
+  expect(runCli(['read', 'fixtures/trip.json', '--max-live', '3']).status).toBe(0)
+})
+
+test('a damaged cache of compiled code changes nothing', () => {
+  const folder = folderWith({})
+  const run = () => runCli(['read', 'fixtures/trip.json'], { env: { XDG_CACHE_HOME: folder.root } }).stdout
+  const first = run()
+  const path = folder.path(`stet/${readdirSync(folder.path('stet'))[0]}`)
+  const second = run()
+  truncateSync(path, 5000)
+  expect([first, second, run()]).toEqual([expect.stringContaining('To do'), first, first])
 })

@@ -43,7 +43,7 @@ async function setUp({ files = {}, open, calls }, root, model) {
         : await call('doc_read', { document })
       texts[document] = plain(text.replace(/^ *<!-- stet .*\n?/gm, '').replace(/\[#\w+\] ?\n|\[#\w+\] /g, ''))
     }
-    const { threads } = await call('thread_read', { document: open })
+    const { threads } = await call('thread_read', { document: open, status: 'all' })
     const { suggestions } = await call('doc_read', { document: open, view: 'suggestions' })
     const review = [
       ...threads.map(

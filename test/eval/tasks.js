@@ -2,7 +2,10 @@
 // A document's expectation is a list of replacements in its old text, a pattern, or null for "gone". `review` and `reply`
 // are patterns for the threads and suggestions, and for the model's answer.
 const [INDEX, FERRY, PACKING] = ['index.md', 'guide/ferry.md', 'guide/packing.md']
-const on = (name) => (prompt, expected, more) => [prompt, { ...(expected && { [name]: expected }), ...more }]
+const on = (name) => (prompt, expected, more) => [
+  prompt,
+  { ...(expected !== undefined && { [name]: expected }), ...more },
+]
 const [ferry, packing, plan, contract, live] = [FERRY, PACKING, 'plan.json', 'contract.docx', 'collab:plan'].map(on)
 const BIKE = '| Bike | 2 |\n'
 const tracked = (before, after) => new RegExp(`:del\\[${before}\\]\\{[^}]*\\}:ins\\[${after}\\]`)

@@ -151,7 +151,8 @@ export async function proofread(
     caller.warn(notEnglish(request.document))
     return { findings: [] }
   }
-  for (const prose of blocks.map((block) => proseIn(block.node))) if (prose && !prose.isForeign) void harper.lint(prose)
+  for (const prose of blocks.map((block) => proseIn(block.node)))
+    if (prose && !prose.isForeign) void harper.lint(prose.text)
   const names = given ? [] : await neighboursOf(call, request.document)
   const checker =
     given ??
@@ -209,7 +210,7 @@ export async function proofreadFiles(
   if (resumed.length !== 3) throw badCursor(cursor!)
   await call.step(0, names.length)
   const learnt = await learn(call, names, ({ blocks }) => {
-    for (const prose of cursor === undefined ? blocks : []) if (!prose.isForeign) void harper.lint(prose)
+    for (const prose of cursor === undefined ? blocks : []) if (!prose.isForeign) void harper.lint(prose.text)
   })
   const checker = checkerFor(call, [...learnt.values()].flat(), [], names)
   const [findings, documents]: [(Finding & DocumentRef)[], DocumentRef[]] = [[], []]

@@ -1,5 +1,6 @@
 /** The literals and attachments of `dialects.ts` that stand in text. Each becomes a `verbatim` token. */
 import MarkdownIt, { type StateInline, type Token } from 'markdown-it'
+import { lazy } from '../../document/lazy.ts'
 import type { LiteralKind } from '../../document/literals.ts'
 import type { Span } from '../../document/text.ts'
 import { UNSPACED } from '../../document/words.ts'
@@ -7,15 +8,18 @@ import { anyOf, constructs } from './dialects.ts'
 import { type FileSyntax, matchAt, normalizeReference, type Parser, syntaxOf } from './rules.ts'
 
 const LITERALS = anyOf(constructs('literals'))
-const LITERAL = new RegExp(
-  `(?<attached>${anyOf(constructs('spanEnds'))})|${LITERALS}|(?<hidden>${anyOf(constructs('delimiters'))})|${anyOf(constructs('keys'))}`,
-  'uy',
+const LITERAL = lazy(
+  () =>
+    new RegExp(
+      `(?<attached>${anyOf(constructs('spanEnds'))})|${LITERALS}|(?<hidden>${anyOf(constructs('delimiters'))})|${anyOf(constructs('keys'))}`,
+      'uy',
+    ),
 )
-const ANYWHERE = new RegExp(LITERAL.source, 'gu')
-const EACH = new RegExp(LITERALS, 'guy')
+const ANYWHERE = lazy(() => new RegExp(LITERAL().source, 'gu'))
+const EACH = lazy(() => new RegExp(LITERALS, 'guy'))
 
 /** Whether all of this text is kept as written: it is one or more literals. */
-export const isKeptAsWritten = (text: string): boolean => text.replace(EACH, '') === ''
+export const isKeptAsWritten = (text: string): boolean => text.replace(EACH(), '') === ''
 
 /** Text without any of this has neither CommonMark's markup nor a dialect's. */
 export const MARKUP = /[\n$&*<[\\_`{~#@^]|%%|==|\+\+|:\S/
@@ -27,7 +31,7 @@ function pushLiteral(state: StateInline, content: string, kind: LiteralKind | un
 export function literal(state: StateInline, silent: boolean): boolean {
   const syntax = syntaxOf(state)
   // markdown-it asks silently while it counts the brackets of a link's text, and these must count.
-  const match = syntax.isFlat || (silent && state.src[state.pos] === '[') ? undefined : matchAt(LITERAL, state)
+  const match = syntax.isFlat || (silent && state.src[state.pos] === '[') ? undefined : matchAt(LITERAL(), state)
   if (!match) return false
   const [text, { attached, hidden, key = '' } = {}] = [match[0], match.groups]
   const label = text[0] === '[' && matchAt(/\[([^[\]]+)\](?!\()/y, state)?.[1]
@@ -41,10 +45,10 @@ export function literal(state: StateInline, silent: boolean): boolean {
   return true
 }
 
-const LINE = new RegExp(anyOf(constructs('lines')), 'u')
+const LINE = lazy(() => new RegExp(anyOf(constructs('lines')), 'u'))
 const MAY_HAVE_LINE = /::|^\| /m
 const NO_SPACES = `[${UNSPACED}\\u3000-\\u303f\\u30fc\\uff00-\\uffef]`
-const JOINT = new RegExp(`(?<=${NO_SPACES})\\n[ \\t]*(?=${NO_SPACES})`, 'uy')
+const JOINT = lazy(() => new RegExp(`(?<=${NO_SPACES})\\n[ \\t]*(?=${NO_SPACES})`, 'uy'))
 
 /** A line ending that is no space to a reader: it ends a line that has a meaning, or wraps a script without spaces. */
 export function lineEnding(state: StateInline, silent: boolean): boolean {
@@ -54,8 +58,8 @@ export function lineEnding(state: StateInline, silent: boolean): boolean {
     src.slice(src.lastIndexOf('\n', pos - 1) + 1, pos),
     matchAt(/\n(.*)/y, state)?.[1] ?? '',
   ]
-  const isLine = env.hasLines && beside().some((line) => LINE.test(line.trim()))
-  if (!isLine && !(src.charCodeAt(pos - 1) >= 0xe00 && matchAt(JOINT, state))) return false
+  const isLine = env.hasLines && beside().some((line) => LINE().test(line.trim()))
+  if (!isLine && !(src.charCodeAt(pos - 1) >= 0xe00 && matchAt(JOINT(), state))) return false
   state.pending = state.pending.replace(/ $/, '')
   state.push('line_end', '', 0).content = isLine ? '\n' : ' '
   state.pos += matchAt(/\n[ \t]*/y, state)![0].length
@@ -63,16 +67,16 @@ export function lineEnding(state: StateInline, silent: boolean): boolean {
 }
 
 /** It is matched backwards from the end, so its cost does not grow with the text. */
-const endPattern = (ends: readonly RegExp[], space: string): RegExp =>
-  new RegExp(`(?<=${space}((?:${anyOf(ends)})(?:\\s+(?:${anyOf(ends)}))*))`, 'uy')
-const ENDS: Partial<Record<string, RegExp>> = {
+const endPattern = (ends: readonly RegExp[], space: string): (() => RegExp) =>
+  lazy(() => new RegExp(`(?<=${space}((?:${anyOf(ends)})(?:\\s+(?:${anyOf(ends)}))*))`, 'uy'))
+const ENDS: Partial<Record<string, () => RegExp>> = {
   // A heading's braces need no space before them, unless they would then belong to a link or a span.
   heading_open: endPattern(constructs('headingEnds'), '(?:\\s|(?<=[\\p{L}\\p{N}?!.])(?=\\{))'),
   paragraph_open: endPattern(constructs('paragraphEnds'), '\\s'),
 }
 
 function attachmentAtEnd(owner: string, content: string): string {
-  const pattern = ENDS[owner]
+  const pattern = ENDS[owner]?.()
   if (!pattern) return ''
   pattern.lastIndex = content.length
   return pattern.exec(content)?.[1] ?? ''
@@ -102,6 +106,6 @@ export function escapeLiterals(text: string): string {
   const escaped = (found: string, at: number): string =>
     found[0] === '\\' ? `&#${found.charCodeAt(1)};${found.slice(2)}` : text[at - 1] === '\\' ? found : `\\${found}`
   return text
-    .replace(ANYWHERE, (found, ...rest) => escaped(found, rest.at(-3)))
+    .replace(ANYWHERE(), (found, ...rest) => escaped(found, rest.at(-3)))
     .replace(/(?<=^|\s)\^(?=[a-zA-Z\d-]+$)/, '\\^')
 }

@@ -1,5 +1,6 @@
 /** Writing text so that Markdown reads it back as the same text. */
 import { ID_PATTERN } from '../../document/ids.ts'
+import { lazy } from '../../document/lazy.ts'
 import { escapeLiterals } from '../markdown/dialect-inline.ts'
 
 export const entity = (character: string): string => `&#${character.codePointAt(0)};`
@@ -27,7 +28,9 @@ const SPECIAL = new RegExp(
   'gu',
 )
 
-const SPECIAL_IN_FILES = new RegExp(`${SPECIAL.source}|\\{`, 'gu')
+const SPECIAL_IN_FILES = lazy(() => new RegExp(`${SPECIAL.source}|\\{`, 'gu'))
+/** Most text has nothing to escape, and this is much quicker to try. */
+const PLAIN = /^[A-Za-z0-9 .,;?!'"()-]*$/
 
 export interface TextContext {
   /** The block holds a dollar sign that could begin or end a formula. */
@@ -39,10 +42,11 @@ export interface TextContext {
 }
 
 export function escapeText(text: string, { escapeDollars, inBrackets, escapeTemplates }: TextContext): string {
+  if (PLAIN.test(text)) return text
   // In a file, what is between two escaped brackets may be a formula.
   const closing = !escapeTemplates ? '\\]' : inBrackets ? entity(']') : ']'
   const escaped = text.replace(
-    escapeTemplates ? SPECIAL_IN_FILES : SPECIAL,
+    escapeTemplates ? SPECIAL_IN_FILES() : SPECIAL,
     (match, plain?: string, control?: string) => {
       if (control) return entity(control)
       if (plain) return inBrackets || escapeTemplates ? `\\[${plain.slice(1, -1)}${closing}` : plain

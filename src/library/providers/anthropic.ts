@@ -31,7 +31,7 @@ export function anthropic({
     signal: AbortSignal,
     onStream: (event: Api.StreamEvent) => void,
   ): Promise<{ content: Api.ContentBlock[]; stop_reason: string }> {
-    const { default: Client } = await import('@anthropic-ai/sdk')
+    const { Anthropic: Client } = await import('@anthropic-ai/sdk')
     const watchdog = new Watchdog(signal, timeout)
     const client = new Client({
       fetch: watchdog.fetch,

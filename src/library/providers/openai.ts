@@ -54,7 +54,7 @@ export function openAICompatible(options: Api.ProviderOptions & { baseUrl: strin
 
   /** Always streams, so that a slow answer is not taken for silence. Gives the reason for which the answer ended. */
   async function complete(body: object, signal: AbortSignal, onDelta: (delta: Delta) => void): Promise<string> {
-    const { default: Client } = await import('openai')
+    const { OpenAI: Client } = await import('openai')
     const watchdog = new Watchdog(signal, timeout)
     // The library would otherwise take a key and an organisation that are meant for OpenAI from the environment.
     const client = new Client({

@@ -64,7 +64,7 @@ export class Checker {
       : [
           ...this.speller.flags(prose),
           ...confusionFlags(prose, this.counts),
-          ...(await harper.lint(prose)).filter((flag) => isSupported(flag, prose)),
+          ...(await harper.lint(prose.text)).filter((flag) => isSupported(flag, prose)),
           ...(dialect ? dialectFlags(dialect, prose) : (this.mixed.get(prose.text) ?? [])),
         ]
     const kept: Flag[] = []

@@ -2,7 +2,6 @@ import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
 import { LRUCache } from 'lru-cache'
 import type { Flag } from './flag.ts'
-import type { Prose } from './prose.ts'
 
 export const DIALECTS = ['american', 'british', 'australian', 'canadian', 'indian'] as const
 export type Dialect = (typeof DIALECTS)[number]
@@ -30,8 +29,8 @@ export class Harper {
     sizeCalculation: (_, text) => text.length + 200,
   })
 
-  lint({ text, words }: Prose): Promise<Flag[]> {
-    if (words.length < 3 || this.problem) return Promise.resolve([])
+  lint(text: string): Promise<Flag[]> {
+    if (!text.includes(' ') || this.problem) return Promise.resolve([])
     const flags = this.cache.get(text) ?? new Promise<Flag[]>((resolve) => this.queue.push({ text, resolve }))
     this.cache.set(text, flags)
     if (this.queue.length === 0) return flags

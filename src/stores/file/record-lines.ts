@@ -33,12 +33,26 @@ const compare = (a = '', b = ''): number => (a < b ? -1 : Number(a > b))
 const dividerOf = (id: string): number =>
   [...id].reduce((sum, one) => (sum * 31 + one.charCodeAt(0)) % 1021, 0) % DIVIDERS
 
-export function writeLines({ lines, rest }: RecordLines): string {
-  const groups = Array.from({ length: DIVIDERS }, (): string[] => [])
-  for (const line of lines.toSorted((a, b) => compare(a.record.id, b.record.id)))
-    groups[dividerOf(line.record.id)]!.push(`${JSON.stringify(line)},\n`)
-  const head = JSON.stringify({ version: VERSION, ...rest }).slice(0, -1)
-  return `${head},"records":[\n${groups.map((group, index) => `${index},\n${group.join('')}`).join('')}${DIVIDERS}]}\n`
+/** By its record. An edit changes few records, and the others' lines need not be made again. */
+const written = new WeakMap<object, { line: RecordLine; divider: number; bytes: Buffer }>()
+
+function writtenOf(line: RecordLine): NonNullable<ReturnType<typeof written.get>> {
+  const known = written.get(line.record)
+  if (known?.line.order === line.order && known.line.field === line.field) return known
+  const made = { line, divider: dividerOf(line.record.id), bytes: Buffer.from(`${JSON.stringify(line)},\n`) }
+  written.set(line.record, made)
+  return made
+}
+
+export function writeLines({ lines, rest }: RecordLines): Buffer {
+  const groups = Array.from({ length: DIVIDERS }, (): ReturnType<typeof writtenOf>[] => [])
+  for (const one of lines.map(writtenOf)) groups[one.divider]!.push(one)
+  const parts: Buffer[] = [Buffer.from(`${JSON.stringify({ version: VERSION, ...rest }).slice(0, -1)},"records":[\n`)]
+  for (const [index, group] of groups.entries()) {
+    parts.push(Buffer.from(`${index},\n`))
+    for (const { bytes } of group.sort((a, b) => compare(a.line.record.id, b.line.record.id))) parts.push(bytes)
+  }
+  return Buffer.concat([...parts, Buffer.from(`${DIVIDERS}]}\n`)])
 }
 
 /** Each side of git's conflict markers as a whole text. Lines that are left out stay as blank ones, to keep their numbers. */

@@ -60,9 +60,9 @@ class RecordFile {
       }))
     })
     const stored = { ...this.stored, lines: [...others, ...own] }
-    const text = writeLines(stored)
-    await writeWhole(this.path, pending, text, this.stamp ?? like)
-    ;[this.stored, this.bytes, this.stamp] = [stored, Buffer.from(text), Stamp.of(this.path)]
+    const bytes = writeLines(stored)
+    await writeWhole(this.path, pending, bytes, this.stamp ?? like)
+    ;[this.stored, this.bytes, this.stamp] = [stored, bytes, Stamp.of(this.path)]
     await flushFolder(dirname(this.path))
   }
 }
