@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
@@ -22,17 +22,25 @@ function application(name) {
   mkdirSync(join(folder, 'docs'), { recursive: true })
   writeFileSync(join(folder, 'package.json'), '{"type":"module","private":true}')
   writeFileSync(join(folder, 'docs/plan.md'), 'The ferry definately leaves at six.\n')
+  writeFileSync(join(folder, 'docs/index.md'), 'See [the plan](old.md).\n')
+  writeFileSync(join(folder, 'docs/old.md'), '# Plan\n')
+  cpSync(join(project, 'fixtures/released/0.2.0/files/contract.docx'), join(folder, 'docs/contract.docx'))
   return { folder, text: () => readFileSync(join(folder, 'docs/plan.md'), 'utf8') }
 }
 
-async function checkMcp({ text }, args) {
+async function checkMcp({ folder, text }, args) {
   const client = new Client({ name: 'install', version: '1' })
   await client.connect(new StdioClientTransport({ command: process.execPath, args }))
   const call = async (name, more) =>
     (await client.callTool({ name, arguments: { document: 'plan.md', ...more } })).content[0].text
   await call('doc_execute', { commands: [{ op: 'text.replace', find: 'six', replace: 'ten' }] })
   assert.match(text(), /at ten/)
-  assert.match(await call('proofread_check'), /definitely/)
+  const checked = JSON.parse(await call('proofread_check'))
+  assert.deepEqual([checked.findings[0].replace, checked.warnings], ['definitely', undefined])
+  await call('doc_execute', { document: 'contract.docx', commands: [{ op: 'text.replace', find: '14', replace: '7' }] })
+  assert.match(await call('doc_read', { document: 'contract.docx' }), /within 7 days/)
+  await call('doc_execute', { document: 'old.md', commands: [{ op: 'doc.rename', to: 'new.md', updateLinks: true }] })
+  assert.match(readFileSync(join(folder, 'docs/index.md'), 'utf8'), /new\.md/)
   await client.close()
 }
 

@@ -158,20 +158,33 @@ describe.each(readdirSync(RELEASED))('what %s stored', (version) => {
     expect(await agent.shown({ document: (await agent.nodes()).at(-1).attrs.document })).toBe('# Gear')
   })
 
-  test("a page's state changes nothing, unless it has typing that never reached the file", async () => {
-    const open = (folder) =>
-      new EditingSessions().open(new Caller(new Workspace({ roots: [folder.root] }), 'ann', '').asPerson(), {
-        document: 'trip.md',
-      })
+  test.runIf(version !== '0.1.0')('a Word file undoes, and the files of the proofreader are read', async () => {
     const folder = stored()
-    const [before, { state }] = [folder.text('trip.md'), folder.json('.stet/trip.md/page.json')]
-    await open(folder)
-    expect(folder.text('trip.md')).toBe(before)
-    const crashed = crashedPage(Buffer.from(state, 'base64'), (fragment) => fragment.get(1).get(0).insert(0, 'Yes. '))
-    for (const _ of ['first', 'again']) {
-      folder.write(crashed, '.stet/trip.md/page.json')
-      await open(folder)
-      expect(folder.text('trip.md')).toBe(before.replace('\n\n', '\n\nYes. '))
-    }
+    const agent = agentIn(folder, {}, 'contract.docx')
+    expect(await agent.suggestions()).toMatchObject([{ before: '30', after: '45' }])
+    await agent.run({ op: 'history.undo', changeId: (await agent.read({ view: 'history' })).changes[0].changeId })
+    expect(await agent.shown()).toMatch(/within 30 days/)
+    const { findings } = JSON.parse(runCli(['check', 'notes.md', '--format', 'json'], { cwd: folder.root }).stdout)
+    expect(findings.map(({ find }) => find)).toEqual(['e-mail'])
   })
+
+  test.runIf(version === '0.1.0')(
+    "a page's state changes nothing, unless it has typing that never reached the file",
+    async () => {
+      const open = (folder) =>
+        new EditingSessions().open(new Caller(new Workspace({ roots: [folder.root] }), 'ann', '').asPerson(), {
+          document: 'trip.md',
+        })
+      const folder = stored()
+      const [before, { state }] = [folder.text('trip.md'), folder.json('.stet/trip.md/page.json')]
+      await open(folder)
+      expect(folder.text('trip.md')).toBe(before)
+      const crashed = crashedPage(Buffer.from(state, 'base64'), (fragment) => fragment.get(1).get(0).insert(0, 'Yes. '))
+      for (const _ of ['first', 'again']) {
+        folder.write(crashed, '.stet/trip.md/page.json')
+        await open(folder)
+        expect(folder.text('trip.md')).toBe(before.replace('\n\n', '\n\nYes. '))
+      }
+    },
+  )
 })

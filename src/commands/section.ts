@@ -115,6 +115,7 @@ export const moveSection = defineCommand({
       .min(1)
       .optional()
       .describe('Made if it is missing. "to" is then in it, by default at its end. Links follow'),
+    updateLinks: z.boolean().optional().describe('Not needed: links always follow'),
   },
   example: { section: 'Risks', to: 'Budget', position: 'before' },
   needs: ['heading'],

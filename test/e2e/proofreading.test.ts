@@ -57,12 +57,12 @@ We definately go. We definately stay. We definately wait.
 })
 
 test("the folder's code, file names and word lists make words known", () => {
-  const text = 'The windoe, the kitchem, the gardem, the morninh, the buildimg and the pictire.\n'
+  const text = 'The curtaim, the kitchem, the gardem, the morninh, the buildimg and the pictire.\n'
   expect(project({ 'a.md': text }).check('.').found).toHaveLength(6)
   const { check } = project({
     '.git/HEAD': '',
     'docs/a.md': text,
-    'docs/windoe.md': 'Call `kitchemSink`.\n',
+    'docs/curtaim.md': 'Call `kitchemSink`.\n',
     'cspell.json': '{ /* ours */ "words": ["Gardem"], "dictionaryDefinitions": [{ "path": "./terms.txt" }] }',
     'terms.txt': 'morninh\r\n',
     '.vale.ini': 'StylesPath = styles\n',

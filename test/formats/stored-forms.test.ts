@@ -53,7 +53,7 @@ test('BlockNote reads new blocks, formats and rows as they were meant', async ()
   const idOf = (text) => ids.find(([, , line]) => line.includes(text))[1]
   await agent.run([
     { op: 'block.insert', content },
-    { op: 'text.format', find: 'sail', mark: 'italic' },
+    { op: 'text.format', find: 'We', mark: 'italic' },
     { op: 'block.move', target: idOf('```'), to: idOf('Trip') },
     { op: 'block.delete', target: idOf('a.png') },
   ])

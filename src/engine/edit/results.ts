@@ -6,7 +6,7 @@ import { type Block, blocksIn, comparePaths, pathOf, shownBlock, walk } from '..
 import { changesBetween } from '../../document/changes.ts'
 import { clip, type ErrorCode } from '../../document/errors.ts'
 import { numberOf } from '../../document/list-levels.ts'
-import { isContainer, keyOf, sameExceptContent } from '../../document/node.ts'
+import { isContainer, keyOf, sameExceptContent, sameNode } from '../../document/node.ts'
 import { isItem, isRow } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 import { byteLength } from '../../formats/pages.ts'
@@ -68,7 +68,7 @@ const BLOCK_TEXT = 60
 export function changedBlocks(before: Node, after: Node): Block[] {
   const { edited, replaced } = changesBetween(before, after)
   const blocks = edited
-    .filter(({ a, b }) => b.parent && (!isContainer(b.node) || !sameExceptContent(a.node, b.node)))
+    .filter(({ a, b }) => b.parent && !(isContainer(b.node) ? sameExceptContent : sameNode)(a.node, b.node))
     .map(({ b }) => b)
   for (const { b } of replaced) {
     const outer = new Set(blocksIn(b).map(({ node }) => node))
