@@ -11,6 +11,9 @@ const [SCOWL, US, GB, SOFTWARE, COMPANIES, MISSPELLINGS] = [
 ]
 export const WORD_PACKAGES = [SCOWL, US, GB, SOFTWARE, COMPANIES, MISSPELLINGS]
 
+/** From the Latin of law and scholarship. Each is one slip away from an English word. */
+const LATIN = 'actus alia alios fide fides fortiori meruit nunc pari parte passu personam rata reus tunc vires'
+
 function read(path) {
   const bytes = readFileSync(new URL(`../node_modules/${path}`, import.meta.url))
   return String(path.endsWith('.gz') ? gunzipSync(bytes) : bytes)
@@ -65,6 +68,7 @@ export function english() {
   ]
   const others = [
     ...ofSizes(55, 60, 70),
+    ...LATIN.split(' '),
     ...[`${US}/en_US`, `${GB}/en_GB`].flatMap((name) => [...new Trie(importTrie(read(`${name}.trie.gz`))).words()]),
     ...[...terms.map((name) => `${SOFTWARE}/dict/${name}`), `${COMPANIES}/dict/companies.txt`].flatMap((path) =>
       read(path).split(/\s+/),

@@ -73,8 +73,9 @@ test("the folder's code, file names and word lists make words known", () => {
 
 test('a word that is spelt in two ways is one finding', () => {
   const { check } = project({
-    'a.md': 'The colour, the colours, the colour.\n',
-    'b.md': 'A color.\n\nOne color, in the centre.\n',
+    'a.md': 'The colour, the colours, the colour, the colours, the colour.\n',
+    'b.md': 'A color.\n\nOne color, in the centre.\n\nA color.\n',
+    'c.md': 'A color.\n',
   })
   expect(check('.').findings).toMatchObject([{ document: 'b.md', line: 1, kind: 'consistency', replace: 'colour' }])
 })
@@ -123,4 +124,64 @@ test('an agent hears that a document is not English, and gets findings from Word
 test.skipIf(lacksTerminal)('a terminal shows the progress', () => {
   const { folder } = project({ 'a.md': 'The ferry leaves at six.\n' })
   expect(atTerminal(['check', folder.root]).stdout).toMatch(/Proofreading \[.*\] \d+%/)
+})
+
+test('speech, names, Latin and letters that are labels pass', () => {
+  const { check } = project({
+    'a.md': `"Well well," said Dr. Freind. "It is nothin' to me, an' I was older then. We too have seen that that is so."
+
+Exhibit A is an historic deed, and the parts of it are ranked pari passu, inter alia. His will has been read.
+
+Its important role is to keep Rattus rattus out of there. He wrote that we recieve [sic] it.
+`,
+  })
+  expect(check('.').found).toEqual([])
+})
+
+test('a finding is sure only if nothing else can be meant', () => {
+  const { check } = project({
+    'a.md': `I dont know if youre late, but it is alot. What it was was the companys plan, and the the end of it.
+
+Thier stood at the door of the mariage de raison. It is not spelt "wierd". It can be use to chose, and we can chose.
+
+Responsable marketing
+`,
+  })
+  expect(check('.').found).toEqual([
+    "dont > don't likely",
+    "youre > you're sure",
+    'alot > a lot likely',
+    'was was > was likely',
+    'companys > companies likely',
+    'the the > the sure',
+    'Thier > Their likely',
+    'mariage > marriage likely',
+    'wierd > weird likely',
+    'use > used likely',
+    'chose > choose likely',
+    'Responsable > Responsible likely',
+  ])
+})
+
+test('a house style has terms with dots and slashes, keeps the case of names, and doubts ordinary words', () => {
+  const { check } = project({
+    'stet-style.yml':
+      '\ufeffprefer:\r\n  e-mail: email\r\n  Internet: internet\r\n  e.g.: such as\r\n  whitelist: allowlist\r\n' +
+      'names: [npm, Node.js, Go, GitHub]\r\nforbid: [and/or]\r\n',
+    'a.md': `# E-MAIL US
+
+Use NPM and/or node.js on the Internet, e.g. here, not lib/node.js. We go to a whitelist with eslint-plugin-github.
+`,
+  })
+  expect(check('.').found).toEqual([
+    'E-MAIL > EMAIL sure',
+    'NPM > npm sure',
+    'and/or > undefined likely',
+    'node.js > Node.js sure',
+    'Internet > internet sure',
+    'e.g. > such as sure',
+    'go > Go likely',
+    'whitelist > allowlist likely',
+    'github > GitHub likely',
+  ])
 })

@@ -1,5 +1,6 @@
 /** Spelling and grammar findings, a page at a time. Nothing is changed. */
 
+import { setIfUndefined } from 'lib0/map'
 import { Draft } from '../../commands/draft.ts'
 import { findSection } from '../../commands/sections.ts'
 import {
@@ -75,6 +76,20 @@ const fullBudget = ({ caller }: Call): Budget => ({
   deadline: performance.now() + PAGE_MS,
 })
 
+/** For a block that is being reported: the number of each match of a text, by where it begins. */
+const numbered = new WeakMap<Block, Map<string, Map<number, number>>>()
+
+function occurrencesOf(block: Block, find: string): Map<number, number> {
+  const byText = numbered.get(block) ?? new Map<string, Map<number, number>>()
+  numbered.set(block, byText)
+  return setIfUndefined(byText, find, () => {
+    const matches = findText(rangeOf(block), { find }).filter(
+      (match) => match.zone === 'prose' && !match.inAtom && !match.cutsAtom,
+    )
+    return new Map(matches.map(({ from }, index) => [from, index + 1]))
+  })
+}
+
 /** Counted as `proofread_apply` counts, so that the finding can be passed on as it is. */
 function findingFor(
   block: Block,
@@ -83,10 +98,8 @@ function findingFor(
   source: SourceText | undefined,
 ): Finding | undefined {
   const find = inlineText(block.node).slice(flag.from, flag.to)
-  const matches = findText(rangeOf(block), { find }).filter(
-    (match) => match.zone === 'prose' && !match.inAtom && !match.cutsAtom,
-  )
-  const occurrence = matches.findIndex((match) => match.from === flag.from) + 1
+  const matches = occurrencesOf(block, find)
+  const occurrence = matches.get(flag.from) ?? 0
   const { id, rule, message, kind } = flag
   const replacements = flag.replacements.slice(0, 5)
   // In "this is is", the first match of "is is" begins inside "this", and hides the one that is meant.
@@ -103,7 +116,7 @@ function findingFor(
     id,
     target,
     find,
-    ...(matches.length > 1 && { occurrence }),
+    ...(matches.size > 1 && { occurrence }),
     ...(replacements.length > 0 && { replace: replacements[0]! }),
     replacements,
     kind,
@@ -114,6 +127,10 @@ function findingFor(
     ...(source && { line: source.lineOf(block, unitOffset(block.node, flag.from)) }),
   }
 }
+
+/** Blocks with the same text have the same flags, but a mixed spelling is reported once. */
+const isRepeat = (finding: Finding, all: readonly Finding[]): boolean =>
+  finding.kind === 'consistency' && (all.find(({ id }) => id === finding.id) ?? finding) !== finding
 
 export async function proofread(
   call: Call,
@@ -190,7 +207,7 @@ export async function proofread(
       next &&
       blocks.slice(blocks.indexOf(next)).reduce<Block | undefined>((found, block) => found ?? now(block), undefined)
     return {
-      findings,
+      findings: findings.filter((finding) => !isRepeat(finding, findings)),
       ...(resume && {
         next: writeCursor(memory, section ? `s${section}` : `p${target ?? ''}`, { block: resume, offset: 0 }),
       }),
@@ -242,8 +259,9 @@ export async function proofreadFiles(
         budget,
         checker,
       )
-      for (const finding of page.findings) findings.push({ document, field, ...finding })
-      if (page.findings.length > 0) documents.push({ document, field })
+      const fresh = page.findings.filter((finding) => !isRepeat(finding, findings))
+      for (const finding of fresh) findings.push({ document, field, ...finding })
+      if (fresh.length > 0) documents.push({ document, field })
       budget.bytes -=
         (page.findings.length + Math.sign(page.findings.length)) * byteLength(JSON.stringify({ document, field }))
       if (page.next) return endAt(field, page.next)

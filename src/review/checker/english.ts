@@ -30,3 +30,5 @@ export function english(): English {
   }
   return loaded
 }
+
+export const rankOf = (word: string): number => english().ranks.get(word) ?? Infinity

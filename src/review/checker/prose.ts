@@ -13,6 +13,8 @@ export const MASK = 'X'
 
 /** A block's text at its own offsets. */
 export interface Prose {
+  /** Without code, and without the markup that its format knows. */
+  readonly withoutCode: string
   /** Without code, syntax, addresses and paths. */
   readonly visible: string
   /** Also without the words of links, and without identifiers. */
@@ -32,7 +34,7 @@ export interface Word extends Span {
 
 /** Besides tags, paths and options, this has the labels of clauses, such as (a). */
 const SYNTAX =
-  /\((?:[a-z]|[ivx]+)\)|\[\[.*?\]\]|<\/?\w[^>]*>|\{[{%].*?[}%]\}|:[\w+-]+:|&\w+;|(?<![\w-])[\w-]+(?:[._/\\:@=]+[\w-]+)+|(?<![\w-])(?:--?|[@#.$/\\_])\w[\w-]*/g
+  /\((?:[a-z]|[ivx]+)\)|\[\[.{0,500}?\]\]|<\/?\w[^>]{0,2000}>|\{[{%].{0,2000}?[}%]\}|:[\w+-]+:|&\w+;|(?<![\w-])[\w-]+(?:[._/\\:@=]+[\w-]+)+|(?<![\w-])(?:--?|[@#.$/\\_])\w[\w-]*/g
 /** A word with a digit, an underscore or an inner capital. */
 const IDENTIFIER = /\b(?=\w*?(?:\d|_|[A-Za-z][A-Z]))\w+/g
 const WORD = /[\p{L}\p{M}\u00ad\u200b-\u200d]+(?:['’]\p{L}+)*/gu
@@ -54,7 +56,7 @@ const wordsIn = (text: string): Word[] =>
 
 /** Common in the languages next to English, and at most rare in it. */
 const FOREIGN = new Set(
-  'der das und ist nicht ein eine mit für von zu den le la les des et est une un dans que qui pas du el los las y es por para una del il di che è het een van en och att det är som não uma em os'.split(
+  'der das und ist nicht ein eine mit für von zu den de le la les des et est une un dans que qui pas du el los las y es por para una del il di che è het een van en och att det är som não uma em os'.split(
     ' ',
   ),
 )
@@ -64,6 +66,9 @@ const LINKING = /^(?:the|of|and|to|is|that|it|for|with|this|you|are|we|be)$/
 /** English sentences have these small words, however badly the rest is spelt. Lists of names and other languages lack them. */
 export const hasSentences = (words: readonly Word[]): boolean =>
   words.filter(({ word }) => LINKING.test(word)).length > 0.2 * words.length
+
+export const startsSentence = (text: string, at: number): boolean =>
+  /(?:^|(?<!\b(?:Mrs?|Ms|Dr|St|Prof))[.!?:]\s+|\n)["“(]?$/.test(text.slice(Math.max(0, at - 12), at))
 
 export const unknownIn = (words: readonly Word[]): number =>
   words.filter(({ word }) => FOREIGN.has(word) || !english().ranks.has(word.replace(/'s$/, ''))).length
@@ -81,6 +86,7 @@ export function proseOf(textblock: Node): Prose | undefined {
   const words = wordsIn(text)
   const hasForeignWord = words.some(({ word }) => FOREIGN.has(word) || /[^a-z']/.test(word))
   return {
+    withoutCode,
     visible,
     text: text.replaceAll('\0', MASK),
     masked: spansOf(/\0+/g, text),

@@ -1,7 +1,7 @@
 /** An unknown word is no fault. It is one if it is a known misspelling, or one slip away from a much commoner word. */
-import { english, RANK } from './english.ts'
+import { english, RANK, rankOf } from './english.ts'
 import { type Flag, inCaseOf } from './flag.ts'
-import { hasSentences, type Prose, unknownIn, type Word } from './prose.ts'
+import { hasSentences, type Prose, startsSentence, unknownIn, type Word } from './prose.ts'
 import type { Counts } from './vocabulary.ts'
 
 const PREFIX = /^(?:un|re|de|pre|non|sub|super|multi|auto|over|under|inter|mis|co|anti|semi|meta|micro|mono|post|cross)/
@@ -12,8 +12,6 @@ const ENDINGS: readonly (readonly [RegExp, ...string[]])[] = [
   [/(?:abl[ey]|ability|i[sz](?:e[sd]?|ing|ations?)|if(?:y|ied|ies)|ish)$/, '', 'e'],
   [/(?<!y)(?:ness|less|like|wise)$/, ''],
 ]
-
-const rankOf = (word: string): number => english().ranks.get(word) ?? Infinity
 
 function isDerived(word: string, depth = 2): boolean {
   if (word.length >= 3 && rankOf(word) <= (word.length > 4 ? RANK.rare : RANK.familiar)) return true
@@ -59,26 +57,36 @@ export class Speller {
 
   flags({ text, words }: Prose): Flag[] {
     const unknown = hasSentences(words) ? 0 : unknownIn(words)
-    return words.flatMap(({ word: whole, from }: Word) => {
+    return words.flatMap(({ word: whole, from, to }, index) => {
       const word = whole.replace(/'s$/, '')
       if (english().ranks.has(word) || !/^[a-z]{3,40}$/.test(word)) return []
       if (!this.verdicts.has(word)) this.verdicts.set(word, this.judge(word))
       const [verdict, written] = [this.verdicts.get(word), text.slice(from, from + word.length)]
-      if (!verdict) return []
+      const rest = text.slice(to, to + 8)
+      // Speech such as "nothin'", and a fault that is quoted with [sic], are meant.
+      if (!verdict || (word.endsWith('in') && /^['’]/.test(rest)) || /^\W+sic\b/.test(rest)) return []
+      // Two strange words in a row are a phrase from another language, such as "pari passu".
+      const isInPhrase = [words[index - 1], words[index + 1]].some(
+        (other) => other && (other.to === from - 1 || other.from === to + 1) && this.isStrange(other, text),
+      )
+      if (verdict.rule !== 'Misspelling' && isInPhrase) return []
       // Among many unknown words, as in a list of contributors, one more is a name.
       if (verdict.rule !== 'Misspelling' && unknown > 4 && unknown > 0.15 * words.length) return []
       const isCapital = written !== word
-      const mayBeName = isCapital && !/(?:^|[.!?:]\s+|\n)["“(]?$/.test(text.slice(Math.max(0, from - 8), from))
+      const mayBeName = isCapital && !startsSentence(text, from)
       if (mayBeName && (verdict.rule !== 'Misspelling' || word.length < 7)) return []
       if (isCapital && word.length < 6 && !verdict.isSure) return []
       const replacements = verdict.replacements.map((one) => inCaseOf(written, one))
+      // A capital may mark a name even where a sentence begins, and a short label may be in any language.
+      const isDoubtful = isCapital && (mayBeName || word.length < 7 || words.length < 4)
+      const isQuoted = /^["“'‘]["”'’]$/.test(`${text[from - 1]}${text[to]}`)
       return {
         ...verdict,
         from,
         to: from + word.length,
         kind: 'spelling' as const,
         replacements,
-        isSure: verdict.isSure && !mayBeName,
+        isSure: verdict.isSure && !isDoubtful && !isInPhrase && !isQuoted,
       }
     })
   }
@@ -87,16 +95,29 @@ export class Speller {
     return this.counts.get(key) ?? 0
   }
 
+  private isStrange(other: Word, text: string): boolean {
+    const { word, from } = other
+    if (text[from] !== word[0] || unknownIn([other]) === 0) return false
+    return (
+      rankOf(word) < Infinity ||
+      !(this.uses(`\`${word}`) || this.uses(word) >= OWN_TERM || isDerived(word) || isCompound(word))
+    )
+  }
+
   /** The likeliest first: by how common each is here, and in English. */
   private sorted(words: readonly string[]): string[] {
-    const score = (word: string): number => Math.log2(1 + this.uses(word)) - Math.min(rankOf(word), RANK.rare)
+    const score = (word: string): number =>
+      Math.log2(1 + this.uses(word)) - Math.min(Math.max(...word.split(' ').map(rankOf)), RANK.rare)
     return words.toSorted((a, b) => score(b) - score(a))
   }
 
   private judge(word: string): Verdict | undefined {
     const { typical, all } = neighbours(word)
     const isInCode = this.uses(`\`${word}`) > 0
-    const listed = english().corrections.get(word)?.split(/, ?/)
+    const contraction = word.replace(/(?<=n)t$|(?<=you|they|we|ould)(?:re|ve|ll)$/, "'$&")
+    const listed = rankOf(contraction) < Infinity ? [contraction] : english().corrections.get(word)?.split(/, ?/)
+    // "Companys" may stand for "company's".
+    const mayOwn = /[^aeiou]ys$/.test(word) && rankOf(word.slice(0, -1)) <= RANK.familiar
     const isSwap = (other: string): boolean => typical.has(other) && other.length === word.length
     if (
       listed &&
@@ -107,7 +128,7 @@ export class Speller {
         rule: 'Misspelling',
         message: 'This is a known misspelling.',
         replacements: this.sorted(listed),
-        isSure: listed.length === 1 && !isInCode && (word.length > 4 || isSwap(listed[0]!)),
+        isSure: listed.length === 1 && !isInCode && !mayOwn && (word.length > 4 || isSwap(listed[0]!)),
       }
     if (isInCode || word.length < 4 || this.uses(word) >= OWN_TERM) return undefined
     const isFormed = isDerived(word) || isCompound(word)

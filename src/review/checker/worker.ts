@@ -15,6 +15,17 @@ await linter.setLintConfig(Object.fromEntries(rules.map((rule) => [rule, PRECISE
 const INSERT_AFTER = 2
 const TASTE = /^(?:Style|Enhancement|Readability|Redundancy|Regionalism)$/
 
+/** Not the letter in "Exhibit A is", the variable in "a or b", or the "an'" of speech. Before an h, countries differ. */
+function isArticle(text: string, from: number, to: number): boolean {
+  const isLetter = text[from] === 'A' && /[\p{L},] $/u.test(text.slice(Math.max(0, from - 2), from))
+  return (
+    !isLetter &&
+    !/^(?:['’]| (?:and|or|is|are|in|of|as|equals?|herbs?|herbal|historic\w*|hotel|unanimous)(?![\w-]))/.test(
+      text.slice(to, to + 16),
+    )
+  )
+}
+
 async function lint(text: string): Promise<Flag[]> {
   const flags: Flag[] = []
   // To harper.js a line break may end a sentence, and here it is only wrapping.
@@ -29,12 +40,13 @@ async function lint(text: string): Promise<Flag[]> {
           (suggestion) =>
             (suggestion.kind() === INSERT_AFTER ? text.slice(from, to) : '') + suggestion.get_replacement_text(),
         )
+        .map((one) => (one === 'AN' ? 'An' : one))
       const kind = /^(?:Typo|Spelling)$/.test(named)
         ? 'spelling'
         : /^(?:Punctuation|Formatting)$/.test(named)
           ? 'punctuation'
           : 'grammar'
-      if (!TASTE.test(named) && replacements.length > 0)
+      if (!TASTE.test(named) && replacements.length > 0 && (rule !== 'AnA' || isArticle(text, from, to)))
         flags.push({ from, to, rule, kind, message: found.message(), replacements, isSure: false })
       found.free()
     }
