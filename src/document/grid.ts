@@ -24,7 +24,7 @@ export interface Grid {
 }
 
 /** HTML's own bound, which keeps a grid from growing far beyond its document. */
-const MAX_COLSPAN = 1000
+export const MAX_COLSPAN = 1000
 
 export function spanOf(cell: Node, name: 'colspan' | 'rowspan'): number {
   const span = Number(attrsOf(cell)[name])

@@ -69,6 +69,37 @@ test('BlockNote reads new blocks, formats and rows as they were meant', async ()
   expect(await agentIn(folder, {}, 'doc.json').shown()).toBe(await agent.shown())
 })
 
+const block = (id, type, more = {}) => ({ id, type, props: {}, ...more, children: more.children ?? [] })
+const line = (text) => block(text, 'paragraph', { content: [{ type: 'text', text, styles: {} }] })
+
+test('a moved block keeps what its tree does not show', async () => {
+  const [first, custom] = [line('First'), block('e', 'embed', { props: { url: 'u', size: null } })]
+  const { folder, agent } = open(JSON.stringify([first, line('Second'), custom]))
+  const [, id] = /\[#(\w+)\] :::embed/.exec(await agent.read())
+  await agent.run({ op: 'list.indent', target: id })
+  expect(JSON.parse(folder.text('doc.json'))).toEqual([first, { ...line('Second'), children: [custom] }])
+})
+
+test('an emptied column keeps a paragraph, since BlockNote refuses it without', async () => {
+  const columns = ['Left', 'Right'].map((text) => block(`in${text}`, 'column', { children: [line(text)] }))
+  const { folder, agent } = open(JSON.stringify([block('all', 'columnList', { children: columns })]))
+  await agent.run({ op: 'block.delete', target: /\[#(\w+)\] Left/.exec(await agent.read())[1] })
+  expect(JSON.parse(folder.text('doc.json'))[0].children).toMatchObject([
+    { children: [{ id: expect.any(String), type: 'paragraph', content: [] }] },
+    columns[1],
+  ])
+})
+
+test('a cell beside a merged one is of its own column', async () => {
+  const tall = { type: 'tableCell', props: { rowspan: 2 }, content: 'Monday' }
+  const rows = [{ cells: [tall, 'Bus'] }, { cells: ['Ferry'] }]
+  const content = { type: 'tableContent', headerCols: 1, columnWidths: [100, 200], rows }
+  const { folder, agent } = open(JSON.stringify(exported([{ type: 'table', content }])))
+  const before = JSON.parse(folder.text('doc.json'))[0].content
+  await agent.run({ op: 'table.deleteRow', target: /\[#(\w+)\] \| Monday/.exec(await agent.read())[1] })
+  expect(JSON.parse(folder.text('doc.json'))[0].content.columnWidths).toEqual(before.columnWidths)
+})
+
 test('malformed blocks are refused with their place', async () => {
   const { agent } = open(JSON.stringify([{ ...BLOCKS[0], content: [null] }]))
   expect(await agent.refused(swap('a', 'b'))).toMatchObject({ code: 'INVALID_DOCUMENT', line: 1 })

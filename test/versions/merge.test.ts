@@ -171,6 +171,24 @@ describe.skipIf(lacksChecker)('git merges a Word file', () => {
     ])
   })
 
+  test('with a new list of another kind from each', async () => {
+    const adding = (content, position) => running({ op: 'block.insert', content, position })
+    const { status, agent } = await branches(
+      adding('- Ours', 'start'),
+      adding('1. Theirs', 'end'),
+      docx(para(run('A'))),
+    )
+    expect([status, await agent.shown()]).toEqual([0, '- Ours\n\nA\n\n1. Theirs'])
+  })
+
+  test('with their note in a paragraph that has a conflict', async () => {
+    const { agent } = await branches(
+      running(swap('thirty', 'sixty')),
+      running([swap('thirty', 'ninety'), { op: 'text.addFootnote', find: 'euros', content: 'Or pounds.' }]),
+    )
+    expect((await agent.shown()).match(/Or pounds/g)).toHaveLength(1)
+  })
+
   test('with their comment on a word that we changed', async () => {
     const { status, agent } = await branches(running(swap('thirty', 'sixty')), (one) =>
       one.comment({ op: 'createThread', find: 'thirty', content: 'Short?' }),

@@ -151,7 +151,12 @@ export function fill(node: Node, schema: DocumentSchema): Node {
     return node.childCount > 0 ? node : withChildren(node, [createNode('textblock', { type: RUN })])
   if (!spec) {
     const wantsText = node.childCount === 0 && childWithRole(type, 'paragraph', schema)
-    return wantsText ? withChildren(node, [createNode('textblock', { type: wantsText })]) : node
+    if (wantsText) return withChildren(node, [createNode('textblock', { type: wantsText })])
+    // BlockNote refuses an empty column.
+    const unit = node.childCount === 0 && childWithRole(type, 'blockContainer', schema)
+    return unit
+      ? withChildren(node, [complete(createNode('container', { type: unit }, [emptyParagraph(schema)]), schema)])
+      : node
   }
   if (node.childCount > 0 && schema.misfits(type, node.children.map(typeOf)).length === 0) return node
   const specs = node.children.map((child) => schema.nodes.spec(typeOf(child)) ?? schema.nodes.spec('paragraph'))

@@ -1,6 +1,7 @@
 /** Between BlockNote's array of blocks, which `editor.document` gives, and the ProseMirror tree that its editor has. */
+import { MAX_COLSPAN } from '../../document/grid.ts'
 import type { JsonMark, JsonNode } from '../../document/json.ts'
-import { type Attrs, isObject } from '../../document/node.ts'
+import { type Attrs, isObject, sameValue } from '../../document/node.ts'
 
 /** A block, a cell, or a piece of inline content. */
 interface Item {
@@ -57,14 +58,19 @@ function inlineNodes(content: Inline = [], isCode = false, outer: readonly JsonM
 }
 
 function rowNodes({ rows, columnWidths = [], headerRows = 0, headerCols = 0 }: Table): JsonNode[] {
+  /** For each column, the first row that no cell above reaches into. */
+  const freeFrom: number[] = []
   return rows.map(({ cells }, row) => {
-    let column = 0
-    const content = cells.map((given, index) => {
+    let next = 0
+    const content = cells.map((given) => {
       const { props, content: inline } = (isObject(given) ? given : { content: given }) as Item
-      const widths = columnWidths.slice(column, column + Number(props?.colspan ?? 1))
-      column += widths.length
+      while (freeFrom[next]! > row) next++
+      const column = next
+      const end = column + Math.min(Number(props?.colspan) || 1, MAX_COLSPAN)
+      while (next < end) freeFrom[next++] = row + (Number(props?.rowspan) || 1)
+      const widths = columnWidths.slice(column, end)
       return {
-        type: row < headerRows || index < headerCols ? 'tableHeader' : 'tableCell',
+        type: row < headerRows || column < headerCols ? 'tableHeader' : 'tableCell',
         attrs: { ...props, ...(widths.some(Boolean) && { colwidth: widths }) },
         content: [{ type: 'tableParagraph', content: inlineNodes(inline as Inline) }],
       }
@@ -114,8 +120,13 @@ function inlineItems(nodes: readonly JsonNode[]): Item[] {
 function tableOf(rows: readonly JsonNode[]): Table {
   const grid = rows.map(childrenOf)
   const isHeader = (cell: JsonNode | undefined): boolean => cell?.type === 'tableHeader'
-  const headerRows = grid.filter((cells) => cells.every(isHeader)).length
-  const headerCols = grid[0]?.filter((_, index) => grid.every((cells) => isHeader(cells[index]))).length
+  const leading = <T>(items: T[], test: (item: T) => boolean): T[] =>
+    items.slice(0, [...items.map(test), false].indexOf(false))
+  const headerRows = leading(grid, (cells) => cells.every(isHeader)).length
+  const headerCols = leading(grid[headerRows] ?? [], isHeader).reduce(
+    (sum, { attrs }) => sum + Number(attrs?.colspan ?? 1),
+    0,
+  )
   const cellOf = (cell: JsonNode): Item => ({
     type: 'tableCell',
     content: inlineItems(
@@ -131,7 +142,7 @@ function tableOf(rows: readonly JsonNode[]): Table {
       ({ attrs }) => (attrs?.colwidth as number[] | null) ?? Array(Number(attrs?.colspan ?? 1)).fill(null),
     ),
     ...(headerRows > 0 && { headerRows }),
-    ...(headerCols && headerRows < rows.length && { headerCols }),
+    ...(headerCols > 0 && { headerCols }),
     rows: grid.map((cells) => ({ cells: cells.map(cellOf) })),
   }
 }
@@ -154,3 +165,21 @@ function blockOf({ type, attrs, content, marks: _, ...unknown }: JsonNode): Item
 }
 
 export const blocksOfTree = (doc: JsonNode): unknown => childrenOf(childrenOf(doc)[0]).map(blockOf)
+
+const allOf = (blocks: readonly Item[]): Item[] => blocks.flatMap((block) => [block, ...allOf(block.children ?? [])])
+
+/** Gives a block that is written anew, as after a move, what the stored one has and its tree does not show. */
+export function restorerOf(stored: () => unknown): (item: unknown) => unknown {
+  let byId: Map<unknown, Item> | undefined
+  const restore = (item: unknown): unknown => {
+    if (!isObject(item) || !Array.isArray(item.children)) return item
+    byId ??= new Map(allOf(stored() as Item[]).map((block) => [block.id, block]))
+    const [old, children] = [byId.get(item.id), item.children.map(restore)]
+    if (!old) return { ...item, children }
+    const was = blockOf(blockNode({ ...old, children: [] }))
+    const kept = (['props', 'content'] as const).filter((key) => sameValue(was[key], item[key]))
+    const entries = Object.entries({ ...item, ...Object.fromEntries(kept.map((key) => [key, old[key]])), children })
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined))
+  }
+  return restore
+}

@@ -4,7 +4,7 @@ import { type Projected, type ProjectOptions, projectDocument, toJson } from '..
 import { reconcile } from '../../document/matching.ts'
 import { invalidAt, type Splice, splicedParts } from '../bytes.ts'
 import type { Contents, Format, Rewrite, Spliced } from '../format.ts'
-import { blocksOfTree, treeOfBlocks } from './blocknote.ts'
+import { blocksOfTree, restorerOf, treeOfBlocks } from './blocknote.ts'
 import { type FoundDocument, findDocuments, parseJson, wrapperTitle } from './parse.ts'
 import { JsonSource } from './source.ts'
 import { spliceDocument, spliceValue } from './splice.ts'
@@ -65,9 +65,12 @@ class JsonContents implements Contents {
     const [{ source }, { path, form }] = [this, this.places.get(field)!]
     const at = source.find(path)
     if (!form) return spliceDocument(source, at, before.doc, doc, schema)
-    if (form === 'blocks')
-      return spliceValue(source, at, blocksOfTree(toJson(before.doc)), blocksOfTree(toJson(doc)), schema)
-    const text: string = JSON.parse(source.text({ from: at, to: source.endOf(at) }))
+    const stored = (): unknown => JSON.parse(source.text({ from: at, to: source.endOf(at) }))
+    if (form === 'blocks') {
+      const [was, is] = [before.doc, doc].map((version) => blocksOfTree(toJson(version)))
+      return spliceValue(source, at, was, is, schema, restorerOf(stored))
+    }
+    const text = stored() as string
     const inner = new JsonSource(Buffer.from(text))
     const parts = splicedParts(inner.bytes, spliceDocument(inner, inner.root, before.doc, doc, schema))
     return spliceValue(source, at, text, Buffer.concat(parts).toString(), schema)

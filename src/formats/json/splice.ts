@@ -86,6 +86,7 @@ class Splicer {
   constructor(
     private readonly source: JsonSource,
     private readonly schema: DocumentSchema,
+    private readonly restore = (item: unknown) => item,
   ) {
     this.conventions = new JsonConventions(source)
   }
@@ -153,7 +154,8 @@ class Splicer {
     else if (Array.isArray(was) && Array.isArray(is) && array && array.count === was.length) {
       const { edited, gaps } = compareBy(was, is, VALUE_TOKENS)
       for (const [i, j] of edited) this.value(was[i], is[j], array.spanOf(i))
-      const added = ({ fromB, toB }: Gap): ItemWriter[] => is.slice(fromB, toB).map((item) => this.writerOf(item))
+      const added = ({ fromB, toB }: Gap): ItemWriter[] =>
+        is.slice(fromB, toB).map((item) => this.writerOf(this.restore(item)))
       this.editItems(
         array,
         gaps.map((gap) => ({ from: gap.fromA, to: gap.toA, items: added(gap) })),
@@ -345,14 +347,15 @@ export function spliceDocument(
   return new Splicer(source, schema).splices(before, after, at)
 }
 
-/** The same for any JSON value. */
+/** The same for any JSON value. `restore` gives the form in which a new item of an array is written. */
 export function spliceValue(
   source: JsonSource,
   at: number,
   was: unknown,
   is: unknown,
   schema: DocumentSchema,
+  restore?: (item: unknown) => unknown,
 ): Splice[] {
-  const splicer = new Splicer(source, schema)
+  const splicer = new Splicer(source, schema, restore)
   return splicer.collect(() => splicer.value(was, is, { from: at, to: source.endOf(at) }))
 }

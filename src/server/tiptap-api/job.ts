@@ -251,6 +251,7 @@ export class Job {
       )
         throw error
       const { code, message, details } = error
+      if (details.mayHaveLanded) this.docChanged = this.hasWritten = true
       return { failures: steps.map(() => ({ code, message, current: details.current })) }
     }
   }

@@ -159,15 +159,15 @@ export class LiveDocument implements StoredDocument {
       typing?.withhold()
       review.write(change, isEdit(past) || past.idempotencyKey !== undefined ? past : undefined)
     })
+    let isWhole = true
     if (typing && update) {
       const updates = [update]
       const keep = (typed: Uint8Array, origin: unknown): unknown => origin === change.authorship && updates.push(typed)
       connection.ydoc.on('update', keep)
-      await typing.run(
-        change.typingMs!,
-        change.authorship,
-        (caret) => connection.failure ?? people.show(this.room.agent, caret),
-      )
+      isWhole = await typing.run(change.typingMs!, change.authorship, {
+        cursors: () => people.cursors(mirror, this.field),
+        onTyped: (caret) => connection.failure ?? people.show(this.room.agent, caret),
+      })
       connection.ydoc.off('update', keep)
       update = mergeUpdates(updates)
     }
@@ -183,7 +183,10 @@ export class LiveDocument implements StoredDocument {
     // The caret can wait until the caller has its answer.
     setImmediate(() => connection.failure ?? people.show(this.room.agent, caret))
     this.isNew = false
-    return written
+    if (isWhole) return written
+    const message =
+      'Someone removed or moved the text while it was typed, so only a part of it is there. Read it again.'
+    throw new StetError('CONFLICT', message, { mayHaveLanded: true })
   }
 
   /** The answer to an update was lost. Returns if a new connection shows that the server has it. */

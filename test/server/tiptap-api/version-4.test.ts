@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto'
 import { SignJWT } from 'jose'
 import { expect, test } from 'vitest'
+import * as Y from 'yjs'
 import { doc, marked, p, paragraphs } from '../../support/build.ts'
 import { seeded, startServer, until } from '../../support/servers.ts'
 import { connectHttp, editorContext, restClient, spawnService, startService } from '../../support/service.ts'
@@ -146,4 +147,33 @@ test('a stream types by character, as one change', async () => {
   const agent = liveAgent(server)
   await agent.run({ op: 'history.undo', changeId: (await agent.read({ view: 'history' })).changes[0].changeId })
   expect(await agent.shown()).toBe('We sail at six.')
+})
+
+const LATER = 'We sail at half past five, or when the tide allows, or six.'
+
+async function whileTyped(act) {
+  const { send, peer } = await setUp()
+  const text = peer.ydoc.getXmlFragment('default').get(0).get(0)
+  const operation = { type: 'replace', target: 'doc', content: LATER }
+  const response = send('/v4/stream-tool', { ...cloud, ...editing(operation), delayMs: 200 })
+  await until(() => expect(String(text)).toContain('at h'))
+  act(text, peer)
+  const events = (await (await response).text()).trim().split('\n')
+  return { text, events: events.map((line) => JSON.parse(line)) }
+}
+
+test("a stream types the rest at once when a person's caret comes into the block", async () => {
+  let changes = 0
+  const { text } = await whileTyped((text, { awareness }) => {
+    const head = Y.createRelativePositionFromTypeIndex(text, 3)
+    awareness.setLocalStateField('cursor', { anchor: head, head })
+    text.observe(() => changes++)
+  })
+  await until(() => expect(String(text)).toBe(LATER))
+  expect(changes).toBeLessThan(10)
+})
+
+test('a stream says so when its text is taken away while it types', async () => {
+  const { events } = await whileTyped((text) => text.parent.parent.delete(0))
+  expect(events).toMatchObject([{ type: 'operation_cancelled' }, { hasError: true, docChanged: true }, {}])
 })

@@ -3,7 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, findByKey, pathOf, replaceBlocks, rootOf, siblingOf } from '../../../document/blocks.ts'
 import { orRefusal, quote, StetError } from '../../../document/errors.ts'
 import { reconcile } from '../../../document/matching.ts'
-import { createNode, keyOf, markupOf, withChildren, withKeyOf } from '../../../document/node.ts'
+import { attrsOf, createNode, keyOf, markupOf, withChildren, withKeyOf } from '../../../document/node.ts'
 import type { Anchor, Hunk, Patch } from '../../../document/patch/patch.ts'
 import { mergeChanges, type Versions } from '../../../document/patch/three-way.ts'
 import { mapSpan } from '../../../document/quote.ts'
@@ -23,11 +23,11 @@ import type { WordFile } from '../file.ts'
 import { isNote, textblocksIn } from '../nodes.ts'
 import { START_TAG } from '../prefixes.ts'
 import { inFileOrder, revise } from '../revise.ts'
-import { changedChildren, partOf, readDocument } from '../stories.ts'
+import { changedChildren, notesIn, partOf, readDocument } from '../stories.ts'
 import { blocksXml, xmlOf } from '../write.ts'
 import { attrIn } from '../xml.ts'
 import { OurIds, UNKNOWN_PART, type Version } from './ids.ts'
-import { declareLike, mergeDefinitions, mergeThreads, withoutSittings } from './parts.ts'
+import { declareLike, mergeDefinitions, mergeThreads, renumberLists, withoutSittings } from './parts.ts'
 
 const THEIRS = 'Theirs'
 const shellOf = (node: Node): string =>
@@ -198,10 +198,14 @@ export function mergeWord(versions: Versions<Buffer>, options: ParseOptions): Me
   if (versions.base.length === 0)
     return { bytes: versions.ours, conflicts: ['Both have added this file. Compare the two with stet diff.'] }
   const open = (bytes: Buffer): WordContents => new WordContents(bytes, options)
-  const [old, their, first] = [open(versions.base).file, open(versions.theirs).file, open(versions.ours)]
-  const contested = mergeDefinitions({ base: old.parts, ours: first.file.parts, theirs: their.parts })
   // Styles and lists are read when a file is opened.
-  const contents = open(Buffer.concat(splicedParts(versions.ours, first.file.parts.splices())))
+  const reopen = (bytes: Buffer, { parts }: WordFile): WordContents =>
+    open(Buffer.concat(splicedParts(bytes, parts.splices())))
+  const [old, given, first] = [open(versions.base).file, open(versions.theirs).file, open(versions.ours).file]
+  renumberLists({ base: old.parts, ours: first.parts, theirs: given.parts })
+  const their = reopen(versions.theirs, given).file
+  const contested = mergeDefinitions({ base: old.parts, ours: first.parts, theirs: their.parts })
+  const contents = reopen(versions.ours, first)
   const { file } = contents
   const ids = new OurIds(file, readDocument(file))
   const base = ids.translate(old, readDocument(old), readDocument(file))
@@ -223,8 +227,10 @@ export function mergeWord(versions: Versions<Buffer>, options: ParseOptions): Me
     numbersIn(threads).includes(number) && !numbersIn(own.threads).includes(number)
   const commented = withTheirComments(file, merged, theirs, isNew)
   const body = commented.children.slice(0, endOfBody(commented))
+  // A reference that came as a tracked change has its own copy of their note.
+  const wanted = new Set([...notesIn(blocksXml(body)), ...storiesOf(before.doc).map((story) => attrsOf(story).label)])
   const stories = inFileOrder(
-    [...storiesOf(commented)],
+    storiesOf(commented).filter((story) => !isNote(story) || wanted.has(attrsOf(story).label)),
     body,
     storiesOf(commented).length > storiesOf(before.doc).length,
   )

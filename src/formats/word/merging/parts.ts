@@ -33,16 +33,46 @@ export function mergeThreads({ base, ours, theirs }: Versions<ReadonlyMap<string
 const nameOf = ({ name, attrs }: Element): string =>
   `${name} ${attrs['w:styleId'] ?? attrs['w:numId'] ?? attrs['w:abstractNumId'] ?? ''}`.trim()
 
+/** The outer XML of each style or list, by name. */
+function definitionsIn(parts: Package, type: string): Map<string, string> {
+  const part = parts.partFor(type)
+  return new Map(part ? parts.root(part).children.map((child) => [nameOf(child), outerXml(child)]) : [])
+}
+
+const LIST_IDS = {
+  'w:abstractNum': /(?<=\sw:abstractNumId="|<w:abstractNumId w:val=")\d+/g,
+  'w:num': /(?<=\sw:numId="|<w:numId w:val=")\d+/g,
+}
+const MAY_HAVE_LISTS = ['numbering', 'styles', 'footnotes', 'endnotes', 'header', 'footer']
+
+/** Each side gives a new list the next free number. Where ours has that for another list, theirs gets a new one. */
+export function renumberLists({ base, ours, theirs }: Versions<Package>): void {
+  const [old, own] = [definitionsIn(base, 'numbering'), definitionsIn(ours, 'numbering')]
+  for (const [kind, pattern] of Object.entries(LIST_IDS)) {
+    const their = definitionsIn(theirs, 'numbering')
+    const idOf = (name: string): number => Number(name.slice(kind.length))
+    const names = [...new Set([...own.keys(), ...their.keys()])].filter((name) => name.startsWith(`${kind} `))
+    const last = names.reduce((most, name) => Math.max(most, idOf(name)), 0)
+    const clashing = names.filter(
+      (name) => !old.has(name) && own.has(name) && their.has(name) && own.get(name) !== their.get(name),
+    )
+    if (clashing.length === 0) continue
+    const ids = new Map(clashing.map((name, n) => [idOf(name), last + n + 1]))
+    for (const part of [theirs.main, ...MAY_HAVE_LISTS.flatMap((type) => theirs.related(theirs.main, type))])
+      theirs.set(
+        part,
+        theirs.text(part).replace(pattern, (id) => String(ids.get(Number(id)) ?? id)),
+      )
+  }
+}
+
 /** Settings that Word writes by itself. */
 const AUTOMATIC = /^w(?::(?:latentStyles|numIdMacAtCleanup|numPicBullet)|1\d\w*:)/
 
 /** Takes their new and changed styles and lists into our parts. Gives those that both have changed, where ours stay. */
 export function mergeDefinitions({ base, ours, theirs }: Versions<Package>): string[] {
   return ['styles', 'numbering'].flatMap((type) => {
-    const [old, own, their] = [base, ours, theirs].map((parts) => {
-      const part = parts.partFor(type)
-      return new Map(part ? parts.root(part).children.map((child) => [nameOf(child), outerXml(child)]) : [])
-    }) as [Map<string, string>, Map<string, string>, Map<string, string>]
+    const [old, own, their] = [definitionsIn(base, type), definitionsIn(ours, type), definitionsIn(theirs, type)]
     const isSame = (a = '', b = ''): boolean => withoutSittings(a) === withoutSittings(b)
     const changed = [...their].filter(
       ([name, xml]) => !AUTOMATIC.test(name) && !isSame(xml, old.get(name)) && !isSame(xml, own.get(name)),
