@@ -160,3 +160,11 @@ describe.skipIf(lacksChecker)('a redline', () => {
     expect([rejected, accepted].map(words)).toEqual([before, after].map(words))
   })
 })
+
+test('the words that stay in a Word file keep their own font', async () => {
+  const sized = (text, size) => para(run(text, `<w:sz w:val="${size}"/>`))
+  const version = (hour) =>
+    docx(sized(`Title ${hour}`, 40) + sized('Small print', 16) + sized(`We sail at ${hour}.`, 16))
+  const { stdout } = compare({ 'a.docx': await version('six'), 'b.docx': await version('ten') })
+  expect(stdout).toBe('Title [-six-]{+ten+}\nWe sail at [-six-]{+ten+}.\n')
+})

@@ -192,11 +192,13 @@ export function mergeBlocks(
   const merger = new Merger(written, schema, keyOfId, custom)
   const merged = merger.blocks(originals, written.nodes)
   const others = new Set(originals)
+  // An original that is handed back shares its marks with other blocks, where they are not new.
+  const fresh = written.nodes.filter((node) => !others.has(node))
   const changed = merged.filter((node) => !others.delete(node))
   if (changed.length === 0 || others.size === 0) return merged
   const restored = mergeLeftovers(changed, {
     originals: [...others],
-    written: written.nodes,
+    written: fresh,
     schema,
     namedKey: (node) => merger.namedKey(node),
     mergeBlock: (original, node) => merger.block(original, node),
