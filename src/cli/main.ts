@@ -21,6 +21,7 @@ import {
   portNumber,
   rootsOrCurrent,
   type SharedOptions,
+  whereToServe,
   wholeNumber,
   withFile,
   withModelOptions,
@@ -32,6 +33,12 @@ import { EXIT, print, withProgress } from './terminal.ts'
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
   const asksClient = paths.length === 0 && !options.collab && isInTopFolder()
   const caller = createCaller(asksClient ? [] : rootsOrCurrent(paths, options), options)
+  // A person who starts it there by hand has no client to ask.
+  process.once('beforeExit', () => {
+    if (!asksClient || caller.workspace.files.folders.roots.length > 0) return
+    print(process.stderr, `stet: ${whereToServe()}`)
+    process.exitCode = EXIT.usage
+  })
   const { serveStdio } = await import('../server/mcp/stdio.ts')
   await serveStdio(caller, {
     version: manifest.version,

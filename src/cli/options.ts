@@ -214,14 +214,14 @@ function loginName(): string {
 /** Clients often start servers in `/`, which nobody means to serve. */
 export const isInTopFolder = (): boolean => dirname(process.cwd()) === process.cwd()
 
+export const whereToServe = (): string =>
+  `The current folder is ${process.cwd()}. Name the folder with your documents, as in: stet mcp ~/notes`
+
 export function rootsOrCurrent(paths: readonly string[], { collab }: SharedOptions): readonly string[] {
   if (paths.length > 0) return paths
   if (!isInTopFolder()) return [process.cwd()]
   if (collab) return []
-  throw new StetError(
-    'INVALID_ARGUMENT',
-    `The current folder is ${process.cwd()}. Name the folder with your documents, as in: stet mcp ~/notes`,
-  )
+  throw new StetError('INVALID_ARGUMENT', whereToServe())
 }
 
 export function createCaller(roots: readonly string[], options: SharedOptions): Caller {

@@ -36,7 +36,7 @@ export const through = z.string().optional().describe('The id of the last block 
 export const section = z.string().min(1).describe("A heading's text, its path (Setup > Linux) or its id")
 export const attrs = z.record(z.string(), z.unknown()).optional().describe('Merged with those it has; null resets one')
 
-export const POSITIONS = ['before', 'after', 'start', 'end'] as const
+const POSITIONS = ['before', 'after', 'start', 'end'] as const
 export type Position = (typeof POSITIONS)[number]
 export const position = z.enum(POSITIONS).optional().describe('Beside the target, or inside it at its start or end')
 

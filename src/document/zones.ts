@@ -14,7 +14,7 @@ export type Zone = (typeof ZONES)[number]
 export const isIn = (zones: readonly Zone[], zone: Zone): boolean =>
   zones.includes(zone) || (zones.includes('code') && (zone === 'titles' || zone === 'aliases'))
 
-export const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
+const URL_IN_TEXT = /\b(?:[a-z][a-z\d+.-]{1,20}:\/\/|www\.|mailto:)[^\s<>]*[^\s<>.,;:!?)'"’”]/gi
 
 const NOT_PROSE =
   /<(script|style|pre|code)\b[\s\S]*?(?:<\/\1>|$)|<[/!?a-z][^<>]*>?|\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}|\{[^{}]*\}|`[^`]*`|^(?::{3,}|!!!|\?{3}\+?) *\w*|&#?\w+;|\]\([^()\s]*/gi

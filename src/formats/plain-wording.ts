@@ -16,6 +16,7 @@ const NAMES = new Map(
     image: 'picture',
     strike: 'strikethrough',
     sourceContainer: 'box',
+    blockContainer: 'block',
     footnoteReference: 'note',
     textStyle: 'font',
   }),

@@ -156,6 +156,7 @@ describe('a file is passed over only if it cannot match', () => {
     const piece = (text, n) =>
       n === wrappers.length ? `&#${text.codePointAt(0)};${text.slice(1)}` : wrappers[n].replace('_', text)
     let found = 0
+    const filters = new Map()
     const phrase = fc.constantFrom('green house', "it's a_b", 'Été chaud', '温室很暖', 'a.b 12')
     const check = (find, cuts, space, ignoreCase) => {
       const pieces = [...find].map((letter, n) => (letter === ' ' ? space : piece(letter, cuts[n])))
@@ -163,7 +164,8 @@ describe('a file is passed over only if it cannot match', () => {
       const query = ignoreCase ? find.toUpperCase() : find
       if (!matches(text, query, ignoreCase)) return
       found++
-      expect(mayHaveText(query, ignoreCase)(Buffer.from(text)), text).toBe(true)
+      if (!filters.has(query + ignoreCase)) filters.set(query + ignoreCase, mayHaveText(query, ignoreCase))
+      expect(filters.get(query + ignoreCase)(Buffer.from(text)), text).toBe(true)
     }
     const cuts = fc.array(fc.oneof(fc.nat(wrappers.length), fc.constant(wrappers.length - 1)), {
       minLength: 11,

@@ -57,6 +57,8 @@ export class Toolbar {
   constructor(private readonly context: PageContext) {
     const insert = (name: keyof typeof INSERTS, icon: IconNode): HTMLElement =>
       this.tool(name, icon, () => INSERTS[name].run(context), INSERTS[name].isPossible)
+    // Typing in a Word file stays within a paragraph.
+    const forBlocks = (element: HTMLElement): HTMLElement[] => (context.opened.isWordsOnly ? [] : [element])
     const writing = (): HTMLElement[] => [
       this.group(
         this.tool(
@@ -70,7 +72,7 @@ export class Toolbar {
           () => takeBack(context.view, 'redo') || redo(context.view.state, context.view.dispatch),
         ),
       ),
-      this.styles(),
+      ...forBlocks(this.styles()),
       this.group(
         ...(
           [
@@ -82,15 +84,17 @@ export class Toolbar {
         ).map(([name, icon, sort]) => this.command(name, icon, toggle(sort), (state) => hasMark(state, sort))),
         this.command('Link', Link, editLink),
       ),
-      this.group(
-        ...(
-          [
-            ['Bullet list', List, 'bulletList'],
-            ['Numbered list', ListOrdered, 'orderedList'],
-            ['Tasks', ListTodo, 'taskList'],
-            ['Quote', TextQuote, 'blockquote'],
-          ] as const
-        ).map(([name, icon, sort]) => this.command(name, icon, toggleWrap(sort))),
+      ...forBlocks(
+        this.group(
+          ...(
+            [
+              ['Bullet list', List, 'bulletList'],
+              ['Numbered list', ListOrdered, 'orderedList'],
+              ['Tasks', ListTodo, 'taskList'],
+              ['Quote', TextQuote, 'blockquote'],
+            ] as const
+          ).map(([name, icon, sort]) => this.command(name, icon, toggleWrap(sort))),
+        ),
       ),
       this.group(insert('Table', Table), insert('Image', Image), insert('Database', Database), this.tableEdits()),
     ]

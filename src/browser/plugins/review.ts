@@ -170,9 +170,10 @@ class ReviewView implements PluginView {
     return {
       fix: view.editable ? fix : undefined,
       addWord: view.editable && finding.kind === 'spelling' && !/\s/.test(word) ? addWord : undefined,
-      dismiss: async () =>
-        (!view.editable || (await this.margin.act('silence', () => ({ id: finding.id, context: finding.context })))) &&
-        drop(isThis),
+      dismiss: () => {
+        drop(isThis)
+        if (view.editable) this.margin.act('silence', () => ({ id: finding.id, context: finding.context }))
+      },
     }
   }
 

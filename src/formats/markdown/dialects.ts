@@ -43,7 +43,7 @@ const pattern = (...parts: Parameters<typeof String.raw>): RegExp => new RegExp(
 
 const ATTRIBUTE = String.raw`(?:#[^\s{}]+|\.[\p{L}_][^\s{}]*|[\w:-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}"']+))`
 /** `{#id .class key=value}`, which kramdown begins with a colon. */
-export const ATTRIBUTES = String.raw`\{:? *${ATTRIBUTE}(?: +(?:${ATTRIBUTE}|[\w-]+))* *\}`
+const ATTRIBUTES = String.raw`\{:? *${ATTRIBUTE}(?: +(?:${ATTRIBUTE}|[\w-]+))* *\}`
 /** The rest of a word that may have punctuation inside, but not at its end. */
 const WORD_REST = String.raw`(?:[\p{L}\p{N}\p{M}_/-]*[\p{L}\p{N}\p{M}])?`
 

@@ -52,8 +52,6 @@ export const withKept = (node: Node, change: Kept): Node =>
 
 export const markNamed = (node: Node, type: string): Mark | undefined =>
   node.marks.find((mark) => typeOf(mark) === type)
-export const withoutMarks = (node: Node, test: (mark: Mark) => boolean): Node =>
-  node.marks.some(test) ? node.mark(node.marks.filter((mark) => !test(mark))) : node
 
 export const isWrapper = (mark: Mark): boolean => typeOf(mark) === WRAPPER
 export const isInsertion = (mark: Mark): boolean => typeOf(mark) === 'ins'

@@ -20,7 +20,7 @@ export const ALIGNMENTS: Readonly<Record<string, string>> = {
   right: 'right',
   justify: 'both',
 }
-export const ITEM_TYPES = { bullet: 'bulletListItem', number: 'numberedListItem' } as const
+const ITEM_TYPES = { bullet: 'bulletListItem', number: 'numberedListItem' } as const
 
 const kinds = new WeakMap<WordFile, Map<string, Kind>>()
 

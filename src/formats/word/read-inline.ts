@@ -13,7 +13,7 @@ export const CHARACTERS: Readonly<Record<string, string>> = {
   'w:noBreakHyphen': '\u2011',
   'w:softHyphen': '\u00ad',
 }
-export const WRAPPERS = new Set([
+const WRAPPERS = new Set([
   'w:sdt',
   'w:customXml',
   'w:smartTag',

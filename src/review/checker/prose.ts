@@ -9,7 +9,7 @@ import { Zones } from '../../document/zones.ts'
 import { english } from './english.ts'
 
 /** Stands for each character that is not prose. To a grammar checker, a row of them is a name. */
-export const MASK = 'X'
+const MASK = 'X'
 
 /** A block's text at its own offsets. */
 export interface Prose {

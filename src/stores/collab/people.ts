@@ -22,7 +22,7 @@ export interface Cursor {
 }
 
 /** Each peer's last cursor, least recent first. An editor withdraws it when its user turns to another window. */
-export function lastCursors(awareness: Awareness, until?: AbortSignal): Map<number, Record<string, unknown>> {
+function lastCursors(awareness: Awareness, until: AbortSignal): Map<number, Record<string, unknown>> {
   const cursors = new Map()
   const remember = (changes: Record<string, number[]>): void => {
     for (const client of Object.values(changes).flat()) {
@@ -33,7 +33,7 @@ export function lastCursors(awareness: Awareness, until?: AbortSignal): Map<numb
   }
   remember({ added: [...awareness.getStates().keys()] })
   awareness.on('change', remember)
-  until?.addEventListener('abort', () => awareness.off('change', remember))
+  until.addEventListener('abort', () => awareness.off('change', remember))
   return cursors
 }
 
