@@ -1,4 +1,5 @@
 /** Keys and pastes at the edges of callouts, lists and cells, and undo across what others change. */
+import { renameSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { lacksChromium, opened } from '../support/browser.ts'
 import { doc, node, p } from '../support/build.ts'
@@ -104,7 +105,9 @@ describe.skipIf(lacksChromium)('undo', () => {
     await typeAfter('fox', ' runs')
     await saved('One red fox runs\n')
     const shown = await editor.innerHTML()
-    folder.write(change(text()), 'doc.md')
+    // A plain write leaves the file empty for an instant, which the page could see.
+    folder.write(change(text()), 'doc.tmp')
+    renameSync(folder.path('doc.tmp'), folder.path('doc.md'))
     await until(async () => expect(await editor.innerHTML()).not.toBe(shown))
     await press('Control+z')
     await saved(change('One red fox\n'))

@@ -2,6 +2,7 @@
 import type { Node } from 'prosemirror-model'
 import { type EditorState, Plugin, PluginKey, type PluginView, TextSelection } from 'prosemirror-state'
 import { Decoration, DecorationSet, type EditorView } from 'prosemirror-view'
+import { lazy } from '../../document/lazy.ts'
 import type { EditorLocation, FindingView, ReviewState } from '../../server/editor-backend/protocol.d.ts'
 import type { ReviewOptions, StetClient } from './api.d.ts'
 import { takeBack } from './ask.ts'
@@ -256,7 +257,8 @@ class ReviewView implements PluginView {
 }
 
 export function reviewPlugin(client: StetClient, { margin }: ReviewOptions = {}): Plugin {
-  const own = new ReviewView(client as Client, margin)
+  // Not before it is needed, since an application may make its plugins on a server, which has no DOM.
+  const own = lazy(() => new ReviewView(client as Client, margin))
   let latest: Layer = {
     findings: [],
     proofread: false,
@@ -294,13 +296,13 @@ export function reviewPlugin(client: StetClient, { margin }: ReviewOptions = {})
           if (active) change(view, { active })
         },
         keydown(_, event) {
-          if (!own.onKey(event)) return false
+          if (!own().onKey(event)) return false
           event.preventDefault()
           return true
         },
       },
     },
-    view: (view) => own.attach(view),
+    view: (view) => own().attach(view),
   })
 }
 
