@@ -226,8 +226,19 @@ class InlineWriter {
 
 const textOf = (items: readonly MarkedNode[]): string => items.map((item) => item.node.text).join('')
 
+/** A live document is read again and again, and most of its blocks stay as they were. */
+const lastWritten = new WeakMap<Node, WriteOptions & { multiline: boolean; lines: string[] }>()
+
 /** The lines of a textblock's content. There is one, unless `multiline` lets hard breaks end lines. */
 export function writeInline(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
+  const last = lastWritten.get(textblock)
+  const isSame = last?.schema === options.schema && last.plain === options.plain && last.multiline === multiline
+  const lines = isSame ? last.lines : linesOf(textblock, options, multiline)
+  if (!isSame && options.schema.hints.isShared) lastWritten.set(textblock, { ...options, multiline, lines })
+  return [...lines]
+}
+
+function linesOf(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
   const writer = new InlineWriter(options)
   const hasDialect = options.schema.hints.dialect !== undefined
   const context = { open: [], inBrackets: false, multiline, escapeTemplates: hasDialect }
