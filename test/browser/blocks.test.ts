@@ -113,6 +113,18 @@ describe.skipIf(lacksChromium)('undo', () => {
     await saved(change('One red fox\n'))
   })
 
+  test('brings back a deleted script, which no edit could add', async () => {
+    const source = 'One\n\n<script>\nrun()\n</script>\n\nTwo\n'
+    const { select, press, text, saved, status } = await opened(source)
+    await select('One', true)
+    await press('Control+a')
+    await press('Delete')
+    await until(() => expect(text()).not.toContain('script'))
+    await status('Saved')
+    await press('Control+z')
+    await saved(source)
+  })
+
   test('a split task is joined by undo after it has got its id, and by Backspace', async () => {
     const task = node('taskItem', { localId: 'a', state: 'TODO' }, 'OneTwo')
     const source = pretty({ version: 1, ...doc(node('taskList', { localId: 'l' }, task)) })

@@ -1,4 +1,5 @@
 /** How desktop clients start Stet. */
+import { spawn } from 'node:child_process'
 import { mkdirSync, readdirSync, symlinkSync, truncateSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import { Client as NewClient } from '@modelcontextprotocol/client'
@@ -6,7 +7,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, onTestFinished, test } from 'vitest'
-import { connect, runCli, STET } from '../support/client.ts'
+import { connect, lacksTerminal, runCli, STET } from '../support/client.ts'
 import { modelServer } from '../support/models.ts'
 import { agentOver } from '../support/service.ts'
 import { folderWith } from '../support/stet.ts'
@@ -101,4 +102,17 @@ test('a damaged cache of compiled code changes nothing', () => {
   const second = run()
   truncateSync(path, 5000)
   expect([first, second, run()]).toEqual([expect.stringContaining('To do'), first, first])
+})
+
+test.skipIf(lacksTerminal)('without xdg-open, stet open says so and goes on serving', async () => {
+  const folder = folderWith({ 'doc.md': 'Hello\n' })
+  const line = `PATH=/none HOME='${folder.root}' exec '${process.execPath}' '${STET}' open '${folder.root}' --port 0`
+  const child = spawn('script', ['-qec', line, '/dev/null'])
+  onTestFinished(() => void child.kill())
+  let output = ''
+  child.stdout.on('data', (text) => {
+    output += text
+  })
+  await expect.poll(() => output).toContain('No browser could be started')
+  expect((await fetch(/http:\S+/.exec(output)[0], { redirect: 'manual' })).status).toBe(303)
 })
