@@ -23,7 +23,12 @@ function spell(code: number): string {
   return id
 }
 
-const codeOfId = (id: string): number => [...id].reduceRight((code, letter) => code * 26 + letter.charCodeAt(0) - 97, 0)
+function codeOfId(id: string): number {
+  let code = 0
+  for (let i = id.length - 1; i >= 0; i--) code = code * 26 + id.charCodeAt(i) - 97
+  return code
+}
+
 const contentCode = (node: Node): number => hashOf(node) % CODES
 
 export const isId = (text: string): boolean => WHOLE_ID.test(text)

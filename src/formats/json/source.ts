@@ -79,20 +79,28 @@ export class JsonSource {
     const { bytes } = this
     const first = bytes[from]
     if (first === QUOTE) return this.endOfString(from)
-    let at = from + 1
     if (first !== OPEN_ARRAY && first !== OPEN_OBJECT) {
+      let at = from + 1
       while (bytes[at]! > SPACE && bytes[at] !== COMMA && bytes[at] !== CLOSE_ARRAY && bytes[at] !== CLOSE_OBJECT) at++
       return at
     }
     const known = this.known.get(from)
     if (known) return known.to
+    const to = this.endOfBrackets(from)
+    if (to - from >= WORTH_REMEMBERING) this.known.set(from, { to })
+    return to
+  }
+
+  /** Apart from `endOf`, since V8 would drop the optimised loop each time that code after it ran. */
+  private endOfBrackets(from: number): number {
+    const { bytes } = this
+    let at = from + 1
     for (let depth = 1; depth > 0; at++) {
       const byte = bytes[at]!
       if (byte === QUOTE) at = this.endOfString(at) - 1
       else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++
       else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--
     }
-    if (at - from >= WORTH_REMEMBERING) this.known.set(from, { to: at })
     return at
   }
 

@@ -68,7 +68,9 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
     journal.announce(entries, template),
     target?.announce([markerOf(entries[0]!, to!.path)], template),
   ]
-  for (const outcome of await Promise.allSettled([writing, ...announcing]))
+  // Where the document comes or goes, so does its side file, which is then saved afterwards.
+  const staging = stamp && after && !to && reviews.some(Boolean) ? review.stage(entries) : undefined
+  for (const outcome of await Promise.allSettled([writing, ...announcing, staging]))
     if (outcome.status === 'rejected') throw outcome.reason
 
   const written = rewritten && Stamp.of(pending)!
@@ -86,7 +88,7 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
     fields: entries.map(({ field }) => field),
     entries,
     stamp,
-    review: stamp && review,
+    saveReview: await staging,
     adopt,
   }
 }

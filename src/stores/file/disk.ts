@@ -83,8 +83,14 @@ export class Stamp {
     return stats && new Stamp(stats)
   }
 
+  /** The stamp of this file under its new name. If someone has written over it already, theirs must not vouch for it. */
+  renamedTo(path: string): Stamp {
+    const stamp = Stamp.of(path)
+    return stamp?.isSameWrite(this) ? stamp : this
+  }
+
   /** As `equals`, and also true across a rename. */
-  isSameWrite({ stats }: Stamp): boolean {
+  private isSameWrite({ stats }: Stamp): boolean {
     return this.stats.ino === stats.ino && this.stats.size === stats.size && this.stats.mtimeNs === stats.mtimeNs
   }
 
@@ -127,7 +133,7 @@ export function writeRest(fd: number, parts: readonly Uint8Array[], written = 0)
   }
 }
 
-const flush = promisify(fsync)
+const [flush, writeInBackground] = [promisify(fsync), promisify(writev)]
 
 /** How network and shared folders say that they lack an operation, or do not let this user do it. */
 const UNSUPPORTED = ['EINVAL', 'ENOTSUP', 'ENOSYS', 'EBADF', 'EISDIR', 'EPERM', 'EACCES']
@@ -158,14 +164,15 @@ function inherit(fd: number, { stats }: Stamp): void {
  * write-file-atomic is not used because it ignores a short write, and has no step between flush and rename.
  */
 export function writeDurably(path: string, parts: readonly Uint8Array[], like: Stamp | undefined): Promise<void> {
-  // With O_DSYNC a large file's data goes on to the disk without waiting for this thread to ask; the flush covers the rest.
-  const { O_WRONLY, O_CREAT, O_EXCL, O_DSYNC } = constants
+  const { O_WRONLY, O_CREAT, O_EXCL, O_SYNC } = constants
   const isLarge = parts.reduce((sum, part) => sum + part.length, 0) > 2 ** 16
-  const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | (isLarge ? O_DSYNC : 0), like ? 0o600 : 0o666)
+  // With O_SYNC a large file goes on to the disk without waiting for this thread to ask. Only on Linux is that a flush.
+  const flushesItself = isLarge && process.platform === 'linux'
+  const fd = openSync(path, O_WRONLY | O_CREAT | O_EXCL | (flushesItself ? O_SYNC : 0), like ? 0o600 : 0o666)
   const write = async (): Promise<void> => {
     if (like) inherit(fd, like)
-    writeRest(fd, parts, isLarge ? (await promisify(writev)(fd, parts)).bytesWritten : 0)
-    await flush(fd)
+    writeRest(fd, parts, isLarge ? (await writeInBackground(fd, parts)).bytesWritten : 0)
+    if (!flushesItself) await flush(fd)
   }
   return write().finally(() => closeSync(fd))
 }

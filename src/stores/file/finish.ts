@@ -8,7 +8,7 @@ import { flushFolder, hashOf, inParallel, removeFile, replaceFile, Stamp } from 
 import { type IntendedFile, readIntent, writeIntent } from './intent.ts'
 import { type Entry, Journal } from './journal.ts'
 import { Locks } from './lock.ts'
-import { ReviewFiles } from './review-files.ts'
+import { ReviewFiles, type Save } from './review-files.ts'
 import {
   approvalsFileOf,
   deletedFileOf,
@@ -22,9 +22,9 @@ import { despiteSharing } from './windows.ts'
 /** A file whose journal has announced the change. */
 export interface AnnouncedFile extends IntendedFile {
   readonly entries: readonly Entry[]
-  /** What the writer has at hand: how the file looked when it had the hash `before`, and its review data. */
+  /** What the writer has at hand: how the file looked when it had the hash `before`, and its staged review data. */
   readonly stamp?: Stamp | undefined
-  readonly review?: ReviewFiles | undefined
+  readonly saveReview?: Save | undefined
 }
 
 export const skippedWarning = (name: string, changeId: string): string =>
@@ -130,9 +130,10 @@ export async function confirmAll(files: readonly AnnouncedFile[], skipped: reado
     files.filter(({ path }) => !paths.has(path)),
     async (file) => {
       const { path, to, entries } = file
-      if (entries.some(({ review }) => review)) {
-        const review = (!to && file.review) || new ReviewFiles(to ?? path)
-        if (review !== file.review) review.refresh()
+      if (file.saveReview) await file.saveReview()
+      else if (entries.some(({ review }) => review)) {
+        const review = new ReviewFiles(to ?? path)
+        review.refresh()
         await review.save(entries)
       }
       if (to && !file.isRespelled) await moveHistory(file, to)

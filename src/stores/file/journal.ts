@@ -14,6 +14,7 @@ import {
   readFileSync,
   readSync,
   renameSync,
+  type Stats,
   truncateSync,
 } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
@@ -27,6 +28,7 @@ import { hasStateFolder, pendingFileOf, stateFolderOf } from './state-folder.ts'
 import { despiteSharing } from './windows.ts'
 
 const VERSION = 1
+const flushData = promisify(fdatasync)
 
 /** A journal this long becomes the previous one, so the history of a document stays under about twice this. */
 const MAX_BYTES = 8 * 2 ** 20
@@ -72,6 +74,7 @@ export interface Tail {
   readonly isInPlace: boolean
 }
 
+const markOf = ({ ino, size, mtimeMs }: Stats): string => `${ino} ${size} ${mtimeMs}`
 const emptyTail = (size: number): Tail => ({ entries: [], from: size, to: size, size, isInPlace: false })
 
 /** Anyone may read. The methods that write need the document's lock. */
@@ -79,6 +82,8 @@ export class Journal {
   private readonly current: string
   private readonly previous: string
   private known = { beginning: '', size: 0, entries: [] as Entry[] }
+  /** How the file looked when it last ended in a confirmation. What is confirmed is never cut, so that still holds. */
+  private confirmed: string | undefined
 
   constructor(readonly path: string) {
     this.current = join(stateFolderOf(path), 'journal.jsonl')
@@ -86,6 +91,8 @@ export class Journal {
   }
 
   tail(): Tail {
+    const stats = this.confirmed && lstatSync(this.current, { throwIfNoEntry: false })
+    if (stats && markOf(stats) === this.confirmed) return emptyTail(stats.size)
     return this.reading(this.current, (fd) => this.tailOf(fd)) ?? emptyTail(0)
   }
 
@@ -124,8 +131,7 @@ export class Journal {
     const { entries, from, to, size, isInPlace } = this.tail()
     const end = isInPlace ? to : from
     if (end < size) truncateSync(this.current, end)
-    const folder = dirname(this.current)
-    for (const name of readdirSync(folder)) if (name.endsWith('.tmp')) removeFile(join(folder, name))
+    this.removePendingFiles()
     if (isInPlace) return entries
     if (end >= MAX_BYTES) await despiteSharing(() => renameSync(this.current, this.previous))
     return []
@@ -136,7 +142,7 @@ export class Journal {
     const fd = this.openToAppend(Number(like?.stats.mode ?? 0o666n) & 0o666)
     try {
       writeRest(fd, [Buffer.from(this.linesOf(entries))])
-      await promisify(fdatasync)(fd)
+      await flushData(fd)
     } finally {
       closeSync(fd)
     }
@@ -158,11 +164,18 @@ export class Journal {
     if (to < size) truncateSync(this.current, to)
   }
 
-  /** Takes back the announcement of a change that the document did not get, and then its pending file. */
+  /** Takes back the announcement of a change that the document did not get, and then its pending files. */
   retract(changeId: string): void {
     const { entries, from, size } = this.tail()
     if (from < size && entries.every((entry) => entry.changeId === changeId)) truncateSync(this.current, from)
-    removeFile(pendingFileOf(this.path, changeId))
+    this.removePendingFiles(changeId)
+  }
+
+  /** Without an id, those of every change. */
+  private removePendingFiles(changeId = ''): void {
+    const folder = dirname(this.current)
+    for (const name of readdirSync(folder))
+      if (name.startsWith(changeId) && name.endsWith('.tmp')) removeFile(join(folder, name))
   }
 
   /** Makes these entries the whole history, all confirmed. */
@@ -194,9 +207,12 @@ export class Journal {
   }
 
   private tailOf(fd: number): Tail {
-    const { size } = fstatSync(fd)
-    if (size === 0 || CONFIRMED_END.test(readRange(fd, Math.max(0, size - 100), size).toString()))
+    const stats = fstatSync(fd)
+    const { size } = stats
+    if (size === 0 || CONFIRMED_END.test(readRange(fd, Math.max(0, size - 100), size).toString())) {
+      this.confirmed = markOf(stats)
       return emptyTail(size)
+    }
     const bytes = readRange(fd, 0, size)
     const [entries, to]: [Entry[], number] = [[], bytes.lastIndexOf(0x0a) + 1]
     let from = to

@@ -185,9 +185,7 @@ export class OpenFile {
       throw limitExceeded(`${this.name} would have too many bytes`, this.options.maxBytes, size)
 
     const adopt = async (hash: string, written: Stamp): Promise<void> => {
-      // Someone may already have written over it, and their file's stamp must not vouch for these bytes.
-      const stamp = Stamp.of(this.path)
-      this.stamp = stamp?.isSameWrite(written) ? stamp : written
+      this.stamp = written.renamedTo(this.path)
       for (const [field, result] of results) this.previous.set(field, result)
       if (inverse) return this.load(Buffer.concat(chunks))
       if (splices.length > 0) contents.apply(splices, chunks)

@@ -1,15 +1,18 @@
 /** A document's review data on disk: threads and suggestions beside it, and waiting changes in its state folder. */
 import { existsSync, lstatSync, readFileSync, renameSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname } from 'node:path'
 import { orRefusal, StetError } from '../../document/errors.ts'
 import { applyDelta, NO_RECORDS, type RecordKind, type Records } from '../../document/review.ts'
 import type { OwnRecords } from '../../formats/format.ts'
 import { formatOf } from '../../formats/list.ts'
-import { flushFolder, Stamp, writeWhole } from './disk.ts'
+import { flushFolder, removeFile, replaceFile, Stamp, writeDurably } from './disk.ts'
 import type { Entry } from './journal.ts'
 import { NO_LINES, type RecordLine, readLines, writeLines } from './record-lines.ts'
-import { approvalsFileOf, hasStateFolder, sideFileOf, stateFolderOf } from './state-folder.ts'
+import { approvalsFileOf, hasStateFolder, pendingFileOf, sideFileOf } from './state-folder.ts'
 import { despiteSharing } from './windows.ts'
+
+/** The last step of saving review data. It may run only once the change has landed. */
+export type Save = () => Promise<void>
 
 /** One file that holds some kinds of record for every field of a document file. */
 class RecordFile {
@@ -43,27 +46,33 @@ class RecordFile {
     return this.stored.lines.filter((line) => line.field === field && line.kind === kind)
   }
 
-  async save(field: string, records: Records, pending: string, like: Stamp | undefined): Promise<void> {
-    if (this.problem) throw this.problem
+  /** Writes its next version, with these records by field, to `pending`. Gives the step that puts that in place. */
+  async stage(changed: ReadonlyMap<string, Records>, pending: string, like: Stamp | undefined): Promise<Save> {
     const others = this.stored.lines.filter(
-      (line) => line.field !== field || !this.kinds.includes(line.kind as RecordKind),
+      (line) => !changed.has(line.field) || !this.kinds.includes(line.kind as RecordKind),
     )
-    const own = this.kinds.flatMap((kind) => {
+    const linesFor = (field: string, kind: RecordKind): RecordLine[] => {
       const before = this.linesOf(field, kind)
       const orders = new Map(before.map(({ record, order }) => [record.id, order]))
       let last = before.at(-1)?.order ?? -1
-      return [...records[kind].values()].map((record) => ({
+      return [...changed.get(field)![kind].values()].map((record) => ({
         kind,
         field,
         order: orders.get(record.id) ?? ++last,
         record,
       }))
-    })
-    const stored = { ...this.stored, lines: [...others, ...own] }
+    }
+    const own = [...changed.keys()].flatMap((field) => this.kinds.map((kind) => linesFor(field, kind)))
+    const stored = { ...this.stored, lines: others.concat(...own) }
     const bytes = writeLines(stored)
-    await writeWhole(this.path, pending, bytes, this.stamp ?? like)
-    ;[this.stored, this.bytes, this.stamp] = [stored, bytes, Stamp.of(this.path)]
-    await flushFolder(dirname(this.path))
+    removeFile(pending)
+    await writeDurably(pending, [bytes], this.stamp ?? like)
+    return async () => {
+      const written = Stamp.of(pending)!
+      await despiteSharing(() => replaceFile(pending, this.path))
+      ;[this.stored, this.bytes, this.stamp] = [stored, bytes, written.renamedTo(this.path)]
+      await flushFolder(dirname(this.path))
+    }
   }
 }
 
@@ -134,16 +143,26 @@ export class ReviewFiles {
     return this.current.get(field)!
   }
 
-  /** Under the lock, once the change has landed. Saving it twice does no harm. */
-  async save(entries: readonly Entry[]): Promise<void> {
-    for (const { field, review: delta } of entries) {
-      if (!delta) continue
-      const records = applyDelta(this.current.get(field) ?? this.recordsOf(field), delta)
-      if (records.problem) throw records.problem
-      for (const file of this.files.filter(({ kinds }) => kinds.some((kind) => delta[kind])))
-        await file.save(field, records, join(stateFolderOf(this.path), 'review.tmp'), Stamp.of(this.path))
-      this.current.set(field, records)
+  /** Under the lock: writes the review data of a change beside its place. Saving it twice does no harm. */
+  async stage(entries: readonly Entry[]): Promise<Save> {
+    const changed = new Map<string, Records>()
+    for (const { field, review: delta } of entries)
+      if (delta) changed.set(field, applyDelta(this.current.get(field) ?? this.recordsOf(field), delta))
+    for (const { problem } of changed.values()) if (problem) throw problem
+    const saves: Save[] = []
+    for (const file of this.files) {
+      if (!entries.some(({ review }) => file.kinds.some((kind) => review?.[kind]))) continue
+      const pending = pendingFileOf(this.path, `${entries[0]!.changeId}-${file.kinds[0]}`)
+      saves.push(await file.stage(changed, pending, Stamp.of(this.path)))
     }
-    this.unsaved = []
+    return async () => {
+      for (const save of saves) await save()
+      for (const [field, records] of changed) this.current.set(field, records)
+      this.unsaved = []
+    }
+  }
+
+  async save(entries: readonly Entry[]): Promise<void> {
+    await (await this.stage(entries))()
   }
 }

@@ -70,7 +70,7 @@ export class Transaction implements OpenDocuments {
 
   /** A process that held some of the locks may have died with its change half in place. That is finished first. */
   private async lock(files: readonly FileChange[]): Promise<void> {
-    const paths = files.flatMap(({ file, to }) => (to ? [file.path, to.path] : file.path))
+    const journals = files.flatMap(({ file, to }) => (to ? [file.journal, new Journal(to.path)] : file.journal))
     const folders = files.flatMap(({ file, to }) => {
       try {
         return [makeStateFolder(file.path), ...(to ? [makeStateFolder(to.path)] : [])]
@@ -80,7 +80,7 @@ export class Transaction implements OpenDocuments {
     })
     for (const finished = new Set<string>(); ; ) {
       await this.locks.take(folders)
-      const record = paths.map((path) => unfinishedIntent(new Journal(path).tail().entries)).find(Boolean)
+      const record = journals.map((journal) => unfinishedIntent(journal.tail().entries)).find(Boolean)
       if (!record) return
       if (finished.has(record))
         throw storeFailed(`The change in ${record} cannot be finished. Move that file away.`, false)
