@@ -80,7 +80,7 @@ export async function live() {
   }
   const stet = await start([...STET, scratch, '--collab', url])
   const execute = (name, commands) => stet.call('doc_execute', { document: `collab:${name}`, commands })
-  const times = { small: [], large: [], usual: [], mapped: [], smallRead: [], largeRead: [] }
+  const times = { small: [], large: [], usual: [], mapped: [], trips: [], smallRead: [], largeRead: [] }
   const ids = {}
   for (const name of ['small', 'large'])
     ids[name] = /\[#(\w+)\]/.exec(await stet.call('doc_read', { document: `collab:${name}` }))[1]
@@ -114,6 +114,11 @@ export async function live() {
       await timed(() => write(peers.usual, (transform) => replaceWord(transform, `edit${round}`, `edit${round + 1}`))),
     )
   }
+  for (let round = 0; round < 101; round++) {
+    await settle(3)
+    const type = () => peers.usual.fragment.get(1).get(0).insert(0, 'x')
+    times.trips.push(await timed(() => stet.client.ping().then(type).then(peers.usual.acknowledged)))
+  }
   for (const [name, word] of [
     ['large', 'edit101'],
     ['usual', 'edit22'],
@@ -136,6 +141,7 @@ export async function live() {
     undefined,
     true,
   )
+  report('That edit, against an MCP ping and an acknowledged keystroke', median(times.large), median(times.trips), 'ms')
   report('Live one-word edit, 10,000 blocks, against 1,000', median(times.large), median(times.small), 'ms', '<= 3')
   report(
     "Read after a peer's keystroke, 10,000 blocks, against 1,000",

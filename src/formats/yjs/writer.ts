@@ -128,10 +128,10 @@ export class Writer {
       a.text.slice(gap.fromA, gap.toA).includes('\ufffc') ? gap : narrow(a.text, b.text, gap),
     )
 
-    // Each child of `a` is one delta of one text, or one element.
-    const deltas: (TextDelta | undefined)[] = layout.flatMap(({ child }) =>
-      child instanceof Y.XmlText ? child.toDelta() : [undefined],
-    )
+    // Each child of `a` is one delta of one text, or one element. Only marks are read from the deltas.
+    const deltas: (TextDelta | undefined)[] = nodesA.some(({ marks }) => marks.length > 0)
+      ? layout.flatMap(({ child }) => (child instanceof Y.XmlText ? child.toDelta() : [undefined]))
+      : []
     const attributesOf = new Map(a.children.map(({ from }, i) => [from, deltas[i]?.attributes ?? {}]))
     const known = [...attributesOf.values()]
     eachKept(a, b, gaps, (was, is, { fromA, toA }) => {

@@ -86,15 +86,13 @@ export class LiveReview {
     }
     if (!past) return
     const isTooLarge = JSON.stringify(past.patch).length > MAX_PATCH_BYTES
-    const own = [...this.entries.changes].filter(([, entry]) => this.isOwn(entry) && entry.version === REVIEW_VERSION)
-    const oldest = own.sort(([, a], [, b]) => (a as Stored).order - (b as Stored).order).slice(0, 1 - MAX_CHANGES)
-    this.put(
-      'changes',
-      past.changeId,
-      isTooLarge ? { ...past, patch: [], irreversible: 'too large' } : past,
-      this.nextOrder('changes'),
-    )
-    for (const [key] of oldest) this.map.delete(key)
+    const own: [string, number][] = []
+    this.entries.changes.forEach((entry, key) => {
+      if (this.isOwn(entry) && entry.version === REVIEW_VERSION) own.push([key, entry.order])
+    })
+    const kept = isTooLarge ? { ...past, patch: [], irreversible: 'too large' } : past
+    this.put('changes', past.changeId, kept, this.nextOrder('changes'))
+    for (const [key] of own.sort((a, b) => a[1] - b[1]).slice(0, 1 - MAX_CHANGES)) this.map.delete(key)
   }
 
   private note(key: string): void {
