@@ -8,9 +8,10 @@ import type * as Api from '../library/api.d.ts'
 import { Doc } from '../library/doc.ts'
 import { generate as generateText } from '../library/generate.ts'
 import { hostFor } from '../library/stet.ts'
-import { type FileOptions, type ModelOptions, withFile } from './options.ts'
+import type { ModelOptions } from './options.ts'
 import { HOW_TO_ADD_A_MODEL, providerFor } from './provider.ts'
-import { EXIT, hasTerminal, print, printDiff, printPart, Questions } from './terminal.ts'
+import { EXIT, hasTerminal, print, printDiff, printDim, Questions } from './terminal.ts'
+import { type FileOptions, withFile } from './workspace.ts'
 
 interface PromptOptions extends FileOptions, ModelOptions {
   readonly find?: string
@@ -72,16 +73,11 @@ function withSession(file: string, options: PromptOptions, work: (session: Sessi
 }
 
 function showProgress(event: Api.RunEvent): void {
-  if (event.type === 'thinking' || event.type === 'text') printPart(process.stderr, event.text, true)
-  if (event.type === 'result' && event.isError)
-    printPart(process.stderr, `  ${JSON.parse(event.content).error.message}\n`, true)
+  if (event.type === 'thinking' || event.type === 'text') printDim(event.text)
+  if (event.type === 'result' && event.isError) printDim(`  ${JSON.parse(event.content).error.message}\n`)
   if (event.type !== 'call') return
   const { commands } = (event.input ?? {}) as { commands?: { op?: unknown }[] }
-  printPart(
-    process.stderr,
-    `\n→ ${event.name} ${Array.isArray(commands) ? commands.map((command) => command?.op).join(', ') : ''}\n`,
-    true,
-  )
+  printDim(`\n→ ${event.name} ${Array.isArray(commands) ? commands.map((command) => command?.op).join(', ') : ''}\n`)
 }
 
 function changesIn(commits: readonly Commit[], own: string): string {
@@ -147,7 +143,7 @@ export const generate = (file: string, prompt: string, options: PromptOptions): 
   withSession(file, options, async ({ doc, questions, selection, interruptible }) => {
     const { mode, limit, thinking: level = 'off' } = options
     const stopping = new AbortController()
-    const onChunk = (chunk: string): void => printPart(process.stderr, chunk, true)
+    const onChunk = (chunk: string): void => printDim(chunk)
     const settings = {
       ...doc.host.ai,
       selection,

@@ -1,16 +1,20 @@
 import { realpathSync, statSync } from 'node:fs'
-import { dirname, relative, resolve, sep } from 'node:path'
+import { dirname, relative, sep } from 'node:path'
 import { setIfUndefined } from 'lib0/map'
 import { StetError } from '../document/errors.ts'
+import { isAboutSkipped } from '../engine/each-document.ts'
 import { withoutOfficeFiles } from '../engine/edit/folders.ts'
 import { projectOf } from '../engine/read/learning.ts'
 import { type Finding, proofread, proofreadFiles } from '../engine/read/proofread.ts'
-import { Call, type Caller } from '../engine/session/caller.ts'
-import { expandHome, isWithin } from '../stores/file/folders.ts'
+import { Call } from '../engine/session/call.ts'
+import type { Caller } from '../engine/session/caller.ts'
+import { absolutePath, isWithin } from '../stores/file/folders.ts'
 import { type DocumentRef, isLiveName } from '../stores/store.ts'
 import { callTool } from '../tools/index.ts'
-import { createCaller, type SharedOptions } from './options.ts'
-import { EXIT, print, withProgress } from './terminal.ts'
+import type { SharedOptions } from './options.ts'
+import { withProgress } from './progress.ts'
+import { EXIT, print, printRefusal } from './terminal.ts'
+import { createCaller } from './workspace.ts'
 
 export interface CheckOptions extends SharedOptions {
   readonly format: 'text' | 'json' | 'github'
@@ -41,7 +45,7 @@ async function linkFindings(path: string, options: CheckOptions): Promise<Locate
     import('../engine/links/read.ts'),
     import('../stores/file/site-files.ts'),
   ])
-  const named = realpathSync.native(resolve(expandHome(path)))
+  const named = realpathSync.native(absolutePath(path))
   const isFolder = statSync(named).isDirectory()
   const folder = isFolder ? named : dirname(named)
   const root =
@@ -70,7 +74,7 @@ async function linkFindings(path: string, options: CheckOptions): Promise<Locate
     ...warnings,
   ])
     print(process.stderr, `stet: ${note}`)
-  if (warnings.some((warning) => warning.includes(' was skipped. '))) process.exitCode = EXIT.refused
+  if (warnings.some(isAboutSkipped)) process.exitCode = EXIT.refused
   return links.map(({ document, id, href, line, problem }) => ({
     document: relative(process.cwd(), caller.workspace.pathOf(document)!),
     target: id,
@@ -83,7 +87,7 @@ async function linkFindings(path: string, options: CheckOptions): Promise<Locate
 
 /** A file that was asked for by name and is no document is a failure, not a clean result. */
 async function assertReadable(caller: Caller, paths: readonly string[]): Promise<void> {
-  for (const path of paths.map((one) => resolve(expandHome(one))))
+  for (const path of paths.map(absolutePath))
     if (!(await caller.expand(path)) && (await caller.workspace.files.list(path)).length === 0)
       await caller.use(path, {}, (stored) => stored.read())
 }
@@ -91,7 +95,7 @@ async function assertReadable(caller: Caller, paths: readonly string[]): Promise
 async function proseFindings(caller: Caller, paths: readonly string[]): Promise<Located[]> {
   const { files } = caller.workspace
   const [live, served] = [paths.filter(isLiveName), (await files.expand(undefined))!]
-  const named = new Set(paths.flatMap((path) => (isLiveName(path) ? [] : files.nameOf(resolve(expandHome(path))))))
+  const named = new Set(paths.flatMap((path) => (isLiveName(path) ? [] : files.nameOf(absolutePath(path)))))
   const taken = new Set(
     withoutOfficeFiles(
       caller,
@@ -167,8 +171,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
     await assertReadable(caller, roots)
   } catch (error) {
     if (!(error instanceof StetError) || error.code === 'INVALID_ARGUMENT') throw error
-    print(process.stderr, `stet: ${error.code}: ${error.message}`)
-    process.exitCode = EXIT.refused
+    printRefusal(error)
   } finally {
     caller.workspace.close()
   }

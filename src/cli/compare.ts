@@ -1,10 +1,9 @@
 /** `stet diff` and `stet merge`. */
+
 import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs'
-import { basename, dirname, extname, resolve } from 'node:path'
+import { basename, dirname, extname } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { rewriteLike } from '../commands/compare.ts'
-import { Draft } from '../commands/draft.ts'
-import { databaseBlocks } from '../databases/blocks.ts'
 import { blockAt } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import { mapChildren } from '../document/node.ts'
@@ -15,7 +14,8 @@ import { isUnseen } from '../document/schema/word.ts'
 import { convert } from '../engine/convert.ts'
 import { step } from '../engine/edit/commands.ts'
 import { execute } from '../engine/edit/execute.ts'
-import { Call, type Caller } from '../engine/session/caller.ts'
+import { Call } from '../engine/session/call.ts'
+import type { Caller } from '../engine/session/caller.ts'
 import { Memory } from '../engine/session/memory.ts'
 import type { Merged } from '../formats/format.ts'
 import { documentEndings, formatOf } from '../formats/list.ts'
@@ -23,15 +23,17 @@ import { mergeFiles } from '../formats/merging/files.ts'
 import { joinPhrases, patchText, textIn } from '../formats/patch-text.ts'
 import { FOR_PEOPLE } from '../formats/plain-wording.ts'
 import { diskError, readWhole, Stamp, writeWhole } from '../stores/file/disk.ts'
-import { expandHome } from '../stores/file/folders.ts'
+import { absolutePath } from '../stores/file/folders.ts'
 import { assertNotOpen } from '../stores/file/office-locks.ts'
 import { mergeLines, NO_LINES, readLines, writeLines } from '../stores/file/record-lines.ts'
 import { sideFileOf } from '../stores/file/state-folder.ts'
 import { isLiveName, type Snapshot } from '../stores/store.ts'
-import { createCaller, type FileOptions, type SharedOptions } from './options.ts'
+import type { SharedOptions } from './options.ts'
+import { withLabel } from './progress.ts'
 import { EXIT, print, printDiff } from './terminal.ts'
+import { createCaller, type FileOptions } from './workspace.ts'
 
-const absolute = (name: string): string => (isLiveName(name) ? name : resolve(expandHome(name)))
+const absolute = (name: string): string => (isLiveName(name) ? name : absolutePath(name))
 const warn = (message: string): void => print(process.stderr, `stet: warning: ${message}`)
 
 const KINDS = { text: 'text', marks: 'format', shell: 'type', move: 'move' }
@@ -65,8 +67,7 @@ async function show(caller: Caller, names: readonly string[], { field, format }:
   const { native } = old.schema.hints
   const pending = new Set(native?.changesIn(old.doc).map(({ id }) => id))
   const doc = pending.size > 0 ? native!.decide(old.doc, pending, 'accepted') : old.doc
-  const options = { ...caller.workspace.limits, isNew: false, source: old.source, customBlocks: databaseBlocks }
-  const draft = new Draft(doc, old.schema, new Memory(doc), options)
+  const draft = caller.workspace.scratchDraft({ ...old, doc }, new Memory(doc))
   rewriteLike(draft, other, false)
   // Markers are no difference, and the rewrite leaves them for the format to put back.
   const [before, after] = [doc, draft.doc].map((version) => (native ? withoutMarkers(version) : version))
@@ -126,9 +127,8 @@ export async function diff(old: string, now: string, options: DiffOptions): Prom
     [...new Set([...files.map((path) => realpathSync(path)), ...(out ? [out] : [])].map(dirname))],
     options,
   )
-  await (out ? suggest(caller, names, out, options) : show(caller, names, options)).finally(() =>
-    caller.workspace.close(),
-  )
+  const compare = (): Promise<void> => (out ? suggest(caller, names, out, options) : show(caller, names, options))
+  await withLabel('Comparing', compare).finally(() => caller.workspace.close())
 }
 
 function mergeSideFiles(versions: Versions<Buffer>, name: string): Merged {

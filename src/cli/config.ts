@@ -1,14 +1,16 @@
 /** The configuration that starts Stet from each MCP client, and from git. */
+
 import { existsSync, realpathSync } from 'node:fs'
-import { basename, delimiter, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { basename, delimiter, isAbsolute, join, relative, sep } from 'node:path'
 import type { Command, Option } from 'commander'
 import type { Caller } from '../engine/session/caller.ts'
 import { DEFAULT_PAGE_SIZE } from '../engine/workspace.ts'
 import { FORMATS } from '../formats/list.ts'
-import { expandHome } from '../stores/file/folders.ts'
+import { absolutePath } from '../stores/file/folders.ts'
 import { sideFileOf } from '../stores/file/state-folder.ts'
-import { createCaller, rootsOrCurrent, type SharedOptions } from './options.ts'
+import type { SharedOptions } from './options.ts'
 import { print } from './terminal.ts'
+import { createCaller, rootsOrCurrent } from './workspace.ts'
 
 interface Launch {
   readonly command: string
@@ -117,13 +119,12 @@ export async function config(
   options: SharedOptions,
   command: Command,
 ): Promise<void> {
-  const absolute = (path: string): string => resolve(expandHome(path))
-  const roots = rootsOrCurrent(paths, options).map(absolute)
+  const roots = rootsOrCurrent(paths, options).map(absolutePath)
   const caller = createCaller(roots, options)
   if (name === 'git') return void print(process.stdout, await gitConfig(caller))
   const client = CLIENTS[name]
   const values = Object.fromEntries(
-    Object.entries(options).map(([key, value]) => [key, PATH_OPTIONS.includes(key) ? absolute(value) : value]),
+    Object.entries(options).map(([key, value]) => [key, PATH_OPTIONS.includes(key) ? absolutePath(value) : value]),
   )
   const isGiven = (option: Option): boolean => command.getOptionValueSource(option.attributeName()) === 'cli'
   const flags = command.options

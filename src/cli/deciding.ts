@@ -1,4 +1,5 @@
 /** `stet review`, `stet approve` and `stet undo`: a person decides. */
+
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { StetError } from '../document/errors.ts'
@@ -9,16 +10,18 @@ import type { ExecuteRequest, Step } from '../engine/edit/batch.ts'
 import { step } from '../engine/edit/commands.ts'
 import { execute } from '../engine/edit/execute.ts'
 import type { ExecuteResult } from '../engine/edit/results.ts'
-import { Call, type Caller } from '../engine/session/caller.ts'
+import { Call } from '../engine/session/call.ts'
+import type { Caller } from '../engine/session/caller.ts'
 import type { ListedSuggestion } from '../review/home.ts'
-import { isChosen, listSuggestions } from '../review/suggestions.ts'
+import { isChosen, pendingIn } from '../review/suggestions.ts'
 import { Stamp } from '../stores/file/disk.ts'
 import { commonFolder } from '../stores/file/folders.ts'
 import { pathsChangedWith } from '../stores/file/intent.ts'
 import { sideFileOf } from '../stores/file/state-folder.ts'
 import type { DocumentRef, Snapshot, StoredDocument } from '../stores/store.ts'
-import { type FileOptions, withFile } from './options.ts'
-import { assertTerminal, EXIT, print, printDiff, Questions } from './terminal.ts'
+import { withProgress } from './progress.ts'
+import { assertTerminal, EXIT, print, printDiff, printRefusal, Questions } from './terminal.ts'
+import { type FileOptions, withFile } from './workspace.ts'
 
 class Decider {
   readonly questions = new Questions()
@@ -35,7 +38,10 @@ class Decider {
     const refs: DocumentRef[] = []
     const visit = async (stored: StoredDocument, ref: DocumentRef): Promise<boolean> =>
       hasAny(await stored.read()) && refs.push(ref) > 0
-    await eachDocument(new Call(this.caller), names ?? [], { visit, needsReview: true })
+    const skipped = await withProgress('Looking', (show) =>
+      eachDocument(new Call(this.caller, undefined, show), names ?? [], { visit, needsReview: true }),
+    )
+    for (const warning of skipped) this.caller.warn(warning)
     return names ? refs : [this.subject]
   }
 
@@ -48,13 +54,12 @@ class Decider {
   /** Prints a refusal or the warnings, and goes on. */
   async run(request: ExecuteRequest): Promise<ExecuteResult | undefined> {
     try {
-      const result = await execute(new Call(this.caller), request)
+      const result = await withProgress('Working', (show) => execute(new Call(this.caller, undefined, show), request))
       for (const warning of result.warnings ?? []) print(process.stderr, `stet: ${warning}`)
       return result
     } catch (error) {
       if (!(error instanceof StetError)) throw error
-      print(process.stderr, `stet: ${error.code}: ${error.message}`)
-      process.exitCode = EXIT.refused
+      printRefusal(error)
       return undefined
     }
   }
@@ -93,9 +98,6 @@ export interface ReviewOptions extends FileOptions {
 }
 
 type Pending = ListedSuggestion & { readonly ref: DocumentRef }
-
-const pendingIn = (snapshot: Snapshot): ListedSuggestion[] =>
-  listSuggestions(snapshot).filter(({ about }) => about.status === 'pending')
 
 async function pendingAt(decider: Decider): Promise<Pending[]> {
   const pending: Pending[] = []

@@ -9,8 +9,9 @@ import { StetError } from '../document/errors.ts'
 import { english } from '../review/checker/english.ts'
 import { PROBE, tryLaunch } from '../server/mcp/trial.ts'
 import type { CLIENTS } from './config.ts'
-import { createCaller, type SharedOptions } from './options.ts'
+import type { SharedOptions } from './options.ts'
 import { EXIT, print } from './terminal.ts'
+import { createCaller } from './workspace.ts'
 
 type ClientName = keyof typeof CLIENTS
 

@@ -1,34 +1,30 @@
-import { resolve } from 'node:path'
 import { text as readAll } from 'node:stream/consumers'
 import { setFlagsFromString } from 'node:v8'
 import { Argument, Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
 import { FORMATS, type ReadRequest, read as readPage, VIEWS } from '../engine/read/read.ts'
-import { Call } from '../engine/session/caller.ts'
+import { Call } from '../engine/session/call.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
+import { EFFORTS } from '../library/efforts.ts'
 import { FLAG_KINDS } from '../review/checker/flag.ts'
 import { ClientRoots } from '../server/mcp/roots.ts'
-import { expandHome } from '../stores/file/folders.ts'
+import { absolutePath } from '../stores/file/folders.ts'
 import { callTool, tools } from '../tools/index.ts'
 import { CLIENTS, config } from './config.ts'
 import { approve, review, undo } from './deciding.ts'
 import { withHelp } from './help.ts'
 import {
-  createCaller,
-  type FileOptions,
-  isInTopFolder,
   portNumber,
-  rootsOrCurrent,
   type SharedOptions,
-  whereToServe,
   wholeNumber,
-  withFile,
   withModelOptions,
   withServeOptions,
   withSharedOptions,
 } from './options.ts'
-import { EXIT, print, withProgress } from './terminal.ts'
+import { withLabel, withProgress } from './progress.ts'
+import { EXIT, print } from './terminal.ts'
+import { createCaller, type FileOptions, isInTopFolder, rootsOrCurrent, whereToServe, withFile } from './workspace.ts'
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
   const asksClient = paths.length === 0 && !options.collab && isInTopFolder()
@@ -97,8 +93,9 @@ function read(file: string, options: FileOptions & Partial<ReadRequest> & { plai
 async function convert(file: string, output: string, options: FileOptions & { force?: boolean }): Promise<void> {
   const { convert: run } = await import('../engine/convert.ts')
   await withFile(file, options, async (caller, from) => {
-    const request = { from, to: resolve(expandHome(output)), field: options.field, overwrites: options.force }
-    for (const warning of await run(caller, request)) print(process.stderr, `stet: warning: ${warning}`)
+    const request = { from, to: absolutePath(output), field: options.field, overwrites: options.force }
+    for (const warning of await withLabel('Converting', () => run(caller, request)))
+      print(process.stderr, `stet: warning: ${warning}`)
   })
 }
 
@@ -191,7 +188,7 @@ function createProgram(): Command {
       .argument('<prompt>')
       .option('--find <text>', 'the text that the prompt is about')
       .option('--target <id>', 'the block that it is about, or that holds that text')
-      .addOption(new Option('--thinking <level>').choices(['off', 'low', 'medium', 'high', 'xhigh', 'max']))
+      .addOption(new Option('--thinking <level>').choices(['off', ...EFFORTS]))
       .option('--yes', 'keep the result without asking; otherwise, with no terminal, it is only shown')
       .option('--json', 'print the outcome as JSON')
   promptCommand('ask', 'have the assistant change a document')

@@ -1,4 +1,5 @@
 /** `stet review --format`: what is pending, as a review of a pull request or as a patch. No service is called. */
+
 import { execFileSync } from 'node:child_process'
 import { readFileSync, realpathSync } from 'node:fs'
 import { dirname, extname, relative, sep } from 'node:path'
@@ -16,9 +17,9 @@ import { patchText } from '../formats/patch-text.ts'
 import { FOR_PEOPLE } from '../formats/plain-wording.ts'
 import { bytesWith } from '../formats/rewrite.ts'
 import { textAt } from '../review/anchors.ts'
-import type { ListedSuggestion } from '../review/home.ts'
-import { listSuggestions } from '../review/suggestions.ts'
+import { pendingIn } from '../review/suggestions.ts'
 import { threadLocator } from '../review/threads.ts'
+import { isWithin } from '../stores/file/folders.ts'
 import { type DocumentRef, pickField, type Snapshot } from '../stores/store.ts'
 import { print } from './terminal.ts'
 
@@ -37,9 +38,9 @@ const git = (folder: string, ...args: string[]): string =>
     stdio: 'pipe',
   })
 
-/** A file's repository, or outside one the current folder, and its name from there. */
+/** A file's repository, and its name from there. Outside one it is the current folder if the file is in that, or its own. */
 function placeOf(path: string): { root: string; name: string } {
-  let root = process.cwd()
+  let root = isWithin(realpathSync('.'), realpathSync(path)) ? process.cwd() : dirname(path)
   try {
     root = git(dirname(path), 'rev-parse', '--show-toplevel').trimEnd()
   } catch {}
@@ -117,9 +118,6 @@ async function textWith(
   }, before.doc)
   return String(doc === before.doc ? bytes : bytesWith(contents, own, before, doc))
 }
-
-const pendingIn = (snapshot: Snapshot): ListedSuggestion[] =>
-  listSuggestions(snapshot).filter(({ about }) => about.status === 'pending')
 
 interface Note {
   /** From 1, in the file as it is. */

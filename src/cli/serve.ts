@@ -5,16 +5,10 @@ import { StetError } from '../document/errors.ts'
 import { Callers } from '../engine/session/principal.ts'
 import { isLoopback } from '../server/http/guards.ts'
 import { Service } from '../server/http/service.ts'
-import {
-  createCaller,
-  type FileOptions,
-  type ModelOptions,
-  rootsOrCurrent,
-  type ServeOptions,
-  withFile,
-} from './options.ts'
+import type { ModelOptions, ServeOptions } from './options.ts'
 import { providerFor } from './provider.ts'
 import { hasTerminal, print } from './terminal.ts'
+import { createCaller, type FileOptions, rootsOrCurrent, withFile } from './workspace.ts'
 
 const log = (entry: Record<string, unknown>): void =>
   void process.stderr.write(`${JSON.stringify({ time: new Date().toISOString(), level: 'info', ...entry })}\n`)
@@ -109,7 +103,7 @@ export const open = (file: string, options: OpenCommandOptions): Promise<void> =
     const settings = {
       ...options,
       version: manifest.version,
-      namesAgent: true,
+      namesAgent: options.agent === undefined,
       host: '127.0.0.1',
       needsToken: true,
       token,

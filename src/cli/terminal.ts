@@ -1,6 +1,7 @@
 import { createInterface, type Interface } from 'node:readline'
 import { styleText } from 'node:util'
 import { StetError } from '../document/errors.ts'
+import { clearProgress } from './progress.ts'
 
 export const EXIT = { refused: 1, usage: 2 }
 
@@ -13,42 +14,25 @@ function visible(text: string): string {
 }
 
 export function print(stream: NodeJS.WriteStream, text: string): void {
+  clearProgress()
   stream.write(`${stream.isTTY ? visible(text) : text}\n`)
 }
 
-/** Part of a line, as it arrives. */
-export function printPart(stream: NodeJS.WriteStream, text: string, isDim = false): void {
-  stream.write(isDim ? styleText('dim', visible(text), { stream }) : visible(text))
+export function printRefusal({ code, message }: StetError): void {
+  print(process.stderr, `stet: ${code}: ${message}`)
+  process.exitCode = EXIT.refused
 }
 
-const BAR = { width: 24, afterMs: 500 }
-
-/** Work that takes a while shows a bar, if a person is looking. It is gone when the work is. */
-export async function withProgress<T>(
-  label: string,
-  work: (show: (done: number, total: number) => void) => Promise<T>,
-): Promise<T> {
-  const { stderr } = process
-  let [share, isShown] = [0, false]
-  const draw = (): void => {
-    isShown = true
-    stderr.write(`\r${label} [${'#'.repeat(share * BAR.width).padEnd(BAR.width)}] ${Math.floor(100 * share)}%`)
-  }
-  const timer = stderr.isTTY ? setInterval(draw, BAR.afterMs) : undefined
-  try {
-    return await work((done, total) => {
-      share = done / total
-    })
-  } finally {
-    clearInterval(timer)
-    if (isShown) stderr.write('\r\x1b[K')
-  }
+/** Part of a line of the model's own words, as it arrives. */
+export function printDim(text: string): void {
+  process.stderr.write(styleText('dim', visible(text), { stream: process.stderr }))
 }
 
 export const hasTerminal = (): boolean => process.stdin.isTTY && process.stdout.isTTY
 
 /** Prints text with `[-removed-]` and `{+inserted+}` parts, in colour where the terminal has it. */
 export function printDiff(text: string): void {
+  clearProgress()
   const paint = (part: string): string =>
     styleText(part.startsWith('[') ? 'red' : 'green', part, { stream: process.stdout })
   process.stdout.write(`${visible(text).replace(/\[-.*?-\]|\{\+.*?\+\}/g, paint)}\n`)

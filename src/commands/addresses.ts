@@ -1,6 +1,6 @@
 import type { Mark, Node } from 'prosemirror-model'
+import { addressAttr } from '../document/addresses.ts'
 import type { Block } from '../document/blocks.ts'
-import { addressAttr } from '../document/find.ts'
 import { type Attrs, attrsOf, createMark, markupOf, withAttrs, withChildren } from '../document/node.ts'
 import type { Draft } from './draft.ts'
 

@@ -1,6 +1,6 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
-import { childOf, contentOf, leadOf, nodesIn, type Range, rangeOf, rootOf, unitOf } from '../document/blocks.ts'
+import { childOf, leadOf, nodesIn, type Range, rangeOf, rootOf, unitOf, wholeOf } from '../document/blocks.ts'
 import { continuingList } from '../document/flat-lists.ts'
 import type { Projected } from '../document/json.ts'
 import { numberOf } from '../document/list-levels.ts'
@@ -11,9 +11,9 @@ import { content, defineCommand, invalid, position, section, target, through } f
 import { rewriteLike } from './compare.ts'
 import { assertNotOnePage, type GivenContent, readContent } from './content.ts'
 import type { Draft } from './draft.ts'
+import { findSection, headingOf, placeInSection, sectionAt } from './find-section.ts'
 import { isNumberedLike } from './levels.ts'
 import { assertOutside, move, placeAt, put, remove, runOf, tidy, withNested } from './placing.ts'
-import { findSection, headingOf, placeInSection, sectionAt } from './sections.ts'
 import { deleteRows } from './table.ts'
 
 export const insertionPlace = { target: target.optional(), section: section.optional(), position }
@@ -90,6 +90,7 @@ export function stayingItem(
 
 export const replace = defineCommand({
   op: 'block.replace',
+  isDivisible: true,
   help: 'Rewrite a block, a run of blocks or the whole document ("doc"). Only what differs is changed.',
   args: {
     target: target.describe('A block id, or "doc"'),
@@ -107,7 +108,7 @@ export const replace = defineCommand({
         throw invalid('from', '"from" goes with the target "doc" alone.')
       // The engine adds the document that it names.
       const { original, isSuggested } = args as { original?: Projected; isSuggested?: boolean }
-      draft.assertSeen(contentOf(rootOf(draft.doc)), 0)
+      draft.assertSeen(wholeOf(draft.doc), 0)
       return rewriteLike(draft, original!, !!isSuggested || !!draft.schema.hints.native?.tracksAll)
     }
     if (args.through === undefined) assertNotOnePage(draft, args)

@@ -21,6 +21,10 @@ export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly hooks?: 'buttons' | 'forms'
   /** The command takes a file of this kind, which the engine reads before the batch runs. */
   readonly uploads?: UploadKind
+  /** It can be sent to a folder: to every document there, or only to the pages of a site. */
+  readonly inFolders?: 'all' | 'pages'
+  /** Its edit is many separate corrections, which a person decides one by one. */
+  readonly isDivisible?: true
   /** Loads the code that `run` needs, before the document is opened. */
   load?(): Promise<void>
   run(draft: Draft, args: z.output<z.ZodObject<Shape>>): void
@@ -67,7 +71,7 @@ export const scope = {
 
 export const all = z.boolean().optional().describe('Every match; in prose only, unless "in" says otherwise')
 
-/** The engine sees to this one. */
+/** The engine reads this argument; a command's `run` does not. */
 export const optional = z.boolean().optional().describe('No match is no error')
 
 export const updateLinks = z

@@ -33,7 +33,7 @@ export const create = defineCommand({
     const { original } = args as Copy
     const hasContent = args.nodes !== undefined || !!args.content
     if (args.from !== undefined && hasContent) {
-      if (original || !draft.schema.hints.native) throw invalid('from', 'Give "from" or content, not both.')
+      if (original || !draft.schema.traits.takesTemplates) throw invalid('from', 'Give "from" or content, not both.')
       const { nodes, replacing } = readContent(draft, args, draft.doc)
       draft.replace({ parent: bodyOf(draft.doc), from: 0, to: endOfBody(draft.doc) }, [])
       return void put(draft, placeAt(draft, 'doc', 'end'), nodes, replacing)

@@ -163,11 +163,11 @@ export class Draft {
 
   /** The block that an id named when the batch began. */
   original(id: string): Node | undefined {
-    return this.knowledge.resolve(id)?.block.node
+    return this.knowledge.resolve(bareId(id))?.block.node
   }
 
   keyOfId(id: string): number | undefined {
-    const found = this.knowledge.resolve(id)
+    const found = this.knowledge.resolve(bareId(id))
     return found && keyOf(found.block.node)
   }
 

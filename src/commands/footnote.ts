@@ -7,6 +7,7 @@ import { insertText } from './text.ts'
 
 export const addFootnote = defineCommand({
   op: 'text.addFootnote',
+  inFolders: 'all',
   help: 'Add a footnote after quoted text, or at the end of a block.',
   args: {
     content: content.content.unwrap().describe("The note's text, in shorthand"),

@@ -1,8 +1,9 @@
 /** The step that the engine adds for each document whose links a batch would break. */
+
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import type { Range } from '../document/blocks.ts'
-import { type Block, closest, contentOf, rootOf, walk } from '../document/blocks.ts'
+import { type Block, closest, walk, wholeOf } from '../document/blocks.ts'
 import { isLiteral } from '../document/literals.ts'
 import { attrsOf, keyOf, typeOf, withAttrs } from '../document/node.ts'
 import { inlineText } from '../document/text.ts'
@@ -26,7 +27,7 @@ const isDefinition = ({ node }: Block): boolean => typeOf(node) === 'linkDefinit
 
 function wikiLabelsIn(doc: Node): string[] {
   const labels: string[] = []
-  walk(contentOf(rootOf(doc)), ({ node }) => {
+  walk(wholeOf(doc), ({ node }) => {
     for (const child of node.isTextblock ? node.children.filter(isLiteral) : [])
       for (const [, label] of inlineText(child).matchAll(/\[\[([^[\]]*)\]\]/g)) labels.push(label!)
   })

@@ -1,16 +1,15 @@
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
-import { contentOf, rangeOf, rootOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
-import { type Match, nearestNames } from '../document/find.ts'
+import type { Match } from '../document/find.ts'
+import { nearestNames } from '../document/nearest.ts'
 import { createNode, createText, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { editText, inlineText, overlapping } from '../document/text.ts'
 import type { Link } from '../links/written.ts'
 import { all, defineCommand, find, invalid, optional, scope, text } from './command.ts'
 import type { Draft } from './draft.ts'
 import { rewriteLinks } from './link-repair.ts'
-import { findQuote, type QuoteArgs } from './quotes.ts'
-import { findSection } from './sections.ts'
+import { findQuote, type QuoteArgs, scopeOf } from './quotes.ts'
 import { addMark, restyle } from './text.ts'
 
 const withoutEnding = (path: string): string => path.replace(/\.(?:mdx?|markdown)$/i, '')
@@ -44,12 +43,8 @@ function redirected({ href: old, style }: Link, from: string, href: string): str
   return (withoutEnding(path) === path ? withoutEnding(page) : page) + end
 }
 
-function redirect(draft: Draft, from: string, href: string, { target, section }: Omit<QuoteArgs, 'find'>): void {
-  const range = target
-    ? rangeOf(draft.place(target))
-    : section
-      ? findSection(draft, section, 'place')
-      : contentOf(rootOf(draft.doc))
+function redirect(draft: Draft, from: string, href: string, args: Omit<QuoteArgs, 'find'>): void {
+  const { range } = scopeOf(draft, args)
   const [known, counts] = [new Set<string>(), { replaced: 0, skipped: 0 }]
   rewriteLinks(
     draft,
@@ -105,6 +100,7 @@ function setLinkNodes(textblock: Node, matches: readonly Match[], href: string):
 
 const set = defineCommand({
   op: 'link.set',
+  inFolders: 'all',
   help: 'Link quoted text, or redirect every link to an old address and its anchors. text.format with "remove" unlinks.',
   args: {
     href: text.min(1).describe('The new address'),

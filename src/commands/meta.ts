@@ -66,6 +66,7 @@ function listAt(values: Attrs, path: readonly (string | number)[]): unknown[] {
 
 const set = defineCommand({
   op: 'meta.set',
+  inFolders: 'pages',
   help: 'Set values in the front matter, which is made if there is none. Its comments, order and quoting stay.',
   args: {
     values: z.record(z.string(), z.unknown()).describe('Merged with those it has; a key may be a dotted path'),
@@ -85,6 +86,7 @@ const set = defineCommand({
 
 const add = defineCommand({
   op: 'meta.add',
+  inFolders: 'pages',
   help: 'Add items to a list in the front matter, unless it has them.',
   args: { key, items },
   example: { key: 'tags', items: ['ferry'] },
@@ -101,6 +103,7 @@ const add = defineCommand({
 
 const remove = defineCommand({
   op: 'meta.remove',
+  inFolders: 'pages',
   help: 'Remove items from a list in the front matter or, without "items", the key.',
   args: { key, items: items.optional() },
   example: { key: 'tags', items: ['draft'] },

@@ -19,7 +19,7 @@ import { afterSubitems, listLevelOf } from '../document/list-levels.ts'
 import { attrsOf, createNode, isContainer, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { fill, fitBlocks, shapeContainer, withFreshId } from '../document/schema/fit.ts'
 import { hasHeader, layoutOf } from '../document/schema/own-nodes.ts'
-import { isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
+import { isFrontMatter, isItem, isList, isParagraph, isRow, isTable, roleOf } from '../document/schema/roles.ts'
 import { endOfBody } from '../document/schema/word.ts'
 import { invalid, type Position } from './command.ts'
 import { definitionsInUse } from './definitions.ts'
@@ -42,7 +42,7 @@ export function placeAt(draft: Draft, id: string | undefined, position: Position
     if (page) return emptyRange(page, position === 'start' ? 0 : page.node.childCount)
     const { firstChild } = block.node
     const { from, to } = bodyIndexes(block.node)
-    const start = hasHeader(block.node) || (firstChild && typeOf(firstChild) === 'frontMatter') ? 1 : from
+    const start = hasHeader(block.node) || (firstChild && isFrontMatter(firstChild)) ? 1 : from
     return emptyRange(
       block,
       position === 'start' || position === 'before' ? start : Math.min(to, endOfBody(block.node)),

@@ -1,26 +1,19 @@
 /** From a quote to the occurrences that a command means, or to an error with what the next call needs. */
 
-import { type Block, contentOf, type Range, rangeOf, rootOf, shownBlock, walk } from '../document/blocks.ts'
+import { addressesIn } from '../document/addresses.ts'
+import { type Block, type Range, rangeOf, shownBlock, walk, wholeOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
-import {
-  addressesIn,
-  attrsMatching,
-  excerpt,
-  findText,
-  type Match,
-  matcherFor,
-  nearestText,
-  type Query,
-} from '../document/find.ts'
+import { attrsMatching, excerpt, findText, type Match, matcherFor, type Query } from '../document/find.ts'
 import { isAttached, proseSpan } from '../document/literals.ts'
+import { nearestText } from '../document/nearest.ts'
 import { isCodeBlock } from '../document/schema/roles.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import { inlineText, leavesOf, overlapping, type Span } from '../document/text.ts'
 import { isIn, ZONES, type Zone } from '../document/zones.ts'
 import { invalid } from './command.ts'
 import type { Draft } from './draft.ts'
+import { findSection } from './find-section.ts'
 import { canReplace } from './replacing.ts'
-import { findSection } from './sections.ts'
 
 export interface QuoteArgs extends Query {
   readonly target?: string | undefined
@@ -39,13 +32,14 @@ export interface Quoted {
 
 const MAX_LISTED = 10
 
-function scopeOf(draft: Draft, args: QuoteArgs): { range: Range; stale?: Block } {
+export function scopeOf(draft: Draft, args: Pick<QuoteArgs, 'target' | 'section'>): { range: Range; stale?: Block } {
+  if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
   if (args.target !== undefined) {
     const { block, isStale } = draft.require(args.target)
     return { range: rangeOf(block), ...(isStale && { stale: block }) }
   }
   return {
-    range: args.section === undefined ? contentOf(rootOf(draft.doc)) : findSection(draft, args.section, 'place'),
+    range: args.section === undefined ? wholeOf(draft.doc) : findSection(draft, args.section, 'place'),
   }
 }
 
@@ -78,7 +72,7 @@ function passedNote({ labels, attributes, ...counts }: Passed): string | undefin
 function notFound(draft: Draft, args: QuoteArgs, range: Range, passed: Passed): StetError {
   const section = args.section ? ` in the section ${quote(args.section)}` : ''
   const where = args.target ? ` in the block ${args.target}` : section
-  const elsewhere = where ? findText(contentOf(rootOf(draft.doc)), args).slice(0, 3) : []
+  const elsewhere = where ? findText(wholeOf(draft.doc), args).slice(0, 3) : []
   const nearest = (elsewhere.length > 0 ? elsewhere : nearestText(range, args.find)).map((match) =>
     describe(draft, match),
   )
@@ -115,7 +109,6 @@ const isInAttachment = (match: Match): boolean =>
 /** With a `replacement`, the zone `urls` also covers the addresses of links, images and cards. */
 export function findQuote(draft: Draft, args: QuoteArgs, replacement?: string): Quoted {
   if (args.all && args.occurrence) throw invalid('occurrence', 'Give "all" or "occurrence", not both.')
-  if (args.target && args.section) throw invalid('section', 'Give "target" or "section", not both.')
   const { range, stale } = scopeOf(draft, args)
   const zones = args.in ?? (args.all ? ['prose'] : ZONES)
   const passed: Passed = { prose: 0, code: 0, urls: 0, titles: 0, aliases: 0, labels: 0, attributes: [] }

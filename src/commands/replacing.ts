@@ -1,4 +1,5 @@
 /** Literal replacement text as edits of only the words that differ. */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { quote } from '../document/errors.ts'
 import { asTyped, type Match, matcherFor, type Query } from '../document/find.ts'
@@ -6,7 +7,7 @@ import { isLiteral } from '../document/literals.ts'
 import { asNewText } from '../document/new-text.ts'
 import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { type Found, inCaseOf, withGroups } from '../document/patterns.ts'
-import { isCodeBlock, roleOf } from '../document/schema/roles.ts'
+import { isCodeBlock, isFrontMatter, roleOf } from '../document/schema/roles.ts'
 import type { Gap } from '../document/sequence.ts'
 import {
   editText,
@@ -225,7 +226,7 @@ function assertWikiLinksWhole(textblock: Node, replacements: readonly Replacemen
 export function replaceEach(draft: Draft, given: readonly Replacement[]): Node {
   const { node } = given[0]!.match.block
   const replacements = given.flatMap(aroundUnseen)
-  if (typeOf(node) === 'frontMatter' && draft.options.source) {
+  if (isFrontMatter(node) && draft.options.source) {
     const edits = replacements.map(({ match, replace }) => ({ ...match, replace }))
     return withChildren(
       node,

@@ -1,4 +1,5 @@
 /** A section that moves to another document: one step takes it out, and one that the engine adds puts it in. */
+
 import { Buffer } from 'node:buffer'
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
@@ -13,8 +14,9 @@ import {
   rangeOf,
   rootOf,
   walk,
+  wholeOf,
 } from '../document/blocks.ts'
-import { definitionsIn, isDefinition, labelsUsedIn, nameOf } from '../document/definitions.ts'
+import { bracketed, definitionsIn, isDefinition, labelsUsedIn, nameOf, withIndirect } from '../document/definitions.ts'
 import { Hasher } from '../document/hash.ts'
 import { toJson } from '../document/json.ts'
 import { isLiteral, proseText } from '../document/literals.ts'
@@ -31,6 +33,7 @@ import {
   withAttrs,
   withChildren,
 } from '../document/node.ts'
+import { isFrontMatter } from '../document/schema/roles.ts'
 import { isStory } from '../document/schema/word.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import type { SourceText } from '../document/source.ts'
@@ -40,8 +43,8 @@ import { defineCommand, invalid, position } from './command.ts'
 import { readContent, readOptions } from './content.ts'
 import { definitionsInUse } from './definitions.ts'
 import type { Draft, Sent } from './draft.ts'
+import { placeFor } from './find-section.ts'
 import { placeAt, put, remove } from './placing.ts'
-import { placeFor } from './sections.ts'
 
 const isImport = (node: Node): boolean => typeOf(node) === 'rawBlock' && /^import\s/.test(inlineText(node))
 const importedBy = (statement: string): string[] =>
@@ -52,13 +55,11 @@ const statementsOf = (node: Node): string[] => inlineText(node).split(/\n(?=impo
 function takeSource(draft: Draft, range: Range, source: SourceText): Sent {
   const text = blocksIn(range).filter(({ node }) => !isDefinition(node))
   const definitions: Block[] = []
-  walk(contentOf(rootOf(draft.doc)), (block) => isDefinition(block.node) && definitions.push(block))
-  const used = labelsUsedIn(text.map(({ node }) => node))
-  for (let count = -1; count < used.size; ) {
-    count = used.size
-    for (const name of labelsUsedIn(definitions.flatMap(({ node }) => (used.has(nameOf(node)) ? node : []))))
-      used.add(name)
-  }
+  walk(wholeOf(draft.doc), (block) => isDefinition(block.node) && definitions.push(block))
+  const used = withIndirect(
+    labelsUsedIn(text.map(({ node }) => node)),
+    definitions.map(({ node }) => node),
+  )
   const goes = ({ node }: Block): boolean => !isDefinition(node) || used.has(nameOf(node))
   const inside = new Set(definitionsIn(nodesIn(range)))
   const others = definitions.filter((block) => goes(block) && !inside.has(block.node))
@@ -112,7 +113,7 @@ function takeCommon(draft: Draft, range: Range, native: Native): Sent {
 }
 
 function receiveCommon(draft: Draft, { common, pictures }: Extract<Sent, { common: unknown }>, parent: Node): Node[] {
-  if (pictures.size > 0 && !draft.schema.hints.native)
+  if (pictures.size > 0 && !draft.schema.traits.embedsPictures)
     throw invalid('toDocument', 'The section has pictures, which only another Word file can take.')
   for (const [address, bytes] of pictures) draft.embedded.set(address, bytes)
   return adapt(common, typeOf(parent), readOptions(draft))
@@ -127,7 +128,7 @@ export function sendSection(draft: Draft, range: Range): void {
       ? takeCommon(draft, range, native)
       : { nodes: nodes.map(toJson) }
   if (!source) remove(draft, range)
-  if (!draft.doc.children.some((node) => typeOf(node) !== 'frontMatter' && node.textContent))
+  if (!draft.doc.children.some((node) => !isFrontMatter(node) && node.textContent))
     draft.warn('The page has no text left. doc.delete with "redirect" removes it, and sends its links on.')
   draft.departures.push({ sent, nodes })
   draft.updatesLinks = true
@@ -148,8 +149,7 @@ function withFreeLabels(draft: Draft, nodes: readonly Node[], isInSameFolder: bo
     if (isSame) known.add(node)
     else labels.set(nameOf(node), `${label}-${count}`)
   }
-  const labelFor = (label: unknown, sign = ''): string | undefined =>
-    labels.get(`[${sign}${String(label).toLowerCase()}]`)
+  const labelFor = (label: unknown, sign = ''): string | undefined => labels.get(bracketed(`${sign}${label}`))
   const relabelled = (node: Node): Node | Node[] => {
     if (known.has(node)) return []
     const { identifier } = attrsOf(node)

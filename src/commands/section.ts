@@ -14,12 +14,13 @@ import { stayingItem } from './block.ts'
 import { content, defineCommand, invalid, position, section, text } from './command.ts'
 import { assertNotOnePage, readContent, readOptions } from './content.ts'
 import { definitionsInUse } from './definitions.ts'
+import { endOfText, findNamed, findSection, headingOf, isClosing, placeInSection, sectionAt } from './find-section.ts'
 import { assertOutside, move, placeAt, put, remove } from './placing.ts'
 import { sendSection } from './section-transfer.ts'
-import { endOfText, findNamed, findSection, headingOf, isClosing, placeInSection, sectionAt } from './sections.ts'
 
 const replace = defineCommand({
   op: 'section.replace',
+  isDivisible: true,
   help: 'Rewrite all that is under a heading, subsections included. The heading stays.',
   args: { section, ...content },
   example: { section: 'Setup > Linux', content: 'Run `make install`.' },

@@ -2,7 +2,7 @@
 import { collator } from '../document/characters.ts'
 
 const NUMBER =
-  /^([-+−]?)\p{Sc}?\s*([-−]?)(\d{1,3}(?:[,\s]\d{3})+|\d*)(?:[.,](\d+))?(e[-+]?\d+)?\s*(?:\p{Sc}|%|[\p{L}°/]{1,6})?$/iu
+  /^([-+−]?)\p{Sc}?\s*([-−]?)([1-9]\d{0,2}(?:[,\s]\d{3})+|\d*)(?:[.,](\d+))?(e[-+]?\d+)?\s*(?:\p{Sc}|%|[\p{L}°/]{1,6})?$/iu
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
 const SHORT_DATE = /^(\d\d?)([./-])(\d\d?)\2(\d{4})$/
 
@@ -15,7 +15,8 @@ function numberOf(text: string): number | undefined {
 function timeOf(text: string, isDayFirst: boolean): number | undefined {
   const [, first, , second, year] = SHORT_DATE.exec(text) ?? []
   if (year) return Date.UTC(Number(year), Number(isDayFirst ? second : first) - 1, Number(isDayFirst ? first : second))
-  if (/^\d{4}[-/]\d\d?(?:[-/]\d\d?(?:[T ].*)?)?$/.test(text)) return Date.parse(text.replaceAll('/', '-')) || undefined
+  const time = /^\d{4}[-/]\d\d?(?:[-/]\d\d?(?:[T ].*)?)?$/.test(text) ? Date.parse(text.replaceAll('/', '-')) : NaN
+  if (!Number.isNaN(time)) return time
   const [, before, name = '', after, named] =
     /^(?:(\d\d?)(?:st|nd|rd|th|\.)? )?([a-z]{3})[a-z]*\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4})$/i.exec(text) ?? []
   const month = MONTHS.indexOf(name.toLowerCase())

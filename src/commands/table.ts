@@ -41,7 +41,7 @@ interface TableTarget {
 }
 
 /** A part of the table that stands for a row or holds a cell, and is of a type that Stet does not know as one. */
-function strangerIn(table: Node, grid: Grid): Node | undefined {
+function unknownPartIn(table: Node, grid: Grid): Node | undefined {
   const parts = table.children.flatMap((child) => (roleOf(child) === 'tableBody' ? child.children : child))
   const isRowLike = (node: Node): boolean => node.children.some(isCell) || isRow(node)
   return parts.find((part) => (isRow(part) ? !part.children.every(isCell) : isRowLike(part) || grid.rows.length === 0))
@@ -52,7 +52,7 @@ function findTable(draft: Draft, block: Block): TableTarget {
   const hint = draft.options.customBlocks?.tableAdvice(block) ?? ''
   if (!table) throw invalid('target', `The target is a ${typeOf(block.node)}, not a table or a row.${hint}`)
   const grid = gridOf(table)
-  const stranger = isPlainTable(table.node) ? undefined : strangerIn(table.node, grid)
+  const stranger = isPlainTable(table.node) ? undefined : unknownPartIn(table.node, grid)
   if (stranger) {
     const message = `Stet does not know the rows and cells of this table (${typeOf(stranger)}). Use text.replace or block.replace.`
     throw new StetError('COMMAND_UNAVAILABLE', message, { reason: 'schema' })

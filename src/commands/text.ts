@@ -43,6 +43,7 @@ import { literalText, type Replacement, replaceEach, replacementFor, textFor } f
 
 const replace = defineCommand({
   op: 'text.replace',
+  inFolders: 'all',
   help: 'Replace quoted text with literal text, keeping the formatting. Needs no read first.',
   args: {
     find,
@@ -108,6 +109,7 @@ export function restyle(draft: Draft, byBlock: readonly Match[][], change: (node
 
 const format = defineCommand({
   op: 'text.format',
+  inFolders: 'all',
   help: 'Add a mark to quoted text or to all the text of a block, change its attributes, or remove it.',
   args: {
     find: find.optional(),
@@ -152,6 +154,7 @@ function edgeTextblock(block: Block, atStart: boolean): Block {
 
 export const insertText = defineCommand({
   op: 'text.insert',
+  inFolders: 'all',
   help: 'Add inline content (text, a link, a mention) after or before quoted text, or at the end or start of a block.',
   args: { ...content, find: find.optional(), position, optional, ...scope },
   example: { find: 'the timetable', content: ' ([PDF](https://example.com/t.pdf))' },

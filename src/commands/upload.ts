@@ -45,7 +45,7 @@ export const uploadCommands: Command[] = UPLOAD_KINDS.map((kind) =>
     uploads: kind,
     ...(kind === 'image' && { needs: ['image'] as const }),
     run(draft, given) {
-      if (kind !== 'image' && draft.schema.hints.native)
+      if (kind !== 'image' && draft.schema.traits.embedsPictures)
         throw new StetError(
           'COMMAND_UNAVAILABLE',
           'Stet puts only pictures into a Word file. Link to the file instead.',

@@ -1,6 +1,7 @@
 /** A thread in a row is a discussion of that row. It goes by the row's stored id, since cells change too often for a quote. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, closest, contentOf, rootOf, walk } from '../document/blocks.ts'
+import { type Block, closest, walk, wholeOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import type { Attrs } from '../document/node.ts'
 import type { Thread } from '../document/review.ts'
@@ -19,10 +20,7 @@ export function rowFinder(doc: Node): (thread: Thread) => Block | null | undefin
     if (!data?.databaseRow || !anchor?.whole) return undefined
     if (!rows) {
       rows = new Map()
-      walk(
-        contentOf(rootOf(doc)),
-        (block) => void (isDatabaseRow(block.node) && rows!.set(storedId(block.node), block)),
-      )
+      walk(wholeOf(doc), (block) => void (isDatabaseRow(block.node) && rows!.set(storedId(block.node), block)))
     }
     return rows.get(data.databaseRow) ?? null
   }

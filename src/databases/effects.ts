@@ -17,7 +17,8 @@ export type Effect =
 export const effectsOf = (draft: Draft): Effect[] => draft.effects as Effect[]
 
 export function hookFor({ buttons, forms }: Hooks, kind: Effect['kind']): ((fields: never) => unknown) | undefined {
-  return { action: buttons?.onAction, notify: buttons?.onNotify, submit: forms?.onSubmit, page: undefined }[kind]
+  const hook = { action: buttons?.onAction, notify: buttons?.onNotify, submit: forms?.onSubmit, page: undefined }[kind]
+  return hook?.bind(kind === 'submit' ? forms : buttons)
 }
 
 export const lacksHooks = (hooks: Hooks, needed: 'buttons' | 'forms' | undefined): boolean =>

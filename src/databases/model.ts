@@ -17,6 +17,7 @@ import {
   withAttrs,
   withChildren,
 } from '../document/node.ts'
+import { newId } from '../document/review.ts'
 import { inlineText, valueText } from '../document/text.ts'
 import { container, textblock, textNodes } from '../formats/conversion/common.ts'
 import { holdsText, type PropertyType, readValue } from './values.ts'
@@ -36,7 +37,6 @@ export const isDatabaseRow = (node: Node): boolean => typeOf(node) === 'database
 export const isPageLink = (node: Node): boolean => typeOf(node) === 'pageLink' || typeOf(node) === 'pageMention'
 export const hasStoredId = (type: string): boolean => type === 'database' || type === 'databaseRow'
 
-const freshId = (letter: string): string => letter + crypto.randomUUID().replaceAll('-', '').slice(0, 12)
 /** The id that a database, a property or a row keeps for life. */
 export const storedId = (node: Node): string => String(attrsOf(node).id)
 export const titleOf = (database: Node): string => String(attrsOf(database).title ?? '')
@@ -92,10 +92,10 @@ export function valuesOf(row: Node, properties: readonly Property[]): Record<str
 }
 
 export const createProperty = (settings: Attrs): Node =>
-  container('databaseProperty', [], { id: freshId('p'), ...settings })
+  container('databaseProperty', [], { id: newId('p'), ...settings })
 
 export const createDatabase = (attrs: Attrs, properties: readonly Node[]): Node =>
-  container('database', [container('databaseHeader', properties)], { ...attrs, id: freshId('d') })
+  container('database', [container('databaseHeader', properties)], { ...attrs, id: newId('d') })
 
 /** A value, or inline nodes, whose text is then read as the value. */
 export type CellEntry = { readonly value: unknown } | { readonly content: readonly Node[] }
@@ -115,7 +115,7 @@ export function createRow(
   properties: readonly Property[],
   entryFor: (property: Property, index: number) => CellEntry | undefined,
 ): Node {
-  const id = freshId('w')
+  const id = newId('w')
   const cells = properties.map((property, index) => createCell(id, property, entryFor(property, index)))
   return container('databaseRow', [...cells, createPage(id)], { id })
 }

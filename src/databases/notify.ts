@@ -28,7 +28,11 @@ async function autofill(hooks: Hooks, host: HostCalls, { kind, block, event }: R
     const [prompt, old] = [attrsOf(property.node).autofill, textIn(cellOf(block.node, property))]
     if (typeof prompt !== 'string' || (kind === 'createRow' ? old !== '' : event.changed.includes(property.name)))
       continue
-    const value = await host.tell('autofill', hooks.autofill, { ...event, property: property.name, prompt })
+    const value = await host.tell('autofill', hooks.autofill?.bind(hooks), {
+      ...event,
+      property: property.name,
+      prompt,
+    })
     if (value === undefined) continue
     fills.push((draft) => {
       const row = findRow(draft, event.row)
@@ -61,12 +65,12 @@ export async function notifyOfRows(
     await host.tell(kind, adapter?.[kind]?.bind(adapter), event)
     const trigger =
       kind === 'createRow' ? 'rowAdded' : kind === 'updateRow' && event.changed.length > 0 && 'propertyEdited'
-    if (trigger) await host.tell('onTrigger', automations?.onTrigger, { ...event, trigger })
+    if (trigger) await host.tell('onTrigger', automations?.onTrigger?.bind(automations), { ...event, trigger })
   }
   for (const effect of effects) {
     if (effect.kind === 'page') {
       const { document: page, title, icon = null } = effect
-      await host.tell('create', pages?.create, { ...who, page, title, icon })
+      await host.tell('create', pages?.create?.bind(pages), { ...who, page, title, icon })
     } else {
       const fields = effect.kind === 'submit' ? { ...who, ...effect.fields } : effect.fields
       await host.tell(effect.kind, hookFor(hooks, effect.kind), fields as never)
@@ -76,8 +80,8 @@ export async function notifyOfRows(
     const event = { ...who, page, title: String(is.label ?? ''), icon: (is.icon ?? null) as string | null }
     if (was.label !== is.label && event.title)
       await host.followUp('Renaming the page', [renameHeading(was.label, event.title)], page)
-    if (was.label !== is.label) await host.tell('rename', pages?.rename, event)
-    if ((was.icon ?? null) !== event.icon) await host.tell('setIcon', pages?.setIcon, event)
+    if (was.label !== is.label) await host.tell('rename', pages?.rename?.bind(pages), event)
+    if ((was.icon ?? null) !== event.icon) await host.tell('setIcon', pages?.setIcon?.bind(pages), event)
   }
   const fills: Edit[] = []
   for (const row of autofills ? rows : [])

@@ -30,6 +30,8 @@ const ORDERS: Record<string, (order: number) => boolean> = {
   '>': (n) => n > 0,
   '>=': (n) => n >= 0,
 }
+/** Text is not compared as it is sorted, since that takes 007 for 7. */
+const folded = (value: unknown): string => valueText(value).normalize().toLowerCase()
 const OPERATOR = /^\s*(!=|<=|>=|==?|<|>|contains\b)\s*(.*)$/s
 
 function conditionFor(properties: readonly Property[], condition: string): (row: Block) => boolean {
@@ -48,7 +50,7 @@ function conditionFor(properties: readonly Property[], condition: string): (row:
   const text = rest!.trim().replace(/^(["'])(.*)\1$/s, '$2')
   const valueOfRow = ({ node }: Block): unknown =>
     valueIn(cellOf(node, property)) || (property.type === 'number' ? valueIn(cellOf(node, property)) : null)
-  if (operator === 'contains') return (row) => valueText(valueOfRow(row)).toLowerCase().includes(text.toLowerCase())
+  if (operator === 'contains') return (row) => folded(valueOfRow(row)).includes(folded(text))
   const wanted = holdsText(property.type) ? text || null : readValue(property.type, text)
   const allowed = !holdsText(property.type) && allowedInstead(property, wanted)
   if (allowed)
@@ -58,7 +60,9 @@ function conditionFor(properties: readonly Property[], condition: string): (row:
       ? value === wanted
       : Array.isArray(wanted)
         ? wanted.every((item) => [value].flat().includes(item))
-        : compare(property, value, wanted) === 0
+        : holdsText(property.type)
+          ? folded(value) === folded(wanted)
+          : compare(property, value, wanted) === 0
   return (row) => {
     const value = valueOfRow(row)
     if (!ORDERS[operator!]) return isEqual(value) === (operator !== '!=')

@@ -164,3 +164,6 @@ export function shownBlock(block: Block): Block {
   }
   return leadOf(block)
 }
+
+/** All the blocks at the top of a document. */
+export const wholeOf = (doc: Node): Range => contentOf(rootOf(doc))

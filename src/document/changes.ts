@@ -13,14 +13,14 @@ export interface ChildChanges {
 
 const hasSameKey = (a: Node, b: Node): boolean => a === b || (a.type === b.type && keyOf(a) === keyOf(b))
 
-/** The first index from `from` at which the two have different nodes. A function of its own is compiled sooner. */
+/** The first index from `from` at which the two have different nodes. It stands alone so that V8 optimises it early. */
 export function skipShared(a: readonly Node[], b: readonly Node[], from: number, end: number): number {
   let index = from
   while (index < end && a[index] === b[index]) index++
   return index
 }
 
-/** `mayStay` can rule that a child with the same key has left and come back all the same. */
+/** Where `mayStay` says no, two children with the same key count as one removed and one inserted. */
 export function compareChildren(
   a: readonly Node[],
   b: readonly Node[],

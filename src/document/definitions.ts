@@ -5,7 +5,8 @@ import { attrsOf, typeOf } from './node.ts'
 
 const isFootnote = (node: Node): boolean => /^footnote_?definition$/i.test(typeOf(node))
 export const isDefinition = (node: Node): boolean => isFootnote(node) || typeOf(node) === 'linkDefinition'
-const bracketed = (label: unknown): string =>
+/** Labels that CommonMark takes for the same give the same. */
+export const bracketed = (label: unknown): string =>
   `[${String(label).trim().replace(/\s+/g, ' ').toUpperCase().toLowerCase()}]`
 const labelOf = (node: Node): unknown => attrsOf(node).label ?? attrsOf(node).identifier
 
@@ -36,4 +37,14 @@ export function labelsUsedIn(nodes: readonly Node[], except?: ReadonlySet<Node>)
   }
   nodes.forEach(visit)
   return used
+}
+
+/** `used`, and the names that the definitions among those refer to in turn, as a footnote may to a link. */
+export function withIndirect(used: ReadonlySet<string>, definitions: readonly Node[]): Set<string> {
+  const all = new Set(used)
+  for (let count = -1; count < all.size; ) {
+    count = all.size
+    for (const name of labelsUsedIn(definitions.filter((node) => all.has(nameOf(node))))) all.add(name)
+  }
+  return all
 }

@@ -1,10 +1,7 @@
-/** Finding text. Searching and editing both match through here, so they cannot disagree. */
-
-import { distance } from 'fastest-levenshtein'
-import type { Mark, Node } from 'prosemirror-model'
-import { type Block, type Range, walk } from './blocks.ts'
+import type { Node } from 'prosemirror-model'
+import type { Block, Range } from './blocks.ts'
 import { boundaryAt } from './characters.ts'
-import { attrsOf, markupOf } from './node.ts'
+import { markupOf } from './node.ts'
 import { type Found, regexMatcher } from './patterns.ts'
 import { layoutOf } from './schema/own-nodes.ts'
 import { walkCandidates } from './search-filter.ts'
@@ -181,28 +178,6 @@ export function findText(
   return matches
 }
 
-/** The attribute in which a link, a card or an image keeps its address. */
-export function addressAttr(item: Node | Mark): string | undefined {
-  const attrs = attrsOf(item)
-  return ['href', 'url', 'src'].find((name) => typeof attrs[name] === 'string')
-}
-
-/** The addresses in a block itself, one per link however many text nodes it covers. */
-export function addressesIn(node: Node): string[] {
-  const addresses: string[] = []
-  let previous: readonly Mark[] = []
-  const visit = (item: Node): void => {
-    for (const holder of [item, ...item.marks.filter((mark) => !mark.isInSet(previous))]) {
-      const name = addressAttr(holder)
-      if (name) addresses.push(attrsOf(holder)[name] as string)
-    }
-    previous = item.marks
-    if (item.inlineContent) item.children.forEach(visit)
-  }
-  visit(node)
-  return addresses
-}
-
 /** Attributes that hold words, which no text command changes. */
 const WORDY_ATTRS = ['caption', 'alt', 'title', 'name', 'label', 'latex', 'code', 'description']
 
@@ -224,43 +199,4 @@ export function attrsMatching(node: Node, matches: (text: string) => unknown): s
 export function excerpt(text: string, { from, to }: Span, context = 60): string {
   const [start, end] = [boundaryAt(text, from - context, -1), boundaryAt(text, Math.min(to, from + 200) + context, 1)]
   return `${start > 0 ? '…' : ''}${text.slice(start, end)}${end < text.length ? '…' : ''}`
-}
-
-/** The passages that come closest to a quote that was not found, best first. */
-export function nearestText(range: Range, find: string): (Span & { block: Block })[] {
-  const wanted = find.slice(0, 200).toLowerCase()
-  const pieces = wordsOf(wanted).flatMap((word) => (word.length > 4 ? [word.slice(0, 4), word.slice(-4)] : word))
-  const clues = [...new Set(pieces.filter((piece) => piece.trim()))].slice(0, 16)
-  const candidates: { block: Block; text: string; score: number; rarest: number }[] = []
-  walk(range, (block) => {
-    if (!block.node.isTextblock || block.node.childCount === 0) return
-    const text = inlineText(block.node).toLowerCase()
-    const present = clues.filter((clue) => text.includes(clue)).sort((a, b) => b.length - a.length)
-    candidates.push({ block, text, score: present.join('').length, rarest: text.indexOf(present[0] ?? '') })
-  })
-  return candidates
-    .sort((a, b) => b.score - a.score)
-    .slice(0, 20)
-    .map(({ block, text, rarest }) => {
-      let best = { block, from: 0, to: 0, edits: Infinity }
-      for (let from = Math.max(0, rarest - 500); from < Math.min(text.length, rarest + 1500); from++) {
-        if (from > 0 && /\w/.test(text[from - 1]!)) continue
-        const edits = distance(wanted, text.slice(from, from + wanted.length))
-        if (edits < best.edits) best = { block, from, to: from + wanted.length, edits }
-      }
-      return best
-    })
-    .sort((a, b) => a.edits - b.edits)
-    .slice(0, 3)
-}
-
-/** The few names that are closest to a mistyped one. */
-export function nearestNames<T>(wanted: string, items: readonly T[], nameOf: (item: T) => string, count = 5): T[] {
-  const typed = wanted.slice(0, 200).toLowerCase()
-  const cost = (name: string): number => (name.includes(typed) ? 0 : distance(typed, name.slice(0, 200)))
-  return items
-    .map((item) => ({ item, cost: cost(nameOf(item).toLowerCase()) }))
-    .sort((a, b) => a.cost - b.cost)
-    .slice(0, count)
-    .map(({ item }) => item)
 }

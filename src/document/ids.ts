@@ -2,8 +2,9 @@
  * Block ids: seven letters computed from a block's content. Blocks whose content gives the same letters are twins, and
  * each of those gets its id from its content and its place instead.
  */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, contentOf, nodesIn, rootOf, walk, walkNodes } from './blocks.ts'
+import { type Block, childOf, nodesIn, walk, walkNodes, wholeOf } from './blocks.ts'
 import { changesBetween } from './changes.ts'
 import { Hasher, hashOf } from './hash.ts'
 import { keyOf } from './node.ts'
@@ -92,7 +93,7 @@ export class BlockIds {
     if (!isId(id)) return undefined
     if (!this.blocksByCode) {
       const blocks = new Map<number, Block | null>()
-      walk(contentOf(rootOf(this.doc)), (block) => {
+      walk(wholeOf(this.doc), (block) => {
         const code = this.codeOf(block)
         blocks.set(code, blocks.has(code) ? null : block)
       })

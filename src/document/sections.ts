@@ -1,12 +1,13 @@
 /** Headings, and the sections they begin. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, bodyOf, childOf, contentOf, leadOf, type Range, rootOf, unitOf, walk } from './blocks.ts'
+import { type Block, bodyOf, childOf, leadOf, type Range, unitOf, walk, wholeOf } from './blocks.ts'
 import { attachedTo, bodyIndexes } from './containers.ts'
 import { clip } from './errors.ts'
 import { loosely } from './find.ts'
 import { proseText } from './literals.ts'
-import { attrsOf, typeOf } from './node.ts'
-import { isHeading } from './schema/roles.ts'
+import { attrsOf } from './node.ts'
+import { isFrontMatter, isHeading } from './schema/roles.ts'
 import { endOfBody } from './schema/word.ts'
 import { inlineText, readerText } from './text.ts'
 import { VisibleText } from './visible.ts'
@@ -33,7 +34,7 @@ export function headingsIn(range: Range): Heading[] {
   return headings
 }
 
-export const headingsOf = (doc: Node): Heading[] => headingsIn(contentOf(rootOf(doc)))
+export const headingsOf = (doc: Node): Heading[] => headingsIn(wholeOf(doc))
 
 export function headingPath(heading: Heading): string {
   return heading.above ? `${headingPath(heading.above)} > ${heading.text}` : heading.text
@@ -82,6 +83,6 @@ export function titleOf(doc: Node): string {
   const body = bodyOf(doc)
   const opening = { parent: body, from: 0, to: Math.min(body.node.childCount, 10) }
   const heading = headingsIn(opening).find(({ text }) => text.trim() !== '')
-  const skip = doc.firstChild && typeOf(doc.firstChild) === 'frontMatter' ? doc.firstChild.nodeSize : 0
+  const skip = doc.firstChild && isFrontMatter(doc.firstChild) ? doc.firstChild.nodeSize : 0
   return clip((heading?.text ?? readerText(skip ? doc.cut(skip) : doc, 1000)).trim().split('\n')[0]!, 80)
 }

@@ -1,8 +1,8 @@
 /** Whether some text of a block is prose, or what else it is. */
+
 import type { Node } from 'prosemirror-model'
 import { isLiteral } from './literals.ts'
-import { typeOf } from './node.ts'
-import { isCodeBlock, isCodeMark, roleOf } from './schema/roles.ts'
+import { isCodeBlock, isCodeMark, isFrontMatter, roleOf } from './schema/roles.ts'
 import { inlineText, type Leaf, leavesOf, overlapping, type Span } from './text.ts'
 import { isMarkupBlock, WIKI_LINK } from './visible.ts'
 
@@ -42,7 +42,7 @@ export class Zones {
     const hasTags = isMarkupBlock(textblock) && !/^\s*(?:import|export)\s/.test(text)
     const whole = [{ from: 0, to: text.length }]
     this.code = hasTags ? spansOf(NOT_PROSE, text) : isCodeBlock(textblock) ? whole : this.leaves.filter(isCode)
-    this.name = typeOf(textblock) === 'frontMatter' ? 'titles' : 'aliases'
+    this.name = isFrontMatter(textblock) ? 'titles' : 'aliases'
     this.named = this.name === 'titles' ? spansOf(TITLE, text) : this.leaves.flatMap(aliasesIn)
   }
 

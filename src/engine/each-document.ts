@@ -1,8 +1,11 @@
 import { StetError } from '../document/errors.ts'
 import type { DocumentRef, StoredDocument } from '../stores/store.ts'
-import type { Call } from './session/caller.ts'
+import type { Call } from './session/call.ts'
 
 const MAX_WARNINGS = 5
+const SKIPPED = ' was skipped. '
+
+export const isAboutSkipped = (warning: string): boolean => warning.includes(SKIPPED)
 
 export interface Visitor {
   /** Returns true if the file is about to be used again, and so deserves a place in the cache. */
@@ -38,7 +41,7 @@ export async function eachDocument(call: Call, names: readonly string[], visitor
       )
     } catch (error) {
       if (!(error instanceof StetError) || isOpen) throw error
-      if (warnings.length < MAX_WARNINGS) warnings.push(`${name} was skipped. ${error.message}`)
+      if (warnings.length < MAX_WARNINGS) warnings.push(name + SKIPPED + error.message)
     }
   }
   return warnings

@@ -1,4 +1,7 @@
+import { Draft } from '../commands/draft.ts'
+import { databaseBlocks } from '../databases/blocks.ts'
 import type { Hooks } from '../databases/hooks.d.ts'
+import type { Projected } from '../document/json.ts'
 import type { DeclaredSchema } from '../document/schema/declared.ts'
 import { formatOf } from '../formats/list.ts'
 import type { SiteName } from '../links/names.ts'
@@ -94,8 +97,17 @@ export class Workspace {
     this.live = new LiveStore(options, this.limits, declaredFor)
   }
 
+  get hasComments(): boolean {
+    return this.options.comments !== false
+  }
+
   get hooks(): Hooks {
     return this.options.hooks ?? {}
+  }
+
+  /** A draft that is never committed, in which to find blocks or to try a command. */
+  scratchDraft({ doc, schema, source }: Projected, knowledge: ConstructorParameters<typeof Draft>[2]): Draft {
+    return new Draft(doc, schema, knowledge, { ...this.limits, isNew: false, source, customBlocks: databaseBlocks })
   }
 
   storeOf(name: string): Store {

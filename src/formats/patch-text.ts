@@ -17,6 +17,9 @@ export const markupText = ({ type, attrs }: JsonMark): string =>
 /** How types, marks and blocks are named. */
 export interface Wording {
   markup(item: JsonMark): string
+  /** As `markup`, for the attributes that a change concerns, which get more room. */
+  changed(item: JsonMark): string
+  readonly lineBreak: string
   /** Text with what its marks hide. */
   words(node: JsonNode): string
   /** What stands before a line about a block, and before one about a whole block of this type. */
@@ -32,6 +35,8 @@ const nameOf = ({ id }: Anchor): string => `[#${id}]`
 
 const FOR_AGENTS: Wording = {
   markup: markupText,
+  changed: ({ type, attrs }) => type + JSON.stringify(attrs),
+  lineBreak: '\\n',
   between: ({ prefix, suffix }, middle) => prefix + middle + suffix,
   retyped: ({ opening }, markup) => `${markup} ${opening}`,
   words: ({ text }) => text!,
@@ -58,10 +63,7 @@ function change(removed: string, inserted: string, length = MAX_TEXT): string {
 /** Only the attributes that differ, so that a long one which stays cannot hide them. */
 function differing({ type, attrs = {} }: JsonNode, other: JsonNode, wording: Wording): string {
   const own = Object.entries(attrs).filter(([name, value]) => !sameValue(value, other.attrs?.[name]))
-  if (own.length === 0) return wording.markup({ type })
-  return wording === FOR_AGENTS
-    ? type + JSON.stringify(Object.fromEntries(own))
-    : wording.markup({ type, attrs: Object.fromEntries(own) })
+  return own.length === 0 ? wording.markup({ type }) : wording.changed({ type, attrs: Object.fromEntries(own) })
 }
 
 /** The text between two hunks in one block, if there is little of it. */
@@ -137,7 +139,7 @@ function hunkLines(hunk: Hunk, length: number, wording: Wording): string[] {
 export function patchText(patch: Patch, characters: number, textLength = MAX_TEXT, wording = FOR_AGENTS): string {
   const lines = joinPhrases(patch)
     .flatMap((hunk) => hunkLines(hunk, textLength, wording))
-    .map((line) => line.replaceAll('\n', wording === FOR_AGENTS ? '\\n' : '\n').toWellFormed())
+    .map((line) => line.replaceAll('\n', wording.lineBreak).toWellFormed())
   const inserts = (line: string): boolean => line.includes('{+')
   const needed = lines.filter(inserts).reduce((sum, line) => sum + line.length + 1, 0)
   let [left, reserved] = [characters, Math.min(needed, characters / 2)]

@@ -45,9 +45,12 @@ const wholeWords = (text: string): string => (text.length < CONTEXT ? text : tex
 
 export const FOR_PEOPLE: Wording = {
   markup,
+  changed: markup,
+  lineBreak: '\n',
   between: ({ prefix, suffix }, change) =>
     ((prefix.length < CONTEXT ? prefix : prefix.replace(/^\S{0,15}\s|^/, '…')) + change + wholeWords(suffix))
-      // This character stands for a note, a picture or a marker.
+      // This character stands for a line break, a note, a picture or a marker. It must not join two words.
+      .replace(/(?<=[\p{L}\p{N}.,;:!?])\ufffc+(?=[\p{L}\p{N}])/gu, ' ')
       .replaceAll('\ufffc', ''),
   retyped: ({ opening }, change) => `${wholeWords(opening)} (${change})`,
   words({ text, marks }) {

@@ -15,8 +15,10 @@ import { applyPatch } from '../document/patch/rebase.ts'
 import { isCodeBlock } from '../document/schema/roles.ts'
 import { inlineText, readerText } from '../document/text.ts'
 import { UNSPACED } from '../document/words.ts'
+import { stepThat } from '../engine/edit/commands.ts'
 import { execute } from '../engine/edit/execute.ts'
-import { Call, type Caller } from '../engine/session/caller.ts'
+import { Call } from '../engine/session/call.ts'
+import type { Caller } from '../engine/session/caller.ts'
 import { Memory } from '../engine/session/memory.ts'
 import { toCommon } from '../formats/conversion/common.ts'
 import { writeHtml } from '../formats/html/write.ts'
@@ -167,7 +169,7 @@ class Generation implements Api.Generation {
       undefined,
       doc.askThrough(doc.host.approver, caller, new AbortController().signal),
     )
-    const steps = [{ command: { op: 'text.generate', args: {}, run }, args: {} }]
+    const steps = [stepThat('text.generate', run)]
     const { changed, changeId, suggestionIds } = await execute(call, { ...doc.ref, steps, idempotencyKey })
     return { changed, ...(changeId && { changeId }), ...(suggestionIds && { suggestionIds }) }
   }

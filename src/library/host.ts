@@ -1,5 +1,7 @@
 /** What turns, runs and generations need from the host: the program that uses Stet as a library. */
-import { type Ask, Caller, type Commit, type Scope } from '../engine/session/caller.ts'
+
+import type { Ask } from '../engine/session/call.ts'
+import { Caller, type Commit, type Scope } from '../engine/session/caller.ts'
 import type { Workspace } from '../engine/workspace.ts'
 import type { DocumentRef } from '../stores/store.ts'
 import type * as Api from './api.d.ts'

@@ -1,4 +1,5 @@
 /** The built-in assistant: a conversation in which a model works on the document through the tools. */
+
 import { databaseBlocks } from '../databases/blocks.ts'
 import { blocksIn, findByKey, pathOf, rootOf } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
@@ -9,6 +10,7 @@ import { lineText, writeLines } from '../formats/shorthand/write.ts'
 import { subjectOf } from '../tools/guidance.ts'
 import { INSTRUCTIONS } from '../tools/index.ts'
 import type * as Api from './api.d.ts'
+import { EFFORTS } from './efforts.ts'
 import { Exchange } from './exchange.ts'
 import { explain, untilStopped } from './failures.ts'
 import { type HostedDoc, tell } from './host.ts'
@@ -17,7 +19,7 @@ import { takeBack } from './take-back.ts'
 import { briefDefinitions } from './tool-formats.ts'
 import type { Turn } from './turn.ts'
 
-const THINKING_LEVELS: readonly Api.ThinkingLevel[] = ['off', 'low', 'medium', 'high', 'xhigh', 'max']
+const THINKING_LEVELS: readonly Api.ThinkingLevel[] = ['off', ...EFFORTS]
 const MAX_STEPS = 25
 
 /** Throws a TypeError for a level that is unknown or not offered. */

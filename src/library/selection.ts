@@ -1,6 +1,5 @@
 /** What a prompt is about: a range of the document, and the text around it. */
 import type { Node } from 'prosemirror-model'
-import { Draft } from '../commands/draft.ts'
 import { findQuote } from '../commands/quotes.ts'
 import { type Block, positionIn } from '../document/blocks.ts'
 import { EditorPositions, type PositionRange } from '../document/editor-positions.ts'
@@ -47,7 +46,7 @@ export function rangeOfSelection(
       })
     return { from: positions.toProjection(from), to: positions.toProjection(to) }
   }
-  const draft = new Draft(doc, schema, caller.recall(stored, snapshot), { ...caller.workspace.limits, isNew: false })
+  const draft = caller.workspace.scratchDraft({ doc, schema }, caller.recall(stored, snapshot))
   if (given.find !== undefined) {
     const { block, from, to } = findQuote(draft, { ...given, find: given.find }).byBlock[0]![0]!
     return { from: positionAt(block, from, false), to: positionAt(block, to, true) }

@@ -1,11 +1,13 @@
 /** Taking back a run's own changes, and nothing that anyone else has done. */
+
 import { StetError } from '../document/errors.ts'
 import { invert } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import type { Step } from '../engine/edit/batch.ts'
-import { step } from '../engine/edit/commands.ts'
+import { step, stepThat } from '../engine/edit/commands.ts'
 import { execute } from '../engine/edit/execute.ts'
-import { Call, type Caller, type Commit } from '../engine/session/caller.ts'
+import { Call } from '../engine/session/call.ts'
+import type { Caller, Commit } from '../engine/session/caller.ts'
 import { stopWaiting } from '../review/approvals.ts'
 import { Timeline } from '../review/history.ts'
 import { splitPatch } from '../review/split.ts'
@@ -16,7 +18,7 @@ const partsOf = ({ patch, before, doc }: Commit['change']): Step[] =>
     const run: Step['command']['run'] = (draft) => {
       draft.doc = applyPatch(invert(part.patch), draft.doc, draft.schema, draft.base).doc
     }
-    return { command: { op: 'history.undo', args: {}, run }, args: {} }
+    return stepThat('history.undo', run)
   })
 
 /** False if some of it stays. Comments do, as they stay out of undo. */

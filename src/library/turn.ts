@@ -1,6 +1,7 @@
 /** An agent's tool calls from `begin` to `end`. They run one at a time, in order. */
 import { isObject } from '../document/node.ts'
-import { Call, type Caller, type Commit } from '../engine/session/caller.ts'
+import { Call } from '../engine/session/call.ts'
+import type { Caller, Commit } from '../engine/session/caller.ts'
 import { callTool, tools } from '../tools/index.ts'
 import type * as Api from './api.d.ts'
 import type { HostedDoc } from './host.ts'

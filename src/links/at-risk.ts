@@ -1,7 +1,8 @@
 import type { Node } from 'prosemirror-model'
 import { blocksIn, type Range, rangeOf } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
-import { isContainer, typeOf } from '../document/node.ts'
+import { isContainer } from '../document/node.ts'
+import { isFrontMatter } from '../document/schema/roles.ts'
 import { inlineText } from '../document/text.ts'
 import { targetsIn } from './targets.ts'
 import { linksIn } from './written.ts'
@@ -16,9 +17,7 @@ export function mayBreakLinks(before: Node, after: Node): boolean {
     const innermost = edited.map((pair) => pair[side]).filter(({ node }) => !isContainer(node) || node.childCount === 0)
     const ranges: Range[] = [...innermost.map(rangeOf), ...replaced.map((pair) => pair[side])]
     const nodes = ranges.flatMap(blocksIn).map(({ node }) => node)
-    const addresses = nodes.flatMap((node) =>
-      typeOf(node) === 'frontMatter' ? `${inlineText(node).match(ADDRESS) ?? ''}` : [],
-    )
+    const addresses = nodes.flatMap((node) => (isFrontMatter(node) ? `${inlineText(node).match(ADDRESS) ?? ''}` : []))
     return {
       targets: [...targetsIn(nodes).all.map(({ heading, id }) => `${heading} ${id}`), ...addresses.filter(Boolean)],
       links: ranges.flatMap((range) => linksIn(doc, range)).flatMap(({ href }) => (/^\w+:/.test(href) ? [] : href)),

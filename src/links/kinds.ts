@@ -24,6 +24,8 @@ export interface Site {
 export type Way = 'file' | 'fromRoot' | 'fromProject' | 'url' | 'name'
 
 export interface Kind {
+  /** Other kinds of site have its marker file too, so the pages are asked first. */
+  readonly hasWeakMarker?: true
   readonly name: SiteName
   /** A file or a folder at the root of such a site, and what its pages often have. */
   readonly marker?: RegExp
@@ -205,6 +207,7 @@ function jekyllUrls(path: string, meta: Attrs, config: Attrs = {}): string[] {
 }
 
 const jekyll: Kind = {
+  hasWeakMarker: true,
   name: 'jekyll',
   marker: /^_config\.(?:ya?ml|toml)$/,
   hint: /^(?:permalink|redirect_from):|^layout: (?:post|page|default)|\{%-? *(?:link|post_url|include|highlight|raw)\b|^\{: *\.|relative_url/m,
@@ -263,6 +266,3 @@ export function kindByHints(texts: readonly string[], marked: Kind | undefined):
 /** The files and folders among these that mark a site of this kind. */
 export const markersOf = ({ marker, commonMarker }: Kind, names: readonly string[]): string[] =>
   names.filter((name) => marker?.test(name) || (commonMarker?.[0].test(name) && names.includes(commonMarker[1])))
-
-/** The marker of these is also found in sites of another kind. */
-export const hasWeakMarker = (kind: Kind): boolean => kind === jekyll

@@ -1,4 +1,5 @@
 /** The places in a page that a link can lead to, and the anchors that a kind of site gives them. */
+
 import { slug } from 'github-slugger'
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
@@ -6,7 +7,7 @@ import { walkNodes } from '../document/blocks.ts'
 import { TITLE } from '../document/containers.ts'
 import { isAttached, isLiteral, kindOf, proseText } from '../document/literals.ts'
 import { attrsOf, keyOf, typeOf } from '../document/node.ts'
-import { isHeading, roleOf, roleOfMark } from '../document/schema/roles.ts'
+import { isFrontMatter, isHeading, roleOf, roleOfMark } from '../document/schema/roles.ts'
 import { inlineText } from '../document/text.ts'
 import { WIKI_LINK } from '../document/visible.ts'
 
@@ -53,7 +54,7 @@ export function targetsIn(nodes: readonly Node[]): Targets {
   let [mayHaveMore, above] = [false, '']
   const visit = (node: Node): void => {
     const [key, { id: stored, label }] = [keyOf(node), attrsOf(node)]
-    const isWhole = roleOf(node) === 'sourceBlock' && typeOf(node) !== 'frontMatter'
+    const isWhole = roleOf(node) === 'sourceBlock' && !isFrontMatter(node)
     const parts = isWhole ? [node] : node.isTextblock ? node.children.filter(isSource) : []
     const sources = parts.map(inlineText)
     const ids = sources.flatMap(idsIn)

@@ -1,11 +1,12 @@
 /** The links that a document has, in every notation, and rewriting them where they stand. */
+
 import type { Mark, Node } from 'prosemirror-model'
-import { type Block, closest, contentOf, type Range, replaceBlocks, rootOf, walk } from '../document/blocks.ts'
+import { addressAttr } from '../document/addresses.ts'
+import { type Block, closest, type Range, replaceBlocks, walk, wholeOf } from '../document/blocks.ts'
 import { hasOpening } from '../document/containers.ts'
-import { addressAttr } from '../document/find.ts'
 import { isLiteral } from '../document/literals.ts'
 import { attrsOf, createMark, createText, markupOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
-import { isCodeMark, roleOf, roleOfMark } from '../document/schema/roles.ts'
+import { isCodeMark, isFrontMatter, roleOf, roleOfMark } from '../document/schema/roles.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import type { SourceText } from '../document/source.ts'
 import { editText, inlineText, leavesOf, type Span } from '../document/text.ts'
@@ -167,7 +168,7 @@ function withLinksInText(block: Block, node: Node, visit: LinkVisitor, source: S
     ]
   })
   if (edits.length === 0) return node
-  if (typeOf(node) === 'frontMatter' && source)
+  if (isFrontMatter(node) && source)
     return withChildren(node, [createText(source.replaceInFrontMatter(inlineText(node), edits))])
   const insert =
     (text: string) =>
@@ -217,12 +218,7 @@ function withAddresses(block: Block, visit: LinkVisitor): Node {
 }
 
 /** The document with the links in `range` as `visit` gives them. */
-export function mapLinks(
-  doc: Node,
-  visit: LinkVisitor,
-  source?: SourceText,
-  range: Range = contentOf(rootOf(doc)),
-): Node {
+export function mapLinks(doc: Node, visit: LinkVisitor, source?: SourceText, range: Range = wholeOf(doc)): Node {
   const [innermost, outer]: [[Block, Node][], [Block, Node][]] = [[], []]
   walk(range, (block) => {
     const addressed = withAddresses(block, visit)

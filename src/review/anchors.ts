@@ -1,6 +1,7 @@
 /** A thread's anchor: making it, following it through Stet's own edits, and finding it after anyone else's. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, comparePaths, contentOf, findByKey, pathOf, rootOf, walk } from '../document/blocks.ts'
+import { type Block, comparePaths, findByKey, pathOf, rootOf, walk, wholeOf } from '../document/blocks.ts'
 import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import type { Location } from '../document/native.ts'
@@ -48,7 +49,7 @@ function findInDocument(doc: Node, anchor: TextAnchor): Location | undefined {
   const { quote, prefix, suffix } = anchor
   const needed = Math.min(ENOUGH, quote.length + Math.max(prefix.length, suffix.length))
   const scored: [Location, number][] = []
-  walkCandidates(contentOf(rootOf(doc)), quote, (block) => {
+  walkCandidates(wholeOf(doc), quote, (block) => {
     eachMatch(inlineText(block.node), anchor, (span, left, right) => {
       if (quote.length + left + right >= needed && (left + right > 5 || quote.length >= ENOUGH))
         scored.push([{ block, span }, 1 + left + right])

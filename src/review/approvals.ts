@@ -1,7 +1,6 @@
 /** Changes that wait for a person. No tool runs these commands: only a front door that has asked one does. */
 import * as z from 'zod'
 import { StetError } from '../document/errors.ts'
-import { applyPatch } from '../document/patch/rebase.ts'
 import type { Approval, PastChange } from '../document/review.ts'
 import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
@@ -41,7 +40,7 @@ function approvalCommand(op: string, run: (draft: ReviewDraft, approval: Approva
     op,
     args: { approval: z.custom<Approval>() },
     decides: true,
-    readsHistory: true,
+    appliesStoredPatch: true,
     run: (draft, { approval }) => run(draft, approval),
   })
 }
@@ -55,18 +54,13 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
   if (draft.history.some(replacesIt))
     throw new StetError('CONFLICT', 'The document of that name is another one by now.')
   const patch = draft.patchFor(approval.patch, approval.isFlat === true)
-  const { doc, moved } = applyPatch(patch, draft.doc, draft.schema)
-  draft.doc = doc
-  for (const key of moved) draft.moved.add(key)
+  draft.apply(patch)
   draft.author = approval
   ;[draft.renameTo, draft.fate] = [approval.renameTo, approval.fate]
-  if (approval.undoes)
-    draft.undoes = {
-      changeId: approval.undoes,
-      result: doc,
-      isExact: draft.history.at(-1)?.changeId === approval.undoes && draft.history.at(-1)?.revision === draft.revision,
-    }
-  if (!draft.undoes?.isExact) draft.schema = schemaForResult(patch, draft.base, doc, draft.schema)
+  const undone = draft.history.findLast(({ changeId }) => changeId === approval.undoes)
+  const isExact = approval.isExactUndo === true && undone?.revision === draft.revision
+  if (approval.undoes) draft.undoes = { changeId: approval.undoes, result: draft.doc, isExact }
+  if (!isExact) draft.schema = schemaForResult(patch, draft.base, draft.doc, draft.schema)
   replayReview(draft, approval)
   if (draft.find('approvals', approval.id)) draft.put('approvals', approval.id, null)
 })

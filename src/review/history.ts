@@ -5,7 +5,6 @@ import { tidy } from '../commands/placing.ts'
 import { bodyOf } from '../document/blocks.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { invert } from '../document/patch/patch.ts'
-import { applyPatch } from '../document/patch/rebase.ts'
 import type { PastChange, Signature } from '../document/review.ts'
 import { schemaForResult } from '../document/schema/stored-patch.ts'
 import { defineOperation, defineReviewCommand, type ReviewDraft } from './review-draft.ts'
@@ -105,10 +104,8 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
   reverseFate(draft, change, isExact)
   try {
     const patch = draft.patchFor(invert(change.patch), change.reading === undefined)
-    const { doc, moved } = applyPatch(patch, draft.doc, draft.schema)
     const before = draft.doc
-    draft.doc = doc
-    for (const key of moved) draft.moved.add(key)
+    draft.apply(patch)
     if (!isExact) {
       tidy(draft, bodyOf(draft.doc))
       draft.schema = schemaForResult(patch, before, draft.doc, draft.schema)
@@ -152,7 +149,7 @@ const undo = defineReviewCommand({
   help: "Take back one change, by default this agent's latest, and keep all that was written since.",
   args: { changeId: changeId.optional() },
   example: {},
-  readsHistory: true,
+  appliesStoredPatch: true,
   takesBack: 'undo',
   run: (draft, args) => takeBack(draft, timelineOf(draft).choose('undo', args.changeId, draft.signature)),
 })
@@ -162,7 +159,7 @@ const redo = defineReviewCommand({
   help: 'Bring back a change that was undone, by default the one that this agent undid last.',
   args: { changeId: changeId.optional() },
   example: {},
-  readsHistory: true,
+  appliesStoredPatch: true,
   takesBack: 'redo',
   run: (draft, args) => takeBack(draft, timelineOf(draft).choose('redo', args.changeId, draft.signature)),
 })
@@ -172,7 +169,7 @@ const restore = defineReviewCommand({
   help: 'Go back to just after a change, by taking back all later ones. What was written outside Stet stays.',
   args: { changeId },
   example: { changeId: 'c9e4f97afe6c1' },
-  readsHistory: true,
+  appliesStoredPatch: true,
   run(draft, args) {
     const timeline = timelineOf(draft)
     const later = timeline.changes.slice(timeline.changes.indexOf(timeline.get(args.changeId)) + 1)
@@ -191,7 +188,7 @@ const restore = defineReviewCommand({
 export const undoShare = defineOperation({
   op: 'history.undo',
   args: { changeId },
-  readsHistory: true,
+  appliesStoredPatch: true,
   run(draft, args) {
     const isReviewOnly = draft.history.some((change) => change.changeId === args.changeId && !isEdit(change))
     if (!isReviewOnly) takeBack(draft, timelineOf(draft).choose('undo', args.changeId, draft.signature))

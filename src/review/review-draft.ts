@@ -2,9 +2,10 @@ import type * as z from 'zod'
 import type { Command } from '../commands/command.ts'
 import { Draft } from '../commands/draft.ts'
 import { quote, StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
+import { nearestNames } from '../document/nearest.ts'
 import type { Attrs } from '../document/node.ts'
 import type { Patch } from '../document/patch/patch.ts'
+import { applyPatch } from '../document/patch/rebase.ts'
 import {
   type Delta,
   KINDS,
@@ -40,6 +41,9 @@ export class ReviewDraft extends Draft {
   metadata: Metadata = {}
   readonly now = new Date().toISOString()
   readonly delta: Delta = {}
+  /** For the result: how many suggestions it has decided, and the threads in which it has posted a reason. */
+  decided = 0
+  readonly repliedTo = new Set<string>()
   readonly causes: Cause[] = []
   /** Reasons for which a person must agree, unless `--approve none`. */
   readonly concerns = new Set<string>()
@@ -102,19 +106,25 @@ export class ReviewDraft extends Draft {
     return isFlat ? fromFlatPatch(patch, { doc: this.doc, schema: this.schema, source: this.options.source }) : patch
   }
 
+  apply(patch: Patch): void {
+    const { doc, moved } = applyPatch(patch, this.doc, this.schema)
+    this.doc = doc
+    for (const key of moved) this.moved.add(key)
+  }
+
   assertUsable(): void {
     if (this.stored.problem) throw this.stored.problem
   }
 }
 
 export interface ReviewCommand<Shape extends z.ZodRawShape = z.ZodRawShape> extends Omit<Command<Shape>, 'run'> {
-  /** It needs `history`, which is loaded only then. */
-  readonly readsHistory?: true
+  /** It applies a patch from the history or an approval. It gets `history`, and may open a deleted document. */
+  readonly appliesStoredPatch?: true
   /** It takes back one past change, which may have been made to other documents too. */
   readonly takesBack?: 'undo' | 'redo'
   /** It only writes comments, which stay out of undo and so need a batch of their own. */
   readonly comments?: true
-  /** It decides on suggestions, which cannot itself be a suggestion. */
+  /** Its edit is never made a suggestion or a tracked change. */
   readonly decides?: true
   run(draft: ReviewDraft, args: z.output<z.ZodObject<Shape>>): void
 }

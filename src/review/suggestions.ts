@@ -2,8 +2,8 @@
 import * as z from 'zod'
 import { invalid } from '../commands/command.ts'
 import { quote, StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
 import type { Projected } from '../document/json.ts'
+import { nearestNames } from '../document/nearest.ts'
 import type { Records } from '../document/review.ts'
 import type { ListedSuggestion, Refuse, Verdict } from './home.ts'
 import { withReasons } from './native.ts'
@@ -55,11 +55,13 @@ function decide(draft: ReviewDraft, choice: Choice, verdict: Verdict): void {
     throw new StetError('CONFLICT', `The suggestion ${id} was already ${named.status} by ${named.decidedBy}.`)
   const refuse: Refuse = (message, cause) => {
     if (!all) throw new StetError('CONFLICT', cause ? `${message} ${cause.message}` : message, cause?.details)
+    draft.decided--
     draft.warn(message)
   }
   for (const [index, home] of HOMES.entries()) {
     const ids = lists[index]!.flatMap((one) => (isChosen(one, choice) ? one.about.id : []))
     if (ids.length > 0) home.decide(draft, new Set(ids), verdict, refuse)
+    draft.decided += new Set(ids).size
   }
   const authors = new Set(lists.flat().flatMap(({ about, needsAuthor }) => (needsAuthor ? quote(about.userId) : [])))
   if (all && by === undefined && authors.size > 0)
@@ -68,6 +70,7 @@ function decide(draft: ReviewDraft, choice: Choice, verdict: Verdict): void {
 
 const accept = defineReviewCommand({
   op: 'suggestion.accept',
+  inFolders: 'all',
   help: 'Apply a suggestion or a tracked change, or all that still fit. Under --review a person must agree.',
   args,
   example: { id: 's3f9a1c07be42' },
@@ -77,6 +80,7 @@ const accept = defineReviewCommand({
 
 const reject = defineReviewCommand({
   op: 'suggestion.reject',
+  inFolders: 'all',
   help: 'Drop a suggestion or take back a tracked change, or all.',
   args,
   example: { all: true },
@@ -85,3 +89,6 @@ const reject = defineReviewCommand({
 })
 
 export const suggestionCommands = [accept, reject]
+
+export const pendingIn = (snapshot: Parameters<typeof listSuggestions>[0]): ListedSuggestion[] =>
+  listSuggestions(snapshot).filter(({ about }) => about.status === 'pending')

@@ -4,7 +4,7 @@ import { find, invalid, scope, text } from '../commands/command.ts'
 import { findQuote, type QuoteArgs, wholeText } from '../commands/quotes.ts'
 import { addMark, restyle } from '../commands/text.ts'
 import { assertMayChange, rowDataFor, rowFinder } from '../databases/discussions.ts'
-import { type Block, contentOf, rootOf, walk } from '../document/blocks.ts'
+import { type Block, walk, wholeOf } from '../document/blocks.ts'
 import { StetError } from '../document/errors.ts'
 import type { Match } from '../document/find.ts'
 import type { Projected } from '../document/json.ts'
@@ -27,7 +27,7 @@ export function markedLocations(doc: Node): Map<unknown, Location[]> {
     locations.set(id, known)
     known.push({ block, span: span && { from: from ?? span.from, to: span.to } })
   }
-  walk(contentOf(rootOf(doc)), (block) => {
+  walk(wholeOf(doc), (block) => {
     if (attrsOf(block.node)[THREAD_ATTR]) note(attrsOf(block.node)[THREAD_ATTR], block)
     if (!block.node.isTextblock || !block.node.children.some((child) => child.marks.length > 0)) return
     for (const leaf of leavesOf(block.node))
@@ -111,7 +111,7 @@ function unmark(draft: ReviewDraft, id: string): void {
   const changes: [Block, Node][] = []
   const isOther = (mark: Node['marks'][number]): boolean =>
     roleOfMark(mark) !== 'thread' || attrsOf(mark)[THREAD_ATTR] !== id
-  walk(contentOf(rootOf(draft.doc)), (block) => {
+  walk(wholeOf(draft.doc), (block) => {
     if (block.node.isTextblock)
       changes.push([
         block,

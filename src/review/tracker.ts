@@ -1,7 +1,8 @@
 /** Writes an edit as Tiptap's tracked changes: what it removes stays, and marks or attributes say what is to go and to come. */
+
 import type { Mark, Node } from 'prosemirror-model'
 import type { Draft } from '../commands/draft.ts'
-import { contentOf, rootOf, walk } from '../document/blocks.ts'
+import { walk, wholeOf } from '../document/blocks.ts'
 import { compareChildren } from '../document/changes.ts'
 import { StetError } from '../document/errors.ts'
 import {
@@ -99,7 +100,7 @@ export class Tracker extends Effective {
         this.ids.has(id),
       ) as string
     let first: { id: string; location: Location } | undefined
-    walk(contentOf(rootOf(doc)), (block) => {
+    walk(wholeOf(doc), (block) => {
       const leaves = first || !block.node.isTextblock ? [] : [...leavesOf(block.node)]
       const id = first ? undefined : [block.node, ...leaves.map(({ node }) => node)].map(idOf).find(Boolean)
       const own = leaves.filter(({ node, from, to }) => from < to && idOf(node) === id)

@@ -2,15 +2,16 @@
 
 import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
-import { lstatSync, mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs'
+import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
 import { basename, dirname, extname, join } from 'node:path'
 import type { UploadKind } from '../commands/command.ts'
+import { invalid } from '../commands/command.ts'
 import type { Asset } from '../commands/upload.ts'
 import { limitExceeded, quote, StetError } from '../document/errors.ts'
-import { flushFolder, readWhole, Stamp, writeDurably } from './file/disk.ts'
+import { flushFolder, readWhole, Stamp, writeWhole } from './file/disk.ts'
 import type { Folders } from './file/folders.ts'
-import { despiteSharing } from './file/windows.ts'
 import type { UploadTarget } from './store.ts'
+import { storeFailed } from './store.ts'
 
 /** Base64 passes through the model and a message of at most 10 MiB. */
 const MAX_INLINE_BYTES = 6 * 2 ** 20
@@ -29,9 +30,6 @@ export interface UploadSource {
   readonly data?: string | undefined
   readonly name?: string | undefined
 }
-
-const invalid = (argument: string, message: string): StetError =>
-  new StetError('INVALID_ARGUMENT', message, { argument })
 
 async function bytesOf(
   { path, data, name }: UploadSource,
@@ -122,10 +120,7 @@ export class Upload {
     try {
       asset.url = await uploader({ ...owner, bytes, kind, name: asset.name, extension: extname(asset.url).slice(1) })
     } catch (error) {
-      throw new StetError('STORE_FAILED', `The upload failed: ${(error as Error)?.message}. Nothing was changed.`, {
-        retryable: true,
-        mayHaveLanded: false,
-      })
+      throw storeFailed(`The upload failed: ${(error as Error)?.message}. Nothing was changed.`)
     }
     this.isHosted = true
   }
@@ -136,8 +131,7 @@ export class Upload {
     const pending = join(folder, `.${crypto.randomUUID()}.tmp`)
     this.made = { folder: mkdirSync(folder, { recursive: true }) !== undefined }
     try {
-      await writeDurably(pending, [this.bytes], undefined)
-      await despiteSharing(() => renameSync(pending, this.path!))
+      await writeWhole(this.path, pending, this.bytes)
       await flushFolder(folder)
     } finally {
       rmSync(pending, { force: true })
@@ -147,7 +141,7 @@ export class Upload {
   /** Removes the file again, if `store` made it. */
   discard(): void {
     if (this.made) rmSync(this.path!, { force: true })
-    if (this.made?.folder) rmdirSync(dirname(this.path!))
+    if (this.made?.folder && readdirSync(dirname(this.path!)).length === 0) rmdirSync(dirname(this.path!))
     this.made = undefined
   }
 }

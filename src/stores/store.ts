@@ -233,3 +233,6 @@ export function pickField(name: string, fields: readonly string[], given: string
     matches,
   })
 }
+
+export const storeFailed = (message: string, { retryable = true, mayHaveLanded = false } = {}): StetError =>
+  new StetError('STORE_FAILED', message, { retryable, mayHaveLanded })

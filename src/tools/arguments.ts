@@ -1,7 +1,8 @@
 /** Checking arguments as clients really send them. */
+
 import * as z from 'zod'
-import { StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
+import { invalid } from '../commands/command.ts'
+import { nearestNames } from '../document/nearest.ts'
 import { isObject } from '../document/node.ts'
 
 export interface JsonSchema {
@@ -69,8 +70,6 @@ export function parseArguments<Shape extends z.ZodRawShape>(
 ): z.output<z.ZodObject<Shape>> {
   if (!compiled.has(shape)) compiled.set(shape, { schema: z.object(shape), json: jsonSchemaOf(shape) })
   const { schema, json } = compiled.get(shape)!
-  const invalid = (argument: string, problem: string): StetError =>
-    new StetError('INVALID_ARGUMENT', problem, { argument })
   const object = decode(given ?? {}, json)
   if (!isObject(object)) throw invalid('arguments', `The arguments of ${owner} must be an object.`)
 

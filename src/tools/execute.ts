@@ -45,7 +45,7 @@ Any command can carry its own document (one change, one undo), a reason, and a t
   async run(call, { commands: given, ...request }) {
     const steps = commandParser.parse(call, given)
     const command = steps.findIndex(({ command: one, args }) => args.threadId !== undefined || one.comments)
-    if (command >= 0 && call.caller.workspace.options.comments === false) {
+    if (command >= 0 && !call.caller.workspace.hasComments) {
       throw new StetError(
         'COMMAND_UNAVAILABLE',
         'Stet was started with --no-comments, so leave out comments and "threadId".',

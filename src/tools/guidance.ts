@@ -1,14 +1,15 @@
 /** What a model needs to know about a schema and about shorthand, as text for a prompt. */
+
 import { AUTHOR_ATTRS } from '../document/schema/roles.ts'
 import type { DocumentSchema } from '../document/schema/schema.ts'
-import { notationFor } from './describe.ts'
+import { isSuggestionAttr } from '../review/tracked-marks.ts'
+import { notationFor, shownAttrNames, shownTypes } from './notation.ts'
 
 function attributesOf(schema: DocumentSchema, sort: 'nodes' | 'marks', type: string): string[] {
   const types = schema[sort]
   const values = schema.declared?.notes.get(type)?.values ?? {}
-  return types
-    .attrNames(type)
-    .filter((name) => !/^_|^suggestion[A-Z]/.test(name) && !AUTHOR_ATTRS.includes(name))
+  return shownAttrNames(schema, sort, type)
+    .filter((name) => !isSuggestionAttr(name) && !AUTHOR_ATTRS.includes(name))
     .map((name) => {
       const {
         enum: choices,
@@ -30,7 +31,7 @@ function attributesOf(schema: DocumentSchema, sort: 'nodes' | 'marks', type: str
 /** A line for each type. */
 export function schemaGuidance(schema: DocumentSchema): string {
   const lines = (sort: 'nodes' | 'marks'): string[] =>
-    schema[sort].names().map((type) => {
+    shownTypes(schema, sort).map((type) => {
       const attrs = attributesOf(schema, sort, type)
       const content = sort === 'nodes' && schema.nodes.spec(type)?.spec.content
       const facts = [

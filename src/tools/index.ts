@@ -2,7 +2,7 @@
 import { quote, StetError } from '../document/errors.ts'
 import { withWarnings } from '../engine/edit/results.ts'
 import { warningLine } from '../engine/read/read.ts'
-import type { Call } from '../engine/session/caller.ts'
+import type { Call } from '../engine/session/call.ts'
 import type { Workspace } from '../engine/workspace.ts'
 import { diskError } from '../stores/file/disk.ts'
 import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'
@@ -25,8 +25,8 @@ export const tools: readonly Tool[] = [
   proofreadApply,
 ]
 
-export function toolsOf({ options }: Workspace): readonly Tool[] {
-  return options.comments === false ? tools.filter((tool) => tool !== threadRead && tool !== threadEdit) : tools
+export function toolsOf({ hasComments }: Workspace): readonly Tool[] {
+  return tools.filter((tool) => hasComments || (tool !== threadRead && tool !== threadEdit))
 }
 
 export const INSTRUCTIONS = `Stet reads and edits rich-text documents, and changes only what you ask for. Use it, not file tools, on Markdown, Word (.docx), ProseMirror JSON (Tiptap, Confluence, BlockNote), .yjs files, and live documents (collab:NAME), where people may be typing beside you.
@@ -68,11 +68,12 @@ function textOf(result: string | object, warnings: readonly string[]): string {
 
 /** Never throws: a refusal is a result. */
 export async function callTool(
-  call: Call,
+  given: Call,
   name: string,
   args: unknown,
-  offered = toolsOf(call.caller.workspace),
+  offered = toolsOf(given.caller.workspace),
 ): Promise<ToolResult> {
+  const call = given.withOwnWarnings()
   try {
     const tool = offered.find((candidate) => candidate.name === name)
     if (!tool) {

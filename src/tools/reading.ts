@@ -1,8 +1,9 @@
 import * as z from 'zod'
 import { matching, text } from '../commands/command.ts'
 import { limitExceeded } from '../document/errors.ts'
+import { list } from '../engine/read/list.ts'
 import { FORMATS, read, VIEWS } from '../engine/read/read.ts'
-import { list, search } from '../engine/read/search.ts'
+import { search } from '../engine/read/search.ts'
 import { MAX_PAGE_SIZE } from '../engine/workspace.ts'
 import { cursor, defineTool, document, field } from './tool.ts'
 

@@ -1,9 +1,9 @@
 /** A list of flat objects with an `op`, as `doc_execute` and `thread_edit` take. */
 import type * as z from 'zod'
 import { limitExceeded, quote, StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
+import { nearestNames } from '../document/nearest.ts'
 import type { Step } from '../engine/edit/batch.ts'
-import type { Call } from '../engine/session/caller.ts'
+import type { Call } from '../engine/session/call.ts'
 import type { Operation } from '../review/review-draft.ts'
 import { type JsonSchema, jsonSchemaOf, parseArguments } from './arguments.ts'
 

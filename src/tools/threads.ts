@@ -38,6 +38,6 @@ export const threadEdit = defineTool({
   }),
   async run(call, { operations: given, ...request }) {
     const result = await execute(call, { ...request, steps: operations.parse(call, given), isCommenting: true })
-    return { operations: (result as { operations?: object[] }).operations }
+    return { operations: (result as { operations?: object[] }).operations, warnings: result.warnings }
   },
 })

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import type { Call } from '../engine/session/caller.ts'
+import type { Call } from '../engine/session/call.ts'
 import type { JsonSchema } from './arguments.ts'
 
 /** A tool, declared once for every front door. */

@@ -253,3 +253,11 @@ test('as Markdown and HTML it is a table, followed by its pages', async () => {
   expect(await agent.shown({ format: 'markdown' })).toContain('Tasks\n\n| Name | Status | Cost |')
   expect(await agent.shown({ format: 'text' })).toContain('Ferry\tTodo\t12')
 })
+
+test('a filter tells 007 from 7', async () => {
+  const { rows } = await tasksIn(
+    'file',
+    ['007', '7'].map((Name) => on('addRow', { values: { Name } })),
+  )
+  expect(await rows({ filter: ['Name = 007'] })).toEqual([expect.stringMatching(/^007/)])
+})

@@ -294,3 +294,16 @@ test('under plain stet mcp, buttons and forms are unavailable, and row comments 
     expect(commands.find(({ op }) => op === command.op)).toMatchObject({ available: false, reason })
   }
 })
+
+test("hooks may be methods of the host's own objects", async () => {
+  class Automations {
+    heard = []
+    onTrigger({ trigger }) {
+      this.heard.push(trigger)
+    }
+  }
+  const automations = new Automations()
+  const { agent } = await tasksIn('file', [], { automations })
+  await agent.run(on('addRow', { values: { Name: 'Tram' } }))
+  expect(automations.heard).toEqual(['rowAdded'])
+})

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { doc, h, p, paragraphs } from '../support/build.ts'
-import { connect, runCli } from '../support/client.ts'
+import { atTerminal, connect, lacksTerminal, runCli } from '../support/client.ts'
 import { folderWith, PROJECT, withoutIds } from '../support/stet.ts'
 
 const edit = (command) => JSON.stringify({ document: 'doc.json', commands: [command] })
@@ -60,4 +60,22 @@ test('the demo edits a copy of its fixture', () => {
   expect(execFileSync(process.execPath, [join(PROJECT, 'test/demo.js')], { encoding: 'utf8' })).toMatch(
     /^-.*at six.*\n\+.*at ten/m,
   )
+})
+
+test('stet review names a file that it could not read', () => {
+  const { root } = folderWith({ 'a.md': 'A long enough page.\n' })
+  expect(runCli(['review', root, '--list', '--max-bytes', '5']).stderr).toContain('a.md was skipped')
+})
+
+test('a patch names a file outside the current folder from its own', async () => {
+  const folder = folderWith({ 'a.md': 'Take the ferry.\n' })
+  const commands = [{ op: 'text.replace', find: 'ferry', replace: 'boat' }]
+  runCli(['call', 'doc_execute', JSON.stringify({ document: 'a.md', commands, mode: 'suggest' })], { cwd: folder.root })
+  const { stdout } = runCli(['review', folder.path('a.md'), '--format', 'patch'], { cwd: folderWith().root })
+  expect(stdout).toContain('--- a/a.md')
+})
+
+test.skipIf(lacksTerminal)('a conversion says in a terminal that it is at work, and then clears that line', () => {
+  const folder = folderWith({ 'a.md': 'Text\n' })
+  expect(atTerminal(['convert', folder.path('a.md'), folder.path('a.html')], '').stdout).toBe('\rConverting…\r\x1b[K')
 })

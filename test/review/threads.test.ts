@@ -1,6 +1,10 @@
 import { describe, expect, test } from 'vitest'
 import * as Y from 'yjs'
+import { childOf, rootOf } from '../../src/document/blocks.ts'
+import { projectDocument } from '../../src/document/json.ts'
 import { declareSchema } from '../../src/document/schema/declared.ts'
+import { anchorAt } from '../../src/review/anchors.ts'
+import { readThreads, writeThread } from '../../src/stores/collab/tiptap-threads.ts'
 import { doc, marked, p, paragraphs } from '../support/build.ts'
 import { until } from '../support/servers.ts'
 import { documentIn, STORES } from './stores.ts'
@@ -197,4 +201,13 @@ test("live threads have Tiptap's layout, in both directions", async () => {
       { id: threadId, deletedAt: expect.any(String), comments: [{ content: 'New' }], deletedComments: [] },
     ]),
   )
+})
+
+test('a live thread on several blocks keeps its end', () => {
+  const [ydoc, time] = [new Y.Doc(), '2031-01-01T00:00:00.000Z']
+  const { doc: node } = projectDocument(TEXT, { maxDepth: 10 })
+  const [anchor, end] = [0, 1].map((index) => anchorAt(node, { block: childOf(rootOf(node), index) }))
+  const thread = { id: 't', anchor, end, createdAt: time, updatedAt: time, resolvedAt: null, comments: [] }
+  writeThread(ydoc, 'default', 't', undefined, thread, time)
+  expect(readThreads(ydoc, 'default').get('t').end).toEqual(end)
 })

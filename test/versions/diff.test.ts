@@ -168,3 +168,9 @@ test('the words that stay in a Word file keep their own font', async () => {
   const { stdout } = compare({ 'a.docx': await version('six'), 'b.docx': await version('ten') })
   expect(stdout).toBe('Title [-six-]{+ten+}\nWe sail at [-six-]{+ten+}.\n')
 })
+
+test('a line break beside a change does not join two words', () => {
+  const withWord = (word) => doc(p('North', node('hardBreak'), `quay at ${word}`))
+  const { root } = folderWith({ 'a.json': withWord('six'), 'b.json': withWord('ten') })
+  expect(runCli(['diff', 'a.json', 'b.json'], { cwd: root }).stdout).toBe('North quay at [-six-]{+ten+}\n')
+})

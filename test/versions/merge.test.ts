@@ -6,6 +6,7 @@ import { repositoryWith } from '../support/git.ts'
 import { swap } from '../support/models.ts'
 import { agentIn, folderWith, pretty } from '../support/stet.ts'
 import {
+  bookmark,
   clause,
   corpusFile,
   docx,
@@ -16,6 +17,7 @@ import {
   partsOf,
   run,
   textsOf,
+  tracked,
 } from '../support/word.ts'
 import { PICTURE } from '../word/random-commands.ts'
 
@@ -237,5 +239,55 @@ describe.skipIf(lacksChecker)('git merges a Word file', () => {
       0,
       'We sail at ten, south.',
     ])
+  })
+})
+
+describe('their side of a Word merge', () => {
+  const SCHEMAS = 'http://schemas.openxmlformats.org'
+  const relation = (id, type, target, more = '') =>
+    `<Relationship Id="${id}" Type="${SCHEMAS}/officeDocument/2006/relationships/${type}" Target="${target}"${more}/>`
+
+  test('brings a linked picture with its SVG, each with its media type', async () => {
+    const drawing = `<w:r><w:drawing><wp:inline xmlns:wp="${SCHEMAS}/drawingml/2006/wordprocessingDrawing" xmlns:a="${SCHEMAS}/drawingml/2006/main"><wp:docPr id="5" name="Map"><a:hlinkClick r:id="l"/></wp:docPr><a:blip r:embed="p"><s:svgBlip xmlns:s="urn:svg" r:embed="s"/></a:blip></wp:inline></w:drawing></w:r>`
+    const relations = [
+      relation('l', 'hyperlink', 'https://example.com/', ' TargetMode="External"'),
+      relation('p', 'image', 'media/map.EMF'),
+      relation('s', 'image', 'media/map.svg'),
+    ]
+    const files = {
+      'word/_rels/document.xml.rels': `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${relations.join('')}</Relationships>`,
+      'word/media/map.EMF': 'lines',
+      'word/media/map.svg': '<svg/>',
+    }
+    const { status, bytes } = merged(
+      'a.docx',
+      await docx(para('At six.') + para('Map')),
+      await docx(para('At ten.') + para('Map')),
+      await docx(para('At six.') + para('Map') + para(drawing), {}, files),
+    )
+    const parts = await partsOf(bytes)
+    const ids = [...parts['word/document.xml'].matchAll(/ r:(?:id|embed)="(\w+)"/g)].map(([, id]) => id)
+    const targets = ids.map(
+      (id) => new RegExp(`Id="${id}"[^>]*Target="([^"]*)`).exec(parts['word/_rels/document.xml.rels'])?.[1],
+    )
+    expect([status, ...targets]).toEqual([
+      0,
+      'https://example.com/',
+      expect.stringMatching(/EMF$/),
+      expect.stringMatching(/svg$/),
+    ])
+    expect(parts['[Content_Types].xml']).toMatch(/image\/x-emf.*image\/svg\+xml/)
+  })
+
+  test("keeps an author's name whole", async () => {
+    const theirs = run('We sail at six, ') + tracked('ins', 'far ', "O'Brien &amp; Co") + run('north.')
+    const { bytes } = merged(
+      'a.docx',
+      await docx(para('We sail at six, north.')),
+      await docx(para(bookmark('b', run('We sail at ten, north.')))),
+      await docx(para(bookmark('c', theirs))),
+    )
+    const suggestions = await agentIn(folderWith({ 'a.docx': bytes }), {}, 'a.docx').suggestions()
+    expect(suggestions.map(({ userId }) => userId)).toEqual(["O'Brien & Co"])
   })
 })

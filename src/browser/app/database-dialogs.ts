@@ -55,7 +55,7 @@ const STEPS: Record<string, [label: string, setting: string]> = {
 /** A step that this cannot show whole is kept as it is. */
 function stepLine(names: readonly string[], old: Attrs = { type: 'editRow' }): Line<Attrs> {
   const values = Object.entries(old.values ?? {})
-  if (!STEPS[old.type] || values.length > 1 || old.database)
+  if (!STEPS[old.type] || values.length > 1 || values.some(([key]) => !names.includes(key)) || old.database)
     return [[h('span', {}, STEPS[old.type]?.[0] ?? old.type)], () => old]
   const option = ([value, [label]]: [string, [string, string]]): HTMLElement =>
     h('option', { value, selected: value === old.type }, label)

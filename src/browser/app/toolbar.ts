@@ -24,7 +24,7 @@ import {
 } from 'lucide'
 import { redo, undo } from 'prosemirror-history'
 import type { Command, EditorState } from 'prosemirror-state'
-import { openAssistant, takeBack } from '../plugins/ask.ts'
+import { openAssistant, undoOrRedo } from '../plugins/ask.ts'
 import { h } from '../plugins/dom.ts'
 import { addComment, setReview } from '../plugins/review.ts'
 import type { PageContext } from './context.ts'
@@ -64,12 +64,12 @@ export class Toolbar {
         this.tool(
           'Undo',
           Undo2,
-          () => takeBack(context.view, 'undo') || undo(context.view.state, context.view.dispatch),
+          () => undoOrRedo(context.view, 'undo') || undo(context.view.state, context.view.dispatch),
         ),
         this.tool(
           'Redo',
           Redo2,
-          () => takeBack(context.view, 'redo') || redo(context.view.state, context.view.dispatch),
+          () => undoOrRedo(context.view, 'redo') || redo(context.view.state, context.view.dispatch),
         ),
       ),
       ...forBlocks(this.styles()),

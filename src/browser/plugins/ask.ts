@@ -134,7 +134,7 @@ class AskView implements PluginView {
   }
 
   /** False if the editor should handle this undo or redo itself. */
-  takeBack(verb: 'undo' | 'redo'): boolean {
+  undoOrRedo(verb: 'undo' | 'redo'): boolean {
     const done = this.mayOpen ? this.undoGroups.take(verb, this.view) : undefined
     done?.catch(async (error) => {
       await this.open()
@@ -146,7 +146,7 @@ class AskView implements PluginView {
 
   onKey(event: KeyboardEvent): boolean {
     const letter = isMod(event) && !event.altKey ? event.key.toLowerCase() : ''
-    if (letter === 'z' || letter === 'y') return this.takeBack(event.shiftKey || letter === 'y' ? 'redo' : 'undo')
+    if (letter === 'z' || letter === 'y') return this.undoOrRedo(event.shiftKey || letter === 'y' ? 'redo' : 'undo')
     const isSpace =
       event.key === ' ' && !event.isComposing && !event.shiftKey && !this.bar && isInEmptyBlock(this.view.state)
     if (!this.mayOpen || (letter !== 'j' && !(isSpace && (this.options.assistant ?? this.client.state!.assistant))))
@@ -196,7 +196,8 @@ export function askPlugin(client: StetClient, options: AskOptions = {}): Plugin 
 export const openAssistant = (view: EditorView, { prompt }: { prompt?: string } = {}): void =>
   void views.get(view)?.open(prompt)
 
-export const takeBack = (view: EditorView, verb: 'undo' | 'redo'): boolean => views.get(view)?.takeBack(verb) ?? false
+export const undoOrRedo = (view: EditorView, verb: 'undo' | 'redo'): boolean =>
+  views.get(view)?.undoOrRedo(verb) ?? false
 
 export function agentOf(view: EditorView): EditorAgent {
   const own = views.get(view)

@@ -54,7 +54,7 @@ export const timeView = (iso: string): HTMLElement | undefined =>
 export const isMod = (event: KeyboardEvent | MouseEvent): boolean =>
   /Mac|iP/.test(navigator.platform) ? event.metaKey : event.ctrlKey
 export const isSend = (event: KeyboardEvent): boolean => event.key === 'Enter' && !event.shiftKey && !event.isComposing
-export const prefersStillness = (): boolean => matchMedia('(prefers-reduced-motion: reduce)').matches
+export const prefersReducedMotion = (): boolean => matchMedia('(prefers-reduced-motion: reduce)').matches
 
 /** Moves only what is out of place, since an element that is moved loses the focus. */
 export function arrange(parent: HTMLElement, children: readonly HTMLElement[]): void {

@@ -1,6 +1,5 @@
+import { EFFORTS } from '../../library/efforts.ts'
 import type { AskOptions } from './api.d.ts'
-
-const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max']
 
 /** The levels of reasoning on offer, and the one to begin with. `default` is on, at the model's own level. */
 export function reasoningChoices({ thinking, reasoningEffort, assistant }: AskOptions): {
@@ -13,7 +12,11 @@ export function reasoningChoices({ thinking, reasoningEffort, assistant }: AskOp
       levels = ['off', ...EFFORTS],
       default: level = levels[0],
     }: { levels?: readonly string[]; default?: string } = listed
-    if (!level || !levels.includes(level) || !levels.every((one) => one === 'off' || EFFORTS.includes(one)))
+    if (
+      !level ||
+      !levels.includes(level) ||
+      !levels.every((one) => one === 'off' || (EFFORTS as readonly string[]).includes(one))
+    )
       throw new TypeError(
         `"thinking.levels" must list some of off, ${EFFORTS.join(', ')}, and "thinking.default" among them.`,
       )

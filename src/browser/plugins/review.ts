@@ -5,10 +5,10 @@ import { Decoration, DecorationSet, type EditorView } from 'prosemirror-view'
 import { lazy } from '../../document/lazy.ts'
 import type { EditorLocation, FindingView, ReviewState } from '../../server/editor-backend/protocol.d.ts'
 import type { ReviewOptions, StetClient } from './api.d.ts'
-import { takeBack } from './ask.ts'
+import { undoOrRedo } from './ask.ts'
 import type { FindingChoices } from './cards.ts'
 import type { Client } from './client.ts'
-import { h, isMod, prefersStillness } from './dom.ts'
+import { h, isMod, prefersReducedMotion } from './dom.ts'
 import { followers } from './following.ts'
 import { editDecorations, find, HeldRange, isRemote, marked } from './locations.ts'
 import { Margin } from './margin.ts'
@@ -125,7 +125,7 @@ class ReviewView implements PluginView {
       this.later('follow', 250, () =>
         this.view.dom
           .querySelector('.stet-caret')
-          ?.scrollIntoView({ block: 'center', behavior: prefersStillness() ? 'instant' : 'smooth' }),
+          ?.scrollIntoView({ block: 'center', behavior: prefersReducedMotion() ? 'instant' : 'smooth' }),
       )
   }
 
@@ -218,7 +218,7 @@ class ReviewView implements PluginView {
     else if (event.key === 'Escape' && this.layer.active) change(this.view, { active: undefined })
     const isUndoKey =
       isInMargin && isMod(event) && event.key.toLowerCase() === 'z' && !(event.target instanceof HTMLTextAreaElement)
-    if (isUndoKey) return takeBack(this.view, event.shiftKey ? 'redo' : 'undo')
+    if (isUndoKey) return undoOrRedo(this.view, event.shiftKey ? 'redo' : 'undo')
     // On Windows, AltGr is reported as Ctrl and Alt, and types letters.
     if (!isMod(event) || !event.altKey || (event.ctrlKey && event.getModifierState('AltGraph'))) return false
     const work = {

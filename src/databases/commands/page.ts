@@ -1,4 +1,5 @@
 /** Links to sub-documents. A page's title and icon are in its links, so that they are undone like any edit. */
+
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { insertBlocks } from '../../commands/block.ts'
@@ -6,7 +7,7 @@ import { defineCommand, find, position, target, text } from '../../commands/comm
 import { readContent } from '../../commands/content.ts'
 import type { Draft } from '../../commands/draft.ts'
 import { insertText } from '../../commands/text.ts'
-import { type Block, contentOf, rootOf, walk } from '../../document/blocks.ts'
+import { type Block, walk, wholeOf } from '../../document/blocks.ts'
 import { quote, StetError } from '../../document/errors.ts'
 import { type Attrs, attrsOf, withAttrs, withChildren } from '../../document/node.ts'
 import { effectsOf } from '../effects.ts'
@@ -63,7 +64,7 @@ export const pageLinksIn = (node: Node): Node[] => (node.isTextblock ? node.chil
 /** Changes every link to the page in this document. */
 export function setOnLinks(draft: Draft, page: string, attrs: Attrs): void {
   const holders: Block[] = []
-  walk(contentOf(rootOf(draft.doc)), (block) => void (pageLinksIn(block.node).length > 0 && holders.push(block)))
+  walk(wholeOf(draft.doc), (block) => void (pageLinksIn(block.node).length > 0 && holders.push(block)))
   const links = holders.flatMap(({ node }) => pageLinksIn(node))
   const named = draft.lookUp(page)
     ? pageLinksIn(draft.block(page).node)

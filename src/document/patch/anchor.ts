@@ -1,6 +1,7 @@
 /** Making a block's anchor, and finding the block again in a document that may have changed. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, blockAt, contentOf, pathOf, rootOf, siblingOf, walk } from '../blocks.ts'
+import { type Block, blockAt, pathOf, rootOf, siblingOf, walk, wholeOf } from '../blocks.ts'
 import { headOf, tailOf } from '../characters.ts'
 import { BlockIds, contentId } from '../ids.ts'
 import { isContainer, typeOf } from '../node.ts'
@@ -70,7 +71,7 @@ export function locate(doc: Node, anchor: Anchor): Located | undefined {
   const exact = inPlace && ids.idOf(inPlace) === anchor.id ? inPlace : ids.find(anchor.id)
   if (exact) return { block: exact, unchanged: true }
   const scored: [Block, number][] = []
-  walk(contentOf(rootOf(doc)), (block) => {
+  walk(wholeOf(doc), (block) => {
     if (typeOf(block.node) === anchor.type) scored.push([block, resemblance(anchor, block)])
   })
   const block = soleBest(scored)

@@ -1,6 +1,7 @@
 /** Finds a quote whose paragraph has been split, or joined with another, so that its block is no longer the same. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, contentOf, rootOf, siblingOf } from '../blocks.ts'
+import { type Block, siblingOf, wholeOf } from '../blocks.ts'
 import { headOf, tailOf } from '../characters.ts'
 import { contentId } from '../ids.ts'
 import { agreement, CONTEXT, type Quote, soleBest } from '../quote.ts'
@@ -55,7 +56,7 @@ export function findMovedQuote(
   const needed = Math.max(ENOUGH - wanted.quote.length, SHARE * (prefix.length + suffix.length))
   const [first, last] = [headOf(squeezed(anchor.opening), END), tailOf(squeezed(anchor.closing), END)]
   const scored: [{ block: Block; span: Span }, number][] = []
-  walkCandidates(contentOf(rootOf(doc)), wanted.quote, (block) => {
+  walkCandidates(wholeOf(doc), wanted.quote, (block) => {
     const text = textOf(block.node)
     const offsets = offsetsIn(text, wanted)
     const id = offsets.size > 0 && contentId(block.node)

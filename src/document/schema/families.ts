@@ -289,7 +289,14 @@ const nesting: MarkSpec = { excludes: '' }
 export const markdown: Family = {
   name: 'Markdown',
   optional: /$^/,
-  traits: { fixedByFormat: true, keepsSource: true, dropsBlanks: true, mixesTasks: true, pipeTables: true },
+  traits: {
+    fixedByFormat: true,
+    keepsSource: true,
+    hasNotes: true,
+    dropsBlanks: true,
+    mixesTasks: true,
+    pipeTables: true,
+  },
   nodes: {
     doc: part('frontMatter? block*'),
     paragraph: block('inline*'),

@@ -20,6 +20,8 @@ interface Fault {
   readonly advice?: string
 }
 
+const nameOf = ({ message, subject }: Fault): string => subject ?? message
+
 /** What an attribute may hold. */
 interface ValueRule {
   readonly test: (value: unknown) => boolean
@@ -125,7 +127,7 @@ function checkMarks(node: Node, parent: string, schema: DocumentSchema, faults: 
     if (excluded) found.push({ message: `the mark ${type} cannot be combined with ${typeOf(excluded)}` })
   }
   // Counted once per block, so that splitting badly marked text is no new fault.
-  for (const fault of found) if (!faults.some(({ message }) => message === fault.message)) faults.push(fault)
+  for (const fault of found) if (!faults.some((other) => nameOf(other) === nameOf(fault))) faults.push(fault)
 }
 
 /** The faults of a node itself and of its inline content. */
@@ -161,12 +163,12 @@ function faultsOf(node: Node, schema: DocumentSchema, faults: Fault[] = []): Fau
   return faults
 }
 
-const knownFaults = new WeakMap<DocumentSchema, string | null>()
+const foundClean = new WeakSet<DocumentSchema>()
 
 /** A warning for a document that did not fit its schema when it was opened. */
 export function faultWarning(doc: Node, schema: DocumentSchema): string | undefined {
   // Edits add no faults, so a document found clean stays clean for as long as it keeps this schema object.
-  if (knownFaults.get(schema) === null) return undefined
+  if (foundClean.has(schema)) return undefined
   const messages = new Set<string>(schema.survey.emptyTexts > 0 ? ['a text node is empty'] : [])
   // Most blocks are one plain text without attributes, and one of those stands for all of its type.
   const plainTypes = new Set<string>()
@@ -178,7 +180,7 @@ export function faultWarning(doc: Node, schema: DocumentSchema): string | undefi
     for (const { message } of faultsOf(node, schema)) messages.add(message)
   })
   const faults = [...messages].slice(0, 3).join('; ')
-  knownFaults.set(schema, faults || null)
+  if (!faults) foundClean.add(schema)
   return faults
     ? `The document does not fit its schema (${faults}). It can be edited, without adding faults.`
     : undefined
@@ -204,7 +206,6 @@ export const excuseFaults = (node: Node): void => void excusedNodes.set(keyOf(no
 /** Throws SCHEMA_VIOLATION if `after` has a fault that `before` has not. */
 export function assertNoNewFaults(before: Node, after: Node, schema: DocumentSchema): void {
   const { edited, replaced } = changesBetween(before, after)
-  const nameOf = ({ message, subject }: Fault): string => subject ?? message
   const namesOf = (node: Node): string[] => faultsOf(node, schema).map(nameOf)
   const departed = new Map<number, Node>()
   for (const { a } of replaced)

@@ -108,3 +108,5 @@ export const TASK_STATES: readonly unknown[] = ['TODO', 'DONE']
 
 /** Attributes that say who made a block, and who last edited it, with which agent. */
 export const AUTHOR_ATTRS = ['createdBy', 'createdWith', 'lastEditedBy', 'lastEditedWith']
+
+export const isFrontMatter = (node: Node): boolean => typeOf(node) === 'frontMatter'

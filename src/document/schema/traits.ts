@@ -18,6 +18,12 @@ export const DEFAULT_TRAITS = {
   subtasksFollow: false,
   /** There are no lists. An item is a paragraph with a `listLevel`, and the deeper ones after it are under it. */
   listLevels: false,
+  /** Pictures are stored in the document's file, which can hold no other upload. */
+  embedsPictures: false,
+  /** It has footnotes, which shorthand writes as Markdown does. */
+  hasNotes: false,
+  /** A file has styles, so another one can be the template for new content. */
+  takesTemplates: false,
 }
 
 export type Traits = Readonly<typeof DEFAULT_TRAITS>

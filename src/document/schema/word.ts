@@ -29,7 +29,7 @@ const marked = (spec: NodeSpec): NodeSpec => ({ ...spec, marks: '_' })
 export const word = {
   name: 'Word',
   optional: /$^/,
-  traits: { fixedByFormat: true, listLevels: true },
+  traits: { fixedByFormat: true, listLevels: true, embedsPictures: true, hasNotes: true, takesTemplates: true },
   unshown: /^(?:style|textAlign|listLevel|depth|start)$/,
   aliases: FLAT_ALIASES,
   nodes: {

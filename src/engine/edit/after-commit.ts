@@ -1,7 +1,8 @@
 /** Step four: brings the caller's memory of ids up to date, and makes the result. The host's hooks follow. */
 import { effectsOf } from '../../databases/effects.ts'
 import { charactersLost } from '../../review/losses.ts'
-import type { Call, Commit } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
+import type { Commit } from '../session/caller.ts'
 import type { Batch } from './batch.ts'
 import type { Landed } from './commit.ts'
 import { type ExecuteResult, resultOf } from './results.ts'

@@ -7,7 +7,8 @@ import { applyApproved, keepWaiting, stopWaiting } from '../../review/approvals.
 import type { Operation } from '../../review/review-draft.ts'
 import { commonFolder } from '../../stores/file/folders.ts'
 import { changesNothing, type DocumentRef } from '../../stores/store.ts'
-import type { Call, Caller } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
+import type { Caller } from '../session/caller.ts'
 import type { Batch, ExecuteRequest, Part, Plan, Planned, Step } from './batch.ts'
 import { step } from './commands.ts'
 import type { Objections } from './decide.ts'
@@ -56,6 +57,7 @@ function shareOf(caller: Caller, { change, draft }: Planned): ApprovalShare {
     fate,
     revision: fate && before.revision,
     undoes: authorship.undoes,
+    isExactUndo: change.isExactUndo || undefined,
   }
 }
 
@@ -202,7 +204,14 @@ export function answerTo(
               args: {
                 document,
                 field,
-                approval: { ...approval, renameTo: undefined, fate: undefined, undoes: undefined, ...share },
+                approval: {
+                  ...approval,
+                  renameTo: undefined,
+                  fate: undefined,
+                  undoes: undefined,
+                  isExactUndo: undefined,
+                  ...share,
+                },
               },
             },
           ],

@@ -67,3 +67,9 @@ export const step = (
   command: commands.get(op) ?? ADDED.find((one) => one.op === op)!,
   args,
 })
+
+/** A step that a front door makes up, for an edit that no tool offers. */
+export const stepThat = (op: string, run: Operation['run']): { command: Operation; args: Record<string, never> } => ({
+  command: { op, args: {}, run },
+  args: {},
+})

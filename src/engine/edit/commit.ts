@@ -4,7 +4,7 @@ import { followEdit } from '../../review/follow.ts'
 import { ownChanges } from '../../review/native.ts'
 import { suggest } from '../../review/suggestion-records.ts'
 import { changesNothing, type OpenDocuments, type Snapshot } from '../../stores/store.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import { aboutDocument, type Batch, type Plan, type Planned } from './batch.ts'
 import { resultOf, type Share } from './results.ts'
 
@@ -48,12 +48,9 @@ export async function commit(
   { caller }: Call,
   batch: Batch,
   plan: Plan,
-  decision: { kind: 'apply' | 'suggest' },
   open: OpenDocuments,
 ): Promise<Landed[] | undefined> {
-  const shares = plan.map((planned) =>
-    decision.kind === 'suggest' ? suggested(planned, batch) : applied(planned, batch),
-  )
+  const shares = plan.map((planned) => (batch.suggests ? suggested(planned, batch) : applied(planned, batch)))
   const hasKey = batch.idempotencyKey !== undefined
   // A button that only calls the host changes nothing, but the history must have its key, or a retry would press it again.
   const stored = shares.filter(({ change, draft }) => !changesNothing(change) || (hasKey && draft.effects.length > 0))

@@ -5,7 +5,8 @@
 import { StetError } from '../../document/errors.ts'
 import type { OpenDocuments } from '../../stores/store.ts'
 import { notifyHost } from '../hooks/notify.ts'
-import { Call, type Commit } from '../session/caller.ts'
+import { Call } from '../session/call.ts'
+import type { Commit } from '../session/caller.ts'
 import { afterCommit } from './after-commit.ts'
 import { askPerson } from './ask.ts'
 import { aboutStep, type Batch, type ExecuteRequest, type Plan } from './batch.ts'
@@ -51,7 +52,7 @@ async function round(call: Call, given: Batch, open: OpenDocuments): Promise<Out
     const paged = withPages(batch, plan)
     if (paged) return { kind: 'widen', batch: paged }
 
-    const landed = await commit(call, batch, plan, decision, open)
+    const landed = await commit(call, batch, plan, open)
     if (landed) return { kind: 'done', ...(await afterCommit(call, batch, landed)) }
   }
 }

@@ -1,19 +1,18 @@
 /** Commands that concern more documents than they name become a step for each, before any document is opened. */
+
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
+import { invalid } from '../../commands/command.ts'
 import { create, rename } from '../../commands/doc.ts'
 import { moveSection } from '../../commands/section.ts'
 import { receiveSection } from '../../commands/section-transfer.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import { formatOf } from '../../formats/list.ts'
 import { WHOLE_FILE } from '../../formats/whole-file.ts'
-import { isWithin } from '../../stores/file/folders.ts'
+import { isWithin, SKIPPED_FOLDER } from '../../stores/file/folders.ts'
 import { SIDE_FILE_ENDING } from '../../stores/file/state-folder.ts'
 import type { Caller } from '../session/caller.ts'
 import { aboutStep, type ExecuteRequest, type NumberedStep } from './batch.ts'
-
-const invalid = (argument: string, message: string): StetError =>
-  new StetError('INVALID_ARGUMENT', message, { argument })
 
 /** Every file in the folder moves, also those that are no documents, such as its pictures. */
 async function renamesOfFolder(caller: Caller, step: NumberedStep, folder: string): Promise<NumberedStep[]> {
@@ -24,7 +23,7 @@ async function renamesOfFolder(caller: Caller, step: NumberedStep, folder: strin
     files
       .nameOf(target)
       .split('/')
-      .some((name) => /^\.|^node_modules$/.test(name))
+      .some((name) => SKIPPED_FOLDER.test(name))
   )
     throw invalid(
       'to',
@@ -46,7 +45,7 @@ async function renamesOfFolder(caller: Caller, step: NumberedStep, folder: strin
   }
   const staying = [...new Set([folder, ...paths.map(dirname)])].flatMap((one) =>
     readdirSync(one, { withFileTypes: true }).flatMap((entry) =>
-      entry.isSymbolicLink() || (entry.isDirectory() && /^\.(?!stet$)|^node_modules$/.test(entry.name))
+      entry.isSymbolicLink() || (entry.isDirectory() && entry.name !== '.stet' && SKIPPED_FOLDER.test(entry.name))
         ? files.folders.nameOf(join(one, entry.name))
         : [],
     ),

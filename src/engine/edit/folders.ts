@@ -6,14 +6,15 @@ import { formatOf } from '../../formats/list.ts'
 import { nothingTo, Timeline } from '../../review/history.ts'
 import type { DocumentRef, StoredDocument } from '../../stores/store.ts'
 import { eachDocument } from '../each-document.ts'
-import type { Call, Caller } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
+import type { Caller } from '../session/caller.ts'
 import type { Batch, ExecuteRequest, NumberedStep, Part, Step } from './batch.ts'
 import { planDocument } from './plan.ts'
 
 export function assertWorksOnFolder({ command, args }: Step, { steps }: ExecuteRequest): void {
   const invalid = (argument: string, problem: string): StetError =>
     new StetError('INVALID_ARGUMENT', `"document" names a folder or a glob, where ${problem}.`, { argument })
-  if (!command.takesBack && !/^(?:text\.|meta\.|suggestion\.|link\.set$)/.test(command.op))
+  if (!command.takesBack && !command.inFolders)
     throw invalid(
       'op',
       'only text.*, meta.*, link.set, suggestion.*, history.undo and history.redo work, and doc.rename on a folder',
@@ -25,6 +26,7 @@ export function assertWorksOnFolder({ command, args }: Step, { steps }: ExecuteR
 
 /** The files of a folder or a glob that an edit or a check takes: Word files only if the glob has their ending. */
 export function withoutOfficeFiles(caller: Caller, pattern: string, names: readonly string[]): string[] {
+  // The glob's ending has "do" in it, as .docx, .dotx and .{md,docx} have.
   const isAskedFor = /[*?{[]/.test(pattern) && /\.[^/]*do[^/]*$/i.test(pattern)
   const taken = names.filter((name) => isAskedFor || !formatOf(name)?.isOffice)
   const count = names.length - taken.length
@@ -82,7 +84,7 @@ export async function withFolders(call: Call, batch: Batch, folders: ReadonlyMap
   const stepsFor = (name: string): NumberedStep[] =>
     batch.folderSteps.filter(
       ({ folder, command }) =>
-        members.get(folder!)!.has(name) && (!command.op.startsWith('meta.') || formatOf(name)?.isPage),
+        members.get(folder!)!.has(name) && (command.inFolders === 'all' || formatOf(name)?.isPage),
     )
   const named = new Map(batch.parts.map((part) => [call.caller.workspace.files.nameOf(part.document), part]))
   const parts = [...batch.parts]

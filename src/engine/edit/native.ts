@@ -50,9 +50,9 @@ export function runNatively(
         for (const { id } of draft.all('threads')) draft.put('threads', id, null)
       const moved = new Set(draft.moved)
       // These bring back or decide on markup that the file has had, so there is nothing to work out.
-      const isSettled = command.decides || (command.readsHistory && !batch.suggests)
+      const isSettled = command.decides || (command.appliesStoredPatch && !batch.suggests)
       const isTracked = (batch.suggests || native.tracksAll) && !draft.options.isNew && !isSettled
-      if (draft.doc !== before && !draft.options.isNew && !command.readsHistory)
+      if (draft.doc !== before && !draft.options.isNew && !command.appliesStoredPatch)
         native.assertAllows(command.decides ? 'decide' : 'edit')
       if (!isSettled) draft.doc = native.revise(before, draft.doc, { ...revisingFor(draft, isTracked, index), moved })
       if (isTracked && !batch.suggests && draft.doc !== before) {
@@ -60,7 +60,7 @@ export function runNatively(
         draft.report = { ...draft.report, tracked: true }
       }
       // An approved change has the markers of its comments in its patch.
-      if (command.readsHistory && isSettled) return undefined
+      if (command.appliesStoredPatch && isSettled) return undefined
       if (draft.doc !== before) warnOfDetached(draft, native, before)
       return isTracked && draft.writesComments
         ? explain(draft, native, before, draft.causes.slice(causes), reason)

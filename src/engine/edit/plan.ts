@@ -17,7 +17,8 @@ import { signBlocks } from '../../review/authors.ts'
 import { decidedIn } from '../../review/history.ts'
 import { ReviewDraft } from '../../review/review-draft.ts'
 import { type Change, isStale, type Snapshot, type StoredDocument } from '../../stores/store.ts'
-import type { Call, Caller } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
+import type { Caller } from '../session/caller.ts'
 import { successorIds } from '../session/earlier-ids.ts'
 import {
   aboutDocument,
@@ -53,12 +54,12 @@ function startDraft(caller: Caller, batch: Batch, part: Part, document: StoredDo
   })
   return Object.assign(draft, {
     stored: before.records,
-    history: part.steps.some(({ command }) => command.readsHistory) ? document.history() : [],
+    history: part.steps.some(({ command }) => command.appliesStoredPatch) ? document.history() : [],
     revision: before.revision,
     signature,
     metadata: batch.metadata ?? {},
     embedded: embeddedIn(caller, batch, document.name),
-    writesComments: workspace.options.comments !== false,
+    writesComments: workspace.hasComments,
     writer: before.schema.hints.native ? { userId: caller.authorName } : signature,
   })
 }
@@ -167,7 +168,7 @@ export async function planDocument(
     if (before.schema.hints.native && !draft.undoes) warnOfRenumbering(draft)
 
     const versions = versionsOf(change)
-    const isRestoring = part.steps.some(({ command }) => command.readsHistory || command === create)
+    const isRestoring = part.steps.some(({ command }) => command.appliesStoredPatch || command === create)
     const overall = guard(caller, versions.before, versions.after, isRestoring)
     const renameTo = change.renameTo && document.renameTarget!(change.renameTo).name
     return {

@@ -1,5 +1,6 @@
 /** Sorts a request's steps by document, and reads what they need before any document is held. */
 import { replace } from '../../commands/block.ts'
+import { invalid } from '../../commands/command.ts'
 import { create, rename } from '../../commands/doc.ts'
 import { StetError } from '../../document/errors.ts'
 import { toJson } from '../../document/json.ts'
@@ -9,7 +10,8 @@ import { formatOf } from '../../formats/list.ts'
 import { applyApproved } from '../../review/approvals.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import { assertMayComment } from '../hooks/hooks.ts'
-import type { Call, Caller } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
+import type { Caller } from '../session/caller.ts'
 import { assertWritable } from '../session/rights.ts'
 import {
   aboutStep,
@@ -118,9 +120,9 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
   const { steps, revision, create: creation, ...rest } = request
   const { mode, isCommenting } = request
   if (mode !== 'preview') assertWritable(caller, isCommenting)
-  const decides = steps.some(({ command }) => command.decides)
-  if (mode === 'suggest' && decides)
-    throw new StetError('INVALID_ARGUMENT', 'Deciding on a suggestion cannot be suggested.', { argument: 'mode' })
+  const deciding = steps.find(({ command }) => command.decides)?.command
+  const decides = deciding !== undefined
+  if (mode === 'suggest' && deciding) throw invalid('mode', `${deciding.op} cannot be suggested.`)
 
   for (const { command, args } of steps) await Promise.all([command.load?.(), loadPatterns(args)])
   const isOnCopy = (caller.scope.own ?? caller.scope.copies) !== undefined
@@ -154,7 +156,7 @@ export async function prepare(call: Call, request: ExecuteRequest): Promise<Batc
       )
     }
     const isOwn = document === request.document && part.field === request.field
-    const mayBeGone = loaded[0]?.command.readsHistory
+    const mayBeGone = loaded[0]?.command.appliesStoredPatch
     const deletedBy = (loaded[0]?.args.approval as Approval | undefined)?.undoes
     parts.push(
       await withOriginal(caller, {

@@ -2,7 +2,7 @@
 import { rename } from '../../commands/doc.ts'
 import { orRefusal, StetError } from '../../document/errors.ts'
 import type { StoredDocument } from '../../stores/store.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import type { ExecuteRequest } from './batch.ts'
 import { type ExecuteResult, withWarnings } from './results.ts'
 

@@ -32,6 +32,8 @@ export interface ExecuteResult {
   skipped?: number
   /** How many links were repaired, and the kind of site by which links were judged. */
   linksUpdated?: number
+  decided?: number
+  repliedTo?: string[]
   site?: string
   /** Only if the batch was addressed to several. */
   documents?: ListedDocument[]
@@ -149,7 +151,11 @@ function notesOf(batch: Batch, plan: Plan): Partial<ExecuteResult> {
   const warnings = plan.flatMap((planned) =>
     [...planned.draft.warnings].map((warning) => (batch.isWide ? `${nameAfter(planned)}: ${warning}` : warning)),
   )
+  const decided = plan.reduce((total, { draft }) => total + draft.decided, 0)
+  const repliedTo = plan.flatMap(({ draft }) => [...draft.repliedTo])
   const notes = {
+    ...(decided > 0 && { decided }),
+    ...(repliedTo.length > 0 && { repliedTo }),
     ...(batch.standsAlone && {
       failures: Object.fromEntries(
         failures.map(([index, { code, message, details }]) => [index, { code, message, current: details.current }]),

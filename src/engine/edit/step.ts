@@ -1,7 +1,7 @@
 /** Runs one command on a draft. Each must leave the document valid, so that a refusal can name the one at fault. */
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
-import { findSection } from '../../commands/sections.ts'
+import { findSection } from '../../commands/find-section.ts'
 import { lacksHooks, noHost } from '../../databases/effects.ts'
 import { guardDatabases } from '../../databases/guards.ts'
 import { orRefusal, StetError } from '../../document/errors.ts'
@@ -36,8 +36,7 @@ function assertAvailable(caller: Caller, draft: ReviewDraft, { command }: Step):
 /** Ties the blocks that a step changed to that step, so that its suggestions get its reason. */
 function causeOf({ command, args }: Step, draft: ReviewDraft, before: Node): Cause {
   const { target, reason, threadId, all } = args as Texts
-  // A rewritten section or a replace-all is many separate corrections, which a person decides one by one.
-  const isDivisible = /^(?:block|section)\.replace$/.test(command.op) || !!all
+  const isDivisible = command.isDivisible || !!all
   return { ...traceOf(before, draft.doc, target ? draft.keyOfId(target) : undefined), isDivisible, reason, threadId }
 }
 
@@ -46,6 +45,7 @@ function reply(draft: ReviewDraft, threadId: string, reason: string | undefined)
   const thread = draft.get('threads', threadId)
   const last = thread.comments.at(-1)
   if (reason && !(last?.content === reason && last.createdAt === draft.now)) addComment(draft, thread, reason)
+  if (reason) draft.repliedTo.add(threadId)
 }
 
 /** A read shows pending suggestions, so a quote that is missing may be of text that is only suggested. */
@@ -81,7 +81,7 @@ export function runStep(caller: Caller, batch: Batch, draft: ReviewDraft, step: 
       if (!(draft.undoes?.isExact && draft.undoes.result === draft.doc))
         assertValid(before, draft.doc, draft.schema, draft.options.maxDepth)
       // Each step is guarded, or a batch could lift a lock, use that, and put the lock back.
-      concerns = guard(caller, before, draft.doc, command.readsHistory || command === create)
+      concerns = guard(caller, before, draft.doc, command.appliesStoredPatch || command === create)
       if (batch.suggests && !native && draft.causes.length === causes) draft.causes.push(causeOf(step, draft, before))
       if (threadId !== undefined && !batch.isCommenting) reply(draft, threadId, reason)
     }

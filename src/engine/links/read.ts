@@ -15,7 +15,7 @@ import { type Link, linksIn, type WrittenLink } from '../../links/written.ts'
 import { type SiteFiles, slashed } from '../../stores/file/site-files.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import { badCursor } from '../read/cursors.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import { ALONE, NO_FILES, nameOf, pagesToCheck, pathOf, siteFilesOf } from './site.ts'
 
 export interface ListedLink {

@@ -34,7 +34,7 @@ export function pathOf({ workspace, scope }: Caller, name: string): string | und
 export const nameOf = ({ workspace }: Caller, path: string): string =>
   workspace.files.folders.nameOf(path.replaceAll('/', sep))
 
-/** The pages whose links count, and a warning if git ignores others. Those under `named` count all the same. */
+/** The pages whose links count, and a warning if git ignores others. Those for which `isNamed` is true count all the same. */
 export function pagesToCheck(
   caller: Caller,
   files: SiteFiles,

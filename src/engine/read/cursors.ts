@@ -37,3 +37,9 @@ export function readCursor(memory: Memory, cursor: string): Bookmark | null {
 /** A document's name inside a cursor. */
 export const packName = (name: string): string => Buffer.from(name).toString('base64url')
 export const unpackName = (packed: string): string => Buffer.from(packed, 'base64url').toString()
+
+/** The view that gave this cursor, for those whose cursors do not begin with `c`. */
+export function viewOfCursor(cursor: string): 'links' | 'history' | 'suggestions' | undefined {
+  if (/^k\d+-\d+$/.test(cursor)) return 'links'
+  return cursor[0] === 'h' ? 'history' : cursor[0] === 's' ? 'suggestions' : undefined
+}

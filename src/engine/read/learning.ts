@@ -8,7 +8,7 @@ import { Project } from '../../review/checker/project.ts'
 import { type Counts, termsIn, type Vocabulary, vocabularyOf } from '../../review/checker/vocabulary.ts'
 import { Stamp } from '../../stores/file/disk.ts'
 import { eachDocument } from '../each-document.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import type { Workspace } from '../workspace.ts'
 
 export { proseIn, vocabularyOf } from '../../review/checker/vocabulary.ts'
@@ -46,6 +46,7 @@ export async function learn(
       vocabularies.push(vocabularyOf((await document.read()).doc)) > 0
     const problems = isCurrent ? [] : await eachDocument(call.quietly(), [name], { visit })
     if (stamp && problems.length === 0) known.set(path, { stamp, vocabularies })
+    // Most JSON files in a project are no documents, which is not worth a warning.
     for (const problem of onRead && !name.endsWith('.json') ? problems : []) call.caller.warn(problem)
     if (onRead) vocabularies.forEach(onRead)
     learnt.set(name, vocabularies)

@@ -1,22 +1,21 @@
 /** Spelling and grammar findings, a page at a time. Nothing is changed. */
 
 import { setIfUndefined } from 'lib0/map'
-import { Draft } from '../../commands/draft.ts'
-import { findSection } from '../../commands/sections.ts'
+import { findSection } from '../../commands/find-section.ts'
 import {
   type Block,
   childOf,
   comparePaths,
-  contentOf,
   findByKey,
   leadOf,
   pathOf,
   rangeOf,
-  rootOf,
   walk,
+  wholeOf,
 } from '../../document/blocks.ts'
 import { StetError } from '../../document/errors.ts'
 import { excerpt, findText } from '../../document/find.ts'
+import { bareId } from '../../document/ids.ts'
 import { keyOf } from '../../document/node.ts'
 import type { SourceText } from '../../document/source.ts'
 import { inlineText, unitOffset } from '../../document/text.ts'
@@ -24,7 +23,7 @@ import { byteLength } from '../../formats/pages.ts'
 import type { Checker } from '../../review/checker/checker.ts'
 import type { Flag } from '../../review/checker/flag.ts'
 import type { DocumentRef } from '../../stores/store.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import { badCursor, cursorContext, packName, readCursor, unpackName, writeCursor } from './cursors.ts'
 import { checkerFor, learn, neighboursOf, proseIn, vocabularyOf } from './learning.ts'
 
@@ -139,7 +138,7 @@ export async function proofread(
   given?: Checker,
 ): Promise<{ findings: Finding[]; next?: string }> {
   const { caller } = call
-  const { harper, limits } = caller.workspace
+  const { harper } = caller.workspace
   const resumed = request.cursor === undefined ? '' : cursorContext(request.cursor)
   const target = request.target ?? (resumed[0] === 'p' ? resumed.slice(1) || undefined : undefined)
   let section = request.section ?? (resumed[0] === 's' ? resumed.slice(1) : undefined)
@@ -147,7 +146,7 @@ export async function proofread(
   const { doc, blocks } = await caller.use(request.document, request, async (document) => {
     const snapshot = await document.read()
     const memory = caller.recall(document, snapshot)
-    const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...limits, isNew: false })
+    const draft = caller.workspace.scratchDraft(snapshot, memory)
     const start = request.cursor === undefined ? undefined : readCursor(memory, request.cursor)
     const from = start ? pathOf(start.block) : []
     const found: Block[] = []
@@ -155,7 +154,7 @@ export async function proofread(
       ? findSection(draft, section, 'place')
       : target
         ? rangeOf(draft.place(target))
-        : contentOf(rootOf(snapshot.doc))
+        : wholeOf(snapshot.doc)
     section &&= memory.idOf(leadOf(childOf(range.parent, range.from)))
     walk(range, (block) => {
       if (start !== null && block.node.isTextblock && comparePaths(pathOf(block), from) >= 0) found.push(block)
@@ -209,7 +208,7 @@ export async function proofread(
     return {
       findings: findings.filter((finding) => !isRepeat(finding, findings)),
       ...(resume && {
-        next: writeCursor(memory, section ? `s${section}` : `p${target ?? ''}`, { block: resume, offset: 0 }),
+        next: writeCursor(memory, section ? `s${section}` : `p${bareId(target ?? '')}`, { block: resume, offset: 0 }),
       }),
     }
   })

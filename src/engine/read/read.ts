@@ -1,7 +1,6 @@
 /** Reading a document: a page of its content, or its outline. */
 
-import { Draft } from '../../commands/draft.ts'
-import { findSection } from '../../commands/sections.ts'
+import { findSection } from '../../commands/find-section.ts'
 import { databaseBlocks } from '../../databases/blocks.ts'
 import { findNamed } from '../../databases/commands/finding.ts'
 import type { RowQuery } from '../../databases/query.ts'
@@ -26,12 +25,12 @@ import { keyOf } from '../../document/node.ts'
 import { faultWarning } from '../../document/schema/faults.ts'
 import { headingsIn } from '../../document/sections.ts'
 import { inlineText } from '../../document/text.ts'
+import { jsonPage } from '../../formats/json-pages.ts'
 import { nativeText } from '../../formats/native-text.ts'
 import {
   type Bookmark,
   byteLength,
   headerLine,
-  jsonPage,
   linesFor,
   noteLine,
   plainLines,
@@ -40,9 +39,9 @@ import {
 } from '../../formats/pages.ts'
 import { type Line, writeLines } from '../../formats/shorthand/write.ts'
 import type { Snapshot } from '../../stores/store.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import type { Memory } from '../session/memory.ts'
-import { badCursor, cursorContext, readCursor, writeCursor } from './cursors.ts'
+import { badCursor, cursorContext, readCursor, viewOfCursor, writeCursor } from './cursors.ts'
 import { readHistory, readSuggestions, suggestionNotes } from './review.ts'
 import { discussionsOf, isRowsCursor, rowsCursor, rowsRequestIn } from './rows.ts'
 import { readSelections } from './selection.ts'
@@ -117,7 +116,7 @@ class ContentRead {
   ) {
     this.subject = subjectOf(request)
     const { target, section } = this.subject
-    const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...call.caller.workspace.limits, isNew: false })
+    const draft = call.caller.workspace.scratchDraft(snapshot, memory)
     const whole = contentOf(bodyOf(snapshot.doc))
     this.range = section
       ? findSection(draft, section, 'place')
@@ -137,7 +136,7 @@ class ContentRead {
     if (subject.view === 'outline') return this.outline()
     const warning = start ? undefined : (snapshot.records.problem?.message ?? faultWarning(doc, schema))
     const [first] = subject.target ? nodesIn(range) : []
-    const hasComments = first && !start && this.call.caller.workspace.options.comments !== false
+    const hasComments = first && !start && this.call.caller.workspace.hasComments
     const comments = hasComments ? discussionsOf(snapshot, first, this.bytes / 2) : undefined
     const beside = comments ? [noteLine('comments', comments)] : []
     const bytes = Math.max(this.bytes - (warning ? byteLength(warning) + 24 : 0) - byteLength(beside.join('')), 1)
@@ -224,7 +223,7 @@ async function readRows(
 ): Promise<string | object | undefined> {
   const { limits, pageSize } = caller.workspace
   const { cursor, view, limit = pageSize } = request
-  const draft = new Draft(snapshot.doc, snapshot.schema, memory, { ...limits, isNew: false })
+  const draft = caller.workspace.scratchDraft(snapshot, memory)
   const rows = cursor
     ? isRowsCursor(cursor) && rowsRequestIn(cursor)
     : view !== 'outline' && rowsRequestFor(draft, request)
@@ -240,10 +239,9 @@ async function readRows(
   })
 }
 
-export async function read(call: Call, request: ReadRequest): Promise<string | object> {
-  const { caller } = call
-  if (request.view === 'links' || (!request.view && /^k\d+-\d+$/.test(request.cursor ?? '')))
-    return (await import('../links/read.ts')).readLinks(call, request)
+export async function read(call: Call, given: ReadRequest): Promise<string | object> {
+  const [{ caller }, request] = [call, { ...given, view: given.view ?? viewOfCursor(given.cursor ?? '') }]
+  if (request.view === 'links') return (await import('../links/read.ts')).readLinks(call, request)
   return caller.use(request.document, { ...request, needsReview: request.view === 'suggestions' }, async (document) => {
     const snapshot = await document.read()
     const memory = caller.recall(document, snapshot)

@@ -14,7 +14,7 @@ import { Timeline } from '../../review/history.ts'
 import { listSuggestions } from '../../review/suggestions.ts'
 import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot, StoredDocument } from '../../stores/store.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import { badCursor, packName, unpackName } from './cursors.ts'
 
 interface Paging {
@@ -22,7 +22,10 @@ interface Paging {
   readonly bytes: number
 }
 
-/** A cursor names the next record among all, so deciding on or resolving those before it skips none. */
+/**
+ * A cursor names the next record among all, so deciding on or resolving those before it skips none.
+ * Its first letter tells the view.
+ */
 function pageOf<T>(
   name: string,
   all: readonly T[],
@@ -38,7 +41,8 @@ function pageOf<T>(
     const item = show(record)
     if (!item) continue
     left -= byteLength(JSON.stringify(item)) + 1
-    if (left < 0 && shown.length > 0) return { [name]: shown, next: `n${packName(idOf(record))}` }
+    if (left < 0 && shown.length > 0)
+      return { [name]: shown, next: (name === 'changes' ? 'h' : name[0]) + packName(idOf(record)) }
     shown.push(item)
   }
   return { [name]: shown }

@@ -1,18 +1,10 @@
-/** Listing and searching documents, a page at a time. */
-import {
-  type Block,
-  closest,
-  comparePaths,
-  contentOf,
-  pathOf,
-  rootOf,
-  shownBlock,
-  walk,
-} from '../../document/blocks.ts'
+/** Searching documents, a page at a time. */
+
+import { addressesIn } from '../../document/addresses.ts'
+import { type Block, closest, comparePaths, pathOf, shownBlock, walk, wholeOf } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
-import { addressesIn, excerpt, findText, type Match, matcherFor, type Query } from '../../document/find.ts'
+import { excerpt, findText, type Match, matcherFor, type Query } from '../../document/find.ts'
 import { numberOf } from '../../document/list-levels.ts'
-import type { Attrs } from '../../document/node.ts'
 import { typeOf } from '../../document/node.ts'
 import { loadPatterns } from '../../document/patterns.ts'
 import { isStory } from '../../document/schema/word.ts'
@@ -20,42 +12,12 @@ import { headingsOf } from '../../document/sections.ts'
 import { inlineText } from '../../document/text.ts'
 import { isIn, ZONES, type Zone } from '../../document/zones.ts'
 import { type Bookmark, byteLength } from '../../formats/pages.ts'
-import type { Listed, Snapshot, StoredDocument } from '../../stores/store.ts'
+import type { Snapshot, StoredDocument } from '../../stores/store.ts'
 import { eachDocument } from '../each-document.ts'
-import type { Call } from '../session/caller.ts'
+import type { Call } from '../session/call.ts'
 import { badCursor, cursorContext, packName, readCursor, unpackName, writeCursor } from './cursors.ts'
 
 const MAX_MATCHES = 100
-
-export async function list(
-  call: Call,
-  request: { query?: string | undefined; where?: Attrs | undefined; cursor?: string | undefined },
-): Promise<{ documents: Listed[]; next?: string }> {
-  const { files, pageSize } = call.caller.workspace
-  if (request.cursor !== undefined && !/^l[\w-]+$/.test(request.cursor)) throw badCursor(request.cursor)
-  const from = request.cursor === undefined ? '' : unpackName(request.cursor.slice(1))
-  const live = new Map(
-    (await call.caller.workspace.live.list(call.caller.user)).map((listed) => [listed.document, listed]),
-  )
-  const names = [...(await call.caller.expand(undefined, { reportsStrays: from === '' }))!, ...live.keys()]
-    .filter((name) => name >= from)
-    .sort()
-  const words = request.query?.normalize().toLowerCase().split(/\s+/) ?? []
-  const hasValues = request.where && (await import('./meta.ts')).filterFor(call.caller, request.where)
-  const documents: Listed[] = []
-  let left = pageSize - 400
-  for (const [index, name] of names.entries()) {
-    await call.step(index, names.length)
-    if (hasValues?.(name) === false) continue
-    const isWanted = ({ title }: Listed): boolean =>
-      words.every((word) => `${name} ${title}`.normalize().toLowerCase().includes(word))
-    const found = (live.has(name) ? [live.get(name)!] : await files.list(name, call.caller.warn)).filter(isWanted)
-    if (found.length > 0) left -= byteLength(JSON.stringify(found))
-    if (left < 0 && documents.length > 0 && found.length > 0) return { documents, next: `l${packName(name)}` }
-    for (const listed of found) documents.push(listed)
-  }
-  return { documents }
-}
 
 export interface SearchRequest extends Query {
   readonly document?: string | undefined
@@ -70,7 +32,7 @@ interface Hit extends Bookmark {
 
 /** Up to `count` hits from the bookmark on, and maybe more. Addresses are searched only when `in` names them. */
 function hitsIn({ doc }: Snapshot, request: SearchRequest, start: Bookmark | undefined, count: number): Hit[] {
-  const range = contentOf(rootOf(doc))
+  const range = wholeOf(doc)
   const from = start ? pathOf(start.block) : []
   const isAhead = (block: Block): boolean => !start || comparePaths(pathOf(block), from) >= 0
   const isWanted = ({ block, offset }: Bookmark): boolean => block.node !== start?.block.node || offset >= start.offset

@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type { Effect } from '../../databases/effects.ts'
 import { orRefusal, quote, StetError } from '../../document/errors.ts'
-import type { Patch } from '../../document/patch/patch.ts'
 import type { Signature } from '../../document/review.ts'
 import type { DeclaredSchema } from '../../document/schema/declared.ts'
 import { MemoryDocument, openInMemory } from '../../stores/memory.ts'
@@ -93,6 +91,12 @@ export class Caller {
     const person = new Caller(this.workspace, this.user, '', this.scope)
     person.warnings = this.warnings
     return person
+  }
+
+  /** The same caller, but its warnings go to no other call. */
+  withOwnWarnings(): Caller {
+    const copy = new Caller(this.workspace, this.user, this.agent)
+    return Object.assign(copy, this, { warnings: copy.warnings, warn: copy.warn })
   }
 
   maySee(name: string): boolean {
@@ -197,49 +201,3 @@ export class Caller {
 }
 
 const keyFor = ({ name, field }: StoredDocument): string => `${name}\0${field}`
-
-/** A long call gives the event loop a turn this often, to send progress and to hear of a cancellation. */
-const PAUSE_EVERY_MS = 25
-
-/** Another call needs several turns of the event loop, so one turn would not let it finish. */
-export const giveWay = (): Promise<void> => sleep(1)
-
-/** Asks a person about these patches: true or false for a clear answer, and undefined for none. */
-export type Ask = (question: string, patches: readonly Patch[]) => Promise<boolean | undefined>
-
-/** One tool call in progress. */
-export class Call {
-  private lastPause = performance.now()
-
-  constructor(
-    readonly caller: Caller,
-    private readonly signal?: AbortSignal,
-    private readonly onProgress?: (done: number, total: number) => void,
-    readonly ask: Ask = async () => undefined,
-  ) {}
-
-  /** For a part of this call's work, whose steps are not its progress. */
-  quietly(): Call {
-    return new Call(this.caller, this.signal)
-  }
-
-  assertActive(): void {
-    if (this.signal?.aborted) throw new StetError('CANCELLED', 'The call was cancelled. Nothing was changed.')
-  }
-
-  /** Lets other calls have a turn, if this one has kept them waiting. */
-  async pause(): Promise<void> {
-    if (performance.now() - this.lastPause <= PAUSE_EVERY_MS) return
-    await giveWay()
-    this.lastPause = performance.now()
-  }
-
-  /** Reports progress, and throws CANCELLED if the caller has given up. */
-  async step(done: number, total: number): Promise<void> {
-    const isDue = performance.now() - this.lastPause > PAUSE_EVERY_MS
-    // The start is always reported, so that a client knows the size of the job.
-    if (total > 1 && (isDue || done === 0)) this.onProgress?.(done, total)
-    if (isDue) await this.pause()
-    this.assertActive()
-  }
-}

@@ -1,19 +1,19 @@
 /** What one caller knows of one document: where its ids and cursors went, and what others have changed since. */
+
 import { LRUCache } from 'lru-cache'
 import type { Node } from 'prosemirror-model'
 import type { Knowledge } from '../../commands/draft.ts'
 import {
   type Block,
   blockAfter,
-  contentOf,
   findByKey,
   nodesIn,
   pathOf,
   type Range,
-  rootOf,
   shownBlock,
   walk,
   walkNodes,
+  wholeOf,
 } from '../../document/blocks.ts'
 import { type Changes, changesBetween } from '../../document/changes.ts'
 import { hashOf } from '../../document/hash.ts'
@@ -65,7 +65,7 @@ export class Memory implements Knowledge {
   /** Stands in for a memory that was dropped. If the document has changed since, any part of it may have. */
   resume(isUnchanged: boolean): void {
     this.hasRead = true
-    if (!isUnchanged) this.unseen.addAll(contentOf(rootOf(this.doc)))
+    if (!isUnchanged) this.unseen.addAll(wholeOf(this.doc))
   }
 
   /** Takes in what others have done. */
@@ -122,10 +122,7 @@ export class Memory implements Knowledge {
 
   /** A few of the blocks that others have changed and the caller has not been shown. */
   lastChanged(): Block[] {
-    return this.unseen
-      .all(contentOf(rootOf(this.doc)))
-      .slice(0, 5)
-      .map(shownBlock)
+    return this.unseen.all(wholeOf(this.doc)).slice(0, 5).map(shownBlock)
   }
 
   firstUnseen(range: Range, level?: number): Block | undefined {

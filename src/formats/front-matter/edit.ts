@@ -1,7 +1,9 @@
 /** Front matter, given with its fences: reading it, and changing as little of its text as gives other values. */
+
 import type { Node } from 'prosemirror-model'
 import { limitExceeded, orRefusal, StetError } from '../../document/errors.ts'
-import { type Attrs, isObject, sameValue, typeOf } from '../../document/node.ts'
+import { type Attrs, isObject, sameValue } from '../../document/node.ts'
+import { isFrontMatter } from '../../document/schema/roles.ts'
 import { differences, groupAdjacent } from '../../document/sequence.ts'
 import { inlineText, type Span } from '../../document/text.ts'
 import { type Path, valueAt, withValue } from '../../document/values.ts'
@@ -15,7 +17,7 @@ const MAX_LENGTH = 200_000
 export const EMPTY_FRONT_MATTER = '---\n---'
 
 export const frontMatterOf = ({ firstChild }: Node): string | undefined =>
-  firstChild && typeOf(firstChild) === 'frontMatter' ? inlineText(firstChild) : undefined
+  firstChild && isFrontMatter(firstChild) ? inlineText(firstChild) : undefined
 
 type Edit = Span & { readonly replace: string }
 
@@ -144,4 +146,10 @@ export function assertStaysValid(before: Node, after: Node): void {
       'SCHEMA_VIOLATION',
       `${problem.message.replace(' is not ', ' would not be ')} meta.set writes any value safely.`,
     )
+}
+
+/** None if it is not valid. */
+export function validValues(text: string | undefined): Attrs {
+  const values = orRefusal(() => valuesOf(text))
+  return values instanceof StetError ? {} : values
 }

@@ -7,7 +7,8 @@ import type { Contents, Format, Rewrite, Spliced } from '../format.ts'
 import { blocksOfTree, restorerOf, treeOfBlocks } from './blocknote.ts'
 import { type FoundDocument, findDocuments, parseJson, wrapperTitle } from './parse.ts'
 import { JsonSource } from './source.ts'
-import { spliceDocument, spliceValue } from './splice.ts'
+import { spliceDocument } from './splice.ts'
+import { spliceValue } from './splice-value.ts'
 
 const topNodeOf = ({ declared }: ProjectOptions): string => declared?.schema.topNodeType.name ?? 'doc'
 
@@ -68,12 +69,12 @@ class JsonContents implements Contents {
     const stored = (): unknown => JSON.parse(source.text({ from: at, to: source.endOf(at) }))
     if (form === 'blocks') {
       const [was, is] = [before.doc, doc].map((version) => blocksOfTree(toJson(version)))
-      return spliceValue(source, at, was, is, schema, restorerOf(stored))
+      return spliceValue(source, at, was, is, restorerOf(stored))
     }
     const text = stored() as string
     const inner = new JsonSource(Buffer.from(text))
     const parts = splicedParts(inner.bytes, spliceDocument(inner, inner.root, before.doc, doc, schema))
-    return spliceValue(source, at, text, Buffer.concat(parts).toString(), schema)
+    return spliceValue(source, at, text, Buffer.concat(parts).toString())
   }
 
   apply(splices: readonly Splice[]): void {

@@ -1,11 +1,10 @@
 import type { Node } from 'prosemirror-model'
 import type { Projected } from '../../document/json.ts'
-import { typeOf } from '../../document/node.ts'
 import { markdownSchema } from '../../document/schema/markdown.ts'
-import { readerText } from '../../document/text.ts'
 import { assertUtf8 } from '../bytes.ts'
 import { toCommon } from '../conversion/common.ts'
 import type { Contents, Format, ReadBack, Rewrite, Spliced } from '../format.ts'
+import { frontMatterOf, validValues } from '../front-matter/edit.ts'
 import { MarkdownSource, type Revision, type SourceOptions } from './source.ts'
 
 class MarkdownContents implements Contents {
@@ -27,9 +26,8 @@ class MarkdownContents implements Contents {
   }
 
   get title(): string | undefined {
-    const first = this.source?.doc.firstChild
-    const matter = first && typeOf(first) === 'frontMatter' ? readerText(first) : ''
-    return /^title *[:=] *(["']?)(?![>|])(.+?)\1 *$/m.exec(matter)?.[2]
+    const { title } = validValues(this.source && frontMatterOf(this.source.doc))
+    return typeof title === 'string' || typeof title === 'number' ? String(title) : undefined
   }
 
   project(_field: string, previous: Node | undefined): Projected {

@@ -1,10 +1,11 @@
 /** The writer parses its own output again. This checks that the blocks it gets back are the ones it was given. */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { attachedTo } from '../../document/containers.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import { isLiteral } from '../../document/literals.ts'
 import { attrsOf, createText, keyOf, marksOf, sameNode, typeOf, withChildren, withKeyOf } from '../../document/node.ts'
-import { isCodeBlock, roleOf } from '../../document/schema/roles.ts'
+import { isCodeBlock, isFrontMatter, roleOf } from '../../document/schema/roles.ts'
 import { readerText } from '../../document/text.ts'
 
 export const cannotHold = (what: string): StetError =>
@@ -64,7 +65,7 @@ export function meaningOf(nodes: readonly Node[], isExact = false): string {
 function misread(meant: Node | undefined, found: Node | undefined): StetError {
   const describe = (node: Node | undefined): string =>
     node ? `the ${typeOf(node)} ${JSON.stringify(clip(readerText(node, 60), 60))}` : 'nothing'
-  if (meant && typeOf(meant) === 'frontMatter')
+  if (meant && isFrontMatter(meant))
     return cannotHold('front matter anywhere but at the start of the file, between its two fences')
   return cannotHold(`this: ${describe(meant)} would be read back as ${describe(found)}`)
 }

@@ -7,6 +7,7 @@ import { clip, quote } from '../../document/errors.ts'
 import { isLiteral } from '../../document/literals.ts'
 import { attrsOf, marksOf, sameMarks, typeOf } from '../../document/node.ts'
 import { unitsOf } from '../../document/patch/inline.ts'
+import { isFrontMatter } from '../../document/schema/roles.ts'
 import { differences, groupAdjacent } from '../../document/sequence.ts'
 import { readerText } from '../../document/text.ts'
 import { fenceFor } from '../shorthand/escape.ts'
@@ -200,7 +201,7 @@ export class TextWriter {
     const isIndented = old?.token.type === 'code_block' && markupKey(old.node) === markupKey(node)
     if (isIndented && outline(text) === outline(readerText(old.node))) return revised!
     const lines = revised?.replace(LINE_END, '\n')
-    const found = lines === undefined ? undefined : this.soleBlock(`${lines}\n`, prefix, typeOf(node) === 'frontMatter')
+    const found = lines === undefined ? undefined : this.soleBlock(`${lines}\n`, prefix, isFrontMatter(node))
     if (found && markupKey(found) === markupKey(node) && readerText(found) === text) return revised!
     const { conventions } = this.options
     const join = (lines: string[]): string =>

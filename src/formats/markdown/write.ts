@@ -8,7 +8,7 @@ import { attachedTo, bodyIndexes, CONTAINER, hasOpening, TITLE } from '../../doc
 import { StetError } from '../../document/errors.ts'
 import { attrsOf, keyOf, markupOf, sameExceptContent, sameNode, typeOf, withMarkup } from '../../document/node.ts'
 import { SOURCE_KEY } from '../../document/patch/patch.ts'
-import { isCodeBlock, isItem, isList } from '../../document/schema/roles.ts'
+import { isCodeBlock, isFrontMatter, isItem, isList } from '../../document/schema/roles.ts'
 import { linkTarget } from '../shorthand/escape.ts'
 import { gapBefore, type Layout, type Marker, type Passage, sourceOf } from './layout.ts'
 import { continuation, LINE_END, lineStartsOf, prefixed, reprefix, widthOf } from './lines.ts'
@@ -40,14 +40,15 @@ const hasEmptyLine = (gap: string): boolean => lineStartsOf(gap).length > 2
 const mayGoOn = (node: Node): boolean =>
   isList(node) || isCodeBlock(node) || !!markerOf(node) || !!attrsOf(node).indented
 
-const isDialects = (node: Node): boolean =>
+const isDialectBlock = (node: Node): boolean =>
   [CONTAINER, TITLE, 'literalBlock', 'rawBlock', 'definition'].includes(typeOf(node))
 
 /** Whether a block follows another on the very next line, where the file does not say. */
 const followsClosely = (before: Node, after: Node, { isEnclosed }: Surroundings): boolean =>
   attachedTo(before) === 'next' ||
   (attachedTo(after) === 'previous' && after.textContent.startsWith('{')) ||
-  (typedLayouts.get(markupOf(after))?.isClose === true && (isEnclosed || isDialects(before) || isDialects(after)))
+  (typedLayouts.get(markupOf(after))?.isClose === true &&
+    (isEnclosed || isDialectBlock(before) || isDialectBlock(after)))
 
 /** What keeps its source: everything, or all but the indentation of lists and code, or only unchanged top-level blocks. */
 export type KeptSource = 'all' | 'prose' | 'neighbours'
@@ -131,7 +132,7 @@ export class MarkdownWriter implements Intent {
       if (hasEmptyLine(gap) && !mayGoOn(before)) return true
       const head = reprefix(beforeText, prefix, '') + (hasEmptyLine(gap) ? '\n\n' : '\n')
       const line = lineStartsOf(head).length - 1
-      const options = { ...this.options, references: {}, isAtStart: typeOf(before) === 'frontMatter' }
+      const options = { ...this.options, references: {}, isAtStart: isFrontMatter(before) }
       return blockTokens(head + opening, options).some((token) => token.level === 0 && token.map?.[0] === line)
     }
     const gap = gaps.find(keepsApart)
@@ -180,8 +181,7 @@ export class MarkdownWriter implements Intent {
   /** The source that a stored patch brought along, if it still means this block. */
   private givenSource(node: Node): string | undefined {
     const source = markupOf(node).extra?.[SOURCE_KEY]
-    const found =
-      typeof source === 'string' ? this.text.soleBlock(source, '', typeOf(node) === 'frontMatter') : undefined
+    const found = typeof source === 'string' ? this.text.soleBlock(source, '', isFrontMatter(node)) : undefined
     return found && sameNode(found, withMarkup(node, { extra: undefined })) ? (source as string) : undefined
   }
 

@@ -57,7 +57,7 @@ export const typesOf = (item: Node | Mark, schema: DocumentSchema): DocumentSche
 export function shownAttrs(item: Node | Mark, schema: DocumentSchema): Attrs {
   const [type, attrs, types] = [typeOf(item), attrsOf(item), typesOf(item, schema)]
   const role = isNode(item) ? roleOf(item) : roleOfMark(item)
-  const names = role && ((schema.hints.dialect && ONLY_IN_FILES[role]) || ONLY[role])
+  const names = role && ((schema.traits.keepsSource && ONLY_IN_FILES[role]) || ONLY[role])
   const only = names?.map((name) => types.attrName(type, name))
   const shown = Object.entries(attrs).filter(([name, value]) => {
     if (value === null || typeof value === 'object' || String(value).length > MAX_VALUE) return false
@@ -151,7 +151,7 @@ function readValue(value: string, isText: boolean): unknown {
   if (!value.startsWith('"')) return LITERAL.test(value) && !isText ? JSON.parse(value) : value
   // A backslash that begins no JSON escape is itself, as in a formula.
   return JSON.parse(
-    value.replace(/\\(?:["\\/bfnrt]|u[\da-fA-F]{4})|[\\\t]/g, (s) => (s[1] ? s : quoted(s).slice(1, -1))),
+    value.replace(/\\(?:["\\/bfnrt]|u[\da-fA-F]{4})|[\\\p{Cc}]/gu, (s) => (s[1] ? s : quoted(s).slice(1, -1))),
   )
 }
 

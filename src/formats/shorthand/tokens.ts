@@ -174,7 +174,7 @@ function blockMath(state: StateBlock, start: number, end: number, silent: boolea
 export const ATTRS_AT_END = new RegExp(`(?:^| )(${ATTRS})$`)
 
 /** Takes a task's box from the start of a block's text, and attributes from its end. */
-function blockTrimmings(state: StateCore): void {
+function takeBoxesAndAttrs(state: StateCore): void {
   state.tokens.forEach((token, i) => {
     if (token.type !== 'inline') return
     const [item, owner] = [state.tokens[i - 2], state.tokens[i - 1]!]
@@ -228,7 +228,7 @@ function createParser(hasDialect: boolean): Parser {
     parser.inline.ruler.push('mark_tag', markTag)
     parser.inline.ruler.push('math', inlineMath)
   }
-  parser.core.ruler.before('inline', 'trimmings', blockTrimmings)
+  parser.core.ruler.before('inline', 'trimmings', takeBoxesAndAttrs)
   parser.inline.ruler.before('entity', 'any_character', anyCharacter)
   parser.inline.ruler.push('directive', inlineDirective)
   return parser

@@ -2,6 +2,7 @@
 
 import type { Mark, Node } from 'prosemirror-model'
 import { TITLE } from '../../document/containers.ts'
+import { ID_PATTERN } from '../../document/ids.ts'
 import { type Attrs, attrsOf, keyOf, typeOf } from '../../document/node.ts'
 import { isCodeMark, roleOf, roleOfMark } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
@@ -53,6 +54,7 @@ interface SpanContext extends TextContext {
 /** A finished piece, or emphasis whose delimiters depend on the characters that end up beside it. */
 type Segment = string | { readonly mark: Mark; readonly inner: string; readonly holdsBold: boolean }
 
+const SHOWN_ID = new RegExp(`\\[#${ID_PATTERN}\\]`)
 const DELIMITERS: Partial<Record<string, string>> = { bold: '**', italic: '*', strike: '~~' }
 const HTML_TAGS: Partial<Record<string, string>> = { bold: 'strong', italic: 'em', strike: 'del' }
 
@@ -157,7 +159,7 @@ class InlineWriter {
       role === 'source' &&
       context.showsSource &&
       isVerbatim(textOf(items), attrs.kind === 'line' && context.multiline) &&
-      !/\[#[a-z]{7}\]/.test(textOf(items))
+      !SHOWN_ID.test(textOf(items))
     )
       return textOf(items)
     const holdsBold = items.some((item) => [...item.marks.values()].some((other) => roleOfMark(other) === 'bold'))
@@ -240,13 +242,13 @@ export function writeInline(textblock: Node, options: WriteOptions, multiline: b
 
 function linesOf(textblock: Node, options: WriteOptions, multiline: boolean): string[] {
   const writer = new InlineWriter(options)
-  const hasDialect = options.schema.hints.dialect !== undefined
-  const context = { open: [], inBrackets: false, multiline, escapeTemplates: hasDialect }
+  const keepsSource = options.schema.traits.keepsSource
+  const context = { open: [], inBrackets: false, multiline, escapeTemplates: keepsSource }
   const write = (escapeDollars: boolean, showsSource: boolean): string =>
     writer.content(textblock.children, { ...context, escapeDollars, showsSource })
-  const text = write(false, hasDialect)
+  const text = write(false, keepsSource)
   const hasDollar = /\$(?!\d)/.test(text)
-  const readsAsDefinition = hasDialect && !options.plain && /^\[[^\]]*\]:/.test(text)
-  const safe = hasDollar || readsAsDefinition ? write(hasDollar, hasDialect && !readsAsDefinition) : text
+  const readsAsDefinition = keepsSource && !options.plain && /^\[[^\]]*\]:/.test(text)
+  const safe = hasDollar || readsAsDefinition ? write(hasDollar, keepsSource && !readsAsDefinition) : text
   return typeOf(textblock) === TITLE ? [safe] : safe.split('\n').map(escapeLine)
 }

@@ -101,7 +101,7 @@ class BlockWriter {
     const role = roleOf(node)
     if (role === 'codeBlock') return this.codeBlock(block, prefix)
     if (role === 'sourceBlock') return this.sourceBlock(block, prefix)
-    if (typeOf(node) === TITLE && this.options.schema.hints.dialect)
+    if (typeOf(node) === TITLE && this.options.schema.traits.keepsSource)
       return this.push(prefix, writeInline(node, this.options, false)[0]!, block)
     const isQuote = typeOf(node) === this.options.schema.family.aliases?.blockquote && node.childCount > 0
     const [hasLevel, label] = [listLevelOf(node) !== undefined, numberOf(block, this.options.schema)?.label]
@@ -124,7 +124,7 @@ class BlockWriter {
 
   private sourceBlock(block: Block, prefix: string): boolean {
     const text = readerText(block.node)
-    if (!this.options.schema.hints.dialect || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text))
+    if (!this.options.schema.traits.keepsSource || !isVerbatim(text, true) || /^\s|\[#|<!-- stet |\s$/.test(text))
       return false
     for (const [i, line] of text.split('\n').entries()) this.push(prefix, line, i === 0 ? block : undefined)
     return true
@@ -207,9 +207,9 @@ class BlockWriter {
     const { node } = block
     const role = roleOf(node)
     if (node.childCount === 0) return this.leaf(block, prefix)
-    const marker = (this.options.schema.hints.dialect ?? this.options.schema.hints.native) && markerOf(node)
+    const marker = this.options.schema.traits.hasNotes && markerOf(node)
     if (marker) return this.marked(block, prefix, marker.text, marker.indent)
-    if (this.options.schema.hints.dialect && typeOf(node) === CONTAINER) return this.enclosed(block, prefix)
+    if (this.options.schema.traits.keepsSource && typeOf(node) === CONTAINER) return this.enclosed(block, prefix)
     if (this.custom.write(block, prefix, this)) return true
     if (isTable(node)) return this.table(block, prefix)
     if (isRow(node)) return this.loneRow(block, prefix)
@@ -235,7 +235,7 @@ class BlockWriter {
     const [role, attrs] = [roleOf(node), this.attrs(node)]
     const context = { escapeDollars: true, inBrackets: false }
     if (role === 'horizontalRule') return this.push(prefix, block.index === 0 && prefix ? '___' : '---', block)
-    if (schema.hints.dialect && typeOf(node) === 'linkDefinition') {
+    if (schema.traits.keepsSource && typeOf(node) === 'linkDefinition') {
       const { label, href, title } = attrsOf(node)
       return (
         isVerbatim(`${label}${href}${title}`) &&

@@ -1,17 +1,17 @@
 /** The markers that say which text a comment is about. */
+
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import {
   type Block,
   childOf,
   closest,
-  contentOf,
   findByKey,
   pathOf,
   rangeOf,
   replaceBlocks,
-  rootOf,
   walk,
+  wholeOf,
 } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
 import type { CommentRanges, Location } from '../../document/native.ts'
@@ -44,7 +44,7 @@ interface Covered {
 /** A comment without a range is on the paragraph that has its reference. */
 export function commentsIn(doc: Node): Map<string, Location> {
   const [all, open] = [new Map<string, Covered>(), new Map<string, Covered>()]
-  walk(contentOf(rootOf(doc)), (block) => {
+  walk(wholeOf(doc), (block) => {
     const markersIn = (xml = ''): void => {
       for (const [marker, kind] of xml.includes('<w:comment') ? xml.matchAll(MARKER) : []) {
         const number = attrIn(marker, 'w:id')!
@@ -119,12 +119,13 @@ const markersFor = (number: string): Record<'RangeStart' | 'RangeEnd', string> =
     tag('w:commentRangeEnd', { 'w:id': number }) + tag('w:r', {}, tag('w:commentReference', { 'w:id': number })),
 })
 
-const marginAround = (block: Block): Block | undefined => closest(block, (node) => isStory(node) && !isNote(node))
-export const takesComments = (block: Block): boolean => !marginAround(block)
+const headerOrFooterAround = (block: Block): Block | undefined =>
+  closest(block, (node) => isStory(node) && !isNote(node))
+export const takesComments = (block: Block): boolean => !headerOrFooterAround(block)
 
 /** The paragraph that takes the start or the end of a comment. Word offers none in a text box, a header or a footer. */
 function edgeOf(location: Location, isEnd: boolean): Location {
-  const story = marginAround(location.block)
+  const story = headerOrFooterAround(location.block)
   if (story)
     throw new StetError(
       'SCHEMA_VIOLATION',

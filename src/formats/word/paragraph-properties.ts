@@ -1,7 +1,7 @@
 /** The properties that make a paragraph the heading, item or quote that a command asks for. */
 import type { Node } from 'prosemirror-model'
 import { quote, StetError } from '../../document/errors.ts'
-import { nearestNames } from '../../document/find.ts'
+import { nearestNames } from '../../document/nearest.ts'
 import { attrsOf, typeOf } from '../../document/node.ts'
 import { isFlatItem } from '../../document/schema/roles.ts'
 import { border } from './built-in-styles.ts'

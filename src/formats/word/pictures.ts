@@ -10,7 +10,8 @@ import { keptOf } from './nodes.ts'
 import type { Edit } from './tracking.ts'
 import { escapeXml, parseFragment, replaceElements, tag, within, withXmlAttrs } from './xml.ts'
 
-export const PICTURE_TYPES: Readonly<Record<string, string>> = {
+/** The pictures that can be added, whose size Stet can read: their endings and media types. */
+const PICTURE_TYPES: Readonly<Record<string, string>> = {
   png: 'png',
   apng: 'png',
   jpg: 'jpeg',
@@ -19,6 +20,17 @@ export const PICTURE_TYPES: Readonly<Record<string, string>> = {
   bmp: 'bmp',
   webp: 'webp',
 }
+
+/** With those that a merge can copy from another file. */
+const MEDIA_TYPES = { ...PICTURE_TYPES, emf: 'x-emf', wmf: 'x-wmf', tif: 'tiff', tiff: 'tiff', svg: 'svg+xml' }
+
+export function mediaTypeOf(name: string): string | undefined {
+  const type = Object.entries(MEDIA_TYPES).find(([ending]) => name.toLowerCase().endsWith(`.${ending}`))?.[1]
+  return type && `image/${type}`
+}
+
+export const pictureName = (bytes: Uint8Array, ending: string): string =>
+  `media/${new Hasher().string(Buffer.from(bytes).toString('latin1')).digest().toString(36)}${ending}`
 
 /** English metric units for a pixel at 96 to the inch, and for a twentieth of a point. */
 const [PIXEL, TWIP] = [9525, 635]
@@ -44,9 +56,7 @@ function newPicture({ file, revising }: Edit, leaf: Node, room: number): string 
   if (given && !size) throw new StetError('SCHEMA_VIOLATION', 'Word shows only PNG, JPEG, GIF, BMP and WebP pictures.')
   if (!size) return undefined
   const isNamed = !given || /^media\/[\da-f]{20}\.\w+$/.test(src!)
-  const target = !isNamed
-    ? `media/${new Hasher().string(Buffer.from(given!).toString('latin1')).digest().toString(36)}.${size.type}`
-    : src!
+  const target = isNamed ? src! : pictureName(given!, `.${size.type}`)
   if (given) file.pictures.set(target, given)
   const scale = Math.min(PIXEL, (room * TWIP) / size.width)
   const extent = { cx: Math.round(size.width * scale), cy: Math.round(size.height * scale) }

@@ -1,5 +1,3 @@
-/** Puts a new version of the document into the file's parts, with the styles, lists and files that it has come to need. */
-import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import { attrsOf, typeOf } from '../../document/node.ts'
@@ -8,7 +6,7 @@ import { saveBindings } from './bindings.ts'
 import type { WordFile } from './file.ts'
 import { isNote, keptOf, markNamed, textblocksIn } from './nodes.ts'
 import { partAt } from './package.ts'
-import { PICTURE_TYPES } from './pictures.ts'
+import { mediaTypeOf } from './pictures.ts'
 import { START_TAG } from './prefixes.ts'
 import { bodyXml, changedChildren, NOTE_KINDS, partOf } from './stories.ts'
 import { blocksXml, xmlOf } from './write.ts'
@@ -18,7 +16,19 @@ const idsIn = (xml: string): string[] => [...xml.matchAll(/\sr:(?:id|embed)="([^
 
 export function savePicture({ parts }: WordFile, target: string, bytes: Uint8Array): void {
   const part = partAt(parts.main, target)
-  if (!parts.has(part)) parts.add(part, `image/${PICTURE_TYPES[posix.extname(part).slice(1)]}`, Buffer.from(bytes))
+  if (!parts.has(part)) parts.add(part, mediaTypeOf(part)!, Buffer.from(bytes))
+}
+
+/** A drawing can have several relationships: its picture, an SVG in place of that, and a link. */
+function saveDrawing(file: WordFile, part: string, leaf: Node): void {
+  const { xml = '' } = keptOf(leaf)
+  const pictureId = typeOf(leaf) === 'image' && (/\sr:embed="([^"]*)"/.exec(xml)?.[1] ?? idsIn(xml)[0])
+  for (const id of idsIn(xml)) {
+    const relation = file.relation(part, id) ?? (id === pictureId && { type: 'image', target: `${attrsOf(leaf).src}` })
+    if (!relation || file.parts.relations(part).has(id)) continue
+    if (file.pictures.has(relation.target)) savePicture(file, relation.target, file.pictures.get(relation.target)!)
+    file.parts.relate(part, id, relation)
+  }
 }
 
 /** A patch may bring a link or a picture that this process has not planned, so they are taken from the nodes. */
@@ -32,8 +42,6 @@ function saveRelations(file: WordFile, part: string, old: readonly Node[], now: 
     for (const leaf of paragraph.children) {
       const link = markNamed(leaf, 'link')
       const [linkId] = idsIn((link && keptOf(link).open) || '')
-      const [pictureId] = typeOf(leaf) === 'image' ? idsIn(keptOf(leaf).xml!) : []
-      const target = String(attrsOf(leaf).src)
       if (linkId && !parts.relations(part).has(linkId)) {
         const { href } = attrsOf(link!) as { href: string }
         parts.relate(part, linkId, {
@@ -43,9 +51,7 @@ function saveRelations(file: WordFile, part: string, old: readonly Node[], now: 
         })
         parts.declare(part, 'r', parts.namespace('officeDocument/2006/relationships'))
       }
-      if (!pictureId || parts.relations(part).has(pictureId)) continue
-      if (file.pictures.has(target)) savePicture(file, target, file.pictures.get(target)!)
-      parts.relate(part, pictureId, { type: 'image', target })
+      if (!leaf.isText) saveDrawing(file, part, leaf)
     }
   }
   // An address that is no longer linked would otherwise be sent out with the file.

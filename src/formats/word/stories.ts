@@ -35,7 +35,7 @@ export function readStory(
   return createNode('container', { type, attrs: filledAttrs(attrs), extra: filled({ ...kept, story }) }, nodes)
 }
 
-function readMargins(file: WordFile, type: 'header' | 'footer'): Node[] {
+function readHeadersAndFooters(file: WordFile, type: 'header' | 'footer'): Node[] {
   const { parts } = file
   const related = parts.related(parts.main, type)
   const references =
@@ -66,8 +66,8 @@ export function readDocument(file: WordFile): Node {
   if (!body) throw new StetError('INVALID_DOCUMENT', `The file is no Word document: ${parts.main} has no body.`)
   const { nodes, kept } = new Reader(file, parts.main).content(body)
   const stories = [
-    readMargins(file, 'header'),
-    readMargins(file, 'footer'),
+    readHeadersAndFooters(file, 'header'),
+    readHeadersAndFooters(file, 'footer'),
     ...NOTE_KINDS.map((kind) => readNotes(file, kind)),
   ]
   return createNode('container', { type: 'doc', extra: filled(kept) }, [...nodes, ...stories.flat()])

@@ -125,10 +125,6 @@ export class Zip {
     }
   }
 
-  get names(): string[] {
-    return [...this.entries.values()].map(({ name }) => name)
-  }
-
   /** Undefined if there is no such entry. */
   sizeOf(name: string): number | undefined {
     return this.entries.get(name.toLowerCase())?.size

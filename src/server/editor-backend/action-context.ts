@@ -2,7 +2,8 @@
 import type { Node } from 'prosemirror-model'
 import * as z from 'zod'
 import { StetError } from '../../document/errors.ts'
-import { Call, type Caller } from '../../engine/session/caller.ts'
+import { Call } from '../../engine/session/call.ts'
+import type { Caller } from '../../engine/session/caller.ts'
 import type { Memory } from '../../engine/session/memory.ts'
 import type { Host } from '../../library/host.ts'
 import type { DocumentRef, Snapshot, StoredDocument } from '../../stores/store.ts'
@@ -35,9 +36,15 @@ export class ActionContext {
         resolve(value)
       }
       waiting.set(id, answer)
-      this.left.addEventListener('abort', () => answer(undefined))
+      this.onLeave(() => answer(undefined))
       this.emit({ type: 'question', id, question })
     })
+
+  /** Calls back when the browser drops the request, or at once if it has. */
+  onLeave(listener: () => void): void {
+    if (this.left.aborted) listener()
+    else this.left.addEventListener('abort', listener)
+  }
 
   get call(): Call {
     return new Call(this.caller, undefined, undefined, this.ask)

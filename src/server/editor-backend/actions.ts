@@ -73,7 +73,7 @@ export const actions: Record<string, Action> = {
   }),
 
   comment: action({ operations: Steps, at: Range.optional() }, async (context, { operations, at }) => {
-    if (context.caller.workspace.options.comments === false)
+    if (!context.caller.workspace.hasComments)
       throw new StetError('COMMAND_UNAVAILABLE', 'Stet was started with --no-comments.', { reason: 'host' })
     if (!at) return threadEdit.run(context.call, { ...context.ref, operations })
     const [first, last] = await quotesFor(context, at)

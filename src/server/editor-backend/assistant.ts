@@ -1,9 +1,10 @@
 /** Ask AI. The model is called from here, so its key never reaches a browser. */
+
 import { LRUCache } from 'lru-cache'
 import * as z from 'zod'
-import { Draft } from '../../commands/draft.ts'
+import type { Draft } from '../../commands/draft.ts'
+import { findSection } from '../../commands/find-section.ts'
 import { findQuote } from '../../commands/quotes.ts'
-import { findSection } from '../../commands/sections.ts'
 import { blocksIn, bodyOf, childrenOf } from '../../document/blocks.ts'
 import { EditorPositions } from '../../document/editor-positions.ts'
 import { StetError } from '../../document/errors.ts'
@@ -12,6 +13,7 @@ import { execute } from '../../engine/edit/execute.ts'
 import { assertWritable } from '../../engine/session/rights.ts'
 import type * as Api from '../../library/api.d.ts'
 import { Doc } from '../../library/doc.ts'
+import { EFFORTS } from '../../library/efforts.ts'
 import type { Run } from '../../library/run.ts'
 import { type Action, type ActionContext, action, Range } from './action-context.ts'
 import { modelInBrowser } from './browser-agent.ts'
@@ -99,7 +101,7 @@ function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api
   let latest: Record<string, unknown>[] | undefined
   const sendPreview = (): Promise<void> =>
     entry.context.read(({ doc, schema, memory }) => {
-      const draft = new Draft(doc, schema, memory, { ...entry.context.caller.workspace.limits, isNew: false })
+      const draft = entry.context.caller.workspace.scratchDraft({ doc, schema }, memory)
       const edits = latest?.flatMap((command) => {
         try {
           return previewOf(draft, command as Record<string, string>)
@@ -124,7 +126,7 @@ function forwardEvents(entry: { run: Run; context: ActionContext }): (event: Api
 }
 
 async function outcomeOf(context: ActionContext, run: Run): Promise<object> {
-  context.left.addEventListener('abort', () => run.stop())
+  context.onLeave(() => run.stop())
   const { status, reply, error, changed } = await run.result
   return {
     status,
@@ -138,7 +140,7 @@ async function outcomeOf(context: ActionContext, run: Run): Promise<object> {
 
 const id = z.string()
 const prompt = z.string().min(1).max(20_000)
-const level = z.enum(['off', 'default', 'low', 'medium', 'high', 'xhigh', 'max']).default('off')
+const level = z.enum(['off', 'default', ...EFFORTS]).default('off')
 const OwnAssistant = z
   .object({ name: z.string().max(200), color: z.string().max(50), instructions: z.string(), maxSteps: z.int().min(1) })
   .partial()
@@ -183,7 +185,7 @@ export const assistantActions: Record<string, Action> = {
   generate: action({ prompt, at: Range.optional(), level, limit: z.int().min(1).optional() }, async (context, args) => {
     const [doc, stopping, generationId] = [docFor(context), new AbortController(), crypto.randomUUID()]
     const selection = await selectionFor(context, args.at)
-    context.left.addEventListener('abort', () => stopping.abort())
+    context.onLeave(() => stopping.abort())
     stoppers.set(generationId, stopping)
     context.emit({ type: 'started', id: generationId })
     const generation = await doc

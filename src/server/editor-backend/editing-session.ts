@@ -2,13 +2,16 @@
  * A document that is open in one or more pages. It saves their typing through the engine, and tells them what has changed.
  * All that it remembers only saves work: a page whose version it does not know gets the whole document.
  */
+
 import { LRUCache } from 'lru-cache'
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import { hashOf } from '../../document/hash.ts'
 import { differences } from '../../document/sequence.ts'
+import { stepThat } from '../../engine/edit/commands.ts'
 import { execute } from '../../engine/edit/execute.ts'
-import { Call, type Caller } from '../../engine/session/caller.ts'
+import { Call } from '../../engine/session/call.ts'
+import type { Caller } from '../../engine/session/caller.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { diskError } from '../../stores/file/disk.ts'
 import type { DocumentRef, Snapshot } from '../../stores/store.ts'
@@ -37,7 +40,7 @@ export const saveTyping = (caller: Caller, ref: DocumentRef, key: string, run: O
     ...ref,
     reason: TYPING,
     idempotencyKey: key,
-    steps: [{ command: { op: 'typing', args: {}, run }, args: {} }],
+    steps: [stepThat('typing', run)],
   })
 
 function spliced(blocks: readonly Node[], splices: readonly Splice[]): Node[] {

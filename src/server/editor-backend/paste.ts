@@ -1,7 +1,6 @@
 /** Reads what a person pastes as `html.insert` and shorthand are read. It changes nothing: the page types the result. */
 import * as z from 'zod'
 import { readOptions } from '../../commands/content.ts'
-import { Draft } from '../../commands/draft.ts'
 import { bodyOf } from '../../document/blocks.ts'
 import { marksOf, typeOf } from '../../document/node.ts'
 import { isParagraph } from '../../document/schema/roles.ts'
@@ -16,7 +15,7 @@ export const pasteActions: Record<string, Action> = {
   /** Gives no nodes for text without markup, whose lines and spaces then stay as they are. */
   paste: action({ html: z.string(), text: z.string() }, (context, { html, text }) =>
     context.read(({ doc, schema, memory, source }) => {
-      const draft = new Draft(doc, schema, memory, { ...context.caller.workspace.limits, isNew: false, source })
+      const draft = context.caller.workspace.scratchDraft({ doc, schema, source }, memory)
       const [holder, options] = [typeOf(bodyOf(doc).node), readOptions(draft)]
       const nodes = html
         ? adapt(readHtml(html, options.maxDepth, draft.warn), holder, options)

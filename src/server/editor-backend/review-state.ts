@@ -1,6 +1,7 @@
 /** All that the review layer shows of one version of a document. */
+
 import type { Node } from 'prosemirror-model'
-import { contentOf, pathOf, rootOf, walk } from '../../document/blocks.ts'
+import { pathOf, walk, wholeOf } from '../../document/blocks.ts'
 import { keyOf } from '../../document/node.ts'
 import type { PastChange, Records, Signature, Thread } from '../../document/review.ts'
 import { contentText, shownChange } from '../../engine/read/review.ts'
@@ -56,7 +57,7 @@ function numbersOf({ doc, schema }: Snapshot): ReviewState['numbers'] {
   const [all, numbers] = [schema.hints.native?.numbersIn(doc), [] as NonNullable<ReviewState['numbers']>]
   if (!all?.size) return undefined
   walk(
-    contentOf(rootOf(doc)),
+    wholeOf(doc),
     (block) =>
       all.has(keyOf(block.node)) && numbers.push({ path: pathOf(block), label: all.get(keyOf(block.node))!.label }),
   )
@@ -70,7 +71,7 @@ export function reviewState(
 ): Omit<ReviewState, 'assistant'> {
   const { doc, records, revision } = snapshot
   const [timeline, locationOf] = [new Timeline(history), threadLocator(snapshot)]
-  const hasComments = caller.workspace.options.comments !== false
+  const hasComments = caller.workspace.hasComments
   const show = (change: PastChange): ChangeView => ({
     ...shownChange(change, (patch) => patchText(patch.slice(0, 10), 400, 120, FOR_PEOPLE)),
     decidedBy: change.suggestions && records.suggestions.get(change.suggestions[0]!.id)?.decidedBy,

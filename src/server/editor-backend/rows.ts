@@ -1,10 +1,11 @@
 /** Sorting and filtering a database by the rules of `doc_read`. `database` is its stored id. */
+
 import * as z from 'zod'
-import { Draft } from '../../commands/draft.ts'
 import { findDatabase } from '../../databases/commands/finding.ts'
 import { rowsOf, storedId } from '../../databases/model.ts'
 import { queryRows } from '../../databases/query.ts'
 import { keyOf, withChildren } from '../../document/node.ts'
+import { stepThat } from '../../engine/edit/commands.ts'
 import { execute } from '../../engine/edit/execute.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { type Action, action } from './action-context.ts'
@@ -20,14 +21,14 @@ export const rowActions: Record<string, Action> = {
     return execute(call, {
       ...ref,
       reason: 'Sorted the rows',
-      steps: [{ command: { op: 'database.sort', args: {}, run }, args: {} }],
+      steps: [stepThat('database.sort', run)],
     })
   }),
 
   /** Gives the ids of the rows that the filter leaves out. */
   filterRows: action({ database: z.string(), filter: z.array(z.string()) }, (context, args) =>
     context.read(({ doc, schema, memory }) => {
-      const draft = new Draft(doc, schema, memory, { ...context.caller.workspace.limits, isNew: false })
+      const draft = context.caller.workspace.scratchDraft({ doc, schema }, memory)
       const database = findDatabase(draft, args.database)
       const kept = new Set(queryRows(database, args).map(({ node }) => node))
       return rowsOf(database).flatMap(({ node }) => (kept.has(node) ? [] : storedId(node)))

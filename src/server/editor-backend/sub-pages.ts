@@ -1,4 +1,5 @@
 /** A sub-page is a document in a folder that has its parent's name. */
+
 import { existsSync } from 'node:fs'
 import { posix } from 'node:path'
 import type { Node } from 'prosemirror-model'
@@ -7,8 +8,10 @@ import { StetError } from '../../document/errors.ts'
 import type { Attrs } from '../../document/node.ts'
 import { isHeading } from '../../document/schema/roles.ts'
 import { inlineText } from '../../document/text.ts'
+import { stepThat } from '../../engine/edit/commands.ts'
 import { execute } from '../../engine/edit/execute.ts'
-import { Call, type Caller } from '../../engine/session/caller.ts'
+import { Call } from '../../engine/session/call.ts'
+import type { Caller } from '../../engine/session/caller.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { isLiveName } from '../../stores/store.ts'
 
@@ -30,7 +33,7 @@ export async function updateLinks(caller: Caller, name: string, attrs: Attrs): P
   if (document)
     await execute(new Call(caller), {
       document,
-      steps: [{ command: { op: 'page.rename', args: {}, run }, args: {} }],
+      steps: [stepThat('page.rename', run)],
     }).catch((error) => {
       if (!(error instanceof StetError)) throw error
     })

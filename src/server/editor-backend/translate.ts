@@ -52,7 +52,7 @@ export const pageOver = (stored: Node, blocks: readonly Node[]): Node =>
   withChildren(copyOf(stored), reconcileBlocks(copyOf(stored).children, blocks, false))
 
 /** `stored` with the changes from its copy to `is`. */
-export function withTyping(stored: Node, is: Node, schema: DocumentSchema, departed: RemovedBlocks): Node {
+export function withTyping(stored: Node, is: Node, schema: DocumentSchema, removed: RemovedBlocks): Node {
   const counts = new Map<unknown, number>()
   const idNameOf = (node: Node): string | undefined => (hasStoredId(typeOf(node)) ? 'id' : schema.family.idAttr)
   const isRepeated = (id: unknown): boolean => {
@@ -62,7 +62,7 @@ export function withTyping(stored: Node, is: Node, schema: DocumentSchema, depar
   }
   // Splitting a block copies its attributes to the second half, and pasting copies them all.
   const make = (node: Node, previous?: Node): Node => {
-    const [whole, idName] = [departed.take(node), idNameOf(node)]
+    const [whole, idName] = [removed.take(node), idNameOf(node)]
     if (whole) return whole
     const isCopied = ([name, value]: [string, unknown]): boolean =>
       !!previous && name !== idName && OWN_ID.test(name) && attrsOf(previous)[name] === value
@@ -83,7 +83,7 @@ export function withTyping(stored: Node, is: Node, schema: DocumentSchema, depar
   }
   const update = (old: Node, node: Node): Node => {
     if (copyOf(old) === node) return old
-    if (!isContainer(node)) return departed.take(node, old) ?? withChildren(withAttrs(old, node), mergeText(old, node))
+    if (!isContainer(node)) return removed.take(node, old) ?? withChildren(withAttrs(old, node), mergeText(old, node))
     const byKey = new Map(old.children.map((child) => [keyOf(child), child]))
     const children = node.children.map((child, at) => {
       const was = byKey.get(keyOf(child))

@@ -22,7 +22,7 @@ export interface SiteOptions {
  * On other addresses the name is a proxy's business, unless a public URL says what it is. Throws for those, and
  * gives true for another origin that is allowed.
  */
-function isForeign(
+function needsCorsHeaders(
   { headers, url = '' }: IncomingMessage,
   { host, publicUrl, allowOrigin = [] }: SiteOptions,
 ): boolean {
@@ -41,7 +41,7 @@ function isForeign(
 
 export function checkSite(options: SiteOptions): RequestHandler {
   return (request, response, next) => {
-    if (!isForeign(request, options)) return next()
+    if (!needsCorsHeaders(request, options)) return next()
     const { origin } = request.headers
     response.set({
       vary: 'Origin',

@@ -60,7 +60,7 @@ export class PageEndpoint {
   }
 
   /** Trades the token in the address for a cookie, and tells a browser without one what to do. */
-  readonly welcome: RequestHandler = (request, response, next) => {
+  readonly signIn: RequestHandler = (request, response, next) => {
     if (request.path !== '/' || request.method !== 'GET') return next()
     const query = new URLSearchParams(request.url.slice(2))
     if (response.locals.refusal)

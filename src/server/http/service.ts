@@ -8,12 +8,13 @@ import { clip, StetError } from '../../document/errors.ts'
 import type { Callers } from '../../engine/session/principal.ts'
 import { McpEndpoint } from '../mcp/http.ts'
 import type { ServerOptions } from '../mcp/protocol.ts'
+import { isSameSecret } from '../secrets.ts'
 import { asHttpError, HttpError } from '../tiptap-api/errors.ts'
 import { openApi } from '../tiptap-api/openapi.ts'
 import { RestApi } from '../tiptap-api/router.ts'
 import { checkSite, identify, isPoll, limitRate, principalOf, requireToken } from './guards.ts'
 import { PageEndpoint, type PageOptions } from './page.ts'
-import { type AccessOptions, AccessTokens, isSameSecret, SCOPES } from './tokens.ts'
+import { type AccessOptions, AccessTokens, SCOPES } from './tokens.ts'
 
 export interface ServiceOptions extends ServerOptions, AccessOptions, PageOptions {
   readonly port: number
@@ -25,7 +26,7 @@ export interface ServiceOptions extends ServerOptions, AccessOptions, PageOption
 
 const METADATA_PATH = '/.well-known/oauth-protected-resource'
 /** How long a shutdown waits for requests, such as a stream whose client has gone quiet. */
-const PATIENCE_MS = 20_000
+const SHUTDOWN_WAIT_MS = 20_000
 
 function bodyError(error: unknown): unknown {
   const { type, status, message } = error as { type?: string; status?: number; message: string }
@@ -83,7 +84,7 @@ export class Service {
     const closed = once(this.http.close(), 'close')
     this.page.close()
     await this.callers.workspace.live.cancelOpening()
-    await Promise.race([Promise.all(this.running), once(AbortSignal.timeout(PATIENCE_MS), 'abort')])
+    await Promise.race([Promise.all(this.running), once(AbortSignal.timeout(SHUTDOWN_WAIT_MS), 'abort')])
     await this.mcp.close()
     this.http.closeAllConnections()
     this.callers.workspace.close()
@@ -108,7 +109,7 @@ export class Service {
           bearer_methods_supported: ['header'],
         })
       })
-    app.use(identify(this.tokens, options.needsToken), limitRate(options.rateLimit), this.page.welcome, requireToken)
+    app.use(identify(this.tokens, options.needsToken), limitRate(options.rateLimit), this.page.signIn, requireToken)
     app.use(['/v3', '/v4'], this.checkAppId)
     app.use(express.json({ limit: options.maxBody }))
     app.all('/mcp', (request, response) => {

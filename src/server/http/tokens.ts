@@ -1,5 +1,6 @@
 /** From a bearer token to who sends it and what they may do. */
-import { createHash, type KeyObject, timingSafeEqual } from 'node:crypto'
+
+import type { KeyObject } from 'node:crypto'
 import {
   createRemoteJWKSet,
   decodeJwt,
@@ -14,6 +15,7 @@ import * as z from 'zod'
 import { isObject } from '../../document/node.ts'
 import type { Principal } from '../../engine/session/principal.ts'
 import { LIVE_PREFIX } from '../../stores/store.ts'
+import { isSameSecret } from '../secrets.ts'
 import { HttpError } from '../tiptap-api/errors.ts'
 import { insufficientPermissions, levelsFrom, Permissions } from '../tiptap-api/permissions.ts'
 
@@ -53,11 +55,6 @@ const Claims = z.object({
 type Signer = 'secret' | 'key' | 'oauth'
 
 const unauthorized = (message: string): HttpError => new HttpError(401, 'unauthorized', message)
-
-export function isSameSecret(given: string, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
-  return timingSafeEqual(digest(given), digest(secret))
-}
 
 /** A signature is checked again after this long, so that a withdrawn key takes effect. */
 const VERIFIED_MS = 60_000

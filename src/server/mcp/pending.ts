@@ -10,7 +10,7 @@ import { eachDocument } from '../../engine/each-document.ts'
 import { answerTo } from '../../engine/edit/ask.ts'
 import { step } from '../../engine/edit/commands.ts'
 import { execute } from '../../engine/edit/execute.ts'
-import { Call } from '../../engine/session/caller.ts'
+import { Call } from '../../engine/session/call.ts'
 import { joinPhrases, textIn } from '../../formats/patch-text.ts'
 import { FOR_PEOPLE } from '../../formats/plain-wording.ts'
 import type { ListedSuggestion } from '../../review/home.ts'
@@ -20,7 +20,7 @@ import { threadEdit } from '../../tools/threads.ts'
 import { forPerson } from '../editor-backend/plain-words.ts'
 import type { PendingReview, ReviewMeta, SuggestionView } from '../editor-backend/protocol.d.ts'
 import { reviewState } from '../editor-backend/review-state.ts'
-import { isSameSecret } from '../http/tokens.ts'
+import { isSameSecret } from '../secrets.ts'
 
 /** Tests run this file from src/, and everyone else from dist/. */
 export const readView = (): Promise<string> =>
@@ -142,7 +142,7 @@ interface Decision extends DocumentRef {
 
 async function carryOut(call: Call, { id, decision, operations, document, field }: Decision): Promise<string | object> {
   const ref = { document, field }
-  if (operations && call.caller.workspace.options.comments !== false)
+  if (operations && call.caller.workspace.hasComments)
     return threadEdit.run(call, { ...ref, operations: operations.map((operation) => ({ ...operation, threadId: id })) })
   if (!decision) throw new StetError('INVALID_ARGUMENT', 'There is no decision.', { argument: 'decision' })
   const approval = await call.caller.use(document, ref, async (stored) =>

@@ -24,7 +24,7 @@ const PROMPTS = [
 ]
 
 const promptsFor = ({ workspace }: Caller): typeof PROMPTS =>
-  PROMPTS.filter(({ usesThreads }) => workspace.options.comments !== false || !usesThreads)
+  PROMPTS.filter(({ usesThreads }) => workspace.hasComments || !usesThreads)
 
 export function listPrompts(caller: Caller): { prompts: { name: string }[] } {
   const args = [{ name: 'document', description: 'Its path, or collab:NAME', required: true }]

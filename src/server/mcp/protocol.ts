@@ -1,5 +1,7 @@
 /** What every revision of the protocol shares, free of either SDK. */
-import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
+
+import { type Ask, Call } from '../../engine/session/call.ts'
+import type { Caller } from '../../engine/session/caller.ts'
 import { callTool, INSTRUCTIONS, inputSchemaOf, toolsOf } from '../../tools/index.ts'
 import type { Tool } from '../../tools/tool.ts'
 import { reviewTools } from './review-view.ts'

@@ -1,5 +1,6 @@
 /** Documents as MCP resources, so that a person can attach one to a conversation. */
-import type { Call } from '../../engine/session/caller.ts'
+import { unescape as decoded } from 'node:querystring'
+import type { Call } from '../../engine/session/call.ts'
 import type { Listed } from '../../stores/store.ts'
 import { callTool } from '../../tools/index.ts'
 import { INVALID_PARAMS, RpcError } from './protocol.ts'
@@ -61,6 +62,6 @@ export async function readResource(
   }
   if (!uri.startsWith(PREFIX)) throw new RpcError(RESOURCE_NOT_FOUND, `Resources begin with ${PREFIX}`)
   const { pathname, searchParams } = new URL(uri)
-  const args = { ...Object.fromEntries(searchParams), document: decodeURIComponent(pathname.slice(1)) }
+  const args = { ...Object.fromEntries(searchParams), document: decoded(pathname.slice(1)) }
   return { contents: [{ uri, mimeType, text: await run(call, 'doc_read', args) }] }
 }

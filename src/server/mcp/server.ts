@@ -10,7 +10,8 @@ import {
   ReadResourceRequestSchema,
   RootsListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js'
-import { Call, type Caller } from '../../engine/session/caller.ts'
+import { Call } from '../../engine/session/call.ts'
+import type { Caller } from '../../engine/session/caller.ts'
 import { getPrompt, listPrompts } from './prompts.ts'
 import { answerIn, approvalForm, listTools, runTool, SERVER_OFFER, type ServerOptions, serverInfo } from './protocol.ts'
 import { listResources, RESOURCE_TEMPLATES, readResource } from './resources.ts'

@@ -12,7 +12,8 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server'
 import { StetError } from '../../document/errors.ts'
-import { type Ask, Call, type Caller } from '../../engine/session/caller.ts'
+import { type Ask, Call } from '../../engine/session/call.ts'
+import type { Caller } from '../../engine/session/caller.ts'
 import { type Callers, identityOf, type Principal } from '../../engine/session/principal.ts'
 import { getPrompt, listPrompts } from './prompts.ts'
 import { answerIn, approvalForm, listTools, runTool, SERVER_OFFER, type ServerOptions, serverInfo } from './protocol.ts'

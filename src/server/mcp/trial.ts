@@ -34,9 +34,9 @@ export async function tryLaunch(entry: unknown, isDesktop: boolean): Promise<str
     const { content } = await mcp.callTool({ name: 'doc_list', arguments: {} })
     const { documents = [], next, error: refusal } = JSON.parse((content as { text: string }[])[0]!.text)
     if (refusal) throw new Error(refusal.message)
-    const collab = args.indexOf('--collab')
-    if (collab < 0 && documents.length === 0) throw new Error('It starts, but its folders have no documents.')
-    const live = collab < 0 ? undefined : await mcp.callTool({ name: 'doc_read', arguments: { document: PROBE } })
+    const isLive = args.some((arg) => /^--collab(?:=|$)/.test(arg))
+    if (!isLive && documents.length === 0) throw new Error('It starts, but its folders have no documents.')
+    const live = !isLive ? undefined : await mcp.callTool({ name: 'doc_read', arguments: { document: PROBE } })
     const problem = live?.isError && JSON.parse((live.content as { text: string }[])[0]!.text).error
     if (problem && problem.code !== 'NOT_FOUND') throw new Error(`The live server cannot be used. ${problem.message}`)
     return `It starts, and serves ${documents.length}${next ? ' or more' : ''} ${documents.length === 1 ? 'document' : 'documents'}.`

@@ -1,5 +1,5 @@
 /** An answer as JSON. Writing a large document in one go would keep other requests waiting. */
-import { giveWay } from '../../engine/session/caller.ts'
+import { giveWay } from '../../engine/session/call.ts'
 
 const SLICE_ITEMS = 200
 const PART_LENGTH = 500_000

@@ -1,15 +1,16 @@
 /** Tiptap's operations as the engine's commands. Each stands alone, and has its own result. */
+
 import * as z from 'zod'
 import { invalid, text } from '../../commands/command.ts'
 import type { ContentArgs } from '../../commands/content.ts'
 import type { Draft } from '../../commands/draft.ts'
 import { replaceRange } from '../../commands/range.ts'
-import { contentOf, rootOf, walk } from '../../document/blocks.ts'
+import { walk, wholeOf } from '../../document/blocks.ts'
 import { EditorPositions, type PositionRange } from '../../document/editor-positions.ts'
 import { StetError } from '../../document/errors.ts'
 import { attrsOf, isObject } from '../../document/node.ts'
 import type { Step } from '../../engine/edit/batch.ts'
-import { commands } from '../../engine/edit/commands.ts'
+import { commands, stepThat } from '../../engine/edit/commands.ts'
 import type { Failure } from '../../engine/edit/results.ts'
 import type { Operation } from '../../review/review-draft.ts'
 import { threadOperations } from '../../review/threads.ts'
@@ -66,10 +67,7 @@ export const ThreadOperation = z.object({
 function idFor(draft: Draft, hash: string): string {
   if (draft.lookUp(hash)) return hash
   const ids: (string | undefined)[] = []
-  walk(
-    contentOf(rootOf(draft.doc)),
-    (block) => void (attrsOf(block.node)._hash === hash && ids.push(draft.idOf(block))),
-  )
+  walk(wholeOf(draft.doc), (block) => void (attrsOf(block.node)._hash === hash && ids.push(draft.idOf(block))))
   if (ids.length === 1 && ids[0]) return ids[0]
   throw new StetError('CONFLICT', `No node has the hash ${JSON.stringify(hash)} now. Read the document again.`)
 }
@@ -227,7 +225,7 @@ export async function insertContent(
       left: after.size - after.fromProjection(to),
     }
   }
-  const { failures, result } = await job.edit([{ command: { op: RANGE_OP, args: {}, run }, args: {} }])
+  const { failures, result } = await job.edit([stepThat(RANGE_OP, run)])
   if (failures[0]) return { error: failures[0].message }
   // Counted from the end, so that text which tracking keeps is inside the range.
   const size = await job.read(({ positions }) => positions.size)

@@ -21,7 +21,7 @@ export class HttpError extends Error {
 function connectionError({ code, details, message }: StetError, isStream: boolean): HttpError {
   if (details.mayHaveLanded) return new HttpError(502, 'document_save_failed', message)
   if (!isStream)
-    return new HttpError(502, /read-only/.test(message) ? 'document_save_failed' : 'document_load_failed', message)
+    return new HttpError(502, details.isReadOnly ? 'document_save_failed' : 'document_load_failed', message)
   if (code === 'FORBIDDEN') return new HttpError(401, 'websocket_auth_failed', message)
   if (code === 'INVALID_DOCUMENT') return new HttpError(409, 'schema_mismatch', message)
   return details.timedOut

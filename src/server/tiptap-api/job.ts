@@ -8,7 +8,7 @@ import type { DocumentSchema } from '../../document/schema/schema.ts'
 import type { Step } from '../../engine/edit/batch.ts'
 import { execute } from '../../engine/edit/execute.ts'
 import type { ExecuteResult, Failure } from '../../engine/edit/results.ts'
-import { Call, giveWay } from '../../engine/session/caller.ts'
+import { Call, giveWay } from '../../engine/session/call.ts'
 import type { Callers, Principal } from '../../engine/session/principal.ts'
 import { whyReadOnly } from '../../engine/session/rights.ts'
 import type { Metadata } from '../../review/review-draft.ts'
@@ -194,7 +194,7 @@ export class Job {
 
   private tracked({ command, args }: Step): Step {
     const { tracking, tails } = this
-    const hasThreads = !this.isInline && this.call.caller.workspace.options.comments !== false
+    const hasThreads = !this.isInline && this.call.caller.workspace.hasComments
     const run: Step['command']['run'] = (draft, given) => {
       for (const [key, tail] of tails) if (!draft.tails.has(key)) draft.tails.set(key, tail)
       const tracker = tracking && new Tracker(draft.schema, tracking)

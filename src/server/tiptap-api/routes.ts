@@ -43,7 +43,7 @@ export interface Route<Body extends z.ZodType = z.ZodType> {
 }
 
 const route = <Body extends z.ZodType>(definition: Route<Body>): Route => definition
-const hasComments = ({ callers }: Origin): boolean => callers.workspace.options.comments !== false
+const hasComments = ({ callers }: Origin): boolean => callers.workspace.hasComments
 const comments = { experimental_commentsOptions: CommentsOptions.nullish() }
 
 export async function openFor(origin: Origin, tool: ToolkitTool, body: JobBody): Promise<Job> {

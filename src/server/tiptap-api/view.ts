@@ -15,7 +15,7 @@ import {
 import { EditorPositions, type PositionRange } from '../../document/editor-positions.ts'
 import { type JsonNode, markupToJson, toJson } from '../../document/json.ts'
 import { isContainer, isRun, keyOf, withChildren } from '../../document/node.ts'
-import type { Call } from '../../engine/session/caller.ts'
+import type { Call } from '../../engine/session/call.ts'
 import type { Memory } from '../../engine/session/memory.ts'
 import { lineText, writeLines } from '../../formats/shorthand/write.ts'
 import { suggestionMarkOf } from '../../review/tracked-marks.ts'

@@ -2,11 +2,13 @@
  * One connection to a server, with a Y.Doc of its own. It is never reopened: the Y.Doc goes with it, so an edit that
  * the server did not confirm can never be sent again by a later sync. What it did confirm is in `acknowledged.ts`.
  */
+
 import { setMaxListeners } from 'node:events'
 import WebSocket from 'ws'
 import { Awareness } from 'y-protocols/awareness'
 import * as Y from 'yjs'
 import { clip, StetError } from '../../document/errors.ts'
+import { storeFailed } from '../store.ts'
 
 export interface Endpoint {
   readonly url: string
@@ -15,10 +17,6 @@ export interface Endpoint {
   readonly maxBytes: number
   /** How long an empty document must stay empty to count as such, where the protocol does not tell. */
   readonly loadGraceMs: number
-}
-
-export function storeFailed(message: string, mayHaveLanded = false): StetError {
-  return new StetError('STORE_FAILED', message, { retryable: true, mayHaveLanded })
 }
 
 export const refusedToken = (reason: string): StetError =>
@@ -30,6 +28,7 @@ export const refusedToken = (reason: string): StetError =>
 
 export const readOnlyError = (): StetError =>
   new StetError('FORBIDDEN', 'The server takes no edits over this connection: it is read-only. Nothing was changed.', {
+    isReadOnly: true,
     refusedBy: 'server',
   })
 

@@ -18,8 +18,16 @@ import { positionOf, relativePositionIn } from '../../formats/yjs/positions.ts'
 import { assertStorable } from '../../formats/yjs/storable.ts'
 import { Writer } from '../../formats/yjs/writer.ts'
 import { isEdit } from '../../review/history.ts'
-import { type Change, isStale, pastChangeOf, type Selection, type Snapshot, type StoredDocument } from '../store.ts'
-import { readOnlyError, storeFailed } from './connection.ts'
+import {
+  type Change,
+  isStale,
+  pastChangeOf,
+  type Selection,
+  type Snapshot,
+  type StoredDocument,
+  storeFailed,
+} from '../store.ts'
+import { readOnlyError } from './connection.ts'
 import { LiveReview } from './live-review.ts'
 import type { Room, Session } from './room.ts'
 import { Typing } from './typing.ts'
@@ -201,7 +209,7 @@ export class LiveDocument implements StoredDocument {
     const outcome = session ? 'The server does not have the edit now' : 'The server may have the edit'
     throw storeFailed(
       `${failure.message} ${outcome}, and Stet will not send it again. Read the document before you retry.`,
-      true,
+      { mayHaveLanded: true },
     )
   }
 }

@@ -1,8 +1,8 @@
 /** Documents named `collab:NAME`. Yjs and the providers are loaded when the first is opened. */
-import { resolve } from 'node:path'
+
 import { StetError } from '../../document/errors.ts'
 import type { DeclaredSchema } from '../../document/schema/declared.ts'
-import { expandHome } from '../file/folders.ts'
+import { absolutePath } from '../file/folders.ts'
 import type {
   Change,
   Credentials,
@@ -121,7 +121,7 @@ export class LiveStore implements Store {
   async uploadTargetOf(): Promise<UploadTarget | undefined> {
     const { assetsDir, assetsUrl } = this.options
     if (assetsDir === undefined || assetsUrl === undefined) return undefined
-    return { folder: resolve(expandHome(assetsDir)), url: assetsUrl.replace(/\/*$/, '/') }
+    return { folder: absolutePath(assetsDir), url: assetsUrl.replace(/\/*$/, '/') }
   }
 
   flagsFor(serverUrl = this.options.collab?.url): string[] {

@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { StetError } from '../../document/errors.ts'
 import type { Presence } from '../store.ts'
+import { storeFailed } from '../store.ts'
 import { Acknowledged } from './acknowledged.ts'
-import { type Connection, storeFailed } from './connection.ts'
+import type { Connection } from './connection.ts'
 import { People } from './people.ts'
 
 export interface Session {

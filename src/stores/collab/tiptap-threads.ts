@@ -1,7 +1,7 @@
 /** Threads in the layout of Tiptap's collaboration provider: an array of maps, each with an array of comments. */
 import * as Y from 'yjs'
 import { isObject, sameValue } from '../../document/node.ts'
-import { type Comment, REVIEW_VERSION, type TextAnchor, type Thread } from '../../document/review.ts'
+import { type Comment, REVIEW_VERSION, type Thread } from '../../document/review.ts'
 import { isRecordOf } from '../../review/validate.ts'
 
 export type ThreadMap = Y.Map<unknown>
@@ -38,7 +38,7 @@ function readComment(entry: ThreadMap): Comment {
 }
 
 /** Stet's own part of a thread's data. A thread without it belongs to every field, and is anchored by its mark. */
-type Own = { version: number; field: string; anchor?: TextAnchor | undefined }
+type Own = Pick<Thread, 'anchor' | 'end'> & { version: number; field: string }
 
 export function readThreads(ydoc: Y.Doc, field: string): Map<string, Thread> {
   const threads = entriesOf(threadArrayOf(ydoc)).flatMap((entry): Thread[] => {
@@ -46,7 +46,7 @@ export function readThreads(ydoc: Y.Doc, field: string): Map<string, Thread> {
     if (entry.get('deletedAt') || (own?.field ?? field) !== field) return []
     const resolvedAt = entry.get('resolvedAt') ? timeOf(entry.get('resolvedAt')) : null
     const thread = { ...timesOf(entry), resolvedAt, data, comments: entriesOf(entry.get('comments')).map(readComment) }
-    const anchored = { ...thread, anchor: own?.anchor }
+    const anchored = { ...thread, anchor: own?.anchor, ...(own?.end && { end: own.end }) }
     return [own?.version === REVIEW_VERSION && isRecordOf('threads', anchored) ? anchored : thread]
   })
   return new Map(threads.map((thread) => [thread.id, thread]))
@@ -93,8 +93,9 @@ export function writeThread(
     })
   if (thread.updatedAt !== old?.updatedAt) entry.set('updatedAt', thread.updatedAt)
   if (thread.resolvedAt !== (old?.resolvedAt ?? null)) entry.set('resolvedAt', thread.resolvedAt)
-  if (thread.anchor !== old?.anchor)
-    entry.set('data', { ...dataOf(entry), stet: { version: REVIEW_VERSION, field, anchor: thread.anchor } })
+  const { anchor, end } = thread
+  if (anchor !== old?.anchor || end !== old?.end)
+    entry.set('data', { ...dataOf(entry), stet: { version: REVIEW_VERSION, field, anchor, ...(end && { end }) } })
 
   const comments = arrayIn(entry, 'comments')
   const stored = (commentId: string): ThreadMap | undefined =>

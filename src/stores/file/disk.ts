@@ -1,4 +1,5 @@
 /** Reading and writing whole files, and telling whether one has changed. */
+
 import {
   type BigIntStats,
   close,
@@ -21,6 +22,7 @@ import { readFile } from 'node:fs/promises'
 import { promisify } from 'node:util'
 import { crc32 } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
+import { storeFailed } from '../store.ts'
 import { despiteSharing } from './windows.ts'
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code
@@ -30,9 +32,6 @@ const CAUSES: Partial<Record<string, string>> = {
   EDQUOT: 'the disk quota is used up',
   EFBIG: 'the file would be larger than the system allows',
 }
-
-export const storeFailed = (message: string, retryable = true): StetError =>
-  new StetError('STORE_FAILED', message, { retryable, mayHaveLanded: false })
 
 /** Size and CRC-32. It has to tell versions apart, not resist forgery, and SHA-256 takes longer than the write. */
 export function hashOf(chunks: readonly Uint8Array[]): string {
@@ -56,7 +55,7 @@ export function diskError(error: unknown, name: string, mayHaveLanded = false): 
     ? 'The change may have landed: read the document before you retry.'
     : 'Nothing was changed.'
   const message = `Could not use ${name}: ${CAUSES[code] ?? 'the system reported an error'} (${code}). ${outcome}`
-  return new StetError('STORE_FAILED', message, { retryable: true, mayHaveLanded })
+  return storeFailed(message, { mayHaveLanded })
 }
 
 /** As `diskError`, and the refusal says which of several documents it is about. */

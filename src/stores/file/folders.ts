@@ -68,7 +68,7 @@ interface Root {
   readonly base: string
 }
 
-const SKIPPED_FOLDER = /^(?:\..*|node_modules)$/
+export const SKIPPED_FOLDER = /^(?:\..*|node_modules)$/
 
 export class Folders {
   roots: readonly Root[] = []
@@ -79,7 +79,7 @@ export class Folders {
 
   serve(paths: readonly string[]): void {
     this.roots = paths.map((given) => {
-      const path = resolve(expandHome(given))
+      const path = absolutePath(given)
       if (!existsSync(path)) throw new StetError('NOT_FOUND', `There is no folder or file ${path}.`)
       const real = realpathSync.native(path)
       return { path: real, base: statSync(real).isDirectory() ? real : dirname(real) }
@@ -159,3 +159,6 @@ export class Folders {
     return this.roots.some((root) => isWithin(root.path, path) && !isState(root))
   }
 }
+
+/** A path as a person gives it: from the current folder, or from `~`. */
+export const absolutePath = (given: string): string => resolve(expandHome(given))

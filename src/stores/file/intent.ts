@@ -7,7 +7,8 @@ import { lstatSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import * as z from 'zod'
 import { orRefusal } from '../../document/errors.ts'
-import { flushFolder, removeFile, storeFailed, writeWhole } from './disk.ts'
+import { storeFailed } from '../store.ts'
+import { flushFolder, removeFile, writeWhole } from './disk.ts'
 import { Journal } from './journal.ts'
 import { makeStateFolder } from './state-folder.ts'
 
@@ -64,7 +65,9 @@ export function readIntent(file: string): ChangeIntent | undefined {
   try {
     return withPaths(parseIntent(JSON.parse(text)), (path) => resolve(dirname(file), path))
   } catch {
-    throw storeFailed(`The record ${file} is damaged, or was written by a newer Stet. Upgrade, or move it away.`, false)
+    throw storeFailed(`The record ${file} is damaged, or was written by a newer Stet. Upgrade, or move it away.`, {
+      retryable: false,
+    })
   }
 }
 

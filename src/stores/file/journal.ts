@@ -22,7 +22,8 @@ import { promisify } from 'node:util'
 import type { StetError } from '../../document/errors.ts'
 import type { Delta, PastChange } from '../../document/review.ts'
 import { isRecordOf } from '../../review/validate.ts'
-import { flushFolder, removeFile, Stamp, storeFailed, writeRest, writeWhole } from './disk.ts'
+import { storeFailed } from '../store.ts'
+import { flushFolder, removeFile, Stamp, writeRest, writeWhole } from './disk.ts'
 import type { RecordedSplice } from './splices.ts'
 import { hasStateFolder, pendingFileOf, stateFolderOf } from './state-folder.ts'
 import { despiteSharing } from './windows.ts'
@@ -249,6 +250,8 @@ export class Journal {
   private unreadable(version: unknown): StetError {
     const problem = Number(version) > VERSION ? 'was written by a newer Stet. Upgrade' : 'is damaged. Move it away'
     const file = `.stet/${basename(this.path)}/${basename(this.current)}`
-    return storeFailed(`The history in ${file} ${problem} to edit this document. Nothing was changed.`, false)
+    return storeFailed(`The history in ${file} ${problem} to edit this document. Nothing was changed.`, {
+      retryable: false,
+    })
   }
 }

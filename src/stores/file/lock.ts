@@ -7,7 +7,8 @@ import { existsSync, readdirSync, readlinkSync, statSync, utimes, writeFileSync 
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { errorCode, removeFile, storeFailed } from './disk.ts'
+import { storeFailed } from '../store.ts'
+import { errorCode, removeFile } from './disk.ts'
 
 /** A holder renews its ticket, so one this old belongs to a dead process elsewhere, or its number has been reused. */
 const STALE_MS = 15_000

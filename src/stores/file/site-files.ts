@@ -1,4 +1,5 @@
 /** The served files as sites: which kind each is in, what git ignores, and what each page links to. */
+
 import { isUtf8 } from 'node:buffer'
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
 import { posix, sep } from 'node:path'
@@ -6,19 +7,11 @@ import ignore, { type Ignore } from 'ignore'
 import { setIfUndefined } from 'lib0/map'
 import { LRUCache } from 'lru-cache'
 import { orRefusal, StetError } from '../../document/errors.ts'
-import { type Attrs, typeOf } from '../../document/node.ts'
-import { valuesOf } from '../../formats/front-matter/edit.ts'
+import type { Attrs } from '../../document/node.ts'
+import { isFrontMatter } from '../../document/schema/roles.ts'
+import { validValues } from '../../formats/front-matter/edit.ts'
 import { MarkdownSource } from '../../formats/markdown/source.ts'
-import {
-  github,
-  hasWeakMarker,
-  KINDS,
-  type Kind,
-  kindByHints,
-  markersOf,
-  PAGE_ENDING,
-  type Site,
-} from '../../links/kinds.ts'
+import { github, KINDS, type Kind, kindByHints, markersOf, PAGE_ENDING, type Site } from '../../links/kinds.ts'
 import type { SiteName } from '../../links/names.ts'
 import { type Files, isInside } from '../../links/pages.ts'
 import { type Targets, targetsIn } from '../../links/targets.ts'
@@ -69,11 +62,6 @@ function namesIn(folder: string): string[] {
   } catch {
     return []
   }
-}
-
-const validValues = (frontMatter: string | undefined): Attrs => {
-  const values = orRefusal(() => valuesOf(frontMatter))
-  return values instanceof StetError ? {} : values
 }
 
 /** The folder and those around it, up to the root of its git repository. Outside one, only the next. */
@@ -188,7 +176,7 @@ export class SiteFiles implements Files {
   private siteAt(root: string, served: string): Site {
     const names = namesIn(root)
     const marked = markedKind(names)
-    const kind = this.named ?? (marked && !hasWeakMarker(marked) ? marked : kindByHints(this.sample(root), marked))
+    const kind = this.named ?? (marked && !marked.hasWeakMarker ? marked : kindByHints(this.sample(root), marked))
     const marker = markersOf(kind, names).at(-1)
     const text =
       marker &&
@@ -260,7 +248,7 @@ export class SiteFiles implements Files {
       )
       const unique = new Map(links.map(({ href, style, isDefined }) => [style + href, { href, style, isDefined }]))
       // A page without a body stands in for one that is made later, or gets its content from its layout.
-      const hasBody = source.doc.children.some((block) => typeOf(block) !== 'frontMatter' && block.content.size > 0)
+      const hasBody = source.doc.children.some((block) => !isFrontMatter(block) && block.content.size > 0)
       return { links: [...unique.values()], targets: hasBody ? targetsIn(source.doc.children) : undefined }
     })
   }

@@ -1,9 +1,9 @@
 /** One call's hold on some files. Its first commit takes their locks, and it keeps them until the call ends. */
 import { setIfUndefined } from 'lib0/map'
 import { StetError } from '../../document/errors.ts'
-import { type Change, isStale, type OpenDocuments, type Opener, type Snapshot } from '../store.ts'
+import { type Change, isStale, type OpenDocuments, type Opener, type Snapshot, storeFailed } from '../store.ts'
 import { commitFiles, type FileChange } from './commit.ts'
-import { aboutFile, Stamp, storeFailed } from './disk.ts'
+import { aboutFile, Stamp } from './disk.ts'
 import { alreadyExists, type FileDocument } from './file-document.ts'
 import { finishChange, skippedWarning, unfinishedIntent } from './finish.ts'
 import type { Folders } from './folders.ts'
@@ -83,7 +83,7 @@ export class Transaction implements OpenDocuments {
       const record = journals.map((journal) => unfinishedIntent(journal.tail().entries)).find(Boolean)
       if (!record) return
       if (finished.has(record))
-        throw storeFailed(`The change in ${record} cannot be finished. Move that file away.`, false)
+        throw storeFailed(`The change in ${record} cannot be finished. Move that file away.`, { retryable: false })
       finished.add(record)
       this.locks.release()
       await finishAndReport(record, this.folders, this.warn)

@@ -2,7 +2,6 @@
 import { posix } from 'node:path'
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
-import { Hasher } from '../../../document/hash.ts'
 import { attrsOf, typeOf, withChildren } from '../../../document/node.ts'
 import type { Comment, Thread } from '../../../document/review.ts'
 import { numberOf, readThreads } from '../comments.ts'
@@ -10,6 +9,7 @@ import { matchStories, storiesOf } from '../compare.ts'
 import type { WordFile } from '../file.ts'
 import { isNote, keptOf, withKept } from '../nodes.ts'
 import { partAt, type Relation } from '../package.ts'
+import { mediaTypeOf, pictureName } from '../pictures.ts'
 import { Reader } from '../read.ts'
 import { noteLabel } from '../read-inline.ts'
 import { bodyXml, partOf, readStory } from '../stories.ts'
@@ -60,8 +60,8 @@ export class OurIds {
       (bytes ? !!bytesOf(file, part, own)?.equals(bytes) : own.target === relation.target)
     const known = [id, ...file.parts.relations(part).keys()].find((one) => isSame(file.parts.relations(part).get(one)))
     if (known || relation.type === 'hyperlink') return known ?? file.idFor(relation)
-    if (!bytes) return UNKNOWN_PART
-    const target = `media/${new Hasher().string(bytes.toString('latin1')).digest().toString(36)}${posix.extname(relation.target)}`
+    if (!bytes || !mediaTypeOf(relation.target)) return UNKNOWN_PART
+    const target = pictureName(bytes, posix.extname(relation.target))
     file.pictures.set(target, bytes)
     return file.idFor({ type: 'image', target })
   }

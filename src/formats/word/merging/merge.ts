@@ -25,13 +25,13 @@ import { START_TAG } from '../prefixes.ts'
 import { inFileOrder, revise } from '../revise.ts'
 import { changedChildren, notesIn, partOf, readDocument } from '../stories.ts'
 import { blocksXml, xmlOf } from '../write.ts'
-import { attrIn } from '../xml.ts'
+import { parseXml } from '../xml.ts'
 import { OurIds, UNKNOWN_PART, type Version } from './ids.ts'
-import { declareLike, mergeDefinitions, mergeThreads, renumberLists, withoutSittings } from './parts.ts'
+import { declareLike, mergeDefinitions, mergeThreads, renumberLists, withoutSaveIds } from './parts.ts'
 
 const THEIRS = 'Theirs'
 const shellOf = (node: Node): string =>
-  withoutSittings(JSON.stringify(markupOf(node).extra ?? {})).replace(/"open":"<w:p>",?/, '')
+  withoutSaveIds(JSON.stringify(markupOf(node).extra ?? {})).replace(/"open":"<w:p>",?/, '')
 
 class Merger {
   doc: Node
@@ -60,10 +60,10 @@ class Merger {
 
   private judge(hunk: Hunk): 'noise' | 'conflict' | undefined {
     const { base, ours, theirs } = this.versions
-    const isNewMargin =
+    const addsHeaderOrFooter =
       'nodes' in hunk.b &&
       hunk.b.blocks.some(({ path }) => [blockAt(theirs, path)!.node].some((node) => isStory(node) && !isNote(node)))
-    if (isNewMargin || JSON.stringify(hunk.b).includes(UNKNOWN_PART)) return 'conflict'
+    if (addsHeaderOrFooter || JSON.stringify(hunk.b).includes(UNKNOWN_PART)) return 'conflict'
     if (hunk.kind === 'text')
       return [...hunk.a.content, ...hunk.b.content].every(
         (node) => 'xml' in node && /^<w:(?:proofErr|lastRendered)/.test(node.xml as string),
@@ -129,7 +129,7 @@ class Merger {
     const [now] = rewrittenLike([own.node], [conflicts.length > 0 ? their : doc.child(0)], schema)
     this.write(
       replaceBlocks(this.doc, [[own, now!]]),
-      tracked ? attrIn(tracked, 'w:author') : conflicts.length > 0 ? THEIRS : undefined,
+      tracked ? parseXml(tracked.replace(/\/?>$/, '/>')).attrs['w:author'] : conflicts.length > 0 ? THEIRS : undefined,
     )
     if (conflicts.length > 0) this.report(hunk, 'Both changed these words. Their paragraph is a tracked change.')
     else if (![shellOf(old), shellOf(own.node)].includes(shellOf(their)) && shellOf(own.node) !== shellOf(old))

@@ -6,7 +6,7 @@ import { START_TAG } from '../prefixes.ts'
 import { type Element, outerXml } from '../xml.ts'
 
 /** Word notes in many places in which sitting they were last saved. */
-export const withoutSittings = (xml: string): string =>
+export const withoutSaveIds = (xml: string): string =>
   xml.replace(/ w(?::rsid\w*|14:(?:text|para)Id)=\\?"\w*\\?"|<w:rsid [^>]*>/g, '')
 
 /** A thread that they have removed goes with its markers. If both have edited a comment, it has both texts. */
@@ -73,7 +73,7 @@ const AUTOMATIC = /^w(?::(?:latentStyles|numIdMacAtCleanup|numPicBullet)|1\d\w*:
 export function mergeDefinitions({ base, ours, theirs }: Versions<Package>): string[] {
   return ['styles', 'numbering'].flatMap((type) => {
     const [old, own, their] = [definitionsIn(base, type), definitionsIn(ours, type), definitionsIn(theirs, type)]
-    const isSame = (a = '', b = ''): boolean => withoutSittings(a) === withoutSittings(b)
+    const isSame = (a = '', b = ''): boolean => withoutSaveIds(a) === withoutSaveIds(b)
     const changed = [...their].filter(
       ([name, xml]) => !AUTOMATIC.test(name) && !isSame(xml, old.get(name)) && !isSame(xml, own.get(name)),
     )

@@ -1,12 +1,13 @@
 /** Finding the section that a command names, and the places in and around it. */
+
 import type { Node } from 'prosemirror-model'
-import { type Block, childOf, contentOf, leadOf, type Range, rootOf, walk } from '../document/blocks.ts'
+import { type Block, childOf, leadOf, type Range, walk, wholeOf } from '../document/blocks.ts'
 import { isDefinition } from '../document/definitions.ts'
 import { clip, quote, StetError } from '../document/errors.ts'
-import { nearestNames } from '../document/find.ts'
 import { bareId, isId } from '../document/ids.ts'
 import { clauseOf } from '../document/list-levels.ts'
 import { isLiteral } from '../document/literals.ts'
+import { nearestNames } from '../document/nearest.ts'
 import { keyOf, typeOf } from '../document/node.ts'
 import { isHeading, roleOf } from '../document/schema/roles.ts'
 import { type Heading, headingPath, headingsNamed, headingsOf, sectionOf } from '../document/sections.ts'
@@ -26,7 +27,7 @@ function numbered(draft: Draft, name: string): Block[] {
       ?.join(' ') ?? ''
   const wanted = plain(name)
   if (!numbers?.size || !wanted) return []
-  walk(contentOf(rootOf(draft.doc)), (block) => {
+  walk(wholeOf(draft.doc), (block) => {
     const { label, path } = numbers.get(keyOf(block.node)) ?? {}
     if (!label) return
     const names = [path!.join(' '), label, isHeading(block.node) ? `${label} ${inlineText(block.node)}` : '']
