@@ -1,4 +1,4 @@
-/** Review data: plain records with anchors, kept beside the content. docs/review.md describes how they are stored. */
+/** Review data: plain records with anchors, kept beside the content. docs/storage.md describes how they are stored. */
 import { StetError } from './errors.ts'
 import type { Attrs } from './node.ts'
 import type { Anchor, Patch } from './patch/patch.ts'

@@ -185,3 +185,9 @@ Use NPM and/or node.js on the Internet, e.g. here, not lib/node.js. We go to a w
     'github > GitHub likely',
   ])
 })
+
+test('a name that stands only as an owner is no slip', () => {
+  expect(project({ 'a.md': "Pandoc's anchors are made from the words of each heading.\n" }).check('.').found).toEqual(
+    [],
+  )
+})

@@ -130,11 +130,11 @@ export class Speller {
         replacements: this.sorted(listed),
         isSure: listed.length === 1 && !isInCode && !mayOwn && (word.length > 4 || isSwap(listed[0]!)),
       }
-    if (isInCode || word.length < 4 || this.uses(word) >= OWN_TERM) return undefined
+    const uses = Math.max(1, this.uses(word) + this.uses(`${word}'s`))
+    if (isInCode || word.length < 4 || uses >= OWN_TERM) return undefined
     const isFormed = isDerived(word) || isCompound(word)
     const fits = (other: string): boolean => {
-      const isUsedHere =
-        this.uses(other) >= OWN_TERM * this.uses(word) && (rankOf(other) < Infinity || other.length > 5)
+      const isUsedHere = this.uses(other) >= OWN_TERM * uses && (rankOf(other) < Infinity || other.length > 5)
       if (typical.has(other)) return isUsedHere || rankOf(other) <= (isFormed ? RANK.common : RANK.uncommon)
       if (isFormed || word === `${other}s`) return false
       return (

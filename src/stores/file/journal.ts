@@ -1,6 +1,6 @@
 /**
  * A document's journal, which is also its history: a line of JSON per change, written before the change, and a line
- * that confirms it. docs/files.md describes the format.
+ * that confirms it. docs/storage.md describes the format.
  */
 import {
   closeSync,

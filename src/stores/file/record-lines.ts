@@ -1,6 +1,6 @@
 /**
  * Review records as the text of a file, laid out for git: JSON with one record on a line. Each record's id decides
- * between which two dividers it stands, so two branches seldom add at the same place. docs/review.md has an example.
+ * between which two dividers it stands, so two branches seldom add at the same place. docs/storage.md has an example.
  */
 import { isUtf8 } from 'node:buffer'
 import { isObject, sameValue } from '../../document/node.ts'
