@@ -3,10 +3,11 @@
 import type { Mark, Node } from 'prosemirror-model'
 import { quote } from '../document/errors.ts'
 import { asTyped, type Match, matcherFor, type Query } from '../document/find.ts'
+import { inCaseOf } from '../document/letter-case.ts'
 import { isLiteral } from '../document/literals.ts'
 import { asNewText } from '../document/new-text.ts'
 import { attrsOf, createNode, createText, isCarrier, typeOf, withAttrs, withChildren } from '../document/node.ts'
-import { type Found, inCaseOf, withGroups } from '../document/patterns.ts'
+import { type Found, withGroups } from '../document/patterns.ts'
 import { isCodeBlock, isFrontMatter, roleOf } from '../document/schema/roles.ts'
 import type { Gap } from '../document/sequence.ts'
 import {

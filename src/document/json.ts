@@ -29,6 +29,9 @@ export interface ProjectOptions {
   readonly maxDepth: number
 }
 
+export const topNodeOf = ({ declared }: Pick<ProjectOptions, 'declared'>): string =>
+  declared?.schema.topNodeType.name ?? 'doc'
+
 export interface Projected {
   readonly doc: Node
   readonly schema: DocumentSchema

@@ -10,7 +10,7 @@ import { newId } from '../document/review.ts'
 import { toCommon } from '../formats/conversion/common.ts'
 import type { ConvertOptions, Format } from '../formats/format.ts'
 import { FORMATS, formatOf } from '../formats/list.ts'
-import { diskError, hashOf, readWhole, replaceFile, Stamp, writeDurably } from '../stores/file/disk.ts'
+import { checksumOf, diskError, readWhole, replaceFile, Stamp, writeDurably } from '../stores/file/disk.ts'
 import { assertNotOpen } from '../stores/file/office-locks.ts'
 import { despiteSharing } from '../stores/file/windows.ts'
 import type { Caller } from './session/caller.ts'
@@ -84,7 +84,7 @@ export async function convert(caller: Caller, request: ConvertRequest): Promise<
       warn: (message) => void warnings.add(message),
       loadPicture: (address) => pictureBeside(request.from, address, limits.maxUpload),
       storePicture(name, picture) {
-        const address = `assets/${hashOf([picture]).slice(0, 20)}${extname(name).replace(/[^\w.]/g, '')}`
+        const address = `assets/${checksumOf([picture]).slice(0, 20)}${extname(name).replace(/[^\w.]/g, '')}`
         pictures.set(join(dirname(request.to), address), picture)
         return address
       },

@@ -15,7 +15,7 @@ import { Units } from '../document/patch/inline.ts'
 import { shapeContainer } from '../document/schema/fit.ts'
 import { isParagraph, roleOf } from '../document/schema/roles.ts'
 import { groupAdjacent } from '../document/sequence.ts'
-import { markupFor, type ReadOptions } from './shorthand/read-inline.ts'
+import { markupFor, type ReadOptions } from './markup.ts'
 
 /** What `BlockBuilder.item` made of one item. A task has `checked`. */
 export interface BuiltItem {

@@ -2,6 +2,7 @@
 
 import { isUtf8 } from 'node:buffer'
 import { StetError } from '../document/errors.ts'
+import { firstIndex } from '../document/sequence.ts'
 import type { Span } from '../document/text.ts'
 
 /** Replaces the bytes of a span. A series of splices is sorted, and all refer to the same original bytes. */
@@ -38,4 +39,15 @@ export function assertUtf8(bytes: Buffer): void {
   const isUtf16 = bytes.subarray(0, 4).includes(0)
   const cause = `The file is not UTF-8${isUtf16 ? ' (it looks like UTF-16)' : ''}`
   throw invalidAt(bytes, isUtf16 ? 0 : offset, cause, ' Save it as UTF-8.')
+}
+
+/** The splice that makes `now` of `old`, which stands at `offset`, without what they share at either end. */
+export function spliceBetween(old: Buffer, now: Buffer, offset: number): Splice[] {
+  const shorter = Math.min(old.length, now.length)
+  const start = firstIndex(shorter, (n) => old.compare(now, 0, n + 1, 0, n + 1) !== 0)
+  const end = firstIndex(shorter - start, (n) => !old.subarray(-n - 1).equals(now.subarray(-n - 1)))
+  const bytes = now.subarray(start, now.length - end)
+  return start === old.length && bytes.length === 0
+    ? []
+    : [{ from: offset + start, to: offset + old.length - end, bytes }]
 }

@@ -6,7 +6,7 @@ import { NO_RECORDS } from '../document/review.ts'
 import { splicedParts } from './bytes.ts'
 import type { Contents, OwnRecords } from './format.ts'
 
-/** The file with `doc` in place of `before`, which is its projection. The contents cannot be used afterwards. */
+/** The file with `given` in place of `before`, which is its projection. The contents cannot be used afterwards. */
 export function bytesWith(
   contents: Contents,
   field: string,

@@ -25,11 +25,13 @@ import { writeHtml } from '../formats/html/write.ts'
 import type { Operation } from '../review/review-draft.ts'
 import type { Snapshot } from '../stores/store.ts'
 import type * as Api from './api.d.ts'
-import { explain, untilStopped } from './failures.ts'
+import { explain } from './failures.ts'
 import { type HostedDoc, tell } from './host.ts'
 import { backendProvider } from './providers/backend.ts'
-import { ReasoningSplitter, replyText, requestFor } from './request.ts'
+import { ReasoningSplitter, replyText } from './reply.ts'
+import { requestFor } from './request.ts'
 import { rangeOfSelection, textBetween, widenToWords } from './selection.ts'
+import { untilStopped } from './stopping.ts'
 
 const SURROUNDING = 500
 const MODES = ['insert', 'replace', 'append']

@@ -23,7 +23,7 @@ export interface ChangedPage {
   readonly redirect?: string | undefined
 }
 
-export interface Effect {
+export interface LinkDamage {
   /** What has happened to the place that the link led to, or to the page that has the link. */
   readonly cause: 'moved' | 'deleted' | 'renamed' | 'removed' | 'readdressed' | 'rewritten'
   /** Undefined if there is nowhere for it to lead. */
@@ -102,7 +102,7 @@ export class LinkChange {
   }
 
   /** For a link that was written in the page `origin`, and is now in `page`. Undefined if it is as good as it was. */
-  effectOn(link: Link, origin: string, page: string, model?: () => Model | undefined): Effect | undefined {
+  effectOn(link: Link, origin: string, page: string, model?: () => Model | undefined): LinkDamage | undefined {
     const was = resolve(this.before, origin, link)
     if (was.file === undefined) {
       const href =

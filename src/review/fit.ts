@@ -31,17 +31,23 @@ export function shareOfWords(anchors: readonly Anchor[], text: { includes(word: 
   return words.length === 0 ? 1 : words.filter((word) => text.includes(word)).length / words.length
 }
 
-/** The fit of a block that is as it was, where it was, between the same neighbours. */
-export const EXACT_FIT = 104
+/** The fit of a block that is found at all. */
+const FOUND = 100
 
-/** 0 if the block is not there, and else 100 and a little more for each agreement. Many documents share a short block. */
+/** The mean fit if half of the anchors are found. */
+export const HALF_FIT = FOUND / 2
+
+/** The fit of a block that is as it was, where it was, between the same neighbours. */
+export const EXACT_FIT = FOUND + 4
+
+/** 0 if the block is not there, and else `FOUND` and a little more for each agreement. Many documents share a short block. */
 export function fitOf(anchor: Anchor, doc: Node): number {
   const found = locate(doc, anchor)
   if (!found || (!found.unchanged && shareOfWords([anchor], found.block.node.textContent) < 0.5)) return 0
   const sides = [anchor.previous, anchor.next].filter((id, side) => id === neighbourId(found.block, side ? 1 : -1))
   const isDistinct = sides.length === 2 || sides.some(Boolean) || anchor.opening !== anchor.closing
   const isInPlace = pathOf(found.block).join() === anchor.path.join()
-  return isDistinct ? 100 + sides.length + Number(found.unchanged) + Number(isInPlace) : 0
+  return isDistinct ? FOUND + sides.length + Number(found.unchanged) + Number(isInPlace) : 0
 }
 
 /** Whether at least half of the threads and pending suggestions still find their text in a document. */

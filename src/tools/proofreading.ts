@@ -35,7 +35,7 @@ function parseFix({ document: _, message, ...finding }: Record<string, unknown>)
 }
 
 /** The document that a fix is for. `names` are those of the folder or glob that the call names, if it names one. */
-function homeOf(
+function documentFor(
   { caller }: Call,
   request: DocumentRef,
   names: ReadonlySet<string> | undefined,
@@ -66,22 +66,25 @@ async function stepsFor(
   results: FixResult[],
 ): Promise<Step[]> {
   const names = await call.caller.expand(request.document).then((found) => found && new Set(found))
-  const homes = new Map<string, { ref: DocumentRef | undefined; own: Map<number, Fix> }>(
+  const byDocument = new Map<string, { ref: DocumentRef | undefined; own: Map<number, Fix> }>(
     names ? [] : [['', { ref: undefined, own: new Map() }]],
   )
   for (const [index, given] of fixes.entries()) {
     try {
-      const [home, parsed] = [homeOf(call, request, names, given), parseFix(given)]
+      const [home, parsed] = [documentFor(call, request, names, given), parseFix(given)]
       const name = names ? JSON.stringify(home) : ''
       // A document that cannot be read fails its own fixes, and no others.
-      if (!homes.has(name)) await call.caller.use(home.document, home, (stored) => stored.read())
-      setIfUndefined(homes, name, () => ({ ref: home, own: new Map() })).own.set(index, parsed)
+      if (!byDocument.has(name)) await call.caller.use(home.document, home, (stored) => stored.read())
+      setIfUndefined(byDocument, name, () => ({ ref: home, own: new Map() })).own.set(index, parsed)
     } catch (error) {
       if (!(error instanceof StetError)) throw error
       results[index] = failed(error)
     }
   }
-  return [...homes.values()].map(({ ref, own }) => ({ command: applyFixes, args: { ...ref, fixes: own, results } }))
+  return [...byDocument.values()].map(({ ref, own }) => ({
+    command: applyFixes,
+    args: { ...ref, fixes: own, results },
+  }))
 }
 
 export const proofreadApply = defineTool({

@@ -1,8 +1,8 @@
 /** Whatever comes in, each parser gives a result or a clear refusal. Seeded, and made of the pieces that parsers trip on. */
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ReasoningSplitter } from '../../src/library/request.ts'
-import { HttpError } from '../../src/server/tiptap-api/errors.ts'
+import { ReasoningSplitter } from '../../src/library/reply.ts'
+import { HttpError } from '../../src/server/http-error.ts'
 import { OperationReader, readFrames } from '../../src/server/tiptap-api/framing.ts'
 import { seeded } from '../support/arbitraries.ts'
 import { paragraphs } from '../support/build.ts'

@@ -200,7 +200,7 @@ export const splitItem = onItem((type) => (state, dispatch) => {
 })
 
 /** Where each block has a wrapper of its own, that is split too. */
-export const splitUnit: Command = (state, dispatch) => {
+export const splitContainer: Command = (state, dispatch) => {
   const { $from, $to } = state.selection
   if (
     $from.depth < 2 ||
@@ -225,7 +225,7 @@ export const splitUnit: Command = (state, dispatch) => {
   return true
 }
 
-export const joinUnit: Command = (state, dispatch) => {
+export const joinContainer: Command = (state, dispatch) => {
   const { $from, empty } = state.selection
   if (!empty || $from.parentOffset > 0 || $from.depth < 2 || depthOf($from, /^blockContainer$/) !== $from.depth - 1)
     return false
@@ -237,7 +237,7 @@ export const joinUnit: Command = (state, dispatch) => {
   return true
 }
 
-export const joinNextUnit: Command = (state, dispatch) => {
+export const joinNextContainer: Command = (state, dispatch) => {
   const { $from, empty } = state.selection
   if (
     !empty ||

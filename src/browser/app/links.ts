@@ -1,7 +1,9 @@
 /** Following links, coming back, and changing them. */
+
 import type { Mark, ResolvedPos } from 'prosemirror-model'
 import { type Command, Plugin } from 'prosemirror-state'
 import { positionsIn } from '../../document/merging/alignment.ts'
+import { isUnsafeLink } from '../../document/safety.ts'
 import type { EditorLocation } from '../../server/editor-backend/protocol.d.ts'
 import { h, isMod } from '../plugins/dom.ts'
 import { find } from '../plugins/locations.ts'
@@ -65,7 +67,7 @@ async function showAnchor(context: PageContext): Promise<void> {
 }
 
 /** Shows the place that the address names or, after Back, the one that the person had left. */
-export function arrive(context: PageContext): void {
+export function restorePosition(context: PageContext): void {
   const name = (): string => `stet-scroll ${location.search}`
   const [{ type } = { type: '' }] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[]
   addEventListener('hashchange', () => showAnchor(context))
@@ -114,8 +116,7 @@ export const editLink: Command = (state, _, view) => {
     const { from, to } = old && selection.to <= old.to ? old : selection
     view.focus()
     if (!isSaved) return
-    if (/^\s*(?:javascript|vbscript|data):/i.test(href))
-      return toast('That address could run a script, so it was not added.')
+    if (isUnsafeLink(href)) return toast('That address could run a script, so it was not added.')
     if (from === to) tr.insertText(href)
     tr.removeMark(from, to, type)
     // A link by reference that gets another address no longer goes by its label.

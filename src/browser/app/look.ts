@@ -180,7 +180,7 @@ const rulesFor = (name: string): ParseRule[] => [
   { tag: `[data-stet-type="${name}"]`, getAttrs: ({ dataset }: HTMLElement) => JSON.parse(dataset.stetAttrs!) },
 ]
 
-export function dress(type: PageType, isMark: boolean, name: string): object {
+export function domSpecFor(type: PageType, isMark: boolean, name: string): object {
   if (name === 'doc' || name === 'text') return {}
   const sort = sortOf(type)
   if (isMark)

@@ -17,8 +17,8 @@ import { PageConnection } from './connection.ts'
 import { PageContext } from './context.ts'
 import { documentButtons, offerUndo } from './documents.ts'
 import { Editor } from './editor.ts'
-import { arrive } from './links.ts'
-import { dress, pageUrl } from './look.ts'
+import { restorePosition } from './links.ts'
+import { domSpecFor, pageUrl } from './look.ts'
 import { Outline } from './outline.ts'
 import { Sidebar } from './sidebar.ts'
 import { Toolbar } from './toolbar.ts'
@@ -38,7 +38,7 @@ function show(opened: Opened): void {
   const connection = new PageConnection(client, opened.update, {
     view: () => context.view,
     show: (doc) => editor.show(doc),
-    schemaFor: (spec) => schemaFrom(spec, dress),
+    schemaFor: (spec) => schemaFrom(spec, domSpecFor),
     showCarets: (carets, base) => showCarets(context.view, carets, base),
     showStatus,
   })
@@ -66,7 +66,7 @@ function show(opened: Opened): void {
   part('side').prepend(...documentButtons(context), ...outline.elements)
   showStatus('Saved', false)
   refresh()
-  arrive(context)
+  restorePosition(context)
 }
 
 const sidebar = new Sidebar(part('side'), name)

@@ -3,7 +3,7 @@ import type { Node } from 'prosemirror-model'
 import { originOf, type Repair, repairLinks } from '../../commands/link-repair.ts'
 import { clip, orRefusal, StetError } from '../../document/errors.ts'
 import { frontMatterOf, valuesOf } from '../../formats/front-matter/edit.ts'
-import { type ChangedPage, type Effect, LinkChange, NO_PAGE, type PageVersion } from '../../links/follow.ts'
+import { type ChangedPage, LinkChange, type LinkDamage, NO_PAGE, type PageVersion } from '../../links/follow.ts'
 import { PAGE_ENDING } from '../../links/kinds.ts'
 import { resolve } from '../../links/resolve.ts'
 import type { Model } from '../../links/respell.ts'
@@ -45,7 +45,7 @@ function oldKeysIn(plan: Plan): Map<number, number> {
   return new Map(pairs)
 }
 
-interface Affected extends Effect {
+interface Affected extends LinkDamage {
   readonly link: Link
   readonly document: string
   /** The document from which it has come. */
@@ -116,7 +116,7 @@ async function affectedElsewhere(
   return affected
 }
 
-const REMEDIES: Record<Effect['cause'], string> = {
+const REMEDIES: Record<LinkDamage['cause'], string> = {
   moved: 'To have them repaired, rename it back, and then use doc.rename with "updateLinks": true.',
   deleted: 'doc.delete with "redirect" would have sent them to another document.',
   renamed: 'section.rename, or text.replace with "updateLinks": true, would have repaired them.',

@@ -10,8 +10,8 @@ import { isCodeBlock, isCodeMark, isList, isParagraph, roleOf, roleOfType } from
 import { inlineText } from '../../document/text.ts'
 import { BlockBuilder } from '../block-builder.ts'
 import { WRAP } from '../markdown/read-inline.ts'
+import { type ReadOptions, withMark } from '../markup.ts'
 import { BOOKKEEPING } from '../shorthand/attrs.ts'
-import { type ReadOptions, withMark } from '../shorthand/read-inline.ts'
 import { atom, container, mark, standInFor, textblock, textNodes } from './common.ts'
 
 /** Attributes that only say how something was written or laid out. */
@@ -177,7 +177,7 @@ class Adapter extends BlockBuilder {
   /** A cell of a Markdown table is one line, and the first row is the header, which aligns its columns. */
   private pipeCell(cell: Node, isHeader: boolean): Node {
     const { align = cell.firstChild && attrsOf(cell.firstChild).textAlign, ...attrs } = attrsOf(cell)
-    this.nodeAttrs('tableCell', attrs)
+    this.nodeAttrs('tableCell', attrs) // Only for its warnings about attributes that are lost.
     if (cell.childCount > 0 && isHeader !== (typeOf(cell) === 'tableHeader'))
       this.lost('a table whose header is not its first row', 'row became the header')
     const blocks = cell.children.flatMap((block) =>

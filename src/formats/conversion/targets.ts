@@ -1,8 +1,9 @@
 /** A whole document in the common form, as Markdown or as a JSON tree. */
+
 import type { Node } from 'prosemirror-model'
 import { walkNodes } from '../../document/blocks.ts'
 import { clip, StetError } from '../../document/errors.ts'
-import { type JsonNode, type ProjectOptions, projectDocument, toJson } from '../../document/json.ts'
+import { type JsonNode, type ProjectOptions, projectDocument, toJson, topNodeOf } from '../../document/json.ts'
 import { createNode, typeOf, withChildren } from '../../document/node.ts'
 import { complete, shapeContainer } from '../../document/schema/fit.ts'
 import { markdownSchema } from '../../document/schema/markdown.ts'
@@ -76,7 +77,7 @@ function warnOfOwnTypes(schema: DocumentSchema, warn: Warn): void {
 /** In the declared schema, or else in the Tiptap family with types of its own for what that lacks. */
 export function toTree(common: readonly Node[], options: ProjectOptions, warn: Warn): JsonNode {
   const blocks = packSpelling(common, warn)
-  const top = options.declared?.schema.topNodeType.name ?? 'doc'
+  const top = topNodeOf(options)
   const schema = options.declared ? projectDocument({ type: top }, options).schema : schemaFor(blocks, options)
   if (!options.declared) warnOfOwnTypes(schema, warn)
   const group = schema.nodes.forRole('blockGroup')

@@ -1,6 +1,6 @@
 import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
-import { type Projected, type ProjectOptions, projectDocument, toJson } from '../../document/json.ts'
+import { type Projected, type ProjectOptions, projectDocument, toJson, topNodeOf } from '../../document/json.ts'
 import { reconcile } from '../../document/matching.ts'
 import { invalidAt, type Splice, splicedParts } from '../bytes.ts'
 import type { Contents, Format, Rewrite, Spliced } from '../format.ts'
@@ -9,8 +9,6 @@ import { type FoundDocument, findDocuments, parseJson, wrapperTitle } from './pa
 import { JsonSource } from './source.ts'
 import { spliceDocument } from './splice.ts'
 import { spliceValue } from './splice-value.ts'
-
-const topNodeOf = ({ declared }: ProjectOptions): string => declared?.schema.topNodeType.name ?? 'doc'
 
 class JsonContents implements Contents {
   readonly fields: string[]

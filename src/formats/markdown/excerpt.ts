@@ -2,13 +2,14 @@
  * Some top-level blocks without the items and rows that are far from a change. What remains is a short list or table,
  * in the source and in both versions of the tree, which is read and written like any other. The rest is then put back.
  */
+
 import type { Node } from 'prosemirror-model'
 import type { Block } from '../../document/blocks.ts'
 import { compareChildren } from '../../document/changes.ts'
 import { keyOf, sameExceptContent, typeOf, withChildren, withMarkup } from '../../document/node.ts'
 import { isList, isTable } from '../../document/schema/roles.ts'
 import type { Span } from '../../document/text.ts'
-import { type Splice, splicedParts } from '../bytes.ts'
+import { type Splice, spliceBetween, splicedParts } from '../bytes.ts'
 import { markupKey } from './meaning.ts'
 import { lineOffsets, type Outline } from './outline.ts'
 import { type BlockLine, type ParseOptions, parseMarkdown } from './read.ts'
@@ -48,16 +49,6 @@ function lineAt(bytes: Buffer, from: number): string {
   let to = from
   while (to < bytes.length && bytes[to] !== 0x0a && bytes[to] !== 0x0d) to++
   return bytes.toString('latin1', from, to)
-}
-
-/** The splice that turns `bytes` from `from` to `to` into `fresh`, without what they share at each end. */
-function splicesFor(bytes: Buffer, from: number, to: number, fresh: Buffer): Splice[] {
-  let [start, end] = [0, 0]
-  const shorter = Math.min(to - from, fresh.length)
-  while (start < shorter && bytes[from + start] === fresh[start]) start++
-  if (start === to - from && start === fresh.length) return []
-  while (end < shorter - start && bytes[to - 1 - end] === fresh[fresh.length - 1 - end]) end++
-  return [{ from: from + start, to: to - end, bytes: fresh.subarray(start, fresh.length - end) }]
 }
 
 /** As `flat`, which is far slower for a few long parts. */
@@ -175,7 +166,7 @@ export class Excerpt {
     const splices: Splice[] = []
     let [doneA, doneB, shift, fitting] = [this.section.from, 0, 0, 0]
     const spliceUpTo = (from: number, to: number, at: number): void => {
-      splices.push(...splicesFor(this.bytes, doneA, from, fresh.subarray(doneB, at)))
+      splices.push(...spliceBetween(this.bytes.subarray(doneA, from), fresh.subarray(doneB, at), doneA))
       ;[doneA, doneB] = [to, at]
     }
     const lengthen = (children: readonly Node[], places: readonly BlockLine[], origin: number): Blocks => {

@@ -4,7 +4,7 @@ import type { Node } from 'prosemirror-model'
 import { TITLE } from '../../document/containers.ts'
 import { type Attrs, createNode, createText, type Markup } from '../../document/node.ts'
 import { BlockBuilder, type BuiltItem } from '../block-builder.ts'
-import type { ReadOptions } from '../shorthand/read-inline.ts'
+import type { ReadOptions } from '../markup.ts'
 import { type Definition, unescapeAll } from './rules.ts'
 
 export interface RowTokens {

@@ -10,7 +10,8 @@ import { isAlwaysContainer, isParagraph, isTable, roleOfType } from '../../docum
 import type { ContentReader, CustomBlocks, WrittenCell } from '../custom-blocks.ts'
 import { alignmentOf, BlockReader, type RowTokens, type Task } from '../markdown/read-blocks.ts'
 import { typedLayouts } from '../markdown/typed.ts'
-import { type ReadOptions, readInlineTokens, vocabularyOf } from './read-inline.ts'
+import type { ReadOptions } from '../markup.ts'
+import { readInlineTokens, vocabularyOf } from './read-inline.ts'
 import { ATTRS_AT_END, type BlockTokens, blockTokens, cellCount, inlineTokens, metaOf } from './tokens.ts'
 import { MERGED_LEFT, MERGED_UP } from './write-table.ts'
 

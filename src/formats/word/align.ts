@@ -25,14 +25,14 @@ export interface Entry {
   isInLinkField?: boolean
 }
 
-const xmlOf = (node: Node): string => keptOf(node).xml ?? ''
-const endsRange = (node: Node): boolean => isUnseen(node) && /^<w:(?:\w+End|commentReference)\b/.test(xmlOf(node))
+const keptXml = (node: Node): string => keptOf(node).xml ?? ''
+const endsRange = (node: Node): boolean => isUnseen(node) && /^<w:(?:\w+End|commentReference)\b/.test(keptXml(node))
 const closes = (node: Node): boolean =>
   endsRange(node) ||
   typeOf(node) === REMOVED ||
   keptOf(node).field === 'end' ||
-  xmlOf(node) === NOTE_SPACE ||
-  /^<w:\w+noteRef\b/.test(xmlOf(node))
+  keptXml(node) === NOTE_SPACE ||
+  /^<w:\w+noteRef\b/.test(keptXml(node))
 
 export const linkOf = (node: Node | undefined): Mark | undefined => node && markNamed(node, 'link')
 export const addressOf = (link: Mark | undefined): string =>
@@ -156,11 +156,11 @@ export const FIELD_WARNING =
 function noteBookmarks(edit: Edit, entries: readonly Entry[]): void {
   const starts = new Map<string | undefined, number>()
   for (const [end, { node }] of entries.entries()) {
-    const xml = xmlOf(node)
+    const xml = keptXml(node)
     if (xml.startsWith('<w:bookmarkStart')) starts.set(attrIn(xml, 'w:id'), end)
     const start = xml.startsWith('<w:bookmarkEnd') ? starts.get(attrIn(xml, 'w:id')) : undefined
     const inside = start === undefined ? [] : entries.slice(start, end)
     if (isEmptied(inside) && !inside.some(({ state }) => state === 'new'))
-      edit.lostBookmarks.add(attrIn(xmlOf(inside[0]!.node), 'w:name') ?? '')
+      edit.lostBookmarks.add(attrIn(keptXml(inside[0]!.node), 'w:name') ?? '')
   }
 }

@@ -1,8 +1,9 @@
 /** A zip archive that is changed by splices, so that every other entry keeps its compressed bytes. */
+
 import { constants, crc32, deflateRawSync, inflateRawSync } from 'node:zlib'
 import { limitExceeded, StetError } from '../../document/errors.ts'
-import { firstIndex } from '../../document/sequence.ts'
 import type { Splice } from '../bytes.ts'
+import { spliceBetween } from '../bytes.ts'
 
 interface Entry {
   readonly name: string
@@ -58,17 +59,6 @@ function entryAt(bytes: Buffer, at: number): Entry {
   })
   const [size, packedSize, offset] = places.map((place) => record.readUInt32LE(place)) as [number, number, number]
   return { name: record.toString('utf8', 46, 46 + nameLength), record, size, packedSize, offset, offsetAt: places[2]! }
-}
-
-/** The splice that makes `now` of `old`, which stands at `offset`, without what they share at either end. */
-function difference(old: Buffer, now: Buffer, offset: number): Splice[] {
-  const shorter = Math.min(old.length, now.length)
-  const start = firstIndex(shorter, (n) => old.compare(now, 0, n + 1, 0, n + 1) !== 0)
-  const end = firstIndex(shorter - start, (n) => !old.subarray(-n - 1).equals(now.subarray(-n - 1)))
-  const bytes = now.subarray(start, now.length - end)
-  return start === old.length && bytes.length === 0
-    ? []
-    : [{ from: offset + start, to: offset + old.length - end, bytes }]
 }
 
 function piecesOf(bytes: Buffer, known: readonly Piece[]): Piece[] {
@@ -169,7 +159,7 @@ export class Zip {
       const { header, data, record } = bytes ? this.packed(entry.name, bytes, entry.offset + shift) : {}
       const start = this.startOf(entry)
       splices.push({ from: entry.offset, to: start, bytes: header ?? Buffer.alloc(0) })
-      splices.push(...difference(this.bytes.subarray(start, to), data ?? Buffer.alloc(0), start))
+      splices.push(...spliceBetween(this.bytes.subarray(start, to), data ?? Buffer.alloc(0), start))
       if (record) records.set(entry, record)
       shift += (header?.length ?? 0) + (data?.length ?? 0) - (to - entry.offset)
     }
@@ -196,7 +186,7 @@ export class Zip {
     )
     return [
       ...splices,
-      ...difference(this.bytes.subarray(this.directory), Buffer.concat([...added, directory, end]), this.directory),
+      ...spliceBetween(this.bytes.subarray(this.directory), Buffer.concat([...added, directory, end]), this.directory),
     ]
   }
 

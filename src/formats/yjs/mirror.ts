@@ -2,10 +2,11 @@
  * The projection of a Yjs fragment. A change only marks the blocks it touched; they are read again when someone next
  * asks for the document. Nothing here writes to the Y.Doc.
  */
+
 import type { Fragment, Node } from 'prosemirror-model'
 import * as Y from 'yjs'
 import { limitExceeded } from '../../document/errors.ts'
-import { type JsonNode, type Projected, type ProjectOptions, Projector } from '../../document/json.ts'
+import { type JsonNode, type Projected, type ProjectOptions, Projector, topNodeOf } from '../../document/json.ts'
 import { reconcile } from '../../document/matching.ts'
 import { isContainer, isRun, withChildren, withKeyOf } from '../../document/node.ts'
 import { DocumentSchema, type SchemaHints } from '../../document/schema/schema.ts'
@@ -144,7 +145,7 @@ export class Mirror {
   }
 
   private read(element: Parent, depth: number, useStubs: boolean): Read {
-    const { maxDepth, declared } = this.options
+    const { maxDepth } = this.options
     const readChild = (child: Child): Read | Read[] => {
       if (depth >= maxDepth) throw limitExceeded('Nesting is too deep', maxDepth, depth + 1)
       if (child instanceof Y.XmlText) return readText(child, this.overlapping)
@@ -152,7 +153,7 @@ export class Mirror {
       return this.read(child, depth + 1, useStubs)
     }
     const content = childrenOf(element).flatMap(readChild)
-    if (!(element instanceof Y.XmlElement)) return { type: declared?.schema.topNodeType.name ?? 'doc', content }
+    if (!(element instanceof Y.XmlElement)) return { type: topNodeOf(this.options), content }
     const attrs = readAttrs(element)
     return { type: element.nodeName, ...(attrs && { attrs }), content, [SOURCE]: element }
   }

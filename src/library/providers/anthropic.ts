@@ -1,7 +1,8 @@
 /** Anthropic's Messages API. */
 import type Anthropic from '@anthropic-ai/sdk'
 import type * as Api from '../api.d.ts'
-import { assertWhole, BROKE_OFF, Watchdog } from '../failures.ts'
+import { assertWhole, BROKE_OFF } from '../failures.ts'
+import { Watchdog } from '../stopping.ts'
 import { parsedInput } from '../turn.ts'
 
 type Params = Omit<Anthropic.MessageCreateParamsStreaming, 'model' | 'max_tokens' | 'stream'> & { model?: string }

@@ -1,8 +1,9 @@
 /** A host's own endpoint: a small payload goes there, and several shapes of answer are understood. */
 import { createParser } from 'eventsource-parser'
 import type * as Api from '../api.d.ts'
-import { assertWhole, BROKE_OFF, messageIn, STOP_REASONS, Watchdog } from '../failures.ts'
+import { assertWhole, BROKE_OFF, messageIn, STOP_REASONS } from '../failures.ts'
 import { DEFAULT_INSTRUCTION } from '../request.ts'
+import { Watchdog } from '../stopping.ts'
 
 /** Text such as `12` or `null` is JSON too, but is meant as text. */
 function parsed(text: string): unknown {

@@ -1,8 +1,9 @@
 /** Any server with OpenAI's Chat Completions API, such as Ollama, vLLM or LM Studio. */
 import type OpenAI from 'openai'
 import type * as Api from '../api.d.ts'
-import { assertWhole, BROKE_OFF, STOP_REASONS, Watchdog } from '../failures.ts'
-import { ReasoningSplitter } from '../request.ts'
+import { assertWhole, BROKE_OFF, STOP_REASONS } from '../failures.ts'
+import { ReasoningSplitter } from '../reply.ts'
+import { Watchdog } from '../stopping.ts'
 import { parsedInput } from '../turn.ts'
 import { ServiceSettings } from './openai-settings.ts'
 

@@ -1,6 +1,6 @@
 /** Doubled words, and words that are taken for each other, where their neighbours leave little doubt. */
 import { RANK, rankOf } from './english.ts'
-import { type Flag, inCaseOf } from './flag.ts'
+import { type Flag, withInitialOf } from './flag.ts'
 import type { Prose } from './prose.ts'
 import type { Counts } from './vocabulary.ts'
 
@@ -152,7 +152,7 @@ export function confusionFlags({ text, words }: Prose, counts: Counts): Flag[] {
         (!one.needsNoun || (after && isNoun(after))),
     )
     if (!found || text[to] === '-') return []
-    const right = inCaseOf(written, text.includes('’') ? found.right.replace("'", '’') : found.right)
+    const right = withInitialOf(written, text.includes('’') ? found.right.replace("'", '’') : found.right)
     return {
       from,
       to,

@@ -1,6 +1,6 @@
 /** Words that English-speaking countries spell differently. */
 import { english } from './english.ts'
-import { type Flag, inCaseOf } from './flag.ts'
+import { type Flag, withInitialOf } from './flag.ts'
 import type { Dialect } from './harper.ts'
 import type { Prose } from './prose.ts'
 import type { Counts } from './vocabulary.ts'
@@ -21,13 +21,13 @@ function flagsBy(choose: Choice, { text, words }: Prose): Flag[] {
     // In the middle of a sentence, a capital marks a name, which keeps its spelling.
     const chosen = forms && (text[from] === word[0] || from === 0) ? choose(word, forms) : undefined
     if (!chosen) return []
-    const replacements = chosen.replacements.map((one) => inCaseOf(text[from]!, one))
+    const replacements = chosen.replacements.map((one) => withInitialOf(text[from]!, one))
     return { ...chosen, from, to, replacements, isSure: chosen.kind === 'spelling' && text[from] === word[0] }
   })
 }
 
 export function dialectFlags(dialect: Dialect, prose: Prose): Flag[] {
-  const message = `This is not the ${inCaseOf('A', dialect)} spelling.`
+  const message = `This is not the ${withInitialOf('A', dialect)} spelling.`
   return flagsBy((word, forms) => {
     const right = forms[COLUMNS[dialect]]!
     // Oxford's dictionaries write -ize.

@@ -12,5 +12,5 @@ export interface Flag extends Span {
 }
 
 /** With a capital first letter if `original` has one. */
-export const inCaseOf = (original: string, word: string): string =>
+export const withInitialOf = (original: string, word: string): string =>
   /^\p{Lu}/u.test(original) ? word.replace(/^./u, (letter) => letter.toUpperCase()) : word

@@ -2,7 +2,7 @@
 import { parse } from 'yaml'
 import * as z from 'zod'
 import { RANK, rankOf } from './english.ts'
-import { type Flag, inCaseOf } from './flag.ts'
+import { type Flag, withInitialOf } from './flag.ts'
 import { type Prose, startsSentence } from './prose.ts'
 
 const term = z.string().trim().min(1)
@@ -26,7 +26,7 @@ interface Rule {
 function replacement({ wrong, right }: Rule, found: string, isFirst: boolean): string | undefined {
   if (!wrong || !right || /\p{Lu}/u.test(right)) return right
   if (/\p{Lu}/u.test(wrong) && !isFirst) return right
-  return /^\P{Ll}{4,}$/u.test(found) && found !== wrong ? right.toUpperCase() : inCaseOf(found, right)
+  return /^\P{Ll}{4,}$/u.test(found) && found !== wrong ? right.toUpperCase() : withInitialOf(found, right)
 }
 
 export class HouseStyle {

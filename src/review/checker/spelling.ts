@@ -1,6 +1,6 @@
 /** An unknown word is no fault. It is one if it is a known misspelling, or one slip away from a much commoner word. */
 import { english, RANK, rankOf } from './english.ts'
-import { type Flag, inCaseOf } from './flag.ts'
+import { type Flag, withInitialOf } from './flag.ts'
 import { hasSentences, type Prose, startsSentence, unknownIn, type Word } from './prose.ts'
 import type { Counts } from './vocabulary.ts'
 
@@ -76,7 +76,7 @@ export class Speller {
       const mayBeName = isCapital && !startsSentence(text, from)
       if (mayBeName && (verdict.rule !== 'Misspelling' || word.length < 7)) return []
       if (isCapital && word.length < 6 && !verdict.isSure) return []
-      const replacements = verdict.replacements.map((one) => inCaseOf(written, one))
+      const replacements = verdict.replacements.map((one) => withInitialOf(written, one))
       // A capital may mark a name even where a sentence begins, and a short label may be in any language.
       const isDoubtful = isCapital && (mayBeName || word.length < 7 || words.length < 4)
       const isQuoted = /^["“'‘]["”'’]$/.test(`${text[from - 1]}${text[to]}`)

@@ -4,7 +4,7 @@ import type { PageSpec, PageType } from './protocol.d.ts'
 /** Every attribute defaults to null, which is not stored, so the editor adds none of its own. */
 export function schemaFrom(
   spec: PageSpec,
-  dress: (type: PageType, isMark: boolean, name: string) => object = () => ({}),
+  domSpecFor: (type: PageType, isMark: boolean, name: string) => object = () => ({}),
 ): Schema {
   const specs = (types: Record<string, PageType>, isMark: boolean): Record<string, NodeSpec & MarkSpec> =>
     Object.fromEntries(
@@ -13,7 +13,7 @@ export function schemaFrom(
         {
           ...type,
           attrs: Object.fromEntries(type.attrs.map((attr) => [attr, { default: null }])),
-          ...dress(type, isMark, name),
+          ...domSpecFor(type, isMark, name),
         },
       ]),
     )

@@ -4,7 +4,7 @@ import { parse as parseCookie } from 'cookie'
 import type { NextFunction, Request, RequestHandler, Response } from 'express'
 import { rateLimit } from 'express-rate-limit'
 import { identityOf, type Principal } from '../../engine/session/principal.ts'
-import { HttpError } from '../tiptap-api/errors.ts'
+import { HttpError } from '../http-error.ts'
 import type { AccessTokens } from './tokens.ts'
 
 export const isLoopback = (host: string): boolean => /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/i.test(host)

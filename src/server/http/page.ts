@@ -6,7 +6,7 @@ import type { Provider } from '../../library/api.d.ts'
 import { hostFor } from '../../library/stet.ts'
 import type { DocumentRef } from '../../stores/store.ts'
 import type { EditingSessions } from '../editor-backend/sessions.ts'
-import { HttpError } from '../tiptap-api/errors.ts'
+import { HttpError } from '../http-error.ts'
 import { cookieName, isForPage, principalOf, type SiteOptions } from './guards.ts'
 import type { AccessTokens } from './tokens.ts'
 

@@ -15,8 +15,8 @@ import * as z from 'zod'
 import { isObject } from '../../document/node.ts'
 import type { Principal } from '../../engine/session/principal.ts'
 import { LIVE_PREFIX } from '../../stores/store.ts'
+import { HttpError } from '../http-error.ts'
 import { isSameSecret } from '../secrets.ts'
-import { HttpError } from '../tiptap-api/errors.ts'
 import { insufficientPermissions, levelsFrom, Permissions } from '../tiptap-api/permissions.ts'
 
 export interface AccessOptions {

@@ -1,21 +1,7 @@
 /** The error envelope of the REST API, and the engine's refusals in its terms. */
+
 import { StetError } from '../../document/errors.ts'
-
-export class HttpError extends Error {
-  constructor(
-    readonly status: number,
-    readonly code: string,
-    message: string,
-    readonly issues?: readonly object[],
-  ) {
-    super(message)
-  }
-
-  get body(): { message: string; status: number; code: string; issues?: readonly object[] } {
-    const { message, status, code, issues } = this
-    return { message, status, code, ...(issues && { issues }) }
-  }
-}
+import { HttpError } from '../http-error.ts'
 
 /** A stream names trouble with the connection more exactly than a plain request does. */
 function connectionError({ code, details, message }: StetError, isStream: boolean): HttpError {

@@ -1,7 +1,7 @@
 /** A streamed request: lines of JSON that start, carry pieces of a tool's input, and end. */
 import { JSONParser } from '@streamparser/json'
 import { isObject } from '../../document/node.ts'
-import { HttpError } from './errors.ts'
+import { HttpError } from '../http-error.ts'
 
 const malformed = (code: string, message: string): HttpError => new HttpError(400, code, message)
 

@@ -1,7 +1,7 @@
 /** The claim `permissions` in a token of version 4, which says for each document what may be done there. */
 import * as z from 'zod'
 import type { Principal } from '../../engine/session/principal.ts'
-import { HttpError } from './errors.ts'
+import { HttpError } from '../http-error.ts'
 
 /** A constraint that is not understood must not grant more than was meant, so the token is refused. */
 const Constraint = z.strictObject({

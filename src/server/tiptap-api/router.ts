@@ -1,8 +1,9 @@
 /** The REST API on Express: requests in, answers and streams out. */
 import { type Request, type Response, Router } from 'express'
 import { type Callers, identityOf, type Principal } from '../../engine/session/principal.ts'
+import { HttpError } from '../http-error.ts'
 import { encodeAnswer } from './answer.ts'
-import { asHttpError, HttpError } from './errors.ts'
+import { asHttpError } from './errors.ts'
 import { readFrames } from './framing.ts'
 import type { Origin } from './job.ts'
 import { ROUTES } from './routes.ts'

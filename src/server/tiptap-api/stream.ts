@@ -1,8 +1,10 @@
 /** `stream-tool`: a tool runs while its input is still arriving. */
+
 import * as z from 'zod'
 import { marksOf, typeOf } from '../../document/node.ts'
+import { parsedInput } from '../../library/turn.ts'
+import { HttpError } from '../http-error.ts'
 import { editStep, operationResult } from './editing.ts'
-import { HttpError } from './errors.ts'
 import { OperationReader } from './framing.ts'
 import { type Job, type JobBody, type Origin, validationFailed } from './job.ts'
 import { ExecuteV3, ExecuteV4, finish, jobBodyOf, openFor } from './routes.ts'
@@ -18,14 +20,6 @@ export function parsed<Schema extends z.ZodType>(schema: Schema, body: unknown):
   const { data, error } = schema.safeParse(withoutNulls(body))
   if (error) throw validationFailed(error.issues)
   return data
-}
-
-function parsedOrText(text: string): unknown {
-  try {
-    return JSON.parse(text || '{}')
-  } catch {
-    return text
-  }
 }
 
 export class ToolStream {
@@ -99,7 +93,7 @@ export class ToolStream {
 
   async end(emit: Emit): Promise<void> {
     const { job, tool, results, settings } = this
-    const input = parsedOrText(this.text)
+    const input = parsedInput(this.text)
     const isWhole = typeof input !== 'string'
     const output: { success?: boolean } =
       results.length > 0

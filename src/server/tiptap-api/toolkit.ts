@@ -3,6 +3,7 @@ import * as z from 'zod'
 import { limitExceeded, quote } from '../../document/errors.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
 import { notationGuidance, schemaGuidance } from '../../tools/guidance.ts'
+import { HttpError } from '../http-error.ts'
 import {
   applyOperations,
   applyThreadOperations,
@@ -15,7 +16,6 @@ import {
   ThreadEditOutput,
   ThreadOperation,
 } from './editing.ts'
-import { HttpError } from './errors.ts'
 import type { Job } from './job.ts'
 import {
   DocumentOutput,

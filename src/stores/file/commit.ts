@@ -5,7 +5,7 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { type Change, pastChangeOf } from '../store.ts'
-import { aboutFile, diskError, hashOf, inParallel, Stamp, writeDurably } from './disk.ts'
+import { aboutFile, checksumOf, diskError, inParallel, Stamp, writeDurably } from './disk.ts'
 import type { RenameTarget } from './file-document.ts'
 import { type AnnouncedFile, confirmAll, flushFolders, markerOf, putAllInPlace, retractAll } from './finish.ts'
 import { newIntentFile, pruneIntents, writeIntent } from './intent.ts'
@@ -51,7 +51,7 @@ async function stage({ file, changes, to }: FileChange, intent: string | undefin
 
   // The disk works on the new file while this thread hashes it and writes the journal.
   const writing = rewritten && writeDurably(pending, rewritten.chunks, template)
-  const after = changes[0]!.fate === 'deleted' ? null : rewritten ? hashOf(rewritten.chunks) : before
+  const after = changes[0]!.fate === 'deleted' ? null : rewritten ? checksumOf(rewritten.chunks) : before
   const entries = changes.map(
     (change, index): Entry => ({
       ...pastChangeOf(change, `r${after ?? before}`),

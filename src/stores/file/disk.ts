@@ -34,7 +34,7 @@ const CAUSES: Partial<Record<string, string>> = {
 }
 
 /** Size and CRC-32. It has to tell versions apart, not resist forgery, and SHA-256 takes longer than the write. */
-export function hashOf(chunks: readonly Uint8Array[]): string {
+export function checksumOf(chunks: readonly Uint8Array[]): string {
   const filled = chunks.filter((chunk) => chunk.length > 0)
   const size = filled.reduce((sum, chunk) => sum + chunk.length, 0)
   const checksum = filled.reduce((sum, chunk) => crc32(chunk, sum), 0)

@@ -270,7 +270,7 @@ export class FileStore implements Store {
 
   private copyOf(from: string, warn: Warn): Promise<Buffer> {
     return this.holdFiles([{ document: from }], warn, async ([file]) => {
-      if (file!.contents.fields.length === 0) file!.fieldFor(undefined)
+      file!.assertHasDocument()
       return Buffer.from(file!.contents.bytes)
     })
   }

@@ -4,7 +4,7 @@
  */
 import { existsSync, readFileSync, renameSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { flushFolder, hashOf, inParallel, removeFile, replaceFile, Stamp } from './disk.ts'
+import { checksumOf, flushFolder, inParallel, removeFile, replaceFile, Stamp } from './disk.ts'
 import { type IntendedFile, readIntent, writeIntent } from './intent.ts'
 import { type Entry, Journal } from './journal.ts'
 import { Locks } from './lock.ts'
@@ -32,7 +32,7 @@ export const skippedWarning = (name: string, changeId: string): string =>
 
 function hashAt(path: string): string | null {
   const stamp = Stamp.of(path)
-  return stamp ? (stamp.stats.isFile() ? hashOf([readFileSync(path)]) : '') : null
+  return stamp ? (stamp.stats.isFile() ? checksumOf([readFileSync(path)]) : '') : null
 }
 
 function moveIfAny(from: string, to: string): void {

@@ -6,7 +6,7 @@ import { type Splice, splicedParts } from '../../formats/bytes.ts'
 import type { Contents, Format, ParseOptions } from '../../formats/format.ts'
 import { withoutFlatRecords } from '../../review/flat-records.ts'
 import { type Change, type OpenOptions, pickField, type Snapshot } from '../store.ts'
-import { hashOf, readWhole, Stamp } from './disk.ts'
+import { checksumOf, readWhole, Stamp } from './disk.ts'
 import { Journal } from './journal.ts'
 import { ReviewFiles } from './review-files.ts'
 import { invertSplices, type RecordedSplice, recordSplices } from './splices.ts'
@@ -95,7 +95,7 @@ export class OpenFile {
   }
 
   private take(contents: Contents): void {
-    this.loaded = { contents, hash: hashOf([contents.bytes]), current: new Map() }
+    this.loaded = { contents, hash: checksumOf([contents.bytes]), current: new Map() }
     this.searched = undefined
   }
 
@@ -124,11 +124,14 @@ export class OpenFile {
     this.review.refresh(tail?.isInPlace ? tail.entries : [])
   }
 
-  fieldFor(given: string | undefined): string {
-    const { fields } = this.contents
-    if (fields.length === 0)
+  assertHasDocument(): void {
+    if (this.contents.fields.length === 0)
       throw new StetError('INVALID_DOCUMENT', `${this.name} holds no rich-text document, so it is left alone.`)
-    return pickField(this.name, fields, given)
+  }
+
+  fieldFor(given: string | undefined): string {
+    this.assertHasDocument()
+    return pickField(this.name, this.contents.fields, given)
   }
 
   snapshot(field: string): Snapshot {

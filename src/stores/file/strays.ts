@@ -1,4 +1,5 @@
 /** Side files that their documents have left behind, as after `git mv`, and where those documents are now. */
+
 import { basename, dirname, join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { StetError } from '../../document/errors.ts'
@@ -6,7 +7,7 @@ import type { Anchor } from '../../document/patch/patch.ts'
 import { soleBest } from '../../document/quote.ts'
 import { newId, type Records } from '../../document/review.ts'
 import { formatOf } from '../../formats/list.ts'
-import { EXACT_FIT, fitOf, mostlyAttach, sampleAnchors, shareOfWords } from '../../review/fit.ts'
+import { EXACT_FIT, fitOf, HALF_FIT, mostlyAttach, sampleAnchors, shareOfWords } from '../../review/fit.ts'
 import type { Opener } from '../store.ts'
 import { diskError, Stamp } from './disk.ts'
 import { type Folders, isDocumentPath } from './folders.ts'
@@ -166,7 +167,7 @@ export class Strays {
     const file = likely.length > 0 ? await this.peek(path, isWanted) : undefined
     for (const one of file ? likely : []) {
       const fit = fitIn(file!, one.review)!
-      if (fit > one.ownFit && fit >= (isStrict(one) ? EXACT_FIT : 50)) one.fits.push([path, fit])
+      if (fit > one.ownFit && fit >= (isStrict(one) ? EXACT_FIT : HALF_FIT)) one.fits.push([path, fit])
     }
   }
 

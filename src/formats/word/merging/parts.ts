@@ -5,7 +5,7 @@ import type { Package } from '../package.ts'
 import { START_TAG } from '../prefixes.ts'
 import { type Element, outerXml } from '../xml.ts'
 
-/** Word notes in many places in which sitting they were last saved. */
+/** Without the ids that Word changes at each save. */
 export const withoutSaveIds = (xml: string): string =>
   xml.replace(/ w(?::rsid\w*|14:(?:text|para)Id)=\\?"\w*\\?"|<w:rsid [^>]*>/g, '')
 
