@@ -154,7 +154,10 @@ function createProgram(): Command {
     .option('--reject <id>', 'reject this one; repeatable', repeated)
     .option('--accept-all', 'accept all that still fit')
     .option('--reject-all', 'reject all that are left')
-    .option('--by <author>', 'only those of this author; --accept-all and --reject-all then take tracked changes too')
+    .option(
+      '--by <author>',
+      'only those of this author; outside Word files, --accept-all and --reject-all take tracked changes only with it',
+    )
     .addOption(
       new Option('--format <format>', 'print what is pending as a review for GitHub, or as a patch for git apply')
         .choices(['github', 'patch'])

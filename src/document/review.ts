@@ -77,8 +77,6 @@ export interface ApprovalShare {
   /** With `fate`: the only revision of the document that this applies to. */
   readonly revision?: string | undefined
   readonly undoes?: string | undefined
-  /** It does nothing but take back `undoes`, so the file can get its old bytes. */
-  readonly isExactUndo?: boolean | undefined
 }
 
 /** Another document of a waiting change. A new one has nothing for a patch to apply to, so its commands are kept. */

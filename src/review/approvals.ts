@@ -1,8 +1,13 @@
 /** Changes that wait for a person. No tool runs these commands: only a front door that has asked one does. */
+
 import * as z from 'zod'
-import { StetError } from '../document/errors.ts'
+import { orRefusal, StetError } from '../document/errors.ts'
+import { sameNode } from '../document/node.ts'
+import { invert } from '../document/patch/patch.ts'
+import { applyPatch } from '../document/patch/rebase.ts'
 import type { Approval, PastChange } from '../document/review.ts'
 import { schemaForResult } from '../document/schema/stored-patch.ts'
+import { fromFlatPatch } from './flat-records.ts'
 import { defineOperation, type Operation, type ReviewDraft } from './review-draft.ts'
 
 const MAX_WAITING = 20
@@ -35,6 +40,16 @@ function replayReview(draft: ReviewDraft, { review, createdAt }: Approval): void
   }
 }
 
+/** False if the batch had other edits beside its undo, which putting the old bytes back would lose. */
+function onlyTakesBack(draft: ReviewDraft, { patch, reading }: PastChange): boolean {
+  const { base, doc, schema, options } = draft
+  const projected = { doc: base, schema, source: options.source }
+  const undone = orRefusal(() =>
+    applyPatch(reading === undefined ? fromFlatPatch(invert(patch), projected) : invert(patch), base, schema),
+  )
+  return !(undone instanceof StetError) && sameNode(undone.doc, doc)
+}
+
 function approvalCommand(op: string, run: (draft: ReviewDraft, approval: Approval) => void): Operation {
   return defineOperation({
     op,
@@ -58,7 +73,7 @@ export const applyApproved = approvalCommand('approval.apply', (draft, approval)
   draft.author = approval
   ;[draft.renameTo, draft.fate] = [approval.renameTo, approval.fate]
   const undone = draft.history.findLast(({ changeId }) => changeId === approval.undoes)
-  const isExact = approval.isExactUndo === true && undone?.revision === draft.revision
+  const isExact = undone?.revision === draft.revision && onlyTakesBack(draft, undone)
   if (approval.undoes) draft.undoes = { changeId: approval.undoes, result: draft.doc, isExact }
   if (!isExact) draft.schema = schemaForResult(patch, draft.base, draft.doc, draft.schema)
   replayReview(draft, approval)

@@ -128,7 +128,7 @@ function takeBack(draft: ReviewDraft, change: PastChange): void {
 export const nothingTo = (verb: string): StetError =>
   new StetError(
     'NOT_FOUND',
-    `There is no change of yours to ${verb}. For another's, give its "changeId" from view "history".`,
+    `There is no change of yours to ${verb}. For another's, give its "changeId" from view "history". A plain doc.create or doc.rename is not undone.`,
   )
 
 /** One change in the history stands for one undo, so a batch holds one. */

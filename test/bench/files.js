@@ -47,7 +47,7 @@ export async function firstRead(label, path, hasTarget = true) {
 async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, rounds) {
   const [stet, filesystem] = [await start([...STET, scratch]), await start([...FILESYSTEM, scratch])]
   await comment(stet, ourFile, 500)
-  const [ours, theirs, bare] = [[], [], []]
+  const [ours, theirs, bare, pings] = [[], [], [], []]
   const words = (round) => [`edit${round}`, `edit${round + 1}`]
   for (let round = 0; round < rounds; round++) {
     const [find, replace] = words(round)
@@ -58,6 +58,9 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
     )
     await settle()
     bare.push(await timed(() => writeDurably(bareFile, bytes)))
+    await settle()
+    if (hasTarget) continue
+    pings.push(await timed(() => stet.client.ping()))
     await settle()
   }
   // An edit of a block with a thread on it also has the thread's anchor to write.
@@ -87,6 +90,7 @@ async function edits(label, [ourFile, theirFile, bareFile], bytes, hasTarget, ro
     target('<= 2') ?? '<= 2.5',
   )
   report(`The same in a commented block, ${label}`, median(commented), median(bare), 'ms', '<= 4')
+  if (!hasTarget) report('An MCP ping, which does nothing, against that write', median(pings), median(bare), 'ms')
   report(
     `Peak memory, ${label}, against server-filesystem`,
     await stet.close(),

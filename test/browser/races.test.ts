@@ -53,24 +53,28 @@ describe.skipIf(lacksChromium)('typing that races with other changes', () => {
     await saved('Say Hello world\n\n- milk\n- eggs\n- bread\n- jam\n')
   })
 
-  test.each([0, 1, 4])('run %i of the simulation', { timeout: 120_000 }, async (seed) => {
-    const [run, ann] = [runFor(seed, 120), await opened(MEETING)]
-    const [people, { folder }] = [[ann, await ann.secondTab()], ann]
-    const place = { folder, name: 'doc.md', agent: agentIn(folder, { approve: 'none' }, 'doc.md') }
-    for (const [who, words] of run.places.entries()) await people[who].select(words, true)
-    let { server } = ann
-    for (const event of run.events) {
-      if (event.kind === 'key') await people[event.who].page.keyboard.type(event.key)
-      else if (event.kind === 'network') await ann.page.waitForTimeout(90)
-      else if (event.kind === 'restart' || event.kind === 'forget') {
-        await server.stop()
-        if (event.kind === 'forget') forget(folder)
-        server = await ann.restart()
-      } else await interfere(event, place)
-    }
-    for (const { status } of people) await status('Saved')
-    await until(async () => expectTyping(await place.agent.shown({ format: 'text' }), run))
-  })
+  test.each(process.env.STET_REQUIRE_ALL ? [0, 1, 4] : [0])(
+    'run %i of the simulation',
+    { timeout: 120_000 },
+    async (seed) => {
+      const [run, ann] = [runFor(seed, 120), await opened(MEETING)]
+      const [people, { folder }] = [[ann, await ann.secondTab()], ann]
+      const place = { folder, name: 'doc.md', agent: agentIn(folder, { approve: 'none' }, 'doc.md') }
+      for (const [who, words] of run.places.entries()) await people[who].select(words, true)
+      let { server } = ann
+      for (const event of run.events) {
+        if (event.kind === 'key') await people[event.who].page.keyboard.type(event.key)
+        else if (event.kind === 'network') await ann.page.waitForTimeout(90)
+        else if (event.kind === 'restart' || event.kind === 'forget') {
+          await server.stop()
+          if (event.kind === 'forget') forget(folder)
+          server = await ann.restart()
+        } else await interfere(event, place)
+      }
+      for (const { status } of people) await status('Saved')
+      await until(async () => expectTyping(await place.agent.shown({ format: 'text' }), run))
+    },
+  )
 
   test('an input method composes while an agent edits the same paragraph', async () => {
     const { page, select, agent, saved } = await opened(START)

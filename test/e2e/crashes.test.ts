@@ -7,6 +7,9 @@ import { paragraphs } from '../support/build.ts'
 import { connect, STET } from '../support/client.ts'
 import { agentIn, filesIn, folderWith, PROJECT } from '../support/stet.ts'
 
+/** Each kill takes a new process. CI tries every write, and a plain run every third. */
+const STRIDE = process.env.STET_REQUIRE_ALL ? 1 : 3
+
 const lengthen = { op: 'text.replace', find: 'ferry', replace: 'ferry boat', all: true }
 
 /** Gives the call at which the process was killed, or undefined if it ran to its end. */
@@ -69,7 +72,7 @@ describe('a batch that edits, creates, renames and deletes', () => {
   /** Kills the call at each of its writes in turn. Gives how many of them came before and after the commit. */
   async function killEverywhere(from, to, args, check) {
     const [outcomes, calls] = [{ none: 0, all: 0 }, new Set()]
-    for (let step = 1; ; step++) {
+    for (let step = 1; ; step += STRIDE) {
       const folder = copyOf(from)
       const killed = killedAt(step, folder, 'doc_execute', args)
       if (killed === undefined) break
@@ -81,8 +84,9 @@ describe('a batch that edits, creates, renames and deletes', () => {
       expect(contentOf(folder)).toEqual(contentOf(to))
       await check(folder, result, step)
     }
-    expect([...calls]).toEqual(expect.arrayContaining(['writev', 'writeSync', 'fsync', 'fdatasync', 'renameSync']))
-    expect(Math.min(outcomes.none, outcomes.all)).toBeGreaterThan(10)
+    if (STRIDE === 1)
+      expect([...calls]).toEqual(expect.arrayContaining(['writev', 'writeSync', 'fsync', 'fdatasync', 'renameSync']))
+    expect(Math.min(outcomes.none, outcomes.all)).toBeGreaterThan(10 / STRIDE)
   }
 
   const quotesIn = async (folder, name) => (await agentIn(folder, {}, name).threads()).map(({ quote }) => quote)

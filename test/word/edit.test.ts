@@ -351,3 +351,17 @@ describe('making and converting', () => {
     expect(warnings.join()).toMatch(/fonts.*hidden.*fields.*numbers.*headers/)
   })
 })
+
+test('a linked picture that is deleted, and brought back after another edit, has its link', async () => {
+  const schemas = 'http://schemas.openxmlformats.org'
+  const drawing = `<w:r><w:drawing><wp:inline xmlns:wp="${schemas}/drawingml/2006/wordprocessingDrawing" xmlns:a="${schemas}/drawingml/2006/main"><wp:docPr id="5" name="Map"><a:hlinkClick r:id="link"/></wp:docPr><a:blip r:embed="map"/></wp:inline></w:drawing></w:r>`
+  const type = `${schemas}/officeDocument/2006/relationships`
+  const relations = `<Relationships xmlns="${schemas}/package/2006/relationships"><Relationship Id="link" Type="${type}/hyperlink" Target="https://example.com/" TargetMode="External"/><Relationship Id="map" Type="${type}/image" Target="media/map.png"/></Relationships>`
+  const files = { 'word/_rels/document.xml.rels': relations, 'word/media/map.png': 'dots' }
+  const { agent, part } = await openWord(docx(para('At six.') + para(run('Map') + drawing), {}, files))
+  const { changeId } = await agent.run({ op: 'block.delete', target: await agent.id('Map') })
+  await agent.run({ op: 'text.replace', find: 'six', replace: 'ten' })
+  await agent.run({ op: 'history.undo', changeId })
+  expect(await part()).toContain('r:id="link"')
+  expect(await part('word/_rels/document.xml.rels')).toMatch(/Id="link"[^>]*example\.com/)
+})

@@ -57,7 +57,6 @@ function shareOf(caller: Caller, { change, draft }: Planned): ApprovalShare {
     fate,
     revision: fate && before.revision,
     undoes: authorship.undoes,
-    isExactUndo: change.isExactUndo || undefined,
   }
 }
 
@@ -209,7 +208,7 @@ export function answerTo(
                   renameTo: undefined,
                   fate: undefined,
                   undoes: undefined,
-                  isExactUndo: undefined,
+
                   ...share,
                 },
               },

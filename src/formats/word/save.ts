@@ -54,11 +54,15 @@ function saveRelations(file: WordFile, part: string, old: readonly Node[], now: 
       if (!leaf.isText) saveDrawing(file, part, leaf)
     }
   }
-  // An address that is no longer linked would otherwise be sent out with the file.
+  // An address that is no longer linked would otherwise be sent out with the file. That of a picture stays with the
+  // picture, since an undo could not make it again.
   const isUnused = (id: string): boolean =>
     parts.relations(part).get(id)?.type === 'hyperlink' && !parts.text(part).includes(`"${id}"`)
   const kept = new Set(idsIn(blocksXml(now)))
-  parts.unrelate(part, new Set(idsIn(blocksXml(old)).filter((id) => !kept.has(id) && isUnused(id))))
+  parts.unrelate(
+    part,
+    new Set(idsIn(blocksXml(old).replace(/<\w+:hlink\w+\s[^>]*>/g, '')).filter((id) => !kept.has(id) && isUnused(id))),
+  )
 }
 
 function saveNotes({ parts }: WordFile, kind: string, notes: readonly Node[]): void {

@@ -174,6 +174,7 @@ export class Journal {
 
   /** Without an id, those of every change. */
   private removePendingFiles(changeId = ''): void {
+    if (!hasStateFolder(this.path)) return
     const folder = dirname(this.current)
     for (const name of readdirSync(folder))
       if (name.startsWith(changeId) && name.endsWith('.tmp')) removeFile(join(folder, name))
