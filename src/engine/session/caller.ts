@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache'
 import type { Effect } from '../../databases/effects.ts'
 import { orRefusal, quote, StetError } from '../../document/errors.ts'
 import type { Signature } from '../../document/review.ts'
@@ -17,6 +16,7 @@ import type {
   StoredDocument,
 } from '../../stores/store.ts'
 import type { Workspace } from '../workspace.ts'
+import { bounded } from './bounded.ts'
 import { findByEarlierId } from './earlier-ids.ts'
 import { Memory } from './memory.ts'
 
@@ -50,7 +50,7 @@ export interface Commit {
 export class Caller {
   private readonly memories = new WeakMap<StoredDocument, Memory>()
   /** By document, the last revision that it had seen all of. A memory is dropped with its cached document; this stays. */
-  private readonly lastKnown = new LRUCache<string, string>({ max: 20_000 })
+  private readonly lastKnown = bounded<string, string>(20_000)
   presence: Presence | undefined
   /** Blocks name only the person as their author, and not the agent too. */
   signsAsUser = false
@@ -95,8 +95,7 @@ export class Caller {
 
   /** The same caller, but its warnings go to no other call. */
   withOwnWarnings(): Caller {
-    const copy = new Caller(this.workspace, this.user, this.agent)
-    return Object.assign(copy, this, { warnings: copy.warnings, warn: copy.warn })
+    return Object.assign(Object.create(Caller.prototype), this, { warnings: new Set() })
   }
 
   maySee(name: string): boolean {
@@ -112,8 +111,10 @@ export class Caller {
     if (!this.maySee(name)) throw new StetError('FORBIDDEN', `The token does not cover ${quote(name)}.`)
   }
 
-  readonly warn = (message: string, about?: string): void => {
-    if (about === undefined || this.maySee(about)) this.warnings.add(message)
+  get warn(): (message: string, about?: string) => void {
+    return (message, about) => {
+      if (about === undefined || this.maySee(about)) this.warnings.add(message)
+    }
   }
 
   /** Gives each warning once. */

@@ -1,6 +1,5 @@
 /** What one caller knows of one document: where its ids and cursors went, and what others have changed since. */
 
-import { LRUCache } from 'lru-cache'
 import type { Node } from 'prosemirror-model'
 import type { Knowledge } from '../../commands/draft.ts'
 import {
@@ -20,6 +19,7 @@ import { hashOf } from '../../document/hash.ts'
 import { BlockIds, isId } from '../../document/ids.ts'
 import { keyOf } from '../../document/node.ts'
 import type { Bookmark } from '../../formats/pages.ts'
+import { bounded } from './bounded.ts'
 import { Unseen } from './unseen.ts'
 
 interface Given {
@@ -34,11 +34,6 @@ interface Cursor {
   readonly key: number | undefined
   readonly offset: number
   readonly upcoming?: string | undefined
-}
-
-/** Bounded by size rather than by `max`, for which the cache would allocate all its room at once. */
-function bounded<K extends string | number, V extends object | number>(entries: number): LRUCache<K, V> {
-  return new LRUCache<K, V>({ maxSize: entries, sizeCalculation: () => 1 })
 }
 
 export class Memory implements Knowledge {
