@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { Caller } from '../../src/engine/session/caller.ts'
 import { Workspace } from '../../src/engine/workspace.ts'
 import { EditingSessions } from '../../src/server/editor-backend/sessions.ts'
-import { agentIn, folderWith } from '../support/stet.ts'
+import { agentIn, folderWith, saveSlowly } from '../support/stet.ts'
 import { expectTyping, forget, interfere, MEETING, runFor, Typist } from '../support/typists.ts'
 
 async function site(name, content = MEETING) {
@@ -113,6 +113,21 @@ test.each([
       await settle(ann)
       expect(folder.text('doc.md'), `saved ${saved}, merged ${merged}`).toBe(expected)
     }
+})
+
+test('the caret stays when the page asks for changes in the middle of a save by another program', async () => {
+  const { typist, folder } = await site('doc.md')
+  const ann = await typist()
+  ann.goAfter('We meet')
+  ann.type(' all')
+  await settle(ann)
+  saveSlowly(folder.path('doc.md'), folder.text('doc.md').replace('six', 'ten'))
+  await ann.sync.exchange(false)
+  await expect.poll(() => folder.text('doc.md')).toContain('ten')
+  await settle(ann)
+  ann.type(' again')
+  await settle(ann)
+  expect(folder.text('doc.md')).toBe(MEETING.replace('meet', 'meet all again').replace('six', 'ten'))
 })
 
 test('a new paragraph stays when another program takes away the callout around it', async () => {

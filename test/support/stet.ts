@@ -1,12 +1,16 @@
 import {
+  closeSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
+  openSync,
   readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
+  utimesSync,
   writeFileSync,
+  writeSync,
 } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, relative, sep } from 'node:path'
@@ -52,6 +56,18 @@ export function folderWith(files = {}) {
   }
   for (const [name, content] of Object.entries(files)) folder.write(content, name)
   return folder
+}
+
+/** Saves in place, as many editors do: empties the file, writes the `first` bytes, and writes the rest a little later. */
+export function saveSlowly(path, text, first = 0) {
+  const [fd, bytes, soon] = [openSync(path, 'w'), Buffer.from(text), new Date(Date.now() + 60_000)]
+  writeSync(fd, bytes.subarray(0, first))
+  // However busy the machine is, the file must look fresh.
+  utimesSync(path, soon, soon)
+  setTimeout(() => {
+    writeSync(fd, bytes.subarray(first))
+    closeSync(fd)
+  }, 4)
 }
 
 export const bodyOf = (page) => page.replace(/^(<!-- stet .*-->\n?)+/, '')

@@ -96,6 +96,15 @@ export class Stamp {
   equals(other: Stamp | undefined): boolean {
     return other !== undefined && this.isSameWrite(other) && this.stats.ctimeNs === other.stats.ctimeNs
   }
+
+  /** Watches the file until it looks different, or until `time` has come. */
+  async changesBefore(path: string, time: number): Promise<boolean> {
+    while (Date.now() < time) {
+      await new Promise((resolve) => setTimeout(resolve, 5))
+      if (!this.equals(Stamp.of(path))) return true
+    }
+    return false
+  }
 }
 
 /** A file's bytes, at the start of `buffer`. Undefined if they would fill it, or cannot be read. */

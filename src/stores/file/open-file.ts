@@ -21,6 +21,9 @@ export interface Rewritten {
   adopt(hash: string, written: Stamp): Promise<void>
 }
 
+/** How long Stet waits for another program's save: in all, and between two of its writes. */
+const [LONGEST_SAVE_MS, PAUSE_MS] = [1000, 50]
+
 export class OpenFile {
   /** Undefined while the file does not exist. */
   stamp: Stamp | undefined
@@ -100,16 +103,34 @@ export class OpenFile {
   }
 
   /** Reads the file again if it has changed. Returns false if it does not exist. */
-  async refresh(): Promise<boolean> {
+  async refresh(deadline = Date.now() + LONGEST_SAVE_MS): Promise<boolean> {
     const stamp = Stamp.of(this.path)
     if (!stamp) return false
     if (!(this.loaded && this.stamp?.isReliable && this.stamp.equals(stamp))) {
       const bytes = await readWhole(this.path, this.name, stamp, this.options.maxBytes)
-      if (!this.loaded?.contents.bytes.equals(bytes)) await this.load(bytes)
+      if (!this.loaded?.contents.bytes.equals(bytes)) {
+        if (await this.isBeingSaved(bytes, stamp, deadline)) return this.refresh(deadline)
+        await this.load(bytes)
+      }
       this.stamp = stamp
     }
     this.refreshReview()
     return true
+  }
+
+  /**
+   * Many programs save by emptying a file and filling it again. So a file that has just become shorter is watched for a
+   * moment, in case `bytes` are only the start of it.
+   */
+  private async isBeingSaved(bytes: Buffer, stamp: Stamp, deadline: number): Promise<boolean> {
+    const [sizeBefore, now] = [Number(this.stamp?.stats.size ?? 0), Date.now()]
+    if (bytes.length !== Number(stamp.stats.size)) return now < deadline
+    if (bytes.length > 0 && bytes.length >= sizeBefore) return false
+    // Emptying a file can take long, and the system may note the time only when that is done.
+    if (bytes.length === 0 && sizeBefore > 0) return stamp.changesBefore(this.path, deadline)
+    const isByStet = this.journal.tailIfReadable()?.entries.at(-1)?.after === checksumOf([bytes])
+    const writtenAt = Math.min(Number(stamp.stats.mtimeMs), now)
+    return !isByStet && stamp.changesBefore(this.path, Math.min(writtenAt + PAUSE_MS, deadline))
   }
 
   /** See `ReviewFiles.misnamed`. */
