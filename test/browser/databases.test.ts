@@ -72,6 +72,16 @@ describe.skipIf(lacksChromium)('databases in the page', () => {
     await has(/Ferry \| Done/)
   })
 
+  test("saving a button's dialog keeps a step that names its property in another spelling", async () => {
+    const steps = [{ type: 'editRow', values: { status: 'Done' } }]
+    const { page, click, has, dialog } = await withTasks(on('addProperty', { name: 'Finish', type: 'button', steps }))
+    await page.getByRole('button', { name: 'Finish', exact: true }).first().click()
+    await dialog.getByLabel('Name').fill('Close')
+    await click('Save')
+    await page.locator('.databaseValue').getByRole('button', { name: 'Close' }).first().click()
+    await has(/Ferry \| Done/)
+  })
+
   test('a row is filled in by keyboard', async () => {
     const { page, click, has, press, status } = await withTasks()
     await click('New row')

@@ -35,6 +35,8 @@ describe.each([
       ['a:\nb: 1', set({ a: 'x' }), 'a: x\nb: 1'],
       ['a:\n  - n: 1\n    m: 2', set({ 'a.0.m': 3 }), 'a:\n  - n: 1\n    m: 3'],
       ['tags:\n- a # first\n- b\n- c', set({ tags: ['a', 'c', 'd'] }), 'tags:\n- a # first\n- c\n- d'],
+      ['v: 1.10 # now', add('v', 2), 'v: # now\n  - 1.10\n  - 2'],
+      ['l: [a]\nv: 007', add('v', 'b'), 'l: [a]\nv: [007, b]'],
       ['created: {{date}}\ntags: [a]', add('tags', 'b'), 'created: {{date}}\ntags: [a, b]'],
       ['tags: [ "a", "b" ] # all', add('tags', 'b', 'c, d'), 'tags: [ "a", "b", "c, d" ] # all'],
       ['tags:\n    - a\nn: 1', add('tags', '[[B]]'), 'tags:\n    - a\n    - "[[B]]"\nn: 1'],

@@ -7,9 +7,10 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, onTestFinished, test } from 'vitest'
+import { spawnOpen } from '../support/browser.ts'
 import { connect, lacksTerminal, runCli, STET } from '../support/client.ts'
 import { modelServer } from '../support/models.ts'
-import { agentOver } from '../support/service.ts'
+import { agentOver, connectHttp } from '../support/service.ts'
 import { folderWith } from '../support/stet.ts'
 
 const info = { name: 'e2e', version: '1' }
@@ -82,6 +83,8 @@ test('the doctor finds each fault of a set-up', async () => {
   expect(doctor(undefined, '--collab', closed)).toMatch(/^1 .*FAULT claude-desktop.*JSON.*FAULT Live server/s)
   expect(doctor(good)).toMatch(/^0 ok +Node.*serves 1 document\..*ok +Proofreader/s)
   expect(doctor(good.replace('notes', 'gone'))).toMatch(/^1 .*There is no folder or file .*gone/s)
+  const live = { command: process.execPath, args: [STET, 'mcp', `--collab=${closed.replace('http', 'ws')}`] }
+  expect(doctor({ mcpServers: { stet: live } })).toMatch(/^1 .*FAULT claude-desktop.*live server/is)
   expect(doctor({ mcpServers: { stet: { command: 'stet' } } })).toContain('needs its full path')
 })
 
@@ -115,4 +118,12 @@ test.skipIf(lacksTerminal)('without xdg-open, stet open says so and goes on serv
   })
   await expect.poll(() => output).toContain('No browser could be started')
   expect((await fetch(/http:\S+/.exec(output)[0], { redirect: 'manual' })).status).toBe(303)
+})
+
+test('stet open --agent names the agent, whatever its client calls itself', async () => {
+  const folder = folderWith({ 'doc.md': 'Hello\n' })
+  const { url } = await spawnOpen(folder.path('doc.md'), ['--agent', 'Editor'], folderWith().root)
+  const agent = await connectHttp(new URL(url).origin, 'secret', 'doc.md')
+  await agent.comment({ op: 'createThread', find: 'Hello', content: 'Hi' })
+  expect((await agent.threads())[0].comments[0].agentId).toBe('Editor')
 })

@@ -191,3 +191,38 @@ test('a name that stands only as an owner is no slip', () => {
     [],
   )
 })
+
+test.each([
+  ['a document', async () => ({})],
+  ['a folder', async () => ({ document: '.' })],
+  ['a block that is named as a read shows it', async (agent) => ({ target: `[#${await agent.id('We go')}]` })],
+])('one long paragraph gives its findings a page at a time, in %s', async (_, scope) => {
+  const { folder } = project({ 'a.md': `${'We go to the the hall and wait there. '.repeat(300).trim()}\n` })
+  const agent = agentIn(folder, {}, 'a.md')
+  const args = { document: 'a.md', ...(await scope(agent)) }
+  const pages = [await agent.call('proofread_check', args)]
+  while (pages.at(-1).next)
+    pages.push(await agent.call('proofread_check', { document: args.document, cursor: pages.at(-1).next }))
+  expect(Math.max(...pages.map((page) => JSON.stringify(page).length))).toBeLessThan(24_000)
+  expect(pages.flatMap(({ findings }) => findings.map(({ occurrence }) => occurrence))).toEqual(
+    Array.from({ length: 300 }, (_, n) => n + 1),
+  )
+})
+
+test('fixing each page of a long paragraph before asking for the next misses nothing', async () => {
+  const text = (words) => `${`We go to ${words} hall and wait there. `.repeat(300).trim()}\n`
+  const { folder } = project({ 'a.md': text('the the') })
+  const agent = agentIn(folder, { approve: 'none' }, 'a.md')
+  for (let page = {}, isFirst = true; isFirst || page.next; isFirst = false) {
+    page = await agent.call('proofread_check', { document: 'a.md', cursor: page.next })
+    await agent.fix(page.findings, { mode: 'apply' })
+  }
+  expect(folder.text('a.md')).toBe(text('the'))
+})
+
+test('grammar is checked at its own place far into a long paragraph', () => {
+  const { check } = project({ 'a.md': `${'We go to the hall. '.repeat(600)}She ate a apple there.\n` })
+  expect(check('a.md').findings).toMatchObject([
+    { find: 'a', replace: 'an', context: expect.stringContaining('apple') },
+  ])
+})

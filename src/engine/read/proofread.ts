@@ -19,7 +19,7 @@ import { bareId } from '../../document/ids.ts'
 import { keyOf } from '../../document/node.ts'
 import type { SourceText } from '../../document/source.ts'
 import { inlineText, unitOffset } from '../../document/text.ts'
-import { byteLength } from '../../formats/pages.ts'
+import { type Bookmark, byteLength } from '../../formats/pages.ts'
 import type { Checker } from '../../review/checker/checker.ts'
 import type { Flag } from '../../review/checker/flag.ts'
 import type { DocumentRef } from '../../stores/store.ts'
@@ -69,6 +69,9 @@ interface Budget {
   bytes: number
   readonly deadline: number
 }
+
+/** Of the flag's finding, at most. */
+const sizeOf = (flag: Flag): number => byteLength(JSON.stringify(flag)) + 3 * (flag.to - flag.from) + 2 * CONTEXT + 100
 
 const fullBudget = ({ caller }: Call): Budget => ({
   bytes: caller.workspace.pageSize - 400,
@@ -143,7 +146,7 @@ export async function proofread(
   const target = request.target ?? (resumed[0] === 'p' ? resumed.slice(1) || undefined : undefined)
   let section = request.section ?? (resumed[0] === 's' ? resumed.slice(1) : undefined)
   // The document is held only while its blocks are listed and their ids taken, not while the checker works.
-  const { doc, blocks } = await caller.use(request.document, request, async (document) => {
+  const { doc, blocks, offset } = await caller.use(request.document, request, async (document) => {
     const snapshot = await document.read()
     const memory = caller.recall(document, snapshot)
     const draft = caller.workspace.scratchDraft(snapshot, memory)
@@ -159,7 +162,12 @@ export async function proofread(
     walk(range, (block) => {
       if (start !== null && block.node.isTextblock && comparePaths(pathOf(block), from) >= 0) found.push(block)
     })
-    return { doc: snapshot.doc, blocks: found }
+    // A block that has been corrected since is checked from its start, because its offsets have moved.
+    const isUnchanged =
+      start &&
+      start.block.node === found[0]?.node &&
+      request.cursor!.includes(memory.idOf(start.block), resumed.length + 1)
+    return { doc: snapshot.doc, blocks: found, offset: isUnchanged ? start.offset : 0 }
   })
 
   const vocabulary = vocabularyOf(doc)
@@ -175,21 +183,26 @@ export async function proofread(
     checkerFor(call, [vocabulary], [...(await learn(call, names)).values()].flat(), [request.document, ...names])
 
   const flagged: [Block, NamedFlag[]][] = []
-  let next: Block | undefined
+  let next: Bookmark | undefined
   for (const [index, block] of blocks.entries()) {
     await call.step(index, blocks.length)
     const prose = proseIn(block.node)
-    const flags = prose ? await checker.flags(prose) : []
-    budget.bytes -= flags.reduce(
-      (sum, flag) => sum + byteLength(JSON.stringify(flag)) + 3 * (flag.to - flag.from) + 2 * CONTEXT + 100,
-      0,
-    )
+    const flags = (prose ? await checker.flags(prose) : []).filter(({ from }) => index > 0 || from >= offset)
+    const fitting: NamedFlag[] = []
+    for (const flag of flags) {
+      budget.bytes -= sizeOf(flag)
+      if (budget.bytes >= 0 || fitting.length === 0) fitting.push(flag)
+    }
     if ((budget.bytes < 0 && flagged.length > 0) || (performance.now() > budget.deadline && index > 0)) {
       if (budget.bytes >= 0) caller.warn(OUT_OF_TIME)
-      next = block
+      next = { block, offset: 0 }
       break
     }
-    if (flags.length > 0) flagged.push([block, flags])
+    if (flags.length > 0) flagged.push([block, fitting])
+    if (fitting.length < flags.length) {
+      next = { block, offset: flags[fitting.length]!.from }
+      break
+    }
   }
   if (harper.problem) caller.warn(harper.problem)
 
@@ -204,11 +217,16 @@ export async function proofread(
     })
     const resume =
       next &&
-      blocks.slice(blocks.indexOf(next)).reduce<Block | undefined>((found, block) => found ?? now(block), undefined)
+      blocks
+        .slice(blocks.indexOf(next.block))
+        .reduce<Block | undefined>((found, block) => found ?? now(block), undefined)
     return {
       findings: findings.filter((finding) => !isRepeat(finding, findings)),
       ...(resume && {
-        next: writeCursor(memory, section ? `s${section}` : `p${bareId(target ?? '')}`, { block: resume, offset: 0 }),
+        next: writeCursor(memory, section ? `s${section}` : `p${bareId(target ?? '')}`, {
+          block: resume,
+          offset: resume.node === next!.block.node ? next!.offset : 0,
+        }),
       }),
     }
   })

@@ -63,7 +63,17 @@ class FrontMatter {
       this.changeItems(path, old, value)
     else if (Array.isArray(old) && Array.isArray(value) && old.length === value.length)
       for (const index of old.keys()) this.change([...path, index], old[index], value[index])
+    else if (typeof old === 'number' && Array.isArray(value) && value[0] === old) this.beginList(path, value)
     else this.body = this.read().set(path, value)
+  }
+
+  /** The number at `path` becomes the first item, and keeps its spelling, such as 007 or 1.10. */
+  private beginList(path: Path, items: readonly unknown[]): void {
+    const spanAt = (at: Path): Span | undefined => this.read().scalars.find((one) => sameValue(one.path, at))
+    const [text, old] = [this.body, spanAt(path)]
+    this.body = this.read().set(path, items)
+    const first = spanAt([...path, 0])
+    if (old && first) this.body = spliced(this.body, first.from, first.to, text.slice(old.from, old.to))
   }
 
   private changeItems(path: Path, old: readonly unknown[], items: readonly unknown[]): void {

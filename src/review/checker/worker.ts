@@ -26,7 +26,11 @@ function isArticle(text: string, from: number, to: number): boolean {
   )
 }
 
-async function lint(text: string): Promise<Flag[]> {
+/** Some rules take quadratic time, so a long text is cut: after a sentence if it can be, and else after a word. */
+const PIECE = /.{1,4000}$|.{1,4000}[.!?]\s|.{1,4000}\s|.{1,4000}/gs
+
+/** `offset` is where `text` begins in its block. */
+async function lint(text: string, offset: number): Promise<Flag[]> {
   const flags: Flag[] = []
   // To harper.js a line break may end a sentence, and here it is only wrapping.
   for (const [rule, lints] of Object.entries(
@@ -47,7 +51,15 @@ async function lint(text: string): Promise<Flag[]> {
           ? 'punctuation'
           : 'grammar'
       if (!TASTE.test(named) && replacements.length > 0 && (rule !== 'AnA' || isArticle(text, from, to)))
-        flags.push({ from, to, rule, kind, message: found.message(), replacements, isSure: false })
+        flags.push({
+          from: offset + from,
+          to: offset + to,
+          rule,
+          kind,
+          message: found.message(),
+          replacements,
+          isSure: false,
+        })
       found.free()
     }
   }
@@ -56,6 +68,10 @@ async function lint(text: string): Promise<Flag[]> {
 
 parentPort!.on('message', async (texts: string[]) => {
   const flags: Flag[][] = []
-  for (const text of texts) flags.push(await lint(text))
+  for (const text of texts) {
+    const pieces: Flag[][] = []
+    for (const { 0: piece, index } of text.matchAll(PIECE)) pieces.push(await lint(piece, index))
+    flags.push(pieces.flat())
+  }
   parentPort!.postMessage(flags)
 })

@@ -47,6 +47,13 @@ test('missing, expired, unsigned, forged and wrongly scoped tokens are refused o
   expect(await statusOf(`${url}/healthz`, undefined, 'GET')).toBe(200)
 })
 
+test("the host's list of live documents is cut to those that a token covers", async () => {
+  const listLive = async () => ['collab:open', 'collab:private'].map((document) => ({ document, title: '' }))
+  const { url } = await startService({ listLive })
+  const guest = await connectHttp(url, await jwt({ documents: ['collab:open'] }))
+  expect((await guest.call('doc_list')).documents.map(({ document }) => document)).toEqual(['collab:open'])
+})
+
 test('a token for some documents reaches no others, though they are open for someone else', async () => {
   const folder = folderWith({ 'team/a.md': 'a secret\n', 'private.md': 'a secret\n' })
   const server = await startServer('hocuspocus')
