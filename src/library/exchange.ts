@@ -1,5 +1,5 @@
 /** The tool calls of one answer of a model. Each runs once: at the end of its stream, or else when the answer is whole. */
-import { JSONParser } from '@streamparser/json'
+import { pieceReader } from '../formats/json/pieces.ts'
 import type * as Api from './api.d.ts'
 import { parsedInput } from './turn.ts'
 
@@ -8,29 +8,19 @@ type ToolUse = Extract<Api.ContentBlock, { type: 'tool_use' }>
 /** Follows the input of `doc_execute` as it grows. */
 class Preview {
   readonly commands: Record<string, unknown>[] = []
-  private readonly parser = new JSONParser({
-    paths: ['$.commands.*.*'],
-    emitPartialTokens: true,
-    emitPartialValues: true,
-  })
   private length = 0
-  private hasFailed = false
-
-  constructor() {
-    this.parser.onValue = ({ value, key, stack }) => {
+  private readonly read = pieceReader(
+    { paths: ['$.commands.*.*'], emitPartialTokens: true, emitPartialValues: true },
+    ({ value, key, stack }) => {
       const index = stack[2]?.key
       if (typeof index === 'number' && typeof key === 'string' && value !== undefined)
         this.commands[index] = { ...this.commands[index], [key]: value }
-    }
-    this.parser.onError = () => {
-      this.hasFailed = true
-    }
-  }
+    },
+  )
 
   grow(json: string): void {
-    const whole = json.length - (/[\ud800-\udbff]$/.test(json) ? 1 : 0)
-    if (!this.hasFailed && whole > this.length) this.parser.write(json.slice(this.length, whole))
-    this.length = Math.max(this.length, whole)
+    if (json.length > this.length) this.read(json.slice(this.length))
+    this.length = Math.max(this.length, json.length)
   }
 }
 

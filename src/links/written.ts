@@ -1,11 +1,11 @@
 /** The links that a document has, in every notation, and rewriting them where they stand. */
 
 import type { Mark, Node } from 'prosemirror-model'
-import { addressAttr } from '../document/addresses.ts'
+import { withAddresses } from '../document/addresses.ts'
 import { type Block, closest, type Range, replaceBlocks, walk, wholeOf } from '../document/blocks.ts'
 import { hasOpening } from '../document/containers.ts'
 import { isLiteral } from '../document/literals.ts'
-import { attrsOf, createMark, createText, markupOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
+import { createText, typeOf, withChildren } from '../document/node.ts'
 import { isCodeMark, isFrontMatter, roleOf, roleOfMark } from '../document/schema/roles.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import type { SourceText } from '../document/source.ts'
@@ -180,48 +180,13 @@ function withLinksInText(block: Block, node: Node, visit: LinkVisitor, source: S
   )
 }
 
-/** One link can cover several text nodes, and is visited once. */
-function withAddresses(block: Block, visit: LinkVisitor): Node {
-  let [offset, previous] = [0, new Map<Mark, Mark>()]
-  const addressFor = (item: Node | Mark): object | undefined => {
-    const name = addressAttr(item)
-    const { label, identifier = label, [name ?? '']: old } = attrsOf(item)
-    const href =
-      name &&
-      visit({
-        href: old as string,
-        style: 'markdown',
-        block,
-        offset,
-        label: (identifier ?? undefined) as string | undefined,
-      })
-    return href !== undefined && href !== old ? { [name!]: href } : undefined
-  }
-  const rewritten = (node: Node): Node => {
-    const marks = node.marks.map((mark) => {
-      const known = [...previous].find(([old]) => old.eq(mark))?.[1]
-      const change = !known && addressFor(mark)
-      return change
-        ? createMark({ ...markupOf(mark), attrs: { ...attrsOf(mark), ...change } })
-        : known?.eq(mark) === false
-          ? known
-          : mark
-    })
-    if (previous.size + marks.length > 0) previous = new Map(node.marks.map((mark, n) => [mark, marks[n]!]))
-    const change = !node.isText && addressFor(node)
-    const updated = change ? withAttrs(node, { ...change }) : node
-    const marked = marks.every((mark, n) => mark === node.marks[n]) ? updated : updated.mark(marks)
-    if (node.childCount === 0 && node.isInline) offset += inlineText(node).length
-    return node.inlineContent ? withChildren(marked, node.children.map(rewritten)) : marked
-  }
-  return rewritten(block.node)
-}
-
 /** The document with the links in `range` as `visit` gives them. */
 export function mapLinks(doc: Node, visit: LinkVisitor, source?: SourceText, range: Range = wholeOf(doc)): Node {
   const [innermost, outer]: [[Block, Node][], [Block, Node][]] = [[], []]
   walk(range, (block) => {
-    const addressed = withAddresses(block, visit)
+    const addressed = withAddresses(block.node, (href, { label, identifier = label }, offset) =>
+      visit({ href, style: 'markdown', block, offset, label: (identifier ?? undefined) as string | undefined }),
+    )
     const node = block.node.isTextblock ? withLinksInText(block, addressed, visit, source) : addressed
     if (node !== block.node) (node.isTextblock || node.childCount === 0 ? innermost : outer).push([block, node])
   })

@@ -19,6 +19,8 @@ export const isStory = (node: Node): boolean =>
   /^(?:header|footer|footnoteDefinition)$/.test(typeOf(node)) && markupOf(node).extra?.story !== undefined
 
 export const endOfBody = ({ children }: Node): number => children.findLastIndex((child) => !isStory(child)) + 1
+export const bodyBlocksOf = (doc: Node): readonly Node[] => doc.children.slice(0, endOfBody(doc))
+export const storiesOf = (doc: Node): readonly Node[] => doc.children.slice(endOfBody(doc))
 
 /** `depth` and `start` are only in content that is about to be written, and say how it was nested and numbered. */
 const paragraph = (more = {}): NodeSpec =>

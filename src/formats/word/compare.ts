@@ -1,4 +1,5 @@
 /** A Word document, rewritten to look like another. Of the other, only what this file can hold is taken. */
+
 import type { Node } from 'prosemirror-model'
 import { spanOf } from '../../document/grid.ts'
 import { matchBlocks } from '../../document/matching.ts'
@@ -6,13 +7,11 @@ import type { Native, Revising } from '../../document/native.ts'
 import { attrsOf, isContainer, keyOf, mapChildren, typeOf, withAttrs, withChildren } from '../../document/node.ts'
 import { isRow, isTable } from '../../document/schema/roles.ts'
 import type { DocumentSchema } from '../../document/schema/schema.ts'
-import { endOfBody } from '../../document/schema/word.ts'
+import { bodyBlocksOf, storiesOf } from '../../document/schema/word.ts'
 import { readerText } from '../../document/text.ts'
 import { rewrittenLike, seenOf } from '../compare.ts'
 import type { WordFile } from './file.ts'
 import { isNote, isTextBox, keptOf, textblocksIn, withKept } from './nodes.ts'
-
-export const storiesOf = (doc: Node): readonly Node[] => doc.children.slice(endOfBody(doc))
 
 /** For each story of `b`, the one of `a` that it continues. Word numbers its notes anew when it saves, so their text decides. */
 export function matchStories(a: readonly Node[], b: readonly Node[]): (Node | undefined)[] {
@@ -101,7 +100,7 @@ export function rewriteLike(
   })
   const added = others.filter((story, n) => !partners[n] && (isNote(story) || readerText(story).trim()))
   if (!added.every(isNote)) warn('A new header or footer cannot be made, and was left out.')
-  const body = rewritten(doc.children.slice(0, endOfBody(doc)), other.children.slice(0, endOfBody(other)))
+  const body = rewritten(bodyBlocksOf(doc), bodyBlocksOf(other))
   return withChildren(doc, [
     ...body,
     ...kept,

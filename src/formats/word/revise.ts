@@ -1,4 +1,5 @@
 /** What a command has made of a Word document, as the file can hold it: with its notes, and with tracking if that is on. */
+
 import type { Node } from 'prosemirror-model'
 import { nodesIn, pathOf, rootOf, walkNodes } from '../../document/blocks.ts'
 import { compareBlocks } from '../../document/changes.ts'
@@ -6,7 +7,7 @@ import { quote, StetError } from '../../document/errors.ts'
 import type { Revising } from '../../document/native.ts'
 import { attrsOf, createNode, isContainer, keyOf, mapChildren, typeOf, withChildren } from '../../document/node.ts'
 import { isHeading } from '../../document/schema/roles.ts'
-import { endOfBody } from '../../document/schema/word.ts'
+import { endOfBody, storiesOf } from '../../document/schema/word.ts'
 import { inlineText } from '../../document/text.ts'
 import type { WordFile } from './file.ts'
 import { hasWholeFields, RANGE_TAG, referencesIn, reversedRanges } from './markers.ts'
@@ -65,7 +66,7 @@ class Reviser {
       () => (replaced ??= blocksXml(changedChildren(before, given)[0])),
     )
     const [left, arrived] = [new Map() as Map<number, { node: Node; part: string }>, new Set<number>()]
-    const known = new Set(before.children.slice(endOfBody(before)).map(keyOf))
+    const known = new Set(storiesOf(before).map(keyOf))
     for (const { a, b } of compareBlocks(rootOf(before), rootOf(given), this.edit.mayStay).replaced) {
       for (const [n, gone] of nodesIn(a).entries()) {
         const part = partOf(file, before.child(pathOf(a.parent)[0] ?? a.from + n))
@@ -112,8 +113,7 @@ class Reviser {
       const part = file.parts.partFor(`${kind}s`)
       const xml =
         (part ? file.parts.text(part) : '') +
-        before.children
-          .slice(endOfBody(before))
+        storiesOf(before)
           .map((node) => keptOf(node).open)
           .join('')
       this.lastIds.set(
@@ -194,7 +194,7 @@ class Reviser {
 
   private warn(result: Node, given: ReadonlyMap<number, Node>): void {
     const { edit } = this
-    for (const story of result.children.slice(endOfBody(result))) {
+    for (const story of storiesOf(result)) {
       if (given.has(keyOf(story)) || !this.before.children.includes(story)) continue
       edit.warn(
         isNote(story)

@@ -1,11 +1,12 @@
 /** The document as a whole: its body, followed by its headers, footers and notes. */
+
 import type { Node } from 'prosemirror-model'
 import { walkNodes } from '../../document/blocks.ts'
 import { compareChildren } from '../../document/changes.ts'
 import { StetError } from '../../document/errors.ts'
 import type { Numbered } from '../../document/native.ts'
 import { attrsOf, createNode, filledAttrs, filterChildren, keyOf, typeOf, withChildren } from '../../document/node.ts'
-import { endOfBody, isStory, isUnseen } from '../../document/schema/word.ts'
+import { bodyBlocksOf, endOfBody, isStory, isUnseen } from '../../document/schema/word.ts'
 import type { WordFile } from './file.ts'
 import { continuing, filled, isNote, isTextBox, keptOf, withKept } from './nodes.ts'
 import { partAt } from './package.ts'
@@ -73,8 +74,7 @@ export function readDocument(file: WordFile): Node {
   return createNode('container', { type: 'doc', extra: filled(kept) }, [...nodes, ...stories.flat()])
 }
 
-export const bodyXml = (doc: Node): string =>
-  keptOf(doc).open + blocksXml(doc.children.slice(0, endOfBody(doc))) + keptOf(doc).close
+export const bodyXml = (doc: Node): string => keptOf(doc).open + blocksXml(bodyBlocksOf(doc)) + keptOf(doc).close
 
 /** The children of the document that differ between two versions, as they were and as they are. */
 export function changedChildren(before: Node, after: Node): [old: Node[], now: Node[]] {

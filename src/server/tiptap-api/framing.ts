@@ -1,6 +1,7 @@
 /** A streamed request: lines of JSON that start, carry pieces of a tool's input, and end. */
-import { JSONParser } from '@streamparser/json'
+
 import { isObject } from '../../document/node.ts'
+import { pieceReader } from '../../formats/json/pieces.ts'
 import { HttpError } from '../http-error.ts'
 
 const malformed = (code: string, message: string): HttpError => new HttpError(400, code, message)
@@ -62,25 +63,14 @@ export async function* readFrames(
 
 /** Finds each member of `operations` in a tool's input as soon as its JSON is complete. */
 export class OperationReader {
-  private readonly parser = new JSONParser({ paths: ['$.operations.*'], keepStack: false })
-  private complete: unknown[] = []
-  private hasFailed = false
-  /** The parser takes whole characters, and a piece may end in half of one. */
-  private half = ''
-
-  constructor() {
-    this.parser.onValue = ({ value, key }) => void (typeof key === 'number' && this.complete.push(value))
-    this.parser.onError = () => {
-      this.hasFailed = true
-    }
-  }
+  private readonly complete: unknown[] = []
+  private readonly read = pieceReader({ paths: ['$.operations.*'], keepStack: false }, ({ value, key }) => {
+    if (typeof key === 'number') this.complete.push(value)
+  })
 
   /** Gives the operations that this piece completes. After a fault in the JSON there are no more. */
   push(piece: string): unknown[] {
-    const text = this.half + piece
-    this.half = /[\ud800-\udbff]$/.exec(text)?.[0] ?? ''
-    this.complete = []
-    if (!this.hasFailed) this.parser.write(text.slice(0, text.length - this.half.length))
-    return this.complete
+    this.read(piece)
+    return this.complete.splice(0)
   }
 }

@@ -1,4 +1,5 @@
 /** A three-way merge of Word files. Their changes come with their own markup. Where that cannot be, they are tracked. */
+
 import type { Node } from 'prosemirror-model'
 import { type Block, blockAt, findByKey, pathOf, replaceBlocks, rootOf, siblingOf } from '../../../document/blocks.ts'
 import { orRefusal, quote, StetError } from '../../../document/errors.ts'
@@ -8,7 +9,7 @@ import type { Anchor, Hunk, Patch } from '../../../document/patch/patch.ts'
 import { mergeChanges, type Versions } from '../../../document/patch/three-way.ts'
 import { mapSpan } from '../../../document/quote.ts'
 import type { DocumentSchema } from '../../../document/schema/schema.ts'
-import { endOfBody, isStory } from '../../../document/schema/word.ts'
+import { bodyBlocksOf, isStory, storiesOf } from '../../../document/schema/word.ts'
 import { inlineText, readerText } from '../../../document/text.ts'
 import { splicedParts } from '../../bytes.ts'
 import { rewrittenLike, seenOf } from '../../compare.ts'
@@ -17,7 +18,6 @@ import { bytesWith } from '../../rewrite.ts'
 import { tagsIn } from '../changes.ts'
 import { commentNumbersIn, commentsIn, withComments, withoutComments } from '../comment-ranges.ts'
 import { numberOf } from '../comments.ts'
-import { storiesOf } from '../compare.ts'
 import { WordContents } from '../contents.ts'
 import type { WordFile } from '../file.ts'
 import { isNote, textblocksIn } from '../nodes.ts'
@@ -226,7 +226,7 @@ export function mergeWord(versions: Versions<Buffer>, options: ParseOptions): Me
   const isNew = (number: string): boolean =>
     numbersIn(threads).includes(number) && !numbersIn(own.threads).includes(number)
   const commented = withTheirComments(file, merged, theirs, isNew)
-  const body = commented.children.slice(0, endOfBody(commented))
+  const body = bodyBlocksOf(commented)
   // A reference that came as a tracked change has its own copy of their note.
   const wanted = new Set([...notesIn(blocksXml(body)), ...storiesOf(before.doc).map((story) => attrsOf(story).label)])
   const stories = inFileOrder(
