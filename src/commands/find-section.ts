@@ -17,7 +17,7 @@ import type { Draft } from './draft.ts'
 import { placeAt, withNested } from './placing.ts'
 
 /** The paragraphs that have this number, as the caller has read them: `4.2(a)`, `Article II`, or `4.2` with its heading. */
-function numbered(draft: Draft, name: string): Block[] {
+function numbered(draft: Draft, name: string, range = wholeOf(draft.doc)): Block[] {
   const [numbers, found] = [draft.schema.hints.native?.numbersIn(draft.base), [[], [], []] as Block[][]]
   const plain = (text: string): string =>
     text
@@ -27,13 +27,20 @@ function numbered(draft: Draft, name: string): Block[] {
       ?.join(' ') ?? ''
   const wanted = plain(name)
   if (!numbers?.size || !wanted) return []
-  walk(wholeOf(draft.doc), (block) => {
+  walk(range, (block) => {
     const { label, path } = numbers.get(keyOf(block.node)) ?? {}
     if (!label) return
     const names = [path!.join(' '), label, isHeading(block.node) ? `${label} ${inlineText(block.node)}` : '']
     found[names.map(plain).indexOf(wanted)]?.push(block)
   })
-  return found.find((blocks) => blocks.length > 0) ?? []
+  const [, outer, inner] = /^([^(]*\w)\.?\s*(\(.+)$/.exec(name) ?? []
+  if (found.flat().length > 0 || !outer) return found.find((blocks) => blocks.length > 0) ?? []
+  // The items of a clause are often a list of their own, which knows nothing of the clause's number.
+  return numbered(draft, outer, range).flatMap((clause) => {
+    const [{ parent, from, to }, { list }] = [clauseOf(clause, numbers), numbers.get(keyOf(clause.node))!]
+    const next = parent.node.children.findIndex((node, n) => n > from && numbers.get(keyOf(node))?.list === list)
+    return numbered(draft, inner!, { parent, from: from + 1, to: next < 0 ? to : Math.min(next, to) })
+  })
 }
 
 /** The section that a heading or a numbered paragraph begins. */

@@ -44,12 +44,22 @@ export const shapeOf = (label: string): string =>
     .replace(/\b(?:[ivx]+|([a-z])\1?)\b/g, 'a')
     .replace(/\b(?:[IVX]+|([A-Z])\1?)\b/g, 'A')
 
+const isItemNumber = ({ label }: Numbered): boolean => shapeOf(label) === '(a)'
+
 /** A numbered paragraph with all that is under it. Contracts often give all their levels one heading style, so numbers count first. */
 export function clauseOf({ parent, index, node }: Block, numbers: ReadonlyMap<number, Numbered>): Range {
   const [own, siblings, end] = [numbers.get(keyOf(node))!, parent!.node.children, endOfBody(parent!.node)]
+  // An item such as (a) may be in a list of its own. It ends with the clause that it stands under.
+  const above = isItemNumber(own)
+    ? siblings
+        .slice(0, index)
+        .map((one) => numbers.get(keyOf(one)))
+        .findLast((number) => number && !isItemNumber(number))
+    : undefined
   const isUnder = (other: Node): boolean => {
     const number = numbers.get(keyOf(other))
     if (number?.list === own.list) return number.level > own.level
+    if (above && number?.list === above.list && number.level <= above.level) return false
     if (isHeading(other) && (!number || !isHeading(node) || levelOf(other) !== levelOf(node)))
       return isHeading(node) && levelOf(other) > levelOf(node)
     return (

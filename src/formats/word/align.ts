@@ -38,6 +38,13 @@ export const linkOf = (node: Node | undefined): Mark | undefined => node && mark
 export const addressOf = (link: Mark | undefined): string =>
   link ? JSON.stringify([attrsOf(link).href, attrsOf(link).title ?? null]) : ''
 
+/** Where the links in a word lead. It is the same however formatting cuts the word. */
+function addressesIn(word: readonly Node[]): string {
+  const addresses = word.map((leaf) => addressOf(linkOf(leaf)))
+  if (addresses.every((address) => address === addresses[0])) return addresses[0] ?? ''
+  return word.map((leaf, n) => `${addresses[n]},`.repeat(leaf.text?.length ?? 1)).join('')
+}
+
 function wordsIn(units: Units, withLinks: boolean): Word[] {
   const words = units.words((node) =>
     JSON.stringify([
@@ -53,10 +60,7 @@ function wordsIn(units: Units, withLinks: boolean): Word[] {
     ? words
     : words.map(({ token, size }) => {
         to += size
-        return {
-          token: token + addressOf(linkOf(units.at(to - size)!.node)) + addressOf(linkOf(units.at(to - 1)!.node)),
-          size,
-        }
+        return { token: token + addressesIn(units.slice(to - size, to)), size }
       })
 }
 
@@ -141,7 +145,10 @@ function settleFields(edit: Edit, entries: Entry[]): void {
       .map((entry) => entry.state !== 'new' && linkOf(entry.node))
       .find((mark) => mark && keptOf(mark).field)
     const isRelinked = link && added.some((entry) => addressOf(linkOf(entry.node)) !== addressOf(link))
-    if (isEmptied(inside) && (added.length === 0 || isRelinked || entries[start - 1]?.state === 'gone')) {
+    // The words before it are replaced too, as "Section 3.1" is by "Schedule B".
+    const [earlier, previous] = [entries[start - 2], entries[start - 1]]
+    const isInPhrase = previous?.state === 'gone' || (previous?.node.text?.trim() === '' && !!earlier?.replaces)
+    if (isEmptied(inside) && (added.length === 0 || isRelinked || isInPhrase)) {
       for (const entry of inside) if (keptOf(entry.node).field) entry.state = 'gone'
       entries.splice(start, inside.length, ...inside.filter(({ state }) => state !== 'new'), ...added)
     } else if (link)

@@ -70,3 +70,7 @@ export function saveBindings(parts: Package, old: string, now: string): void {
     if (text !== undefined) store(parts, key.slice(0, key.indexOf(' ')), key.slice(key.indexOf(' ') + 1), text)
   }
 }
+
+/** The XML of a content control, or its start. If it is a checkbox, it is ticked as `text` shows. */
+export const withTick = (xml: string, text: string): string =>
+  xml.replace(/^((?:(?!<w:sdtContent).)*?<w14:checked w14:val=")\w+/s, `$1${Number(/[☒☑✓✔]/.test(text))}`)

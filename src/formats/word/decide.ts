@@ -1,10 +1,14 @@
 /** Accepting and rejecting tracked changes, in the XML. */
+
 import type { Node } from 'prosemirror-model'
+import { withTick } from './bindings.ts'
 import { type Change, otherParts, tagsIn } from './changes.ts'
 import type { WordFile } from './file.ts'
-import { leftoversOf, withFallbacks } from './markers.ts'
+import { leftoversOf, withFallbacks, withoutWholeBookmarks } from './markers.ts'
+import { withMarkersMoved } from './moved-markers.ts'
 import { keptOf, withKept } from './nodes.ts'
 import { withProperties } from './properties.ts'
+import { wordsIn } from './read-inline.ts'
 import { rewriteStories, withoutLostNotes } from './stories.ts'
 import {
   attrIn,
@@ -13,6 +17,7 @@ import {
   innerXml,
   mapContent,
   outerXml,
+  parseFragment,
   parseXml,
   startTag,
   tag,
@@ -26,7 +31,17 @@ const APART = /^w:(?:ins|del|moveFrom|moveTo|rPr|sectPr|\w+erReference|cell(?:In
 const STORY = /^w:(?:body|tc|hdr|ftr|footnote|endnote|comment|txbxContent)$/
 const RANGE_END = /<w:(?:move|customXml)\w+RangeEnd\s[^>]*>/g
 const TOUCHING = /<\/w:tbl>(?=\s*<w:tbl[\s>])/g
+const VISIBLE = /<w:(?:t|delText|drawing|pict|object|sym|tab|br|\w+noteReference)[\s/>]|<m:t[\s>]/
 const MERGES: Record<string, string> = { rest: tag('w:vMerge', { 'w:val': 'restart' }), cont: tag('w:vMerge') }
+
+/** Where the tag that ends the last paragraph begins, or -1. */
+function lastParagraphIn(xml: string): number {
+  const end = xml.lastIndexOf('</w:p>')
+  const empty = [...xml.slice(end + 1).matchAll(/<w:p(?:\s[^>]*)?\/>/g)].at(-1)
+  return empty ? end + 1 + empty.index : end
+}
+
+const endsInParagraph = (xml: string): boolean => lastParagraphIn(xml) > xml.lastIndexOf('</w:tbl>')
 
 class Decider {
   /** What goes to the start of the next paragraph: the content of one whose end is gone, and markers. */
@@ -63,6 +78,13 @@ class Decider {
     return !!properties?.children.some((child) => this.going.test(child.name) && this.isChosen(child))
   }
 
+  /** A tracked content control has a range around its start and one around its end. Tracked words in it are not that. */
+  private marksControl(element: Element | undefined): boolean {
+    return !!element?.children.some(
+      (child) => child.name.startsWith('w:customXml') && this.going.test(child.name) && this.isChosen(child),
+    )
+  }
+
   private removed(element: Element): string {
     this.carried += this.content(parseXml(`<_>${leftoversOf(outerXml(element), false).xml}</_>`))
     return ''
@@ -89,7 +111,7 @@ class Decider {
     if (name === 'w:tr' || name === 'w:tc' ? this.goes(properties) : this.goes(childNamed(properties, 'm:ctrlPr')))
       return this.removed(element)
     if ((name === 'w:numPr' || name === 'm:r') && this.goes(element)) return ''
-    if (name === 'w:sdt' && this.goes(childNamed(element, 'w:sdtContent')) && this.goes(parent))
+    if (name === 'w:sdt' && this.marksControl(childNamed(element, 'w:sdtContent')) && this.marksControl(parent))
       return this.content(childNamed(element, 'w:sdtContent')!)
     const earlier = childNamed(element, `${name}Change`)
     if (this.verdict === 'rejected' && this.isChosen(earlier)) return this.reverted(element, earlier)
@@ -109,6 +131,7 @@ class Decider {
       (name === 'w:sdt' && /<w:sdtContent><\/w:sdtContent>$/.test(content) && parent?.name !== 'w:p')
     )
       return this.removed(parseXml(withContent(element, content)))
+    if (name === 'w:sdt') return withTick(withContent(element, content), wordsIn(parseFragment(content)))
     if (name === 'w:tcPr') return this.merged(element, withContent(element, content))
     if (content === '' && /^w:(?:r|p|tr)Pr$/.test(name) && !parent?.name.endsWith('Change')) return ''
     return name === 'mc:AlternateContent' ? withFallbacks(withContent(element, content)) : withContent(element, content)
@@ -161,12 +184,12 @@ class Decider {
     if (!carried && !this.isConcerned(outerXml(paragraph))) return outerXml(paragraph)
     const content =
       carried + mapContent(paragraph, (child) => (child === properties ? '' : this.write(child, paragraph)))
-    const isJoined = (): boolean =>
-      this.followerOf(paragraph, parent)?.name === 'w:p' ||
-      !/<w:(?:t|delText|drawing|pict|object|sym|tab|br|\w+noteReference)[\s/>]|<m:t[\s>]/.test(content)
+    const isEmpty = (): boolean => !VISIBLE.test(content)
+    const isJoined = (): boolean => this.followerOf(paragraph, parent)?.name === 'w:p' || isEmpty()
     if (!this.goes(childNamed(properties, 'w:rPr')) || !isJoined())
       return withContent(paragraph, (properties ? this.write(properties, paragraph) : '') + content)
-    this.carried = content
+    // In the next paragraph, a deleted one's bookmarks would make cross-references lead to the wrong clause.
+    this.carried = this.verdict === 'accepted' && isEmpty() ? withoutWholeBookmarks(content) : content
     return ''
   }
 
@@ -188,16 +211,9 @@ class Decider {
     // Word joins tables that touch.
     if (innerXml(story).search(TOUCHING) < 0) content = content.replace(TOUCHING, '$&<w:p/>')
     const end = content.lastIndexOf('</w:p>')
-    const lastParagraph = Math.max(
-      end,
-      ...[...content.slice(Math.max(end, 0)).matchAll(/<w:p(?:\s[^>]*)?\/>/g)].map(
-        ({ index }) => Math.max(end, 0) + index,
-      ),
-    )
-    const isOpen =
-      content !== innerXml(story).replace(outerXml(section), '') &&
-      story.children.at(-1)?.name !== 'w:tbl' &&
-      lastParagraph <= content.lastIndexOf('</w:tbl>')
+    const lastParagraph = lastParagraphIn(content)
+    // Only a part of the body is given, which may end in a table.
+    const isOpen = endsInParagraph(innerXml(story)) && !endsInParagraph(content)
     if (isOpen || (this.carried && lastParagraph !== end)) content += tag('w:p', {}, this.take())
     else if (this.carried) content = content.slice(0, end) + this.take() + content.slice(end)
     this.carried = outer
@@ -208,7 +224,8 @@ class Decider {
 export function decide(file: WordFile, doc: Node, changes: readonly Change[], verdict: Verdict): Node {
   const tags = new Set(changes.flatMap((change) => [...change.tags]))
   const decider = new Decider(tags, verdict)
-  const result = withoutLostNotes(doc, rewriteStories(file, doc, decider.isConcerned, decider.decide))
+  const marked = verdict === 'accepted' ? withMarkersMoved(doc, changes) : doc
+  const result = withoutLostNotes(doc, rewriteStories(file, marked, decider.isConcerned, decider.decide))
   const elsewhere = otherParts(file).flatMap((part) => tagsIn(file.parts.text(part)).filter((one) => tags.has(one)))
   if (elsewhere.length === 0) return result
   return withKept(result, {

@@ -48,6 +48,15 @@ export function leftoversOf(xml: string, keepsFields = true): Leftovers {
   return { xml: [...kept.values()].join(''), bookmarks }
 }
 
+/** Without the bookmarks that both begin and end in this XML. */
+export function withoutWholeBookmarks(xml: string): string {
+  const tags = /<w:bookmark(?:Start|End)\s[^>]*\/>/g
+  const ids = xml.match(tags)?.map((one) => attrIn(one, 'w:id')) ?? []
+  const counts = new Map<string | undefined, number>()
+  for (const id of ids) counts.set(id, (counts.get(id) ?? 0) + 1)
+  return xml.replace(tags, (one) => (counts.get(attrIn(one, 'w:id')) === 2 ? '' : one))
+}
+
 /** A drawing that can stand beside its original, since it has none of the same ids. */
 export const copyOf = (file: WordFile, xml: string): string =>
   xml

@@ -160,7 +160,8 @@ export class BlockReviser {
       return withChildren(isResized ? withMarkup(old, { attrs: { colspan, rowspan, colwidth } }) : old, blocks)
     }
     if (isRow(old)) {
-      if (old.childCount !== now.childCount) edit.assertUntracked('a new or a removed column')
+      if (old.childCount !== now.childCount)
+        edit.assertUntracked('a new or a removed column, or a change to merged cells')
       // A rewritten row keeps its cells, whichever of them the new text resembles.
       const cells =
         old.childCount === now.childCount

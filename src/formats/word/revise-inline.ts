@@ -1,4 +1,5 @@
 /** A paragraph's new content, with all that is needed to write it: the properties of runs, wrappers and tracking. */
+
 import type { Mark, Node } from 'prosemirror-model'
 import { clip, StetError } from '../../document/errors.ts'
 import { attrsOf, createMark, createNode, createText, sameMarkup, typeOf } from '../../document/node.ts'
@@ -6,6 +7,7 @@ import { isUnseen, REMOVED, UNSEEN } from '../../document/schema/word.ts'
 import { groupAdjacent } from '../../document/sequence.ts'
 import { inlineText } from '../../document/text.ts'
 import { addressOf, align, type Entry, FIELD_WARNING, linkOf } from './align.ts'
+import { withTick } from './bindings.ts'
 import { isFormatting } from './formatting.ts'
 import { isInsertion, isWrapper, keptOf, runPropertiesOf, withKept } from './nodes.ts'
 import { drawingFor, formulaFor } from './pictures.ts'
@@ -206,9 +208,7 @@ class InlineReviser {
 
 /** The start of a content control whose text has been edited: it shows no prompt, and its tick or date follows the text. */
 const withText = (open: string, text: string): string =>
-  open
-    .replace(/<w:showingPlcHdr\b[^>]*>| w:fullDate="[^"]*"/g, '')
-    .replace(/(?<=<w14:checked w14:val=")\w+/, /[☒☑✓✔]/.test(text) ? '1' : '0')
+  withTick(open.replace(/<w:showingPlcHdr\b[^>]*>| w:fullDate="[^"]*"/g, ''), text)
 
 /** A content control is never cut in two. */
 function withWholeWrappers(leaves: readonly Node[], entries: readonly Entry[]): Node[] {
@@ -228,7 +228,8 @@ function withWholeWrappers(leaves: readonly Node[], entries: readonly Entry[]): 
       .slice(from, to + 1)
       .map(inlineText)
       .join('')
-    const open = edited.has(name) ? withText(keptOf(mark).open!, text) : keptOf(mark).open
+    // Without text, its words are tracked as deleted, and may come back.
+    const open = edited.has(name) && text ? withText(keptOf(mark).open!, text) : keptOf(mark).open
     const whole = createMark({ type: typeOf(mark), extra: { ...keptOf(mark), open } })
     for (let n = from; n <= to; n++)
       result[n] = result[n]!.mark([...result[n]!.marks.filter((other) => !other.eq(mark)), whole])

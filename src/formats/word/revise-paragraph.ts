@@ -11,7 +11,7 @@ import { Reader } from './read.ts'
 import { InlineReader } from './read-inline.ts'
 import { copyInline, type Look, reviseInline } from './revise-inline.ts'
 import { splitLeaves } from './splits.ts'
-import { assertUnlocked, type Edit, endOf, untracked, withUniqueIds } from './tracking.ts'
+import { assertUnlocked, type Edit, endOf, rounded, untracked, withUniqueIds } from './tracking.ts'
 import { xmlOf } from './write.ts'
 import { outerXml, parseFragment, parseXml, replaceElements } from './xml.ts'
 
@@ -148,14 +148,8 @@ export class ParagraphReviser {
   atEnd(previous: Node, last: Node): [Node, Node] {
     const { edit } = this
     const [earlier, own] = [keptOf(previous).properties ?? '', keptOf(last).properties ?? '']
-    const original = withProperties(borrowed(earlier), 'w:pPr', {
-      'w:pPrChange': outerXml(propertyOf(earlier, 'w:pPrChange')),
-    })
-    const ending = edit.withChange(
-      'w:pPr',
-      original,
-      withProperties(own, 'w:pPr', { 'w:rPr': (end) => untracked(end, 'w:rPr') }),
-    )
+    const end = (now: string): string => edit.withChange('w:rPr', rounded(endOf(earlier)), untracked(now, 'w:rPr'))
+    const ending = edit.withChange('w:pPr', rounded(earlier), withProperties(own, 'w:pPr', { 'w:rPr': end }))
     return [
       this.written(previous, edit.withEnd(earlier, 'w:ins'), previous.children)[0]!,
       this.written(last, ending, last.children)[0]!,

@@ -99,8 +99,8 @@ export class Edit {
     const change = `${name}Change`
     const own = (xml: string): string =>
       xml && innerXml(parseXml(withoutProperties(xml, name, change, 'w:rPr', 'w:sectPr') || '<_/>'))
-    if (own(old) === own(now)) return now
     const earlier = propertyOf(old, change)
+    if (own(old) === own(now) && (!earlier || propertyOf(now, change))) return now
     const other = earlier?.attrs['w:author']
     if (other && other !== this.revising.author)
       this.warn(`Word keeps one change of formatting in a place, so the one by ${other} is now part of this one.`)
