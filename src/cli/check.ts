@@ -1,16 +1,15 @@
 import { realpathSync, statSync } from 'node:fs'
 import { dirname, relative, sep } from 'node:path'
-import { setIfUndefined } from 'lib0/map'
 import { StetError } from '../document/errors.ts'
 import { isAboutSkipped } from '../engine/each-document.ts'
 import { withoutOfficeFiles } from '../engine/edit/folders.ts'
 import { projectOf } from '../engine/read/learning.ts'
-import { type Finding, proofread, proofreadFiles } from '../engine/read/proofread.ts'
+import { proofread, proofreadFiles } from '../engine/read/proofread.ts'
 import { Call } from '../engine/session/call.ts'
 import type { Caller } from '../engine/session/caller.ts'
 import { absolutePath, isWithin } from '../stores/file/folders.ts'
-import { type DocumentRef, isLiveName } from '../stores/store.ts'
-import { callTool } from '../tools/index.ts'
+import { isLiveName } from '../stores/store.ts'
+import { type Located, withoutFixed } from './fix.ts'
 import type { SharedOptions } from './options.ts'
 import { withProgress } from './progress.ts'
 import { EXIT, print, printRefusal } from './terminal.ts'
@@ -25,10 +24,6 @@ export interface CheckOptions extends SharedOptions {
   readonly addWord?: string[]
   readonly silence?: string[]
 }
-
-type Located = Pick<Finding, 'target' | 'find' | 'replace' | 'kind' | 'message'> &
-  Partial<Pick<Finding, 'id' | 'confidence' | 'context'>> &
-  DocumentRef & { readonly line?: number | undefined }
 
 const summary = ({ id, confidence, target, find, replace, message }: Located): string =>
   `[#${target}] ${JSON.stringify(find)}${replace === undefined ? '' : ` -> ${JSON.stringify(replace)}`}: ${message}${id ? ` (${confidence}, ${id})` : ''}`
@@ -117,35 +112,6 @@ async function proseFindings(caller: Caller, paths: readonly string[]): Promise<
   return findings
 }
 
-/** Each document's fixes are one change, which `stet undo` takes back. Gives the findings that are left. */
-async function withoutFixed(
-  caller: Caller,
-  findings: readonly Located[],
-  { suggest }: CheckOptions,
-): Promise<Located[]> {
-  const [byDocument, fixed] = [new Map<string, Located[]>(), new Set<Located>()]
-  for (const finding of findings)
-    if (finding.confidence === 'sure')
-      setIfUndefined(byDocument, `${finding.document}\0${finding.field}`, (): Located[] => []).push(finding)
-  for (const all of byDocument.values()) {
-    const [fixes, { document, field }] = [all.slice(0, caller.workspace.limits.maxCommands), all[0]!]
-    const { text } = await callTool(new Call(caller), 'proofread_apply', {
-      document,
-      field,
-      fixes,
-      mode: suggest ? 'suggest' : 'apply',
-    })
-    const { error, results = [] } = JSON.parse(text)
-    if (error) print(process.stderr, `stet: ${document} was not fixed. ${error.message}`)
-    for (const [index, fix] of fixes.entries()) if (results[index]?.success) fixed.add(fix)
-  }
-  print(
-    process.stderr,
-    `stet: ${suggest || caller.isReviewed ? 'Suggested' : 'Made'} ${fixed.size} ${fixed.size === 1 ? 'fix' : 'fixes'}.`,
-  )
-  return findings.filter((finding) => !fixed.has(finding))
-}
-
 export async function check(paths: string[], options: CheckOptions): Promise<void> {
   const { only, addWord = [], silence = [] } = options
   const roots = paths.filter((path) => !isLiveName(path))
@@ -165,7 +131,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<voi
       else if (!project.silenced().has(id)) throw new StetError('INVALID_ARGUMENT', `There is no finding ${id}.`)
       findings = findings.filter((one) => one.id !== id)
     }
-    if (options.fix || options.suggest) findings = await withoutFixed(caller, findings, options)
+    if (options.fix || options.suggest) findings = await withoutFixed(caller, findings, options.suggest)
     // What is left may now stand in other blocks, and beside other words.
     if (options.fix && !options.suggest && !caller.isReviewed) findings = await find()
     await assertReadable(caller, roots)

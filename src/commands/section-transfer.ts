@@ -7,6 +7,7 @@ import * as z from 'zod'
 import {
   type Block,
   blocksIn,
+  closest,
   contentOf,
   nodesIn,
   pathOf,
@@ -16,6 +17,7 @@ import {
   walk,
   wholeOf,
 } from '../document/blocks.ts'
+import { isRawTemplate } from '../document/containers.ts'
 import { bracketed, definitionsIn, isDefinition, labelsUsedIn, nameOf, withIndirect } from '../document/definitions.ts'
 import { Hasher } from '../document/hash.ts'
 import { toJson } from '../document/json.ts'
@@ -33,7 +35,6 @@ import {
   withAttrs,
   withChildren,
 } from '../document/node.ts'
-import { isFrontMatter } from '../document/schema/roles.ts'
 import { isStory } from '../document/schema/word.ts'
 import { groupAdjacent } from '../document/sequence.ts'
 import type { SourceText } from '../document/source.ts'
@@ -50,6 +51,25 @@ const isImport = (node: Node): boolean => typeOf(node) === 'rawBlock' && /^impor
 const importedBy = (statement: string): string[] =>
   statement.replace(/^import|\b(?:type|\w+ as|as)\b|\bfrom\b[\s\S]*|["'].*/g, '').match(/[\w$]+/g) ?? []
 const statementsOf = (node: Node): string[] => inlineText(node).split(/\n(?=import\s)/)
+
+/** What stands around a section can decide how its text is read, and stays behind. */
+function warnOfLostSetting(draft: Draft, range: Range, body: string): void {
+  if (/\{[{%]/.test(body) && closest(range.parent, isRawTemplate))
+    draft.warn(
+      'The section stood between {% raw %} and {% endraw %}. Add those around it, or its braces will run as a template.',
+    )
+  const scripts = draft.doc.children
+    .map((node) => node.textContent)
+    .filter((text) => /^<script\b/.test(text) && !body.includes(text))
+  const names = scripts
+    .flatMap((text) => text.match(/^\s*import\s[^"']*/gm) ?? [])
+    .flatMap((one) => importedBy(one.trim()))
+  const needed = names.filter((name) => body.includes(`<${name}`))
+  if (needed.length > 0)
+    draft.warn(
+      `The section uses ${needed.join(', ')}, which a <script> of its old page imports. Import that in the new page too.`,
+    )
+}
 
 /** The section's text, with the definitions and imports that it needs. Definitions that nothing else needs go with it. */
 function takeSource(draft: Draft, range: Range, source: SourceText): Sent {
@@ -80,6 +100,7 @@ function takeSource(draft: Draft, range: Range, source: SourceText): Sent {
         !body.includes(one) && importedBy(one).some((name) => body.includes(`<${name}`) || body.includes(`{${name}`)),
     )
 
+  warnOfLostSetting(draft, range, body)
   const unused = blocksIn(range).flatMap((block) => (goes(block) ? [] : block.node))
   const staying = new Set([...definitionsInUse(draft, range), ...unused])
   draft.replace(
@@ -128,8 +149,6 @@ export function sendSection(draft: Draft, range: Range): void {
       ? takeCommon(draft, range, native)
       : { nodes: nodes.map(toJson) }
   if (!source) remove(draft, range)
-  if (!draft.doc.children.some((node) => !isFrontMatter(node) && node.textContent))
-    draft.warn('The page has no text left. doc.delete with "redirect" removes it, and sends its links on.')
   draft.departures.push({ sent, nodes })
   draft.updatesLinks = true
 }

@@ -127,6 +127,7 @@ export const moveSection = defineCommand({
     if (to === undefined) throw invalid('to', 'section.move needs "to" or "toDocument".')
     const destination = to === 'doc' ? draft.place('doc') : findNamed(draft, to, 'place')
     assertOutside(range, destination)
+    draft.updatesLinks = true
     move(draft, range, () => {
       const section = sectionAt(draft, draft.refresh(destination)!)
       return section ? placeInSection(section, args.position) : placeAt(draft, to, args.position)

@@ -24,3 +24,7 @@ export const bodyIndexes = (node: Node): { from: number; to: number } => ({
 /** Which neighbour a line belongs to, if it is attached to one. */
 export const attachedTo = (node: Node | undefined): 'previous' | 'next' | undefined =>
   node && typeOf(node) === 'literalBlock' ? (attrsOf(node).attached as 'previous' | 'next' | undefined) : undefined
+
+/** Liquid's `{% raw %}`, inside which braces are text. */
+export const isRawTemplate = (node: Node): boolean =>
+  hasOpening(node) && /^\{%-? *raw\b/.test(node.child(0).textContent)

@@ -1,5 +1,5 @@
 import type { Node } from 'prosemirror-model'
-import { blocksIn, type Range, rangeOf } from '../document/blocks.ts'
+import { blocksIn, nodesIn, type Range, rangeOf } from '../document/blocks.ts'
 import { changesBetween } from '../document/changes.ts'
 import { isContainer } from '../document/node.ts'
 import { isFrontMatter } from '../document/schema/roles.ts'
@@ -30,15 +30,17 @@ export function mayBreakLinks(before: Node, after: Node): boolean {
     return some.some((one) => counts.set(one, (counts.get(one) ?? 0) - 1).get(one)! < 0)
   }
   const gainsAddress = now.targets.some((one) => /^(?:permalink|slug|id|url)\b/.test(one) && !old.targets.includes(one))
-  // A new heading takes the anchor of a later one with the same words.
-  const gainsTwin = (): boolean => {
-    const added = new Set(now.targets)
-    const twins = targetsIn(after.children).all.filter(({ heading, id }) => added.has(`${heading} ${id}`))
-    return twins.length > now.targets.length
+  // A heading that comes or moves takes the anchor of a later one with the same words.
+  const placesTwin = (): boolean => {
+    const placed = targetsIn(replaced.flatMap(({ b }) => nodesIn(b))).all.some(({ heading }) => heading !== undefined)
+    if (!placed && !lacks(now.targets, old.targets)) return false
+    const own = new Set(now.targets)
+    const twins = targetsIn(after.children).all.filter(({ heading, id }) => own.has(`${heading} ${id}`))
+    return twins.length > own.size
   }
   return (
     gainsAddress ||
-    (lacks(now.targets, old.targets) && gainsTwin()) ||
+    placesTwin() ||
     lacks(old.targets, now.targets) ||
     (lacks(old.links, now.links) && lacks(now.links, old.links))
   )

@@ -101,6 +101,11 @@ export class LinkChange {
     return file === undefined ? undefined : { file, anchor: staysAnchored ? anchor : undefined }
   }
 
+  /** Whether this was in the page already, beside the place that a link led to. */
+  private isOtherTarget({ key }: Target, { file, anchored }: Resolved): boolean {
+    return key !== anchored?.target.key && !!this.before.anchorsOf(file!)?.targets.all.some((one) => one.key === key)
+  }
+
   /** For a link that was written in the page `origin`, and is now in `page`. Undefined if it is as good as it was. */
   effectOn(link: Link, origin: string, page: string, model?: () => Model | undefined): LinkDamage | undefined {
     const was = resolve(this.before, origin, link)
@@ -113,8 +118,9 @@ export class LinkChange {
     }
     const [to, now] = [this.destinationOf(link, was), resolve(this.after, page, link)]
     if (!to) return now.status === 'ok' ? undefined : { cause: 'deleted', href: undefined }
-    const isLost = was.anchored !== undefined && !to.anchored && to.anchor !== undefined && !now.anchored
-    if (leadsTo(now, to, was)) return isLost && now.status !== 'ok' ? { cause: 'removed', href: undefined } : undefined
+    const isLost = was.anchored !== undefined && !to.anchored && to.anchor !== undefined
+    const leadsAstray = now.anchored ? this.isOtherTarget(now.anchored.target, was) : now.status !== 'ok'
+    if (leadsTo(now, to, was)) return isLost && leadsAstray ? { cause: 'removed', href: undefined } : undefined
     const hasMoved = to.file !== was.file || origin !== page
     const cause = hasMoved
       ? this.byOldPath.get(was.file)?.redirect

@@ -46,6 +46,8 @@ export interface Kind {
   readonly linksByName?: boolean
   /** A folder's name is that of its index, and a folder without one gets a page all the same. */
   readonly namesFolders?: boolean
+  /** An address that ends in a slash leads only to an index. */
+  readonly slashMeansIndex?: boolean
   /** How its authors write a link: with `./`, or to a page's address and not to its file. */
   readonly prefersDot?: boolean
   readonly prefersUrls?: boolean
@@ -160,6 +162,7 @@ const vitepress: Kind = {
   hint: /^::: (?:tip|info|warning|danger|details|code-group)|<script setup|<Badge |^outline:/m,
   content: (config) => /\bsrcDir: *["']([^"']+)/.exec(config?.text ?? '')?.[1] ?? '.',
   assets: 'public',
+  slashMeansIndex: true,
   prefersDot: true,
   ways: (path) => (/\.(?!html$)\w+$/.test(path) ? ['file', 'url'] : ['url']),
   urls: (path) => [rooted(bare(path).replace(/(?:^|\/)index$/, '/'))],

@@ -1,6 +1,6 @@
 /** Where a link leads, as its site would have it. */
 import { posix } from 'node:path'
-import { bare, PAGE_ENDING, type Site, type Way } from './kinds.ts'
+import { bare, INDEX, PAGE_ENDING, type Site, type Way } from './kinds.ts'
 import { isInside, type Pages } from './pages.ts'
 import type { Anchored } from './targets.ts'
 import type { Link } from './written.ts'
@@ -83,11 +83,11 @@ function find(
   path: string,
 ): Pick<Resolved, 'file' | 'prefix'> | undefined {
   const [site, kind] = [pages.files.siteOf(from), pages.kindOf(from)]
-  if (way === 'url')
-    return pages.atUrl(
-      site,
-      posix.join(path.startsWith('/') || style === 'rooted' ? '/' : baseUrlOf(pages, from), path),
-    )
+  if (way === 'url') {
+    const base = path.startsWith('/') || style === 'rooted' ? '/' : baseUrlOf(pages, from)
+    const found = pages.atUrl(site, posix.join(base, path))
+    return found && kind.slashMeansIndex && path.endsWith('/') && !INDEX.test(bare(found.file)) ? undefined : found
+  }
   if (way !== 'file' && /^\.\.?\//.test(path)) return undefined
   if (way === 'name') {
     const rank = (file: string): number =>
@@ -163,10 +163,11 @@ export function withAnchor(pages: Pages, from: string, link: Link, found: Resolv
   const anchor = found.file && addressOf(link)!.anchor
   const anchors = anchor && !anchor.startsWith(':~:') && pages.anchorsOf(found.file!)
   if (!anchors) return found
-  const anchored = anchors.find(
-    anchor.replace(/^user-content-/, ''),
-    link.style === 'wiki' || pages.kindOf(from).linksByName === true,
-  )
+  const [isWiki, byName] = [link.style === 'wiki', pages.kindOf(from).linksByName === true]
+  const named = anchors.find(anchor.replace(/^user-content-/, ''), isWiki || byName)
+  // One word could be a slug too, but Obsidian reads none in a wiki link.
+  const isWords = isWiki && byName && named && !named.target.id && !anchor.includes('-')
+  const anchored: Anchored | undefined = isWords ? { ...named, spelling: 'words' } : named
   if (anchored || link.style === 'mention' || /^(?:top|L\d+(?:-L\d+)?|fnref.*|__\w+)$/.test(anchor))
     return { ...found, anchored }
   return anchors.targets.mayHaveMore

@@ -47,8 +47,10 @@ function pathsFor(pages: Pages, from: string, file: string, way: Way, { link, wa
     const url = (was.prefix ? urls.find((one) => one[0] === '*')?.slice(1) : undefined) ?? urls[0]!
     const ending = like.endsWith('/') ? '/' : (/\.html?$/.exec(like)?.[0] ?? '')
     const isIndex = url.endsWith('/') && INDEX.test(bare(file))
+    // The slash after an index's folder is no habit of the writer's, and another page may not be found with one.
+    const wasIndex = INDEX.test(bare(was.file!))
     const styled =
-      !PAGE_ENDING.test(file) || (isIndex && !INDEX.test(bare(was.file!)))
+      !PAGE_ENDING.test(file) || (isIndex ? !wasIndex : wasIndex && ending === '/')
         ? url
         : url.replace(/\/$|\.html?$/, '') + (isIndex && ending[0] === '.' ? '/index' : '') + ending
     const isRooted = like.startsWith('/') || link.style === 'rooted'
@@ -102,9 +104,13 @@ export function respell(
   const address: Address = addressOf(link)!
   const [, oldPath = '', oldAnchor = ''] = /^([^#]*)(.*)$/s.exec(link.href)!
   const anchor = to.anchored ? pages.anchorsOf(to.file)!.spell(to.anchored) : to.anchor
-  // Of a wiki link's path of headings, only the last has changed.
-  const above = link.style === 'wiki' ? oldAnchor.replace(/[^#]*$/, '') || '#' : '#'
-  const anchors = anchor === undefined ? [''] : [oldAnchor, above + encoded(anchor, link)]
+  // Of a wiki link's path of headings, those stay that the page has.
+  const outer = link.style === 'wiki' ? oldAnchor.split('#').slice(1, -1) : []
+  const above = outer.filter((heading) => pages.anchorsOf(to.file)?.find(heading, true))
+  const anchors =
+    anchor === undefined
+      ? ['']
+      : [...(above.length === outer.length ? [oldAnchor] : []), ['', ...above, encoded(anchor, link)].join('#')]
   const { prefersUrls, prefersDot } = pages.kindOf(from)
   const usual = link.style === 'wiki' ? 'page' : prefersUrls ? '/page/' : prefersDot ? './page.md' : 'page.md'
   const plain: Model = { link: { ...link, href: usual }, was: { status: 'ok', file: '/page.md' } }

@@ -3,7 +3,7 @@
 import type { Mark, Node } from 'prosemirror-model'
 import { withAddresses } from '../document/addresses.ts'
 import { type Block, closest, type Range, replaceBlocks, walk, wholeOf } from '../document/blocks.ts'
-import { hasOpening } from '../document/containers.ts'
+import { isRawTemplate } from '../document/containers.ts'
 import { isLiteral } from '../document/literals.ts'
 import { createText, typeOf, withChildren } from '../document/node.ts'
 import { isCodeMark, isFrontMatter, roleOf, roleOfMark } from '../document/schema/roles.ts'
@@ -94,6 +94,13 @@ const INERT = /<!--(?!@)[\s\S]*?(?:-->|$)|%%[\s\S]*?%%|<(pre|code|style|textarea
 const RAW = /\{%-? *raw *-?%\}[\s\S]*?(?:\{%-? *endraw *-?%\}|$)/g
 const blanked = (text: string): string => ' '.repeat(text.length)
 
+/** What `written` stands for at `offset` in some front matter, where quotes are escaped inside quotes. */
+function unescaped(written: string, text: string, offset: number): string {
+  if (!/''|\\/.test(written)) return written
+  const quote = text.slice(text.lastIndexOf('\n', offset) + 1, offset).match(/["']/)?.[0]
+  return quote === "'" ? written.replaceAll("''", "'") : quote ? written.replace(/\\(["\\])/g, '$1') : written
+}
+
 interface LinkInText extends Link, Span {
   readonly anchor?: Span | undefined
 }
@@ -114,7 +121,12 @@ function linksInText(block: Block): LinkInText[] {
     for (const { indices, groups } of text.matchAll(expression)) {
       const { href = indices!.groups!.target, anchor } = indices!.groups!
       const written = (groups!.href ?? groups!.target!) + (groups!.anchor ?? '')
-      const address = style === 'html' ? written.replaceAll('&amp;', '&') : written
+      const address =
+        style === 'html'
+          ? written.replaceAll('&amp;', '&')
+          : type === 'frontMatter' && style === 'wiki'
+            ? unescaped(written, text, href![0])
+            : written
       links.push({
         href: address,
         style,
@@ -128,10 +140,7 @@ function linksInText(block: Block): LinkInText[] {
     add(isSource ? source : textWith(isLiteral), WIKI_LINK, 'wiki')
   if (type === 'frontMatter') add(source, IN_FRONT_MATTER, 'mention')
   else {
-    const isRaw = closest(
-      block.parent,
-      (outer) => hasOpening(outer) && /^\{%-? *raw\b/.test(inlineText(outer.child(0))),
-    )
+    const isRaw = closest(block.parent, isRawTemplate)
     const templates = source.includes('{') && !isRaw ? textWith((leaf) => !isCode(leaf)).replace(RAW, blanked) : ''
     for (const [expression, style] of IN_TEMPLATES) add(templates, expression, style)
     for (const [expression, style] of [...IN_HTML, ...MENTIONS]) add(source, expression, style)

@@ -560,7 +560,7 @@ export const cases = [
     before: '[go](#old-part)\n\n# Old part\n\nx',
     run: { op: 'section.delete', section: 'Old part' },
     after: '[go](#old-part)',
-    result: { warnings: [expect.stringMatching(/breaks links: #old-part in .* no longer lead to a heading/)] },
+    result: { warnings: [expect.stringMatching(/breaks links: #old-part in .* no longer lead to their heading/)] },
   },
   {
     name: 'moves a section after all of another',

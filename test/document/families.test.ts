@@ -199,3 +199,14 @@ test('a quote can be taken off its paragraphs', async () => {
   await agent.run({ op: 'block.set', target: (await agent.read({ format: 'json' })).blocks[0].id, type: 'paragraph' })
   expect(await agent.shown()).toBe('*a*\n\nb')
 })
+
+test('a new row may have empty cells where cells hold their text directly', async () => {
+  const cell = (text) => ({ type: 'table_cell', content: [{ type: 'text', text }] })
+  const table = { type: 'table', content: [{ type: 'table_row', content: [cell('one'), cell('two')] }] }
+  const { agent, folder } = await open({ type: 'doc', content: [table] })
+  await agent.run({ op: 'table.addRow', target: await agent.id('one'), cells: ['x'] })
+  expect(folder.json().content[0].content[1].content.map(({ content }) => content)).toEqual([
+    cell('x').content,
+    undefined,
+  ])
+})

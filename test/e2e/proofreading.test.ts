@@ -1,5 +1,5 @@
 /** What the proofreader flags, and what a project can tell it. */
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { chmodSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { expect, test } from 'vitest'
 import { atTerminal, connect, lacksTerminal, runCli } from '../support/client.ts'
@@ -225,4 +225,15 @@ test('grammar is checked at its own place far into a long paragraph', () => {
   expect(check('a.md').findings).toMatchObject([
     { find: 'a', replace: 'an', context: expect.stringContaining('apple') },
   ])
+})
+
+test('--fix is one change in all the files that take it, and one undo takes it back', () => {
+  const names = Array.from({ length: 60 }, (_, n) => `part${n % 3}/${n}.md`)
+  const { folder, check } = project(Object.fromEntries(names.map((name) => [name, 'We go to the the hall.\n'])))
+  const fixed = () => names.filter((name) => folder.text(name) === 'We go to the hall.\n').length
+  chmodSync(folder.path(names[7]), 0o444)
+  expect(check('.', '--fix').stderr).toMatch(/7\.md was not fixed.*Made 59 fixes/s)
+  expect(fixed()).toBe(59)
+  runCli(['undo', folder.root])
+  expect(fixed()).toBe(0)
 })

@@ -383,7 +383,7 @@ describe('a heading', () => {
 
   test.each([
     [{ op: 'text.replace', find: 'Pods', replace: 'Shells' }, 'section.rename'],
-    [{ op: 'section.delete', section: 'Pods' }, 'no longer lead to a heading'],
+    [{ op: 'section.delete', section: 'Pods' }, 'no longer lead to their heading'],
     [{ op: 'doc.delete' }, '"redirect"'],
   ])('%j says what it breaks', async (command, remedy) => {
     const { warnings } = await agentIn(folderWith(PEAS), { approve: 'none' }, 'peas.md').run(command)
@@ -595,4 +595,67 @@ test.each([
   ],
 ])('what is left broken or behind is warned of: %j', async (files, document, command, warning) => {
   expect((await changed(files, document, command)).result.warnings.join()).toMatch(warning)
+})
+
+describe('links that would go wrong without a sign', () => {
+  const VITEPRESS = { '.vitepress/config.ts': 'export default {}\n' }
+  const VAULT = { '.obsidian/app.json': '{}' }
+  const TWINS = {
+    'a.md': '## Linux\n\n### Install\n\napt\n\n## Mac\n\n### Install\n\nbrew\n',
+    'c.md': '[Linux](a.md#install) [Mac](a.md#install-1)\n',
+  }
+  const moveTo = (section, toDocument) => ({ op: 'section.move', section, toDocument })
+
+  test('an index that becomes a page loses its slash, which VitePress would take for a folder', async () => {
+    const files = { ...VITEPRESS, 'g/index.md': '# G\n', 'index.md': '[a](./g/)\n' }
+    expect((await changed(files, 'g/index.md', rename('g/intro.md'))).files['index.md']).toBe('[a](./g/intro)\n')
+    const { root } = folderWith({ ...VITEPRESS, 'intro.md': '# G\n', 'index.md': '[a](./intro/)\n' })
+    expect(runCli(['check', '--only', 'links', root]).stdout).toContain('./intro/')
+  })
+
+  test('a move within a page repairs the links to headings that have the same words', async () => {
+    const { files } = await changed(TWINS, 'a.md', {
+      op: 'section.move',
+      section: 'Mac',
+      to: 'Linux',
+      position: 'before',
+    })
+    expect(files['c.md']).toBe('[Linux](a.md#install-1) [Mac](a.md#install)\n')
+  })
+
+  test('a deletion warns of a link that the next such heading would take over', async () => {
+    const { result } = await changed(TWINS, 'a.md', { op: 'section.delete', section: 'Linux' })
+    expect(result.warnings.join()).toContain('a.md#install in c.md')
+  })
+
+  test.each([
+    ["---\nby: '[[Ann''s]]'\n---\n", "Ann's.md", "---\nby: '[[Bo]]'\n---\n"],
+    ['---\nby: "[[An \\"A\\"]]"\n---\n', 'An "A".md', '---\nby: "[[Bo]]"\n---\n'],
+  ])('a wiki link in front matter is read without its escapes: %j', async (text, name, expected) => {
+    const { files } = await changed({ ...VAULT, [name]: 'Hi\n', 'b.md': text }, name, rename('Bo.md'))
+    expect(files['b.md']).toBe(expected)
+  })
+
+  test.each([
+    ['[[Ann#Top#Plan]]', moveTo('Plan', 'Bob.md'), '[[Bob#Plan]]'],
+    ['[[Ann#plan]]', { op: 'section.rename', section: 'Plan', to: 'Next steps' }, '[[Ann#Next steps]]'],
+  ])('%s follows its heading in a vault', async (link, command, expected) => {
+    const files = { ...VAULT, 'Ann.md': '# Top\n\n## Plan\n\nx\n', 'b.md': `${link}\n` }
+    expect((await changed(files, 'Ann.md', command)).files['b.md']).toBe(`${expected}\n`)
+  })
+
+  test.each([
+    [{ '_config.yml': '' }, '{% raw %}\n## One\n\n## S\n\nWrite `{{ title }}`.\n{% endraw %}\n', '{% raw %}'],
+    [VITEPRESS, '<script setup>\nimport X from "./X.vue"\n</script>\n\n# A\n\n## S\n\n<X/>\n', 'uses X'],
+  ])('a section that needs what stays behind says so', async (site, text, warning) => {
+    const { result } = await changed({ ...site, 'a.md': text }, 'a.md', moveTo('S', 'b.md'))
+    expect(result.warnings.join()).toContain(warning)
+  })
+
+  test('merging a page into another warns of its open threads, and not of the empty page', async () => {
+    const agent = agentIn(folderWith({ 'a.md': '# A\n', 'f.md': '# Fares\n\nIntro.\n' }), { approve: 'none' }, 'f.md')
+    await agent.comment({ op: 'createThread', find: 'Intro', content: 'Hm' })
+    const { warnings } = await agent.run([moveTo('Fares', 'a.md'), { op: 'doc.delete', redirect: 'a.md' }])
+    expect(warnings).toEqual([expect.stringContaining('An open thread goes')])
+  })
 })

@@ -265,7 +265,8 @@ export class DocumentSchema {
   misfits(parent: string, children: readonly string[]): number[] {
     const misfits: number[] = []
     let match = this.nodes.spec(parent)?.contentMatch
-    let widened = false
+    // A type that the document uses for bare text may also be empty.
+    let widened = children.length === 0 && !this.declared && this.wantsBareText(parent)
     for (let i = 0; i < children.length; i++) {
       const spec = this.nodes.spec(children[i]!)
       const next = spec && match?.matchType(spec)

@@ -1,4 +1,5 @@
 /** Step one: runs the commands on a draft of each document, and takes the difference. Nothing is written. */
+
 import { extname } from 'node:path'
 import type { Node } from 'prosemirror-model'
 import { create } from '../../commands/doc.ts'
@@ -10,6 +11,7 @@ import { sameNode, withChildren } from '../../document/node.ts'
 import { diff } from '../../document/patch/diff.ts'
 import { withSources } from '../../document/patch/patch.ts'
 import { isEmpty } from '../../document/review.ts'
+import { isFrontMatter } from '../../document/schema/roles.ts'
 import type { SourceText } from '../../document/source.ts'
 import { readerText } from '../../document/text.ts'
 import { brokenPair } from '../../formats/raw-tags.ts'
@@ -133,6 +135,17 @@ function changeOf(
   }
 }
 
+/** Of a page that has lost all its sections, or of the comments that go with a deleted one. */
+function warnOfLeftovers({ fate, departures, doc, stored, undoes, warn }: ReviewDraft): void {
+  const open = fate === 'deleted' && !undoes ? [...stored.threads.values()].filter((one) => !one.resolvedAt).length : 0
+  if (open > 0)
+    warn(
+      `${open > 1 ? `${open} open threads go` : 'An open thread goes'} with the document. Only an undo brings comments back.`,
+    )
+  if (!fate && departures.length > 0 && !doc.children.some((node) => !isFrontMatter(node) && node.textContent))
+    warn('The page has no text left. doc.delete with "redirect" removes it, and sends its links on.')
+}
+
 /** A document before and after a change. One that does not exist counts as empty. */
 export function versionsOf({ before, doc, fate }: Change): { before: Node; after: Node } {
   const empty = (): Node => withChildren(before.doc, [])
@@ -166,6 +179,7 @@ export async function planDocument(
     const warning = !batch.suggests && brokenPair(before.doc, change.doc)
     if (warning) draft.warn(warning)
     if (before.schema.hints.native && !draft.undoes) warnOfRenumbering(draft)
+    warnOfLeftovers(draft)
 
     const versions = versionsOf(change)
     const isRestoring = part.steps.some(({ command }) => command.appliesStoredPatch || command === create)

@@ -120,7 +120,8 @@ const REMEDIES: Record<LinkDamage['cause'], string> = {
   moved: 'To have them repaired, rename it back, and then use doc.rename with "updateLinks": true.',
   deleted: 'doc.delete with "redirect" would have sent them to another document.',
   renamed: 'section.rename, or text.replace with "updateLinks": true, would have repaired them.',
-  removed: 'They no longer lead to a heading. section.rename, or section.move with "toDocument", would have kept them.',
+  removed:
+    'They no longer lead to their heading. section.rename, or section.move with "toDocument", would have kept them.',
   readdressed: 'meta.set or doc.rename with "updateLinks": true would have repaired them.',
   rewritten: 'To change a name together with its links, use doc.rename with "updateLinks": true, or section.rename.',
 }
