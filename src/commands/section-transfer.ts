@@ -64,7 +64,8 @@ function warnOfLostSetting(draft: Draft, range: Range, body: string): void {
   const names = scripts
     .flatMap((text) => text.match(/^\s*import\s[^"']*/gm) ?? [])
     .flatMap((one) => importedBy(one.trim()))
-  const needed = names.filter((name) => body.includes(`<${name}`))
+  const components = new Set(body.match(/(?<=<)[A-Z]\w*/g))
+  const needed = names.filter((name) => components.has(name))
   if (needed.length > 0)
     draft.warn(
       `The section uses ${needed.join(', ')}, which a <script> of its old page imports. Import that in the new page too.`,

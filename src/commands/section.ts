@@ -6,7 +6,7 @@ import { numberOf } from '../document/list-levels.ts'
 import { isAttached, proseText } from '../document/literals.ts'
 import { attrsOf, keyOf, typeOf, withAttrs, withChildren } from '../document/node.ts'
 import { isHeading, isList } from '../document/schema/roles.ts'
-import { levelOf } from '../document/sections.ts'
+import { headingsOf, levelOf } from '../document/sections.ts'
 import { inlineText } from '../document/text.ts'
 import { mergeInline } from '../formats/shorthand/merge-inline.ts'
 import { readInline } from '../formats/shorthand/read.ts'
@@ -127,7 +127,9 @@ export const moveSection = defineCommand({
     if (to === undefined) throw invalid('to', 'section.move needs "to" or "toDocument".')
     const destination = to === 'doc' ? draft.place('doc') : findNamed(draft, to, 'place')
     assertOutside(range, destination)
-    draft.updatesLinks = true
+    // Headings with the same words are numbered in their anchors, so their order counts.
+    const headings = headingsOf(draft.doc).map(({ text }) => text.toLowerCase())
+    draft.updatesLinks ||= new Set(headings).size < headings.length
     move(draft, range, () => {
       const section = sectionAt(draft, draft.refresh(destination)!)
       return section ? placeInSection(section, args.position) : placeAt(draft, to, args.position)

@@ -80,7 +80,7 @@ export interface Native {
   /** `after`, which a command made of `before`, as the file can hold it. */
   revise(before: Node, after: Node, revising: Revising): Node
   changesIn(doc: Node): readonly NativeChange[]
-  decide(doc: Node, ids: ReadonlySet<string>, verdict: 'accepted' | 'rejected'): Node
+  decide(doc: Node, ids: ReadonlySet<string>, verdict: 'accepted' | 'rejected', warn?: Revising['warn']): Node
   newComment(): { id: string; data: { number: string } }
   /** Where each comment begins, by its number. One whose text is gone is nowhere. */
   commentsIn(doc: Node): ReadonlyMap<string, Location>

@@ -87,7 +87,7 @@ export const trackedChanges: SuggestionHome = {
   decide(draft, given, verdict, refuse) {
     const { native } = draft.schema.hints
     if (native) {
-      draft.doc = native.decide(draft.doc, given, verdict)
+      draft.doc = native.decide(draft.doc, given, verdict, draft.warn)
       return
     }
     const [read, ids] = [trackedReaderOf(draft.schema)!, new Set(given)]

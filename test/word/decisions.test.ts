@@ -45,6 +45,31 @@ test.each([
   }
 })
 
+test('a bookmark follows a move that has been edited since, and its two ends stay in order', async () => {
+  const split =
+    para('One') +
+    para(`<w:bookmarkStart w:id="1" w:name="both"/>${run('Two')}`) +
+    para(`${run('Three')}<w:bookmarkEnd w:id="1"/>`) +
+    para('Four') +
+    para('Five')
+  const move = async (agent, words, position) =>
+    agent.run({ op: 'block.move', target: await agent.id(words), position }, SUGGEST)
+  const [edited, swapped] = await Promise.all([MARKED, split].map((xml) => openWord(docx(xml), { approve: 'none' })))
+  await move(edited.agent, 'fees', 'start')
+  await edited.agent.run({ op: 'text.replace', find: 'due', replace: 'payable' }, SUGGEST)
+  await move(swapped.agent, 'Three', 'start')
+  await move(swapped.agent, 'Two', 'end')
+  for (const { agent } of [edited, swapped]) await decide(agent, 'accept')
+  expect(outline(await edited.body())).toBe('The [fees] are payable¶One¶Three¶Four¶')
+  expect(outline(await swapped.body())).toBe('Three[¶One¶Four¶Five¶]Two¶')
+})
+
+test('accepting a deletion warns of a cross-reference to it', async () => {
+  const { agent } = await openWord(docx(MARKED + para(field('REF fees', 'them'))), { approve: 'none' })
+  await agent.run({ op: 'block.delete', target: await agent.id('are due') }, SUGGEST)
+  expect((await decide(agent, 'accept')).warnings).toEqual([expect.stringContaining('"fees"')])
+})
+
 test('a comment follows an accepted move', async () => {
   const { agent, other } = await openWord(docx(MARKED), { approve: 'none' })
   await agent.comment({ op: 'createThread', find: 'are', content: 'When?' })
@@ -90,6 +115,17 @@ test.each([
   await decide(agent, 'reject')
   expect(await tick()).toBe('1')
 })
+
+test.each([run('X'), '<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>'])(
+  'a decision leaves a checkbox with a sign of its own ticked: %s',
+  async (sign) => {
+    const box = `<w:sdt><w:sdtPr><w14:checkbox xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"><w14:checked w14:val="1"/><w14:checkedState w14:val="0058"/></w14:checkbox></w:sdtPr><w:sdtContent>${sign}</w:sdtContent></w:sdt>`
+    const { agent, body } = await openWord(docx(para(box + run(' Agreed')) + para('End')), { approve: 'none' })
+    await agent.run({ op: 'block.delete', target: await agent.id('Agreed') }, SUGGEST)
+    await decide(agent, 'reject')
+    expect(await body()).toContain('<w14:checked w14:val="1"/>')
+  },
+)
 
 test('a link on the middle of a word is tracked', async () => {
   const { agent } = await openWord(docx(para('The Customer pays')), { approve: 'none' })

@@ -72,5 +72,11 @@ export function saveBindings(parts: Package, old: string, now: string): void {
 }
 
 /** The XML of a content control, or its start. If it is a checkbox, it is ticked as `text` shows. */
-export const withTick = (xml: string, text: string): string =>
-  xml.replace(/^((?:(?!<w:sdtContent).)*?<w14:checked w14:val=")\w+/s, `$1${Number(/[☒☑✓✔]/.test(text))}`)
+export function withTick(xml: string, text: string): string {
+  const [properties = ''] = xml.split('<w:sdtContent', 1)
+  const own = /<w14:checkedState [^>]*?w14:val="([\da-f]{1,4})"/i.exec(properties)?.[1]
+  const isTicked = /[☒☑✓✔]/.test(text) || (!!own && text.includes(String.fromCharCode(Number.parseInt(own, 16))))
+  // A character of a symbol font is no text, so nothing can be told from it.
+  if (text === '') return xml
+  return properties.replace(/(?<=<w14:checked w14:val=")\w+/, isTicked ? '1' : '0') + xml.slice(properties.length)
+}

@@ -52,12 +52,13 @@ function nativeFor(file: WordFile, schema: () => DocumentSchema): Native {
     picture: (address) => file.picture(address),
     revise: (before, after, revising) => revise(file, before, after, revising),
     changesIn: changes,
-    decide: (doc, ids, verdict) =>
+    decide: (doc, ids, verdict, warn) =>
       decide(
         file,
         doc,
         changes(doc).filter(({ id }) => ids.has(id)),
         verdict,
+        warn,
       ),
     newComment: () => newComment(file),
     commentsIn: cachedByNode(commentsIn),

@@ -8,6 +8,7 @@ import { leftoversOf, withFallbacks, withoutWholeBookmarks } from './markers.ts'
 import { withMarkersMoved } from './moved-markers.ts'
 import { keptOf, withKept } from './nodes.ts'
 import { withProperties } from './properties.ts'
+import { bookmarksLost, warnOfLostBookmarks, withRangesInOrder } from './ranges.ts'
 import { wordsIn } from './read-inline.ts'
 import { rewriteStories, withoutLostNotes } from './stories.ts'
 import {
@@ -221,11 +222,19 @@ class Decider {
   }
 }
 
-export function decide(file: WordFile, doc: Node, changes: readonly Change[], verdict: Verdict): Node {
+export function decide(
+  file: WordFile,
+  doc: Node,
+  changes: readonly Change[],
+  verdict: Verdict,
+  warn?: (message: string) => void,
+): Node {
   const tags = new Set(changes.flatMap((change) => [...change.tags]))
   const decider = new Decider(tags, verdict)
   const marked = verdict === 'accepted' ? withMarkersMoved(doc, changes) : doc
-  const result = withoutLostNotes(doc, rewriteStories(file, marked, decider.isConcerned, decider.decide))
+  const rewritten = withoutLostNotes(doc, rewriteStories(file, marked, decider.isConcerned, decider.decide))
+  const result = marked === doc ? rewritten : withRangesInOrder(file, rewritten)
+  if (warn) warnOfLostBookmarks(bookmarksLost(doc, result), result, warn)
   const elsewhere = otherParts(file).flatMap((part) => tagsIn(file.parts.text(part)).filter((one) => tags.has(one)))
   if (elsewhere.length === 0) return result
   return withKept(result, {

@@ -1,46 +1,62 @@
 /** A tracked move leaves its bookmarks and comments in the deleted paragraphs. They follow when it is accepted. */
+
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
 import { type Block, replaceBlocks } from '../../document/blocks.ts'
 import { attrsOf, filterChildren, withChildren } from '../../document/node.ts'
 import { Units } from '../../document/patch/inline.ts'
 import { isUnseen } from '../../document/schema/word.ts'
+import { inlineText } from '../../document/text.ts'
 import type { Change } from './changes.ts'
 import { keptOf } from './nodes.ts'
 import { wordsIn } from './read-inline.ts'
-import { xmlOf } from './write.ts'
-import { attrIn, parseFragment, parseXml } from './xml.ts'
+import { parseFragment } from './xml.ts'
 
-const MARKER = /^<w:(bookmark|comment)(?:Range)?(Start|End|Reference)\s/
+const isMarker = (leaf: Node): boolean => /^<w:(?:bookmark|comment)/.test(keptOf(leaf).xml ?? '')
+const hasMarkers = ({ node }: Block): boolean => node.isTextblock && node.children.some(isMarker)
 
-function markerOf(leaf: Node): { range: string; side: string } | undefined {
-  const { xml = '' } = keptOf(leaf)
-  const [, kind, side] = MARKER.exec(xml) ?? []
-  return side ? { range: kind! + attrIn(xml, 'w:id'), side } : undefined
+/** Paragraphs, each with the words that one command has deleted or inserted in it. */
+type Worded = Map<Block, string>
+
+function isAlike(a: string, b: string): boolean {
+  const [words, others] = [a, b].map((text) => new Set(text.split(/\s+/))) as [Set<string>, Set<string>]
+  return 2 * [...words].filter((word) => others.has(word)).length >= Math.max(words.size, others.size)
 }
 
-const wordsOf = (paragraph: Node): string => wordsIn(parseXml(xmlOf(paragraph)))
+/** Each deleted paragraph with the inserted one that has its words, or most of them if it has been edited since. */
+function paired(removed: Worded, added: Worded): [Block, Block][] {
+  const byWords = new Map<string, Block[]>()
+  for (const [block, words] of [...added].toReversed()) setIfUndefined(byWords, words, (): Block[] => []).push(block)
+  const same = new Map([...removed].map(([block, words]) => [block, byWords.get(words)?.pop()]))
+  const taken = new Set(same.values())
+  const rest = [...added.keys()].filter((block) => !taken.has(block) && added.get(block)).toReversed()
+  return [...removed].flatMap(([block, words]): [Block, Block][] => {
+    const copy =
+      same.get(block) ?? (words && rest.length > 0 && isAlike(words, inlineText(rest.at(-1)!.node)) && rest.pop())
+    return copy ? [[block, copy]] : []
+  })
+}
 
-/** Each deleted paragraph with the one that its author inserted at the same time, with the same words. */
+/** The halves of a move have one author and one time. */
 function movedParagraphs(changes: readonly Change[]): [Block, Block][] {
-  const halves = new Map<string, Record<'added' | 'removed', Block[]>>()
-  const seen = new Set<Node>()
+  const commands = new Map<string, Record<'added' | 'removed', Worded>>()
   for (const { userId, createdAt, parts } of changes)
-    for (const { block, kind } of parts) {
-      const { node } = block
-      if (kind === 'changed' || !node.isTextblock || seen.has(node)) continue
-      if (kind === 'removed' && !node.children.every(isUnseen)) continue
-      seen.add(node)
-      const name = [userId, createdAt, wordsOf(node)].join()
-      setIfUndefined(halves, name, () => ({ added: [] as Block[], removed: [] as Block[] }))[kind].push(block)
+    for (const { block, kind, text } of parts) {
+      if (kind === 'changed' || !block.node.isTextblock) continue
+      if (kind === 'removed' && !block.node.children.every(isUnseen)) continue
+      const worded = setIfUndefined(commands, userId + createdAt, () => ({ added: new Map(), removed: new Map() }))[
+        kind
+      ]
+      worded.set(block, (worded.get(block) ?? '') + text.replace(/¶|<\w+>/g, ''))
     }
-  return [...halves.values()].flatMap(({ added, removed }) =>
-    removed.slice(0, added.length).map((block, n): [Block, Block] => [block, added[n]!]),
-  )
+  const used = new Set<Block>()
+  return [...commands.values()]
+    .flatMap(({ removed, added }) => paired(removed, added))
+    .filter((pair) => pair.every((block) => !used.has(block) && used.add(block)))
 }
 
-/** `copy` with those leaves of `original` that `follows`, each after the same words. */
-function withMarkersOf(original: Node, copy: Node, follows: (leaf: Node) => boolean): Node {
+/** `copy` with the markers of `original`, each after the same words. */
+function withMarkersOf(original: Node, copy: Node): Node {
   const [units, leaves] = [new Units(copy.children), [] as Node[]]
   const shown = units.children.filter(({ node }) => !isUnseen(node))
   const lengthOf = (leaf: Node): number => (leaf.text ?? wordsIn(parseFragment(keptOf(leaf).xml ?? ''))).length
@@ -53,11 +69,12 @@ function withMarkersOf(original: Node, copy: Node, follows: (leaf: Node) => bool
     }
     return at
   }
-  const last = original.children.findLastIndex((leaf) => !markerOf(leaf))
+  const last = original.children.findLastIndex((leaf) => !isMarker(leaf))
   let [offset, done] = [0, 0]
   for (const [n, leaf] of original.children.entries()) {
-    offset += String(attrsOf(leaf).words ?? '').length
-    if (!follows(leaf)) continue
+    // What others had deleted before the move is not in the copy.
+    if (attrsOf(leaf).by === attrsOf(original).deletedBy) offset += String(attrsOf(leaf).words ?? '').length
+    if (!isMarker(leaf)) continue
     const at = n > last ? units.text.length : Math.max(done, placeAfter(offset))
     const [previous, next] = [units.at(at - 1)?.node.marks ?? [], units.at(at)?.node.marks ?? []]
     const wrappers = previous.filter((mark) => keptOf(mark).open && mark.isInSet(next))
@@ -67,19 +84,13 @@ function withMarkersOf(original: Node, copy: Node, follows: (leaf: Node) => bool
   return withChildren(copy, [...leaves, ...units.slice(done, units.text.length)])
 }
 
-/** A range that has one end outside the move stays where it is. */
 export function withMarkersMoved(doc: Node, changes: readonly Change[]): Node {
-  const hasMarkers = ({ node }: Block): boolean => node.isTextblock && node.children.some(markerOf)
   if (!changes.some(({ parts }) => parts.some(({ kind, block }) => kind === 'removed' && hasMarkers(block)))) return doc
-  const pairs = movedParagraphs(changes).filter(([original]) => hasMarkers(original))
-  const markers = pairs.flatMap(([{ node }]) => node.children.flatMap((leaf) => markerOf(leaf) ?? []))
-  const [begun, ended] = ['Start', 'End'].map(
-    (one) => new Set(markers.flatMap(({ range, side }) => (side === one ? range : []))),
-  )
-  const follows = (leaf: Node): boolean => [begun!, ended!].every((ranges) => ranges.has(markerOf(leaf)?.range ?? ''))
-  const replacements = pairs.flatMap(([original, copy]): [Block, Node][] => [
-    [original, filterChildren(original.node, (leaf) => !follows(leaf))],
-    [copy, withMarkersOf(original.node, copy.node, follows)],
-  ])
+  const replacements = movedParagraphs(changes)
+    .filter(([original]) => hasMarkers(original))
+    .flatMap(([original, copy]): [Block, Node][] => [
+      [original, filterChildren(original.node, (leaf) => !isMarker(leaf))],
+      [copy, withMarkersOf(original.node, copy.node)],
+    ])
   return replacements.length > 0 ? replaceBlocks(doc, replacements) : doc
 }

@@ -3,20 +3,21 @@
 import type { Node } from 'prosemirror-model'
 import { nodesIn, pathOf, rootOf, walkNodes } from '../../document/blocks.ts'
 import { compareBlocks } from '../../document/changes.ts'
-import { quote, StetError } from '../../document/errors.ts'
+import { StetError } from '../../document/errors.ts'
 import type { Revising } from '../../document/native.ts'
 import { attrsOf, createNode, isContainer, keyOf, mapChildren, typeOf, withChildren } from '../../document/node.ts'
 import { isHeading } from '../../document/schema/roles.ts'
 import { endOfBody, storiesOf } from '../../document/schema/word.ts'
 import { inlineText } from '../../document/text.ts'
 import type { WordFile } from './file.ts'
-import { hasWholeFields, RANGE_TAG, referencesIn, reversedRanges } from './markers.ts'
+import { hasWholeFields, RANGE_TAG } from './markers.ts'
 import { Neighbours } from './neighbours.ts'
 import { isNote, isTextBox, keptOf } from './nodes.ts'
+import { warnOfLostBookmarks, withRangesInOrder } from './ranges.ts'
 import { NOTE_SPACE, noteLabel } from './read-inline.ts'
 import { twipsOf } from './read-table.ts'
 import { BlockReviser, type Moves } from './revise-blocks.ts'
-import { changedChildren, notesIn, partOf, rewriteStories, withoutLostNotes } from './stories.ts'
+import { changedChildren, notesIn, partOf, withoutLostNotes } from './stories.ts'
 import { Edit } from './tracking.ts'
 import { blocksXml } from './write.ts'
 import { attrIn, tag, valueTag } from './xml.ts'
@@ -187,9 +188,7 @@ class Reviser {
     )
     const result = withoutLostNotes(before, withChildren(before, [...body, ...all]))
     this.warn(result, current)
-    const swaps = this.movedXml.search(RANGE_TAG) < 0 ? new Map() : reversedRanges(blocksXml(result.children))
-    const swapped = (xml: string): string => xml.replace(RANGE_TAG, (marker) => swaps.get(marker) ?? marker)
-    return swaps.size > 0 ? rewriteStories(file, result, (xml) => swapped(xml) !== xml, swapped) : result
+    return this.movedXml.search(RANGE_TAG) < 0 ? result : withRangesInOrder(file, result)
   }
 
   private warn(result: Node, given: ReadonlyMap<number, Node>): void {
@@ -210,15 +209,7 @@ class Reviser {
     const used = new Set(this.newNotes.map(({ content }) => content))
     for (const [label, note] of this.written)
       if (!used.has(note)) edit.warn(`Nothing new refers to [^${label}], so that note was left out.`)
-    const referred =
-      edit.lostBookmarks.size > 0
-        ? referencesIn(blocksXml(result.children).replace(/<w:del [^>]*[^/]>.*?<\/w:del>/gs, ''))
-        : undefined
-    for (const name of edit.lostBookmarks)
-      if (referred!.has(name))
-        edit.warn(
-          `A cross-reference or a link leads to the removed text (the bookmark ${quote(name)}). Word will show an error in its place when it is updated.`,
-        )
+    warnOfLostBookmarks(edit.lostBookmarks, result, edit.warn)
   }
 }
 
