@@ -30,15 +30,16 @@ function labelLike(text: string, label: string): string | undefined {
       (/^\s*\p{Ll}/u.test(text.slice(typed.length)) ||
         Math.abs(Number.parseInt(typed, 10) - Number.parseInt(label, 10)) > 1)
     )
+  if (typed === text) return undefined
   return typed === label || (isLikely && shapeOf(typed) === shapeOf(label)) ? typed : undefined
 }
 
-/** The written block as another paragraph like `model`, in the same list. */
-const like = (model: Node, node: Node): Node =>
+/** The written block as another paragraph like `model`, in the same list or, with `beginsList`, in a copy of it. */
+const like = (model: Node, node: Node, beginsList = false): Node =>
   withMarkup(node, {
     type: typeOf(model),
     attrs: { ...attrsOf(model), deletedBy: null, endsSection: null },
-    extra: { properties: markupOf(model).extra?.properties },
+    extra: { properties: markupOf(model).extra?.properties, ...(beginsList && { beginsList }) },
   })
 
 /** Markdown reads "2." as an item, so in a paragraph it was escaped, and is text. */
@@ -77,19 +78,37 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
 
   /** "7." is like the nearest "6." before it or "7." after it, however deep the place itself is. */
   let outermost: Node | undefined
+  let ownCount = 0
   const continued = (node: Node): Node => {
     const { start, depth } = attrsOf(node) as { start?: number; depth?: number }
     const counts = (number: number) => (other: Node) =>
       isNumbered(other) && new RegExp(`^${number}[.)]$`).test(labelOf(other))
-    if (replaced.length > 1 || depth !== 0 || !start || start < 2) return node
+    if (depth !== 0) return node
+    // A list that is written from 1 is a list of its own.
+    ownCount = (start ?? 1) === 1 && !replaced.some(counts(1)) ? 1 : ownCount > 0 && start === ownCount + 1 ? start : 0
+    if (replaced.length > 1 || !start || start < 2 || ownCount > 0) return node
     outermost ??=
       replaced.find(counts(start)) ??
       children.slice(0, range.from).findLast(counts(start - 1)) ??
       children.slice(range.to).find(counts(start))
     return outermost ? like(outermost, node) : node
   }
-  const strip = (node: Node): Node => {
-    if (isContainer(node)) return mapChildren(node, strip)
+  /** An "(a)" far from its model would count on from there, unless a higher level of that list sets it back. */
+  const beginsList = (label: string, model: Node): boolean => {
+    const { list, level } = numbers.get(keyOf(model))!
+    const isInList = (node: Node | undefined): boolean => !!node && numbers.get(keyOf(node))?.list === list
+    return (
+      /^\(?[aAiI][.)]$/.test(label) &&
+      !isHeading(model) &&
+      ![...replaced, children[range.from - 1], children[range.to]].some(isInList) &&
+      ![...numbers.values()].some((other) => other.list === list && other.level < level)
+    )
+  }
+  /** In a table, a number is a value, unless the cells that it replaces were numbered. */
+  const outside = new Set(children)
+  const inTables = around.filter((node) => !outside.has(node))
+  const strip = (node: Node, models = around): Node => {
+    if (isContainer(node)) return mapChildren(node, (child) => strip(child, inTables))
     const text = inlineText(node)
     const [first = '', second] = text.split(' ', 2)
     const cut = (label: string): Node => node.cut(Math.min(label.length + 1, node.content.size))
@@ -102,7 +121,7 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     if (texts.has(first)) return node
     // "(i)" may be a letter or a numeral, so a model of the same sort is taken first.
     const isRoman = (label: string): boolean => /\b[ivx]+\b/i.test(label)
-    const alike = around.filter(
+    const alike = models.filter(
       (other) => (isHeading(other) || (!isHeading(node) && mayHaveLabel(node))) && isNumberedLike(node, labelOf(other)),
     )
     const model = alike.find((other) => isRoman(labelOf(other)) === isRoman(first)) ?? alike[0]
@@ -113,14 +132,14 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
         : node
     const label = labelLike(text, labelOf(model))!
     draft.warn('A number before new text was not stored as text: Word counts its paragraphs by itself.')
-    return like(model, cut(label))
+    return like(model, cut(label), beginsList(label, model))
   }
   const isInList =
     range.from === range.to &&
     [beside, children[range.from - 1], children[range.to]].every((node) => node && isFlatItem(node))
   // In the midst of a list, plain text is another item.
   return nodes
-    .map(strip)
+    .map((node) => strip(node))
     .map((node) => (isInList && isParagraph(node) && !attrsOf(node).depth ? like(beside!, node) : node))
 }
 

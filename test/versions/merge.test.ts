@@ -16,6 +16,7 @@ import {
   para,
   partsOf,
   run,
+  table,
   textsOf,
   tracked,
 } from '../support/word.ts'
@@ -289,5 +290,54 @@ describe('their side of a Word merge', () => {
     )
     const suggestions = await agentIn(folderWith({ 'a.docx': bytes }), {}, 'a.docx').suggestions()
     expect(suggestions.map(({ userId }) => userId)).toEqual(["O'Brien & Co"])
+  })
+})
+
+describe('changes in different places that are wrong together are a conflict', () => {
+  const TABLE = '|Item|Qty|Price|\n|-|-|-|\n|Tea|9|2|\n|Oil|1|3|\n'
+  const note = (text, note) => `${text}\n\n[^1]: ${note}\n`
+
+  test.each([
+    ['columns', TABLE, `${TABLE}|Jam|7|4|\n`, '|Item|Price|\n|-|-|\n|Tea|2|\n|Oil|3|\n'],
+    ['columns', TABLE, '|Item|Price|Qty|\n|-|-|-|\n|Tea|2|9|\n|Oil|3|1|\n', `${TABLE}|Jam|7|4|\n`],
+    ['1,000.50', 'Fee is 1,000.50 now.\n', 'Fee is 2,000.50 now.\n', 'Fee is 1,000.75 now.\n'],
+    ['2026-03-01', 'Due 2026-03-01.\n', 'Due 2026-02-01.\n', 'Due 2026-03-31.\n'],
+    ['[^1]', 'One.\n\nTwo.\n', note('One.[^1]\n\nTwo.', 'ours'), note('One.\n\nTwo.[^1]', 'theirs')],
+  ])('%s', (cause, ...versions) => {
+    expect(merged('a.md', ...versions)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(cause),
+      text: expect.stringContaining('<<<<<<< ours'),
+    })
+  })
+
+  test('but not two amounts, or a new row and a new value', () => {
+    expect(merged('a.md', 'Pay 1.5 or 2.5.\n', 'Pay 1.6 or 2.5.\n', 'Pay 1.5 or 2.6.\n').text).toBe('Pay 1.6 or 2.6.\n')
+    const [added, edit] = [`${TABLE}|Jam|7|4|\n`, (text) => text.replace('Qty', 'Count')]
+    expect(merged('a.md', TABLE, added, edit(TABLE))).toMatchObject({ status: 0, text: edit(added) })
+  })
+
+  const sized = (size) => para(run('Pay now', size && `<w:sz w:val="${size}"/>`))
+  test.each([
+    [
+      /Both changed these words/,
+      ...['1,000.50', '2,000.50', '1,000.75'].map((fee) => [para(`The fee is ${fee} now.`)]),
+    ],
+    [
+      /columns/,
+      [table(['Item', 'Price'], ['Tea', '2'])],
+      [table(['Item', 'Price'], ['Tea', '2'], ['Jam', '4'])],
+      [table(['Item', 'Qty', 'Price'], ['Tea', '9', '2'])],
+    ],
+    [/size/, [sized()], [sized(20)], [sized(30)]],
+    [
+      /Track Changes/,
+      [para('One'), { settings: '' }],
+      [para('Two'), { settings: '' }],
+      [para('One'), { settings: '<w:trackRevisions/>' }],
+    ],
+  ])('in Word: %s', async (cause, ...versions) => {
+    const { status, stderr } = merged('a.docx', ...(await Promise.all(versions.map((one) => docx(...one)))))
+    expect([status, stderr]).toEqual([1, expect.stringMatching(cause)])
   })
 })

@@ -1,8 +1,10 @@
 /** A three-way merge of files. Their documents are merged by patches, and the rest of a text file as text. */
+
 import { isUtf8 } from 'node:buffer'
 import { StetError } from '../../document/errors.ts'
 import { hashOf } from '../../document/hash.ts'
 import { sameValue } from '../../document/node.ts'
+import { clashesIn } from '../../document/patch/clashes.ts'
 import { mergeChanges, type Versions } from '../../document/patch/three-way.ts'
 import type { Contents, Format, Merged, ParseOptions } from '../format.ts'
 import { bytesWith } from '../rewrite.ts'
@@ -29,6 +31,17 @@ async function withTheirChanges({ base, ours, theirs }: Versions<Buffer>, parse:
     if (doc !== before.doc) bytes = bytesWith(own, field, before, doc)
   }
   return old.fields.length > 0 ? bytes : undefined
+}
+
+async function clashesOf({ base, ours, theirs }: Versions<Buffer>, parse: Parse): Promise<string[]> {
+  const [old, own, their] = [await parse(base), await parse(ours), await parse(theirs)]
+  return old.fields
+    .filter((field) => own.fields.includes(field) && their.fields.includes(field))
+    .flatMap((field) => {
+      const { doc } = old.project(field, undefined)
+      return clashesIn({ base: doc, ours: own.project(field, doc).doc, theirs: their.project(field, doc).doc })
+    })
+    .map(({ message }) => message)
 }
 
 const hashesIn = (contents: Contents): number[] =>
@@ -62,13 +75,20 @@ export async function mergeFiles(format: Format, versions: Versions<Buffer>, opt
   if (format.merge) return format.merge(versions, options)
   const parse: Parse = (bytes) => format.editing!.parse(bytes, options)
   // Git gives an empty base for a file that both have added.
-  const merged = base.length > 0 && (await unlessRefused(byPatches(versions, parse, options.ending === '.json')))
+  const clashes = (base.length > 0 && (await unlessRefused(clashesOf(versions, parse)))) || []
+  const merged =
+    base.length > 0 &&
+    clashes.length === 0 &&
+    (await unlessRefused(byPatches(versions, parse, options.ending === '.json')))
   if (merged) return { bytes: merged, conflicts: [] }
   if (![base, ours, theirs].every((bytes) => isUtf8(bytes)))
     return { bytes: ours, conflicts: ['The file is no text, so it has no markers and none of their changes.'] }
   // Words that merge can still make JSON that is not well formed.
   const byWords = mergeText(textsOf(versions))
   const isUsable = byWords.conflicts.length > 0 || (await unlessRefused(parse(Buffer.from(byWords.text))))
-  const { text, conflicts } = isUsable ? byWords : mergeText(textsOf(versions), false)
-  return { bytes: Buffer.from(text), conflicts: conflicts.map((line) => `Both changed the text at line ${line}.`) }
+  const { text, conflicts } = isUsable && clashes.length === 0 ? byWords : mergeText(textsOf(versions), false)
+  return {
+    bytes: Buffer.from(text),
+    conflicts: [...clashes, ...conflicts.map((line) => `Both changed the text at line ${line}.`)],
+  }
 }

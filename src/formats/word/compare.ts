@@ -100,6 +100,10 @@ export function rewriteLike(
   })
   const added = others.filter((story, n) => !partners[n] && (isNote(story) || readerText(story).trim()))
   if (!added.every(isNote)) warn('A new header or footer cannot be made, and was left out.')
+  const [breaks, otherBreaks] = [doc, other].map(
+    ({ children }) => children.filter((one) => attrsOf(one).endsSection).length,
+  )
+  if (breaks !== otherBreaks) warn('A section break that was added or removed cannot be copied, and was left as it is.')
   const body = rewritten(bodyBlocksOf(doc), bodyBlocksOf(other))
   return withChildren(doc, [
     ...body,

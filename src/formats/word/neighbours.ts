@@ -37,6 +37,8 @@ export interface Surroundings {
   readonly model?: Node | undefined
   /** The model's bold and the like are taken too. */
   readonly givesMarks?: boolean
+  /** In a table that is written whole, each cell says its own bold and the like. */
+  readonly isNewTable?: boolean
 }
 
 export class Neighbours {

@@ -11,6 +11,8 @@ export interface Kept {
   /** Of a block or a wrapper: what stands before and after its content. */
   readonly open?: string | undefined
   readonly close?: string | undefined
+  /** Of a new item: it and those after it go into a copy of their list, which counts from the start. */
+  readonly beginsList?: true | undefined
   /** Of a block: what stands between it and the block before, such as a bookmark. */
   readonly before?: string | undefined
   /** A paragraph's `w:pPr`, or a run's `w:rPr`. */

@@ -145,6 +145,20 @@ export class Numbering {
         valueTag('w:start', n === 0 ? start : 1) + valueTag('w:numFmt', format) + valueTag('w:lvlText', text) + indent,
       )
     })
+    return this.define(levels, list)
+  }
+
+  /** Defines a list that looks like this one, and counts by itself. */
+  copy(list: string): string {
+    const levels = Array.from({ length: LEVELS }, (_, level) => outerXml(this.levelOf({ list, level })))
+    // A style belongs to one list only.
+    return this.define(
+      levels.map((xml) => xml.replace(/<w:pStyle [^>]*>/, '')),
+      this.freeId(),
+    )
+  }
+
+  private define(levels: readonly string[], list: string): string {
     const id = String(nextAfter(this.definitions))
     this.definitions.set(
       id,

@@ -58,7 +58,21 @@ export class ParagraphProperties {
   /** The numbers with which new items were written, by their properties. */
   private readonly written = new Map<string, number>()
 
+  /** The copy that this command has begun of a list, by that list. */
+  private readonly copies = new Map<string, string>()
+
   constructor(private readonly edit: Edit) {}
+
+  /** A new paragraph's properties, with the copy of its list if it `begins` one or an earlier paragraph has. */
+  inOwnList(properties: string, begins: boolean): string {
+    const { file } = this.edit
+    const listing = begins || this.copies.size > 0 ? kindOf(file, properties).listing : undefined
+    if (listing && begins) this.copies.set(listing.list, file.numbering.copy(listing.list))
+    const copy = listing && this.copies.get(listing.list)
+    if (!copy) return properties
+    const numPr = tag('w:numPr', {}, valueTag('w:ilvl', listing.level) + valueTag('w:numId', copy))
+    return withProperties(properties, 'w:pPr', { 'w:numPr': numPr })
+  }
 
   private styleTag(name: string): string {
     const { styles } = this.edit.file

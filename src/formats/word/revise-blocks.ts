@@ -219,7 +219,7 @@ export class BlockReviser {
         ...near.around,
         room: roomIn(model ?? node, near.around.room),
         model: first,
-        givesMarks: givesMarks === true,
+        givesMarks: givesMarks === true && !near.around.isNewTable,
       }
       return [withChildren(newCell(node, givesMarks ? model : undefined), this.children([], node.children, around))]
     }
@@ -244,7 +244,10 @@ export class BlockReviser {
     if (!isTable(node)) throw new StetError('SCHEMA_VIOLATION', `Stet cannot put a new ${typeOf(node)} in a Word file.`)
     return [
       this.table(
-        withChildren(newTable(edit, node, near, original), this.children([], node.children, near.around)),
+        withChildren(
+          newTable(edit, node, near, original),
+          this.children([], node.children, { ...near.around, isNewTable: !original }),
+        ),
         near,
       ),
     ]

@@ -71,7 +71,7 @@ class InlineReviser {
   /** The element around a leaf that makes it a link. */
   private link(entry: Entry, leaf: Node): Mark[] {
     const link = linkOf(leaf)
-    if (!link || entry.isInLinkField) return []
+    if (!link || !attrsOf(link).href || entry.isInLinkField) return []
     const isSame = (other: Mark | undefined): boolean =>
       !!other && !!keptOf(other).open && addressOf(other) === addressOf(link)
     const known =

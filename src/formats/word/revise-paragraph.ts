@@ -71,7 +71,8 @@ export class ParagraphReviser {
       like: known ? near.anywhere((other) => keptOf(other).properties === known && mainText(other)) : undefined,
     }
     const isBelowTable = !original && typeOf(node) !== 'heading' && node.childCount > 0 && near.followsTable
-    const properties = isBelowTable ? belowTable(borrowed(model.properties)) : borrowed(model.properties)
+    const own = isBelowTable ? belowTable(borrowed(model.properties)) : borrowed(model.properties)
+    const properties = original ? own : this.properties.inOwnList(own, keptOf(given).beginsList === true)
     const look = this.lookOf(model.like, near, typeOf(node) === 'heading')
     const leaves = original ? copyInline(edit, node.children, look) : reviseInline(edit, [], contentOf(given), look)
     const blank = withKept(node, { open: undefined, before: undefined })

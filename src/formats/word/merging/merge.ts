@@ -5,6 +5,7 @@ import { type Block, blockAt, findByKey, pathOf, replaceBlocks, rootOf, siblingO
 import { orRefusal, quote, StetError } from '../../../document/errors.ts'
 import { reconcile } from '../../../document/matching.ts'
 import { attrsOf, createNode, keyOf, markupOf, withChildren, withKeyOf } from '../../../document/node.ts'
+import { type Clash, clashesIn } from '../../../document/patch/clashes.ts'
 import type { Anchor, Hunk, Patch } from '../../../document/patch/patch.ts'
 import { mergeChanges, type Versions } from '../../../document/patch/three-way.ts'
 import { mapSpan } from '../../../document/quote.ts'
@@ -27,21 +28,26 @@ import { changedChildren, notesIn, partOf, readDocument } from '../stories.ts'
 import { blocksXml, xmlOf } from '../write.ts'
 import { parseXml } from '../xml.ts'
 import { OurIds, UNKNOWN_PART, type Version } from './ids.ts'
-import { declareLike, mergeDefinitions, mergeThreads, renumberLists, withoutSaveIds } from './parts.ts'
+import { declareLike, mergeDefinitions, mergeThreads, renumberLists, settingsLeftOut, withoutSaveIds } from './parts.ts'
 
 const THEIRS = 'Theirs'
 const shellOf = (node: Node): string =>
   withoutSaveIds(JSON.stringify(markupOf(node).extra ?? {})).replace(/"open":"<w:p>",?/, '')
 
+const fontsOf = (paragraph: Node): string[] =>
+  xmlOf(paragraph).match(/<w:(?:sz|color) w:val="\w+"| w:ascii="[^"]*"/g) ?? []
+
 class Merger {
   doc: Node
   readonly conflicts: string[] = []
+  private readonly clashes: readonly Clash[]
 
   constructor(
     private readonly file: WordFile,
     private readonly schema: DocumentSchema,
     private readonly versions: Versions<Node>,
   ) {
+    this.clashes = clashesIn(versions)
     const { doc, conflicts } = mergeChanges(versions, schema, (hunk) => this.judge(hunk))
     // If both have added at the end of the body, a note may have landed among the blocks.
     this.doc = withChildren(
@@ -58,12 +64,21 @@ class Merger {
     return old && findByKey(doc, keyOf(old.node), pathOf(old))
   }
 
+  /** The clash that a hunk is part of: one over its paragraph's words, or over its table's rows and cells. */
+  private clashAt({ kind, a }: Hunk): Clash | undefined {
+    const { path } = 'block' in a ? a.block : a.place.parent
+    return this.clashes.find(
+      ({ block }) =>
+        block && block.node.isTextblock === (kind === 'text') && pathOf(block).every((index, n) => index === path[n]),
+    )
+  }
+
   private judge(hunk: Hunk): 'noise' | 'conflict' | undefined {
     const { base, ours, theirs } = this.versions
     const addsHeaderOrFooter =
       'nodes' in hunk.b &&
       hunk.b.blocks.some(({ path }) => [blockAt(theirs, path)!.node].some((node) => isStory(node) && !isNote(node)))
-    if (addsHeaderOrFooter || JSON.stringify(hunk.b).includes(UNKNOWN_PART)) return 'conflict'
+    if (addsHeaderOrFooter || this.clashAt(hunk) || JSON.stringify(hunk.b).includes(UNKNOWN_PART)) return 'conflict'
     if (hunk.kind === 'text')
       return [...hunk.a.content, ...hunk.b.content].every(
         (node) => 'xml' in node && /^<w:(?:proofErr|lastRendered)/.test(node.xml as string),
@@ -95,6 +110,8 @@ class Merger {
   private resolve(hunks: Patch): void {
     const [{ base, theirs }, hunk] = [this.versions, hunks[0]!]
     const blocksOf = (doc: Node, anchors: readonly Anchor[]): Block[] => anchors.map(({ path }) => blockAt(doc, path)!)
+    const clash = this.clashAt(hunk)
+    if (clash && hunk.kind !== 'text') throw new StetError('CONFLICT', clash.message)
     if (JSON.stringify(hunks).includes(UNKNOWN_PART) || hunk.kind === 'move')
       throw new StetError(
         'CONFLICT',
@@ -124,7 +141,8 @@ class Merger {
     const [base, ours, theirs] = [old, own.node, their].map((node) =>
       withChildren(root, [withKeyOf(like, rewrittenLike([like], [node], schema)[0]!)]),
     ) as [Node, Node, Node]
-    const { doc, conflicts } = mergeChanges({ base, ours, theirs }, schema)
+    const isClash = clashesIn({ base, ours, theirs }).length > 0
+    const { doc, conflicts } = mergeChanges({ base, ours, theirs }, schema, () => (isClash ? 'conflict' : undefined))
     const tracked = tagsIn(xmlOf(their)).find((tag) => !tagsIn(xmlOf(old)).includes(tag))
     const [now] = rewrittenLike([own.node], [conflicts.length > 0 ? their : doc.child(0)], schema)
     this.write(
@@ -134,6 +152,8 @@ class Merger {
     if (conflicts.length > 0) this.report(hunk, 'Both changed these words. Their paragraph is a tracked change.')
     else if (![shellOf(old), shellOf(own.node)].includes(shellOf(their)) && shellOf(own.node) !== shellOf(old))
       this.report(hunk, 'Both changed the format of this paragraph. Check its spacing and indent.')
+    else if (fontsOf(their).some((one) => ![old, this.own(own)!.node].flatMap(fontsOf).includes(one)))
+      this.report(hunk, 'Their new font, size or colour could not be kept beside our changes to this paragraph.')
   }
 
   /** `place` is the block of the base after which the new ones go. */
@@ -204,7 +224,8 @@ export function mergeWord(versions: Versions<Buffer>, options: ParseOptions): Me
   const [old, given, first] = [open(versions.base).file, open(versions.theirs).file, open(versions.ours).file]
   renumberLists({ base: old.parts, ours: first.parts, theirs: given.parts })
   const their = reopen(versions.theirs, given).file
-  const contested = mergeDefinitions({ base: old.parts, ours: first.parts, theirs: their.parts })
+  const packages = { base: old.parts, ours: first.parts, theirs: their.parts }
+  const contested = [...mergeDefinitions(packages), ...settingsLeftOut(packages)]
   const contents = reopen(versions.ours, first)
   const { file } = contents
   const ids = new OurIds(file, readDocument(file))

@@ -99,6 +99,26 @@ export function mergeDefinitions({ base, ours, theirs }: Versions<Package>): str
   })
 }
 
+/** What a person sets for a whole file, as opposed to what Word writes at each save. */
+const SETTINGS: readonly (readonly [name: string, xml: RegExp])[] = [
+  ['protection', /<w:(?:document|write)Protection [^>]*>/g],
+  ['Track Changes setting', /<w:trackRevisions(?! w:val="(?:0|false|off)")/g],
+  ['title, author or other properties', /<(?:dc:\w+|cp:(?:keywords|category))>[^<]+/g],
+]
+
+/** Says which of those they have changed. Ours stay. */
+export function settingsLeftOut({ base, ours, theirs }: Versions<Package>): string[] {
+  return SETTINGS.flatMap(([name, xml]) => {
+    const [old, own, their] = [base, ours, theirs].map((parts) =>
+      [parts.partFor('settings'), ...parts.related('', 'core-properties')]
+        .flatMap((one) => (one && parts.text(one).match(xml)) || [])
+        .sort()
+        .join(),
+    )
+    return their === old || their === own ? [] : `They changed the document's ${name}, and ours stays.`
+  })
+}
+
 /** Declares the prefixes that some of their XML uses, as their root does. */
 export function declareLike(parts: Package, part: string, root: string, xml: string): void {
   const declared = new Map(
