@@ -208,7 +208,10 @@ export function undo(
     const changed = result.documents?.map(({ document }) => document) ?? result.blocks.map(({ text }) => text)
     print(
       process.stdout,
-      [`${options.redo ? 'Redone' : 'Undone'}, as the change ${result.changeId}.`, ...changed].join('\n  '),
+      [
+        `${options.redo ? 'Redone' : 'Undone'}${result.changeId ? `, as the change ${result.changeId}` : ''}.`,
+        ...changed,
+      ].join('\n  '),
     )
   }
   // A change may have been made to files in other folders too.

@@ -212,6 +212,11 @@ export class Draft {
     return larger
   }
 
+  /** The labels of the footnotes that are not in the document yet, and may come. */
+  reservedLabels(): unknown[] {
+    return []
+  }
+
   /** Puts `nodes` in place of the blocks in `range`. */
   replace(range: Range, nodes: readonly Node[]): void {
     const old = nodesIn(range)

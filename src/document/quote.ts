@@ -13,6 +13,8 @@ export interface Quote {
   readonly offset: number
   readonly prefix: string
   readonly suffix: string
+  /** See `rivalOf`. A place that fits no better may be that other one, after the quote's own has been deleted. */
+  readonly rival?: number | undefined
 }
 
 export const quoteAt = (text: string, { from, to }: Span): Quote => ({
@@ -46,8 +48,8 @@ export function eachMatch(text: string, wanted: Quote, visit: (span: Span, left:
 
 const isOneWord = (first = ' ', second = ' '): boolean => wordsOf(first + second).length === 1
 
-/** Finds a quote by its context, when it is not known how the text changed. Gives up on a tie, and on "six" in "sixty". */
-export function relocate(text: string, wanted: Quote): Span | undefined {
+/** The places that could be the quote's, each with how much of the context agrees. "six" in "sixty" is none. */
+function candidatesFor(text: string, wanted: Quote): [Span, number][] {
   const { quote, prefix, suffix } = wanted
   const scored: [Span, number][] = []
   eachMatch(text, wanted, (span, before, after) => {
@@ -59,7 +61,18 @@ export function relocate(text: string, wanted: Quote): Span | undefined {
     const hasOneSide = left > Math.min(3, prefix.length) || right > Math.min(3, suffix.length)
     if (hasOneSide || (quote !== '' && left > 0 && right > 0)) scored.push([span, left + right])
   })
-  return soleBest(scored)
+  return scored
+}
+
+/** How well the most similar other place in the quote's own text fits its context. Undefined if none does. */
+export function rivalOf(text: string, wanted: Quote): number | undefined {
+  const others = candidatesFor(text, wanted).filter(([{ from }]) => from !== wanted.offset)
+  return others.reduce((most, [, score]) => Math.max(most, score), 0) || undefined
+}
+
+/** Finds a quote by its context, when it is not known how the text changed. Gives up on a tie. */
+export function relocate(text: string, wanted: Quote, mayBe: (span: Span) => boolean = () => true): Span | undefined {
+  return soleBest(candidatesFor(text, wanted).filter(([span, score]) => score > (wanted.rival ?? 0) && mayBe(span)))
 }
 
 /**

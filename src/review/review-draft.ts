@@ -4,6 +4,7 @@ import { Draft } from '../commands/draft.ts'
 import { quote, StetError } from '../document/errors.ts'
 import { nearestNames } from '../document/nearest.ts'
 import type { Attrs } from '../document/node.ts'
+import { isObject } from '../document/node.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import { applyPatch } from '../document/patch/rebase.ts'
 import {
@@ -110,6 +111,11 @@ export class ReviewDraft extends Draft {
     const { doc, moved } = applyPatch(patch, this.doc, this.schema)
     this.doc = doc
     for (const key of moved) this.moved.add(key)
+  }
+
+  override reservedLabels(): unknown[] {
+    const hunks = [...this.stored.suggestions.values()].flatMap(({ patch }) => patch)
+    return hunks.flatMap(({ b }) => ('nodes' in b ? b.nodes.map(({ attrs }) => isObject(attrs) && attrs.label) : []))
   }
 
   assertUsable(): void {

@@ -1,7 +1,7 @@
 /** Stored patches that meet later work which they do not overwrite, and would still spoil. */
 import { describe, expect, test } from 'vitest'
 import { doc, node, p, paragraphs } from '../support/build.ts'
-import { agentIn, open } from '../support/stet.ts'
+import { agentIn, folderWith, open } from '../support/stet.ts'
 import { documentIn, STORES } from './stores.ts'
 
 const replace = (find, text) => ({ op: 'text.replace', find, replace: text })
@@ -123,4 +123,48 @@ test('a repeated idempotencyKey waits for approval once', async () => {
   const send = () => agent.refused(replace('old', 'new'), { idempotencyKey: 'k' })
   const { approvalId } = await send()
   expect(await send()).toMatchObject({ code: 'APPROVAL_REQUIRED', approvalId })
+})
+
+describe('a suggestion lands only on its own words', () => {
+  const MATTER = '---\ndraft: true\ntitle: x\n---\n\nText.\n'
+  const DUE = 'The deposit is due within 30 days of signing. It is not paid back, whatever happens later on. '
+  const BALANCE = 'The balance is due within 30 days of delivery. Late payments bear interest at the usual rate.\n'
+  const RIGHTS = '| N | Read | Write |\n|-|-|-|\n| Ann | yes | no |\n| Bob | no | no |\n'
+  const TASKS = '- [ ] Book the tickets\n- [ ] Pack boots\n'
+  const undraft = { op: 'meta.set', values: { draft: false } }
+  const mayRead = { op: 'table.setCell', at: 'Bob', column: 'Read', content: 'yes' }
+  const tick = { op: 'block.set', at: 'Book', attrs: { checked: true } }
+  const note = (find, content) => ({ op: 'text.addFootnote', find, content })
+  const STALE = undefined
+
+  test.each([
+    [MATTER, undraft, MATTER.replace('title', 'comments: true\ntitle'), ['draft: true', 'draft: false']],
+    [MATTER.replace('draft', 'comments: true\ndraft'), undraft, MATTER.replace('draft', 'comments'), STALE],
+    ['Ann pays 30 euros. Bob pays 30 euros.\n', replace('Ann pays 30', 'Ann pays 45'), 'Bob pays 30 euros.\n', STALE],
+    [DUE + BALANCE, replace('30 days of signing', '45 days of signing'), BALANCE, STALE],
+    [DUE + BALANCE, replace('30 days of signing', '45 days of signing'), `${DUE.trim()}\n`, ['30', '45']],
+    [RIGHTS, mayRead, '| N | Write |\n|-|-|\n| Ann | no |\n| Bob | no |\n', STALE],
+    [RIGHTS, mayRead, '| N | Write | Read |\n|-|-|-|\n| Ann | no | yes |\n| Bob | no | no |\n', STALE],
+    [RIGHTS, mayRead, RIGHTS.replace('Read', 'View'), ['Bob | no', 'Bob | yes']],
+    [TASKS, tick, TASKS.replace('Book the tickets', 'Call the bank'), STALE],
+    [TASKS, tick, TASKS.replace('the tickets', 'two seats'), ['[ ]', '[x]']],
+    ['One.\n\nTwo.\n', note('One', 'Ours'), 'One.\n\nTwo.[^1]\n\n[^1]: Mine\n', STALE],
+  ])('%j, %j, then %j', async (text, { at, ...command }, edited, change) => {
+    const folder = folderWith({ 'a.md': text })
+    const agent = agentIn(folder, {}, 'a.md')
+    await agent.run({ ...command, ...(at && { target: await agent.id(at) }) }, suggest)
+    folder.write(edited, 'a.md')
+    const later = agentIn(folder, {}, 'a.md')
+    expect(await statuses(later)).toEqual([change ? 'pending' : 'stale'])
+    if (change) await later.run(acceptAll)
+    expect(folder.text('a.md')).toBe(change ? edited.replace(...change) : edited)
+  })
+
+  test('two suggested footnotes have two labels', async () => {
+    const folder = folderWith({ 'a.md': 'One.\n\nTwo.\n' })
+    const agent = agentIn(folder, {}, 'a.md')
+    for (const word of ['One', 'Two']) await agent.run(note(word, `On ${word}`), suggest)
+    await agent.run(acceptAll)
+    expect(folder.text('a.md')).toMatch(/^One\[\^1\].*Two\[\^2\](?=.*\[\^1\]: On One)(?=.*\[\^2\]: On Two)/s)
+  })
 })

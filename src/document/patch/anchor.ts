@@ -1,13 +1,13 @@
 /** Making a block's anchor, and finding the block again in a document that may have changed. */
 
 import type { Node } from 'prosemirror-model'
-import { type Block, blockAt, pathOf, rootOf, siblingOf, walk, wholeOf } from '../blocks.ts'
+import { type Block, blockAt, closest, pathOf, rootOf, siblingOf, walk, wholeOf } from '../blocks.ts'
 import { headOf, tailOf } from '../characters.ts'
 import { BlockIds, contentId } from '../ids.ts'
 import { isContainer, typeOf } from '../node.ts'
 import { agreement, CONTEXT, soleBest } from '../quote.ts'
-import { isRow } from '../schema/roles.ts'
-import { inlineText } from '../text.ts'
+import { isCell, isRow } from '../schema/roles.ts'
+import { inlineText, readerText } from '../text.ts'
 import type { Anchor } from './patch.ts'
 
 type Direction = -1 | 1
@@ -24,7 +24,7 @@ export function neighbourId(block: Block, direction: Direction): string {
   return block.parent ? neighbourId(block.parent, direction) : ''
 }
 
-function appearance(block: Block): Omit<Anchor, 'id' | 'path' | 'twin'> {
+function appearance(block: Block): Omit<Anchor, 'id' | 'path' | 'twin' | 'column'> {
   return {
     type: typeOf(block.node),
     opening: headOf(inlineText(edgeOf(block.node, -1)), CONTEXT),
@@ -37,13 +37,36 @@ function appearance(block: Block): Omit<Anchor, 'id' | 'path' | 'twin'> {
 export function anchorOf(block: Block, ids: BlockIds): Anchor {
   if (!block.parent) return { id: 'doc', path: [], type: '', opening: '', closing: '', previous: '', next: '' }
   const twin = ids.isTwin(block.node) && { twin: contentId(block.node) }
-  return { id: ids.idOf(block), path: pathOf(block), ...appearance(block), ...twin }
+  const [columns, index] = columnsAround(block) ?? []
+  const column = columns && index! < columns.length && { column: [columns[index!]!, columns.length] as const }
+  return { id: ids.idOf(block), path: pathOf(block), ...appearance(block), ...twin, ...column }
 }
 
 export const columnsOf = (table: Node): string[] | undefined =>
   table.firstChild && isRow(table.firstChild)
     ? table.firstChild.children.map((cell) => headOf(inlineText(edgeOf(cell, -1)), CONTEXT))
     : undefined
+
+/** Of the table that a block is in a cell of: the headings, and the cell's index. */
+function columnsAround(block: Block): [string[], number] | undefined {
+  const cell = closest(block, isCell)
+  const columns = cell?.parent?.parent && columnsOf(cell.parent.parent.node)
+  return columns && [columns, cell.index]
+}
+
+/** Cells often have the same text. A column whose heading was only reworded is still the same. */
+function isInItsColumn({ column }: Anchor, block: Block): boolean {
+  const [columns, index] = (column && columnsAround(block)) ?? []
+  if (!columns || columns[index!] === column![0]) return true
+  return columns.length === column![1] && !columns.includes(column![0])
+}
+
+/** Whether a block still has some of the anchored one's words, as opposed to only standing in its place. */
+export function hasItsWords({ opening, closing }: Anchor, node: Node): boolean {
+  const stemsIn = (text: string): string[] => text.toLowerCase().match(/(?<!\p{L})\p{L}{3}(?=\p{L})/gu) ?? []
+  const [old, now] = [stemsIn(`${opening} ${closing}`), new Set(stemsIn(readerText(node)))]
+  return old.length === 0 || old.some((stem) => now.has(stem))
+}
 
 /** How much `block` looks like the anchored one, or 0. The fewer of its neighbours match, the more of its text must. */
 function resemblance(anchor: Anchor, block: Block): number {
@@ -69,10 +92,11 @@ export function locate(doc: Node, anchor: Anchor): Located | undefined {
   const ids = BlockIds.of(doc)
   const inPlace = blockAt(doc, anchor.path)
   const exact = inPlace && ids.idOf(inPlace) === anchor.id ? inPlace : ids.find(anchor.id)
-  if (exact) return { block: exact, unchanged: true }
+  if (exact && isInItsColumn(anchor, exact)) return { block: exact, unchanged: true }
   const scored: [Block, number][] = []
   walk(wholeOf(doc), (block) => {
-    if (typeOf(block.node) === anchor.type) scored.push([block, resemblance(anchor, block)])
+    if (typeOf(block.node) === anchor.type && isInItsColumn(anchor, block))
+      scored.push([block, resemblance(anchor, block)])
   })
   const block = soleBest(scored)
   return block && { block, unchanged: contentId(block.node) === (anchor.twin ?? anchor.id) }

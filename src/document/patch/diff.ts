@@ -5,7 +5,7 @@ import { BlockIds } from '../ids.ts'
 import { markupToJson, toJson } from '../json.ts'
 import { isNewText } from '../new-text.ts'
 import { keyOf, sameExceptContent, sameMarks } from '../node.ts'
-import { quoteAt } from '../quote.ts'
+import { quoteAt, rivalOf } from '../quote.ts'
 import { anchorOf, columnsOf } from './anchor.ts'
 import { type InlineChange, inlineChanges, Units } from './inline.ts'
 import type { Anchor, Hunk, InlineQuote, Patch, Place, Siblings } from './patch.ts'
@@ -35,9 +35,14 @@ class Side {
   }
 }
 
-export function inlineQuote(block: Anchor, units: Units, from: number, to: number): InlineQuote {
-  const { offset, prefix, suffix } = quoteAt(units.text, { from, to })
-  return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix }
+/** Looking for rivals takes the block's length for each hunk in it, so it is left out above this product. */
+const MAX_RIVAL_SEARCH = 200_000
+
+export function inlineQuote(block: Anchor, units: Units, from: number, to: number, hunks = 1): InlineQuote {
+  const whole = quoteAt(units.text, { from, to })
+  const { offset, prefix, suffix } = whole
+  const rival = hunks * units.text.length <= MAX_RIVAL_SEARCH && rivalOf(units.text, whole)
+  return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix, ...(rival && { rival }) }
 }
 
 /** An insertion of "early " before "and" becomes one of " early" after "peas", if that is the text that a command wrote. */
@@ -71,13 +76,13 @@ export function diff(before: Node, after: Node, drafted = after): Patch {
       if (!a.node.isTextblock || a.node.content === b.node.content) continue
       const [unitsA, unitsB] = [new Units(a.node.children), new Units(b.node.children)]
       const [blockA, blockB] = [sideA.anchor(a), sideB.anchor(b)]
-      for (const { kind, fromA, toA, fromB, toB } of asWritten(
-        inlineChanges(unitsA, unitsB),
-        unitsB,
-        blockAt(drafted, blockB.path)?.node,
-      )) {
-        hunks.push({ kind, a: inlineQuote(blockA, unitsA, fromA, toA), b: inlineQuote(blockB, unitsB, fromB, toB) })
-      }
+      const changes = asWritten(inlineChanges(unitsA, unitsB), unitsB, blockAt(drafted, blockB.path)?.node)
+      for (const { kind, fromA, toA, fromB, toB } of changes)
+        hunks.push({
+          kind,
+          a: inlineQuote(blockA, unitsA, fromA, toA, changes.length),
+          b: inlineQuote(blockB, unitsB, fromB, toB, changes.length),
+        })
     }
   }
 

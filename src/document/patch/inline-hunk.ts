@@ -1,8 +1,10 @@
 /** Where a hunk of words or marks applies in a block that may have changed, and what it puts there. */
+
 import { setIfUndefined } from 'lib0/map'
 import type { Mark, Node } from 'prosemirror-model'
 import { sameExceptContent, sameMarks, sameMarkup } from '../node.ts'
 import { type Quote, quoteAt, relocate, spanMapping, stretchSpan } from '../quote.ts'
+import { isCodeBlock } from '../schema/roles.ts'
 import type { Span } from '../text.ts'
 import { eachKept, Units, unitsOf } from './inline.ts'
 import { isTaken } from './insertions.ts'
@@ -16,6 +18,17 @@ export interface InlineHunk {
 /** After this many searches for one quote in a block, as in undoing a replace-all, its places there are listed once. */
 const SEARCHES = 8
 
+/** In code and front matter the next line is another statement or key, so the words on one side in its own line must agree. */
+function isOnItsLine(text: string, { from, to }: Span, { prefix, suffix }: Quote): boolean {
+  const [left, right] = [/\n?[^\n]*$/.exec(prefix)![0], /^[^\n]*\n?/.exec(suffix)![0]]
+  const sides = [
+    [left, text.endsWith(left, from)],
+    [right, text.startsWith(right, to)],
+  ] as const
+  const worded = sides.filter(([side]) => /[\p{L}\p{N}]/u.test(side))
+  return worded.length === 0 || worded.some(([, agrees]) => agrees)
+}
+
 /** A block that has changed since a patch was made. It keeps what all the hunks in it need, so that each costs little. */
 export class ChangedBlock {
   private readonly units: Units
@@ -23,13 +36,16 @@ export class ChangedBlock {
   private readonly places = new Map<string, Map<string, Span[]>>()
   private mapping: ReturnType<typeof spanMapping> | undefined
 
-  constructor(block: Node) {
+  constructor(private readonly block: Node) {
     this.units = new Units(block.children)
   }
 
   /** `earlier` is the block as the hunk knew it, if that is at hand. */
-  find({ quote }: InlineHunk, earlier: Node | undefined): Span | undefined {
-    if (!earlier) return this.inSameContext(quote) ?? relocate(this.units.text, quote)
+  find({ quote, nodes }: InlineHunk, earlier: Node | undefined): Span | undefined {
+    const { text } = this.units
+    const isInLine = isCodeBlock(this.block) && !(quote.quote + unitsOf(nodes)).includes('\n')
+    const mayBe = (span: Span): boolean => !isInLine || isOnItsLine(text, span, quote)
+    if (!earlier) return this.inSameContext(quote) ?? relocate(text, quote, mayBe)
     this.mapping ??= spanMapping(unitsOf(earlier.children), this.units.text)
     const span = this.mapping({ from: quote.offset, to: quote.offset + quote.quote.length })
     return span?.isIntact ? span : undefined

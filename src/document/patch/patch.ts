@@ -20,6 +20,8 @@ export interface Anchor {
   readonly next: string
   /** The content id, if the block has an equal elsewhere and so goes by another id. */
   readonly twin?: string
+  /** In a table: how its column's first cell begins, and how many cells that row has. */
+  readonly column?: readonly [heading: string, count: number]
 }
 
 /** A place between blocks. */

@@ -1,6 +1,7 @@
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
-import { type Block, findByKey, pathOf } from '../blocks.ts'
+import { type Block, closest, findByKey, pathOf, walk, wholeOf } from '../blocks.ts'
+import { definitionsIn, isDefinition, nameOf } from '../definitions.ts'
 import { clip, orRefusal, StetError } from '../errors.ts'
 import { hashOf } from '../hash.ts'
 import { BlockIds } from '../ids.ts'
@@ -22,7 +23,7 @@ import { AUTHOR_ATTRS } from '../schema/roles.ts'
 import type { DocumentSchema } from '../schema/schema.ts'
 import { firstIndex } from '../sequence.ts'
 import { readerText, type Span } from '../text.ts'
-import { type Located, locate } from './anchor.ts'
+import { hasItsWords, type Located, locate } from './anchor.ts'
 import { diff } from './diff.ts'
 import { Units, unitsOf } from './inline.ts'
 import { ChangedBlock, restyleChanged } from './inline-hunk.ts'
@@ -72,6 +73,8 @@ class Rebaser {
   private readonly leaving = new Set<number>()
   /** Blocks equal to one that the patch inserts beside them. That is a conflict, unless the patch also removes them. */
   private readonly alreadyThere = new Map<number, Anchor>()
+  /** Those that the patch inserts. */
+  private readonly definitions: Node[] = []
   private readonly projector: Projector
 
   constructor(
@@ -85,7 +88,7 @@ class Rebaser {
   private add(hunk: Hunk): void {
     if (hunk.kind === 'shell') this.setMarkup(hunk.a, hunk.b)
     else if (hunk.kind === 'move') {
-      const { block } = this.find(hunk.a.block)
+      const block = this.findItself(hunk.a.block)
       this.moved.push(keyOf(block.node))
       this.leave(block)
       this.arrive(hunk.a.to, [block.node], [hunk.b.block])
@@ -100,6 +103,7 @@ class Rebaser {
       const nodes = hunk.b.nodes.map((json, i) =>
         this.projector.block(sources?.[i] ? { ...json, [SOURCE_KEY]: sources[i] } : json),
       )
+      for (const node of definitionsIn(nodes)) this.definitions.push(node)
       if (nodes.length > 0) this.arrive(hunk.a.place, nodes, hunk.b.blocks, removed[0])
     } else this.splice(hunk.a, hunk.b, hunk.kind === 'marks')
   }
@@ -108,6 +112,7 @@ class Rebaser {
     for (const hunk of patch) this.add(hunk)
     for (const [key, anchor] of this.alreadyThere)
       if (!this.leaving.has(key)) throw conflict(anchor, 'is already there')
+    this.assertFreeLabels()
   }
 
   finish(): Node {
@@ -129,7 +134,7 @@ class Rebaser {
 
   /** Attributes that the hunk leaves alone may have changed since. */
   private setMarkup(a: BlockMarkup, b: BlockMarkup): void {
-    const { block } = this.find(a.block)
+    const block = this.findItself(a.block)
     const [was, wanted] = [a, b].map(({ node }) => this.projector.inline([node])[0]!) as [Node, Node]
     const names = [...new Set([...Object.keys(attrsOf(was)), ...Object.keys(attrsOf(wanted))])]
     const changed = names.filter((name) => !sameValue(attrsOf(was)[name], attrsOf(wanted)[name]))
@@ -151,6 +156,26 @@ class Rebaser {
     const located = this.locate(anchor)
     if (!located) throw conflict(anchor, 'is no longer there')
     return located
+  }
+
+  /** For a change that is about the block, whatever its words: one that was only found by its place must have some. */
+  private findItself(anchor: Anchor): Block {
+    const { block, unchanged, was } = this.find(anchor)
+    if (!unchanged && !was && !hasItsWords(anchor, block.node)) throw conflict(anchor, 'has been rewritten', block)
+    return block
+  }
+
+  /** Of two definitions with one label, a reader sees only the first. */
+  private assertFreeLabels(): void {
+    if (this.definitions.length === 0) return
+    const staying = new Map<string, Node>()
+    walk(wholeOf(this.doc), (block) => {
+      if (isDefinition(block.node) && !closest(block, (node) => this.leaving.has(keyOf(node))))
+        staying.set(nameOf(block.node), block.node)
+    })
+    for (const node of this.definitions)
+      if (hashOf(node) !== hashOf(setIfUndefined(staying, nameOf(node), () => node)))
+        throw new StetError('CONFLICT', `The label ${nameOf(node)} is in use for something else now.`)
   }
 
   private on(block: Block): Work {
