@@ -142,7 +142,11 @@ export class Causes {
       isRemade.set(blockA, !!changes)
       if (!changes) return [hunk]
       return changes.map(([{ kind, fromA, toA, fromB, toB }, own]) => {
-        const remade = { kind, a: inlineQuote(blockA, a!, fromA, toA), b: inlineQuote(blockB, b!, fromB, toB) }
+        const remade = {
+          kind,
+          a: inlineQuote(blockA, a!, fromA, toA, changes.length),
+          b: inlineQuote(blockB, b!, fromB, toB, changes.length),
+        }
         this.byWords.set(remade.a, own)
         return remade
       })
