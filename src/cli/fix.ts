@@ -8,7 +8,6 @@ import { Call } from '../engine/session/call.ts'
 import type { Caller } from '../engine/session/caller.ts'
 import { applyFixes, type FixResult } from '../review/fixes.ts'
 import { FileDocument } from '../stores/file/file-document.ts'
-import { commonFolder } from '../stores/file/folders.ts'
 import { type DocumentRef, isLiveName } from '../stores/store.ts'
 import { print } from './terminal.ts'
 
@@ -48,16 +47,18 @@ async function fix(caller: Caller, byDocument: readonly Located[][], mode: 'appl
       args: { ...(byDocument.length > 1 && { document, field }), fixes, results: results[n] },
     }
   })
-  const paths = byDocument.flatMap(([first]) => caller.workspace.pathOf(first!.document) ?? [])
-  const subject: DocumentRef = byDocument.length > 1 ? { document: commonFolder(paths)! } : byDocument[0]![0]!
+  const { document, field } = byDocument[0]![0]!
   try {
-    await execute(new Call(caller), { document: subject.document, field: subject.field, steps, mode })
+    await execute(new Call(caller), { document, field, steps, mode })
     return byDocument.flatMap((own, n) => own.filter((_, index) => results[n]![index]?.success))
   } catch (error) {
     if (!(error instanceof StetError)) throw error
     const rest = byDocument.filter(([first]) => first!.document !== error.details.document)
     const isOfOne = rest.length < byDocument.length
-    printNotFixed(isOfOne ? String(error.details.document) : subject.document, error)
+    printNotFixed(
+      isOfOne ? String(error.details.document) : byDocument.map(([first]) => first!.document).join(', '),
+      error,
+    )
     return isOfOne ? fix(caller, rest, mode) : []
   }
 }

@@ -30,9 +30,11 @@ function labelLike(text: string, label: string): string | undefined {
       (/^\s*\p{Ll}/u.test(text.slice(typed.length)) ||
         Math.abs(Number.parseInt(typed, 10) - Number.parseInt(label, 10)) > 1)
     )
-  if (typed === text) return undefined
+  if (typed === text && /^[\d.]+$/.test(text)) return undefined
   return typed === label || (isLikely && shapeOf(typed) === shapeOf(label)) ? typed : undefined
 }
+
+const isRoman = (label: string): boolean => /\b[ivx]+\b/i.test(label)
 
 /** The written block as another paragraph like `model`, in the same list or, with `beginsList`, in a copy of it. */
 const like = (model: Node, node: Node, beginsList = false): Node =>
@@ -83,7 +85,7 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     const { start, depth } = attrsOf(node) as { start?: number; depth?: number }
     const counts = (number: number) => (other: Node) =>
       isNumbered(other) && new RegExp(`^${number}[.)]$`).test(labelOf(other))
-    if (depth !== 0) return node
+    if (depth !== 0 || typeOf(node) !== 'numberedListItem') return node
     // A list that is written from 1 is a list of its own.
     ownCount = (start ?? 1) === 1 && !replaced.some(counts(1)) ? 1 : ownCount > 0 && start === ownCount + 1 ? start : 0
     if (replaced.length > 1 || !start || start < 2 || ownCount > 0) return node
@@ -99,6 +101,7 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     const isInList = (node: Node | undefined): boolean => !!node && numbers.get(keyOf(node))?.list === list
     return (
       /^\(?[aAiI][.)]$/.test(label) &&
+      isRoman(label) === isRoman(labelOf(model)) &&
       !isHeading(model) &&
       ![...replaced, children[range.from - 1], children[range.to]].some(isInList) &&
       ![...numbers.values()].some((other) => other.list === list && other.level < level)
@@ -120,7 +123,6 @@ export function withoutLabels(draft: Draft, range: Range, nodes: readonly Node[]
     if (own) return isHeading(node) ? cut(labelOf(own)) : like(own, cut(labelOf(own)))
     if (texts.has(first)) return node
     // "(i)" may be a letter or a numeral, so a model of the same sort is taken first.
-    const isRoman = (label: string): boolean => /\b[ivx]+\b/i.test(label)
     const alike = models.filter(
       (other) => (isHeading(other) || (!isHeading(node) && mayHaveLabel(node))) && isNumberedLike(node, labelOf(other)),
     )

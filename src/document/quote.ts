@@ -13,8 +13,8 @@ export interface Quote {
   readonly offset: number
   readonly prefix: string
   readonly suffix: string
-  /** See `rivalOf`. A place that fits no better may be that other one, after the quote's own has been deleted. */
-  readonly rival?: number | undefined
+  /** The other places in its text that could be taken for it: how many, and how well the best fits its context. */
+  readonly rivals?: readonly [count: number, score: number] | undefined
 }
 
 export const quoteAt = (text: string, { from, to }: Span): Quote => ({
@@ -64,15 +64,17 @@ function candidatesFor(text: string, wanted: Quote): [Span, number][] {
   return scored
 }
 
-/** How well the most similar other place in the quote's own text fits its context. Undefined if none does. */
-export function rivalOf(text: string, wanted: Quote): number | undefined {
+export function rivalsOf(text: string, wanted: Quote): Quote['rivals'] {
   const others = candidatesFor(text, wanted).filter(([{ from }]) => from !== wanted.offset)
-  return others.reduce((most, [, score]) => Math.max(most, score), 0) || undefined
+  return others.length > 0 ? [others.length, others.reduce((most, [, score]) => Math.max(most, score), 0)] : undefined
 }
 
 /** Finds a quote by its context, when it is not known how the text changed. Gives up on a tie. */
 export function relocate(text: string, wanted: Quote, mayBe: (span: Span) => boolean = () => true): Span | undefined {
-  return soleBest(candidatesFor(text, wanted).filter(([span, score]) => score > (wanted.rival ?? 0) && mayBe(span)))
+  const [candidates, [count, score] = [0, 0]] = [candidatesFor(text, wanted), wanted.rivals]
+  // If a place has gone, it may be the quote's own, so what is left must fit better than the others did.
+  const needed = candidates.length > count ? 0 : score
+  return soleBest(candidates.filter(([span, own]) => own > needed && mayBe(span)))
 }
 
 /**

@@ -1,6 +1,12 @@
 /** Suggestions that are kept beside the content, as records with a patch. Rejecting one only changes its record. */
+
+import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
+import { nodesIn } from '../document/blocks.ts'
+import { changesBetween } from '../document/changes.ts'
+import { definitionsIn, nameOf } from '../document/definitions.ts'
 import { limitExceeded, orRefusal, StetError } from '../document/errors.ts'
+import { hashOf } from '../document/hash.ts'
 import type { Patch } from '../document/patch/patch.ts'
 import { applyPatch, conflictOf } from '../document/patch/rebase.ts'
 import { newId, type Suggestion } from '../document/review.ts'
@@ -19,6 +25,19 @@ const isPending = ({ status }: Suggestion): boolean => status === 'pending'
 
 export const noLongerFits = (id: string): string => `The suggestion ${id} no longer fits.`
 
+/** Of two definitions with one label, a reader sees only the first. */
+function assertFreeLabels(before: Node, after: Node): void {
+  const added = definitionsIn(changesBetween(before, after).replaced.flatMap(({ b }) => nodesIn(b)))
+  if (added.length === 0) return
+  const [old, now] = [before, after].map((doc) => {
+    const contents = new Map<string, Set<number>>()
+    for (const node of definitionsIn([doc])) setIfUndefined(contents, nameOf(node), () => new Set()).add(hashOf(node))
+    return contents
+  })
+  const taken = added.map(nameOf).find((name) => now!.get(name)!.size > (old!.get(name)?.size ?? 1))
+  if (taken) throw new StetError('CONFLICT', `The label ${taken} is in use for something else now.`)
+}
+
 /** The result of applying the patch, or why it does not fit. */
 function attempt(
   patch: Patch,
@@ -28,6 +47,7 @@ function attempt(
 ): (ReturnType<typeof applyPatch> & { schema: DocumentSchema }) | StetError {
   return orRefusal(() => {
     const applied = applyPatch(patch, doc, schema, earlier)
+    assertFreeLabels(doc, applied.doc)
     return { ...applied, schema: schemaForResult(patch, doc, applied.doc, schema) }
   })
 }

@@ -23,6 +23,7 @@ function createSchemas(): Record<RecordKind | 'changes', z.ZodType> {
         offset: z.int(),
         content: array(node),
         ...texts('prefix', 'suffix'),
+        rivals: z.optional(array(z.int())),
       }),
       hunk(z.literal('shell'), { block: anchor, node }),
       hunk(z.literal('blocks'), { place, blocks: array(anchor), nodes: array(node) }),

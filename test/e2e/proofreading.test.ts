@@ -237,3 +237,8 @@ test('--fix is one change in all the files that take it, and one undo takes it b
   runCli(['undo', folder.root])
   expect(fixed()).toBe(0)
 })
+
+test('--fix takes a list of files, as a commit hook gives it', () => {
+  const { check } = project({ 'a.md': 'We go to the the hall.\n', 'b/b.md': 'We go to the the hut.\n' })
+  expect(check('a.md', 'b/b.md', '--fix').stderr).toContain('Made 2 fixes')
+})

@@ -129,6 +129,8 @@ describe('a suggestion lands only on its own words', () => {
   const MATTER = '---\ndraft: true\ntitle: x\n---\n\nText.\n'
   const DUE = 'The deposit is due within 30 days of signing. It is not paid back, whatever happens later on. '
   const BALANCE = 'The balance is due within 30 days of delivery. Late payments bear interest at the usual rate.\n'
+  const TWICE =
+    'The deposit is due within 30 days of the invoice date, by transfer. The balance is due within 30 days of the invoice date, in cash.\n'
   const RIGHTS = '| N | Read | Write |\n|-|-|-|\n| Ann | yes | no |\n| Bob | no | no |\n'
   const TASKS = '- [ ] Book the tickets\n- [ ] Pack boots\n'
   const undraft = { op: 'meta.set', values: { draft: false } }
@@ -146,6 +148,25 @@ describe('a suggestion lands only on its own words', () => {
     [RIGHTS, mayRead, '| N | Write |\n|-|-|\n| Ann | no |\n| Bob | no |\n', STALE],
     [RIGHTS, mayRead, '| N | Write | Read |\n|-|-|-|\n| Ann | no | yes |\n| Bob | no | no |\n', STALE],
     [RIGHTS, mayRead, RIGHTS.replace('Read', 'View'), ['Bob | no', 'Bob | yes']],
+    [
+      TWICE,
+      replace('deposit is due within 30', 'deposit is due within 45'),
+      TWICE.replaceAll('days', 'working days'),
+      ['30', '45'],
+    ],
+    [
+      RIGHTS.replace(/Read|Write/g, ''),
+      { ...mayRead, column: undefined, columnIndex: 2 },
+      RIGHTS.replace('Write', ''),
+      ['Bob | no', 'Bob | yes'],
+    ],
+    [
+      '```\nconst timeout = 30\n```\n',
+      { ...replace('30', '45'), in: ['code'] },
+      '```\nlet timeout = 30\n```\n',
+      ['30', '45'],
+    ],
+    ['- [ ] 买火车票和地图\n', { ...tick, at: '火车' }, '- [ ] 先买火车票和地图\n', ['[ ]', '[x]']],
     [TASKS, tick, TASKS.replace('Book the tickets', 'Call the bank'), STALE],
     [TASKS, tick, TASKS.replace('the tickets', 'two seats'), ['[ ]', '[x]']],
     ['One.\n\nTwo.\n', note('One', 'Ours'), 'One.\n\nTwo.[^1]\n\n[^1]: Mine\n', STALE],
@@ -166,5 +187,28 @@ describe('a suggestion lands only on its own words', () => {
     for (const word of ['One', 'Two']) await agent.run(note(word, `On ${word}`), suggest)
     await agent.run(acceptAll)
     expect(folder.text('a.md')).toMatch(/^One\[\^1\].*Two\[\^2\](?=.*\[\^1\]: On One)(?=.*\[\^2\]: On Two)/s)
+  })
+})
+
+describe('a block that a person has edited in its place is not mistaken for a new one with its old text', () => {
+  const undo = { op: 'history.undo' }
+
+  test.each(['', 'New intro.\n\n'])('by a thread or an undo, below %j', async (intro) => {
+    const text = (ann, bob) => `# Ann\n\nPaid: ${ann}\n\n# Bob\n\nPaid: ${bob}\n`
+    const folder = folderWith({ 'a.md': text('no', 'no') })
+    const agent = () => agentIn(folder, {}, 'a.md')
+    await agent().run({ ...replace('no', 'yes'), section: 'Ann' })
+    await agent().comment({ op: 'createThread', find: 'yes', content: 'Did Ann?' })
+    folder.write(intro + text('yes, in cash', 'yes'), 'a.md')
+    expect((await agent().threads())[0].blockText).toBe('Paid: yes, in cash')
+    await agent().run(undo)
+    expect(folder.text('a.md')).toBe(intro + text('no, in cash', 'yes'))
+  })
+
+  test('by the undo of its insertion', async () => {
+    const folder = folderWith({ 'a.md': '# Ann\n\n- a\n\n# Bob\n\n- b\n' })
+    await agentIn(folder, {}, 'a.md').run({ op: 'section.append', section: 'Ann', content: '- Call Cy' })
+    folder.write(`${folder.text('a.md').replace('Cy', 'Cy today')}- Call Cy\n`, 'a.md')
+    expect((await agentIn(folder, {}, 'a.md').refused(undo)).code).toBe('CONFLICT')
   })
 })

@@ -313,6 +313,7 @@ describe('changes in different places that are wrong together are a conflict', (
 
   test('but not two amounts, or a new row and a new value', () => {
     expect(merged('a.md', 'Pay 1.5 or 2.5.\n', 'Pay 1.6 or 2.5.\n', 'Pay 1.5 or 2.6.\n').text).toBe('Pay 1.6 or 2.6.\n')
+    expect(merged('a.md', 'f(1,2,3)\n', 'f(9,2,3)\n', 'f(1,2,7)\n').text).toBe('f(9,2,7)\n')
     const [added, edit] = [`${TABLE}|Jam|7|4|\n`, (text) => text.replace('Qty', 'Count')]
     expect(merged('a.md', TABLE, added, edit(TABLE))).toMatchObject({ status: 0, text: edit(added) })
   })

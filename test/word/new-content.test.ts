@@ -1,6 +1,7 @@
 /** Written numbers and marks in a real contract mean what their writer meant, whatever stands near them. */
 import { describe, expect, test } from 'vitest'
-import { corpusFile, docx, faultsIn, lacksChecker, openWord, para } from '../support/word.ts'
+import { atTerminal, lacksTerminal } from '../support/client.ts'
+import { clause, corpusFile, docx, faultsIn, lacksChecker, openWord, para } from '../support/word.ts'
 
 describe.skipIf(lacksChecker)('after a numbered clause', () => {
   test.each([
@@ -31,4 +32,21 @@ test('a link without an address is its words', async () => {
   const { agent, body } = await openWord(docx(para('Intro')))
   await agent.run({ op: 'block.insert', content: 'See [this]() here.' })
   expect([await agent.shown(), (await body()).includes('r:id')]).toEqual(['Intro\n\nSee this here.', false])
+})
+
+describe.skipIf(lacksTerminal)('lettered items after other text', () => {
+  const letters =
+    '<w:lvl w:ilvl="0"><w:start w:val="1"/><w:numFmt w:val="lowerLetter"/><w:lvlText w:val="(%1)"/></w:lvl>'
+  const numbering = `<w:abstractNum w:abstractNumId="0">${letters}</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>`
+  const items = [...'abcdefgh'].map((letter) => clause(`Item ${letter}`, 0)).join('')
+
+  test.each(['(a) travel;\n\n(b) lodging.', '(i) ninth;\n\n(j) tenth.'])(
+    '%j keep their letters when a person approves them later',
+    async (content) => {
+      const { other, folder } = await openWord(docx(items + para('Other text'), { numbering }))
+      await other({ approve: 'all' }).refused({ op: 'block.insert', content })
+      atTerminal(['approve', folder.path('doc.docx')], 'y\n')
+      expect((await other().shown()).split('Other text')[1].trim()).toBe(content)
+    },
+  )
 })

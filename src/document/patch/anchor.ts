@@ -1,7 +1,7 @@
 /** Making a block's anchor, and finding the block again in a document that may have changed. */
 
 import type { Node } from 'prosemirror-model'
-import { type Block, blockAt, closest, pathOf, rootOf, siblingOf, walk, wholeOf } from '../blocks.ts'
+import { type Block, blockAt, childOf, closest, pathOf, rootOf, siblingOf, walk, wholeOf } from '../blocks.ts'
 import { headOf, tailOf } from '../characters.ts'
 import { BlockIds, contentId } from '../ids.ts'
 import { isContainer, typeOf } from '../node.ts'
@@ -37,8 +37,10 @@ function appearance(block: Block): Omit<Anchor, 'id' | 'path' | 'twin' | 'column
 export function anchorOf(block: Block, ids: BlockIds): Anchor {
   if (!block.parent) return { id: 'doc', path: [], type: '', opening: '', closing: '', previous: '', next: '' }
   const twin = ids.isTwin(block.node) && { twin: contentId(block.node) }
-  const [columns, index] = columnsAround(block) ?? []
-  const column = columns && index! < columns.length && { column: [columns[index!]!, columns.length] as const }
+  const [columns = [], index = 0] = columnsAround(block) ?? []
+  const heading = columns[index]
+  const isTelling = heading && columns.indexOf(heading) === columns.lastIndexOf(heading)
+  const column = isTelling && { column: [heading, columns.length] as const }
   return { id: ids.idOf(block), path: pathOf(block), ...appearance(block), ...twin, ...column }
 }
 
@@ -61,12 +63,18 @@ function isInItsColumn({ column }: Anchor, block: Block): boolean {
   return columns.length === column![1] && !columns.includes(column![0])
 }
 
+/** The start of a word of some length, or one character of a script that has no spaces. */
+const STEM = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?<!\p{L})\p{L}{3}(?=\p{L})/gu
+
 /** Whether a block still has some of the anchored one's words, as opposed to only standing in its place. */
 export function hasItsWords({ opening, closing }: Anchor, node: Node): boolean {
-  const stemsIn = (text: string): string[] => text.toLowerCase().match(/(?<!\p{L})\p{L}{3}(?=\p{L})/gu) ?? []
+  const stemsIn = (text: string): string[] => text.toLowerCase().match(STEM) ?? []
   const [old, now] = [stemsIn(`${opening} ${closing}`), new Set(stemsIn(readerText(node)))]
   return old.length === 0 || old.some((stem) => now.has(stem))
 }
+
+/** What a neighbour that matches counts for. It outweighs all the text. */
+const NEIGHBOUR = 100
 
 /** How much `block` looks like the anchored one, or 0. The fewer of its neighbours match, the more of its text must. */
 function resemblance(anchor: Anchor, block: Block): number {
@@ -78,7 +86,7 @@ function resemblance(anchor: Anchor, block: Block): number {
     agreement(anchor.closing, anchor.closing.length - 1, found.closing, found.closing.length - 1, -1)
   const half = Math.max(1, Math.ceil(anchor.opening.length / 2))
   const needed = anchor.twin || wasNeighbour ? [Infinity, Infinity, 0] : [2 * CONTEXT, half, 0]
-  return shared >= needed[neighbours]! ? neighbours * 100 + shared + 1 : 0
+  return shared >= needed[neighbours]! ? neighbours * NEIGHBOUR + shared + 1 : 0
 }
 
 export interface Located {
@@ -87,12 +95,35 @@ export interface Located {
   readonly unchanged: boolean
 }
 
+/** The block of the anchored type that now comes after the anchored one's previous neighbour. */
+function afterPrevious(ids: BlockIds, anchor: Anchor): Block | undefined {
+  let block = ids.find(anchor.previous)
+  while (block && !siblingOf(block, 1)) block = block.parent
+  block &&= siblingOf(block, 1)
+  while (block && typeOf(block.node) !== anchor.type)
+    block = isContainer(block.node) && block.node.childCount > 0 ? childOf(block, 0) : undefined
+  return block
+}
+
+/** The anchored block, if it has been edited in its place while `exact`, somewhere else, has come to have its old text. */
+function editedInPlace(ids: BlockIds, anchor: Anchor, exact: Block, inPlace: Block | undefined): Block | undefined {
+  if (neighbourId(exact, -1) === anchor.previous || neighbourId(exact, 1) === anchor.next) return undefined
+  const isSimilar = (block: Block | undefined): boolean =>
+    !!block &&
+    typeOf(block.node) === anchor.type &&
+    resemblance(anchor, block) > 2 * NEIGHBOUR + Math.ceil(anchor.opening.length / 2)
+  return [inPlace, afterPrevious(ids, anchor)].find(isSimilar)
+}
+
 export function locate(doc: Node, anchor: Anchor): Located | undefined {
   if (anchor.path.length === 0) return { block: rootOf(doc), unchanged: true }
   const ids = BlockIds.of(doc)
   const inPlace = blockAt(doc, anchor.path)
   const exact = inPlace && ids.idOf(inPlace) === anchor.id ? inPlace : ids.find(anchor.id)
-  if (exact && isInItsColumn(anchor, exact)) return { block: exact, unchanged: true }
+  if (exact && isInItsColumn(anchor, exact)) {
+    const edited = exact === inPlace ? undefined : editedInPlace(ids, anchor, exact, inPlace)
+    return { block: edited ?? exact, unchanged: !edited }
+  }
   const scored: [Block, number][] = []
   walk(wholeOf(doc), (block) => {
     if (typeOf(block.node) === anchor.type && isInItsColumn(anchor, block))

@@ -1,13 +1,16 @@
 /** Two branches' changes that touch different places, and are wrong together all the same. */
+
 import type { Node } from 'prosemirror-model'
 import { type Block, walk, walkNodes, wholeOf } from '../blocks.ts'
 import { definitionsIn, nameOf } from '../definitions.ts'
 import { quote } from '../errors.ts'
 import { spanOf } from '../grid.ts'
-import { keyOf, sameNode } from '../node.ts'
+import { keyOf, sameNode, sameValue } from '../node.ts'
 import { isRow, isTable } from '../schema/roles.ts'
+import { firstIndex } from '../sequence.ts'
 import { inlineText } from '../text.ts'
 import { textDifferences } from '../words.ts'
+import { columnsOf } from './anchor.ts'
 import type { Versions } from './three-way.ts'
 
 export interface Clash {
@@ -17,20 +20,19 @@ export interface Clash {
 }
 
 /** An amount, a date, a time or a version, which is several words to a diff. */
-const NUMBER = /\d+(?:[.,:/-]\d+)+/g
+const NUMBER = /\d+(?:[.:/-]\d+|,\d{2,3})+/g
 
 function contestedNumber(old: string, versions: readonly string[]): string | undefined {
-  const edits = versions.map((text) =>
-    textDifferences(old, text).map((gap) => ({ ...gap, text: text.slice(gap.fromB, gap.toB) })),
-  )
+  const sides = versions.map((text) => ({ text, gaps: textDifferences(old, text) }))
   return [...old.matchAll(NUMBER)].find(({ index, 0: number }) => {
-    const [ours, theirs] = edits.map((own) =>
-      own
-        .flatMap(({ fromA, toA, text }) =>
-          fromA < index + number.length && toA > index ? `${fromA} ${toA} ${text}` : [],
-        )
-        .join(),
-    )
+    const [ours, theirs] = sides.map(({ text, gaps }) => {
+      const first = firstIndex(gaps.length, (n) => gaps[n]!.toA > index)
+      const end = firstIndex(gaps.length, (n) => gaps[n]!.fromA >= index + number.length)
+      return gaps
+        .slice(first, end)
+        .map(({ fromA, toA, fromB, toB }) => `${fromA} ${toA} ${text.slice(fromB, toB)}`)
+        .join()
+    })
     return ours && theirs && ours !== theirs
   })?.[0]
 }
@@ -56,7 +58,8 @@ function clashIn(old: Node, ours: Node, theirs: Node): string | undefined {
     const number = contestedNumber(inlineText(old), [inlineText(ours), inlineText(theirs)])
     return number && `Both changed ${quote(number)}.`
   }
-  const [a, b] = isTable(old) ? [tableChange(old, ours), tableChange(old, theirs)] : []
+  const differs = isTable(old) && !(columnsOf(ours) && sameValue(columnsOf(ours), columnsOf(theirs)))
+  const [a, b] = differs ? [tableChange(old, ours), tableChange(old, theirs)] : []
   return (a?.addsRows && b!.changesColumns) || (a?.changesColumns && b!.addsRows)
     ? 'One side changed the columns of a table, and the other added a row to it.'
     : undefined

@@ -5,7 +5,7 @@ import { BlockIds } from '../ids.ts'
 import { markupToJson, toJson } from '../json.ts'
 import { isNewText } from '../new-text.ts'
 import { keyOf, sameExceptContent, sameMarks } from '../node.ts'
-import { quoteAt, rivalOf } from '../quote.ts'
+import { quoteAt, rivalsOf } from '../quote.ts'
 import { anchorOf, columnsOf } from './anchor.ts'
 import { type InlineChange, inlineChanges, Units } from './inline.ts'
 import type { Anchor, Hunk, InlineQuote, Patch, Place, Siblings } from './patch.ts'
@@ -41,8 +41,8 @@ const MAX_RIVAL_SEARCH = 200_000
 export function inlineQuote(block: Anchor, units: Units, from: number, to: number, hunks = 1): InlineQuote {
   const whole = quoteAt(units.text, { from, to })
   const { offset, prefix, suffix } = whole
-  const rival = hunks * units.text.length <= MAX_RIVAL_SEARCH && rivalOf(units.text, whole)
-  return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix, ...(rival && { rival }) }
+  const rivals = hunks * units.text.length <= MAX_RIVAL_SEARCH && rivalsOf(units.text, whole)
+  return { block, offset, content: units.slice(from, to).map(toJson), prefix, suffix, ...(rivals && { rivals }) }
 }
 
 /** An insertion of "early " before "and" becomes one of " early" after "peas", if that is the text that a command wrote. */

@@ -18,9 +18,10 @@ export interface InlineHunk {
 /** After this many searches for one quote in a block, as in undoing a replace-all, its places there are listed once. */
 const SEARCHES = 8
 
-/** In code and front matter the next line is another statement or key, so the words on one side in its own line must agree. */
+/** In code and front matter the next line is another statement or key, so the nearest word on one side in its own line must agree. */
 function isOnItsLine(text: string, { from, to }: Span, { prefix, suffix }: Quote): boolean {
-  const [left, right] = [/\n?[^\n]*$/.exec(prefix)![0], /^[^\n]*\n?/.exec(suffix)![0]]
+  const left = /(?:^|[^\p{L}\p{N}])[\p{L}\p{N}]+[^\p{L}\p{N}\n]*$/u.exec(prefix)?.[0] ?? ''
+  const right = /^[^\p{L}\p{N}\n]*[\p{L}\p{N}]*/u.exec(suffix)![0]
   const sides = [
     [left, text.endsWith(left, from)],
     [right, text.startsWith(right, to)],

@@ -1,7 +1,6 @@
 import { setIfUndefined } from 'lib0/map'
 import type { Node } from 'prosemirror-model'
-import { type Block, closest, findByKey, pathOf, walk, wholeOf } from '../blocks.ts'
-import { definitionsIn, isDefinition, nameOf } from '../definitions.ts'
+import { type Block, findByKey, pathOf } from '../blocks.ts'
 import { clip, orRefusal, StetError } from '../errors.ts'
 import { hashOf } from '../hash.ts'
 import { BlockIds } from '../ids.ts'
@@ -73,8 +72,6 @@ class Rebaser {
   private readonly leaving = new Set<number>()
   /** Blocks equal to one that the patch inserts beside them. That is a conflict, unless the patch also removes them. */
   private readonly alreadyThere = new Map<number, Anchor>()
-  /** Those that the patch inserts. */
-  private readonly definitions: Node[] = []
   private readonly projector: Projector
 
   constructor(
@@ -103,7 +100,6 @@ class Rebaser {
       const nodes = hunk.b.nodes.map((json, i) =>
         this.projector.block(sources?.[i] ? { ...json, [SOURCE_KEY]: sources[i] } : json),
       )
-      for (const node of definitionsIn(nodes)) this.definitions.push(node)
       if (nodes.length > 0) this.arrive(hunk.a.place, nodes, hunk.b.blocks, removed[0])
     } else this.splice(hunk.a, hunk.b, hunk.kind === 'marks')
   }
@@ -112,7 +108,6 @@ class Rebaser {
     for (const hunk of patch) this.add(hunk)
     for (const [key, anchor] of this.alreadyThere)
       if (!this.leaving.has(key)) throw conflict(anchor, 'is already there')
-    this.assertFreeLabels()
   }
 
   finish(): Node {
@@ -163,19 +158,6 @@ class Rebaser {
     const { block, unchanged, was } = this.find(anchor)
     if (!unchanged && !was && !hasItsWords(anchor, block.node)) throw conflict(anchor, 'has been rewritten', block)
     return block
-  }
-
-  /** Of two definitions with one label, a reader sees only the first. */
-  private assertFreeLabels(): void {
-    if (this.definitions.length === 0) return
-    const staying = new Map<string, Node>()
-    walk(wholeOf(this.doc), (block) => {
-      if (isDefinition(block.node) && !closest(block, (node) => this.leaving.has(keyOf(node))))
-        staying.set(nameOf(block.node), block.node)
-    })
-    for (const node of this.definitions)
-      if (hashOf(node) !== hashOf(setIfUndefined(staying, nameOf(node), () => node)))
-        throw new StetError('CONFLICT', `The label ${nameOf(node)} is in use for something else now.`)
   }
 
   private on(block: Block): Work {

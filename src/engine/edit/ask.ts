@@ -34,10 +34,9 @@ function questionAbout(
       thread ? [] : (before.records.threads.get(id)?.comments ?? []),
     ),
   )
+  const isFolder = !batch.isIndivisible && !plan.some(({ part }) => part.document === batch.document)
   const subject =
-    plan.length > 1
-      ? `${plan.length} documents${batch.isIndivisible ? '' : ` in ${batch.document}`}`
-      : change.document.name
+    plan.length > 1 ? `${plan.length} documents${isFolder ? ` in ${batch.document}` : ''}` : change.document.name
   const lines = [
     `${agent} wants to change ${subject}. ${clip(concerns.join(' '), 1500)}`,
     reasons && `Its reason: ${clip(reasons, 500)}`,

@@ -18,6 +18,12 @@ export const LEVELS = 9
 const formatOf = (level: Element | undefined): string =>
   valueIn(level, 'w:numFmt') ?? [...outerXml(level).matchAll(/numFmt w:val="(\w+)/g)].at(-1)?.[1] ?? 'decimal'
 
+/**
+ * A copy of the list 7 has an id such as 16007 or 21007. So the process that applies a waiting change, which has only the
+ * id, can make the same copy.
+ */
+const [FIRST_COPY, COPY_STEP, COPIES] = [16_000, 1000, 16]
+
 export class Numbering {
   private readonly lists = new Map<string, Element>()
   private readonly definitions = new Map<string, Element>()
@@ -129,7 +135,7 @@ export class Numbering {
 
   /** At random, since a change that waits for approval may have taken the next one. */
   private freeId(): string {
-    const id = String(100 + Math.floor(Math.random() * 31_900))
+    const id = String(100 + Math.floor(Math.random() * (FIRST_COPY - 100)))
     return this.lists.has(id) ? this.freeId() : id
   }
 
@@ -150,11 +156,17 @@ export class Numbering {
 
   /** Defines a list that looks like this one, and counts by itself. */
   copy(list: string): string {
+    const ids = Array.from({ length: COPIES }, (_, n) => String(FIRST_COPY + n * COPY_STEP + Number(list)))
+    const free = Number(list) < COPY_STEP ? ids.filter((id) => !this.lists.has(id)) : []
+    return this.copyAs(list, free[Math.floor(Math.random() * free.length)] ?? this.freeId())
+  }
+
+  private copyAs(list: string, id: string): string {
     const levels = Array.from({ length: LEVELS }, (_, level) => outerXml(this.levelOf({ list, level })))
     // A style belongs to one list only.
     return this.define(
       levels.map((xml) => xml.replace(/<w:pStyle [^>]*>/, '')),
-      this.freeId(),
+      id,
     )
   }
 
@@ -175,7 +187,9 @@ export class Numbering {
   /** Adds a list that a paragraph uses to the file, unless it is there. */
   save(list: string, kind: 'bullet' | 'number'): void {
     // A change that waited for approval was planned by another process.
-    if (!this.lists.has(list)) this.add(kind, 1, list)
+    const original = Number(list) >= FIRST_COPY ? String(Number(list) % COPY_STEP) : ''
+    if (!this.lists.has(list) && this.lists.has(original)) this.copyAs(original, list)
+    else if (!this.lists.has(list)) this.add(kind, 1, list)
     if (!this.unsaved.delete(list)) return
     const part = this.parts.require('numbering', () =>
       tag('w:numbering', { 'xmlns:w': this.parts.namespace('wordprocessingml/2006/main') }, ''),

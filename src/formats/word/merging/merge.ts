@@ -66,6 +66,7 @@ class Merger {
 
   /** The clash that a hunk is part of: one over its paragraph's words, or over its table's rows and cells. */
   private clashAt({ kind, a }: Hunk): Clash | undefined {
+    if (kind === 'marks' || kind === 'shell') return undefined
     const { path } = 'block' in a ? a.block : a.place.parent
     return this.clashes.find(
       ({ block }) =>
@@ -259,5 +260,8 @@ export function mergeWord(versions: Versions<Buffer>, options: ParseOptions): Me
   const root = START_TAG.exec(their.parts.text(their.parts.main))![0]
   for (const node of changedChildren(before.doc, doc)[1])
     if (file.parts.has(partOf(file, node))) declareLike(file.parts, partOf(file, node), root, blocksXml([node]))
-  return { bytes: bytesWith(contents, '', before, doc, { ...own, threads }), conflicts: [...conflicts, ...contested] }
+  return {
+    bytes: bytesWith(contents, '', before, doc, { ...own, threads }),
+    conflicts: [...new Set([...conflicts, ...contested])],
+  }
 }

@@ -103,7 +103,10 @@ export function mergeDefinitions({ base, ours, theirs }: Versions<Package>): str
 const SETTINGS: readonly (readonly [name: string, xml: RegExp])[] = [
   ['protection', /<w:(?:document|write)Protection [^>]*>/g],
   ['Track Changes setting', /<w:trackRevisions(?! w:val="(?:0|false|off)")/g],
-  ['title, author or other properties', /<(?:dc:\w+|cp:(?:keywords|category))>[^<]+/g],
+  [
+    'title, author or other properties',
+    /<(?:dc:(?:title|subject|creator|description)|cp:(?:keywords|category))>[^<]+/g,
+  ],
 ]
 
 /** Says which of those they have changed. Ours stay. */
