@@ -13,6 +13,7 @@ import { type Located, withoutFixed } from './fix.ts'
 import type { SharedOptions } from './options.ts'
 import { withProgress } from './progress.ts'
 import { EXIT, print, printRefusal } from './terminal.ts'
+import { freeParsedDocumentsSooner } from './v8-flags.ts'
 import { createCaller } from './workspace.ts'
 
 export interface CheckOptions extends SharedOptions {
@@ -113,6 +114,7 @@ async function proseFindings(caller: Caller, paths: readonly string[]): Promise<
 }
 
 export async function check(paths: string[], options: CheckOptions): Promise<void> {
+  freeParsedDocumentsSooner()
   const { only, addWord = [], silence = [] } = options
   const roots = paths.filter((path) => !isLiveName(path))
   const caller = createCaller(roots, options)

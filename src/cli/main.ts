@@ -1,5 +1,4 @@
 import { text as readAll } from 'node:stream/consumers'
-import { setFlagsFromString } from 'node:v8'
 import { Argument, Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { StetError } from '../document/errors.ts'
@@ -24,6 +23,7 @@ import {
 } from './options.ts'
 import { withLabel, withProgress } from './progress.ts'
 import { EXIT, print } from './terminal.ts'
+import { freeParsedDocumentsSooner, optimiseSooner } from './v8-flags.ts'
 import { createCaller, type FileOptions, isInTopFolder, rootsOrCurrent, whereToServe, withFile } from './workspace.ts'
 
 async function mcp(paths: string[], options: SharedOptions): Promise<void> {
@@ -42,11 +42,8 @@ async function mcp(paths: string[], options: SharedOptions): Promise<void> {
     approvalTimeout: options.approvalTimeout,
     clientRoots: asksClient ? new ClientRoots(caller.workspace.files.folders) : undefined,
   })
-  // An agent's calls mostly run code that is not optimised yet, while the optimiser competes for the cores. Less inlining
-  // lets it finish sooner. It is set last, because changing a flag voids the code cache of Node's own modules.
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100')
-  // Stet's own code is kept at the exit, and is of use only if the flags are as at the start.
-  process.prependListener('exit', () => setFlagsFromString('--max-inlined-bytecode-size-cumulative=920'))
+  optimiseSooner()
+  freeParsedDocumentsSooner()
 }
 
 async function call(tool: string, json: string, options: SharedOptions & { root?: string[] }): Promise<void> {

@@ -8,6 +8,7 @@ import { Service } from '../server/http/service.ts'
 import type { ModelOptions, ServeOptions } from './options.ts'
 import { providerFor } from './provider.ts'
 import { hasTerminal, print } from './terminal.ts'
+import { freeParsedDocumentsSooner } from './v8-flags.ts'
 import { createCaller, type FileOptions, rootsOrCurrent, withFile } from './workspace.ts'
 
 const log = (entry: Record<string, unknown>): void =>
@@ -64,6 +65,7 @@ export async function serve(paths: string[], options: ServeOptions & ModelOption
     log,
   })
   await service.listen()
+  freeParsedDocumentsSooner()
   log({ message: 'listening', url: service.url })
   // The token is for the person who started Stet, so it is output and not a line of the log.
   process.stdout.write(
