@@ -168,6 +168,14 @@ describe.each(readdirSync(RELEASED))('what %s stored', (version) => {
     expect(findings.map(({ find }) => find)).toEqual(['e-mail'])
   })
 
+  test.runIf(version !== '0.1.0')('suggestions that name a repeated phrase, a column and a row apply', async () => {
+    const agent = agentIn(stored(), {}, 'fares.md')
+    await agent.run({ op: 'suggestion.accept', all: true })
+    expect(await agent.shown()).toMatch(
+      /Adults pay at the gate\. Children pay at the desk\..*\| North \| 10 \| 5 \|\n\| South \| 12 \| 6 \|/s,
+    )
+  })
+
   test.runIf(version === '0.1.0')(
     "a page's state changes nothing, unless it has typing that never reached the file",
     async () => {
