@@ -9,6 +9,9 @@ import { isRow } from '../document/schema/roles.ts'
 import { readerText } from '../document/text.ts'
 import { followsClosely, type Line, lineText } from './shorthand/write.ts'
 
+/** Lines about blocks, by each block's key. A line is made only if its block is shown. */
+export type Notes = ReadonlyMap<number, readonly (() => string)[]>
+
 /** A format that is read as text. */
 export interface TextFormat {
   readonly name: string
@@ -28,7 +31,7 @@ export interface PageRequest {
   readonly start: Bookmark | undefined
   readonly bytes: number
   /** Lines to show under blocks, by their keys. */
-  readonly notes?: ReadonlyMap<number, readonly string[]> | undefined
+  readonly notes?: Notes | undefined
   readonly idOf: (block: Block) => string
   /** Told of each block on the page; `whole` if all that is inside it is there too. */
   readonly onShown: (block: Block, whole: boolean) => void
@@ -80,13 +83,13 @@ export function plainLines(block: Block, textOf = ({ node }: Block): string | un
 }
 
 /** Each note goes after its block's own lines, before the empty lines and closing fences that follow them. */
-function withNotes(lines: readonly Line[], notes: ReadonlyMap<number, readonly string[]>): Line[] {
+function withNotes(lines: readonly Line[], notes: Notes): Line[] {
   const noted: Line[] = []
   let [due, end]: [readonly string[], number] = [[], 0]
   for (const line of [...lines, undefined]) {
     if (!line || line.block) {
       noted.splice(end, 0, ...due.map((text) => ({ prefix: '', text })))
-      due = (line && notes.get(keyOf(line.block!.node))) ?? []
+      due = (line && notes.get(keyOf(line.block!.node))?.map((note) => note())) ?? []
     }
     if (line && noted.push(line) && (line.block || (line.text !== '' && line.text !== ':::'))) end = noted.length
   }

@@ -52,7 +52,7 @@ function attempt(
   })
 }
 
-function isStale(patch: Patch, doc: Node, schema: DocumentSchema): boolean {
+export function isStale(patch: Patch, doc: Node, schema: DocumentSchema): boolean {
   // Words need only be found, which is cheaper. Structure must also leave the document valid.
   const outcome = patch.every(({ kind }) => kind === 'text')
     ? conflictOf(patch, doc, schema)

@@ -212,3 +212,63 @@ describe('a block that a person has edited in its place is not mistaken for a ne
     expect((await agentIn(folder, {}, 'a.md').refused(undo)).code).toBe('CONFLICT')
   })
 })
+
+describe('a block that is wrapped, indented or lifted keeps its place among what a person has written since', () => {
+  const PARAGRAPHS = 'Alpha\n\nBravo\n\nCharlie\n'
+  const LIST = '- Alpha\n- Bravo\n- Charlie\n'
+  const NESTED = '- Alpha\n  - Bravo\n  - Charlie\n'
+  const quoted = { op: 'block.set', type: 'blockquote' }
+  const orderIn = (text) => text.match(/[A-Z][a-z]+/g)
+
+  async function withBravo(text, command, options) {
+    const folder = folderWith({ 'a.md': text })
+    const agent = agentIn(folder, {}, 'a.md')
+    await agent.run({ ...command, target: await agent.id('Bravo') }, options)
+    return { folder, agent }
+  }
+
+  test.each([
+    [PARAGRAPHS, quoted],
+    [PARAGRAPHS, { op: 'block.replace', content: '- Bravo\n- more' }],
+    ['Alpha\n\nBravo\n\n- Charlie\n', { op: 'block.set', type: 'bulletList' }],
+    [LIST, { op: 'list.indent' }],
+    [LIST, { op: 'list.outdent' }],
+    [NESTED, { op: 'list.outdent' }],
+  ])('wherever they write in %j, when %j is accepted or undone', async (text, command) => {
+    for (const [options, last] of [
+      [suggest, acceptAll],
+      [{}, { op: 'history.undo' }],
+    ]) {
+      let applied = 0
+      for (const word of ['Alpha', 'Bravo', 'Charlie'])
+        for (const isAfter of [false, true]) {
+          const { folder, agent } = await withBravo(text, command, options)
+          const [line] = new RegExp(`.*${word}`).exec(folder.text('a.md'))
+          const gap = line.includes('-') ? '\n' : line.includes('>') ? '\n>\n' : '\n\n'
+          const lines = [line, line.replace(word, 'New')]
+          folder.change(line, (isAfter ? lines : lines.reverse()).join(gap), 'a.md')
+          const edited = folder.text('a.md')
+          await agent.run(last).catch(({ error }) => expect(error.code).toBe('CONFLICT'))
+          expect(orderIn(folder.text('a.md'))).toEqual(orderIn(edited))
+          applied += Number(folder.text('a.md') !== edited)
+        }
+      expect(applied).toBeGreaterThan(0)
+    }
+  })
+
+  test('a wrapped paragraph stays below a new one', async () => {
+    const { folder, agent } = await withBravo(PARAGRAPHS, quoted, suggest)
+    folder.change('Bravo', 'New\n\nBravo', 'a.md')
+    await agent.run(acceptAll)
+    expect(folder.text('a.md')).toBe('Alpha\n\nNew\n\n> Bravo\n\nCharlie\n')
+  })
+
+  test('an indent past a new item is stale, in a read too', async () => {
+    const { folder, agent } = await withBravo(LIST, { op: 'list.indent' }, suggest)
+    folder.change('- Bravo', '- New\n- Bravo', 'a.md')
+    expect([await statuses(agent), await agent.read()]).toEqual([
+      ['stale'],
+      expect.stringMatching(/suggestion=\w+ stale/),
+    ])
+  })
+})

@@ -48,6 +48,7 @@ test.each([
       ['# Trip', 'Trip\n===='],
     ],
   ],
+  ['a new paragraph and a quote after it', [['Bring', 'Pack.\n\nBring']], [['Bring', '> Bring']]],
   ['a move and an edit', [MOVE], [TEN]],
   ['an edit and a move', [TEN], [MOVE]],
 ])('Markdown merges %s', (_, ours, theirs) => {
@@ -133,6 +134,20 @@ describe.skipIf(lacksChecker)('git merges a Word file', () => {
       .split('\n')
       .filter((line) => /^[+-][^+-]/.test(line))
     expect(changed).toEqual([expect.stringMatching(/^-/), expect.stringMatching(/^\+(?!.*\[#).*Mishap/)])
+  })
+
+  test('with a clause that they indented below one that we added', async () => {
+    const { text } = await branches(
+      async (agent) =>
+        agent.run({ op: 'block.insert', target: await agent.id('Fees'), content: '1. Notices are written.' }),
+      async (agent) => agent.run([{ op: 'list.indent', target: await agent.id('Either') }, swap('Spain', 'France')]),
+    )
+    expect((await text('accept')).match(/Fees|Notices|Either|Spain|France/g)).toEqual([
+      'Fees',
+      'Notices',
+      'Either',
+      'France',
+    ])
   })
 
   test('with their tracked change and comment in a paragraph that we edited', async () => {

@@ -38,6 +38,7 @@ import {
   type Siblings,
   SOURCE_KEY,
 } from './patch.ts'
+import { type Arriving, type Leaving, outOfOrder } from './reading-order.ts'
 
 interface Splice {
   readonly from: number
@@ -64,12 +65,18 @@ function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
   return new StetError('CONFLICT', `The ${anchor.type} "${anchor.opening}" ${problem}.`, { current })
 }
 
+/** Whether blocks have come between a replaced block and its neighbour. Its replacement then stands where it does. */
+const haveParted = ({ anchor, block }: Leaving, neighbourThen: Anchor, neighbour: Block): boolean =>
+  block.parent!.node !== neighbour.parent!.node ||
+  block.index - neighbour.index !== anchor.path.at(-1)! - neighbourThen.path.at(-1)!
+
 class Rebaser {
   readonly moved: number[] = []
   private readonly work = new Map<number, Work>()
   private readonly changedBlocks = new Map<Node, ChangedBlock>()
   private readonly located = new Map<string, ReturnType<Rebaser['locate']>>()
-  private readonly leaving = new Set<number>()
+  private readonly leaving = new Map<number, Leaving>()
+  private readonly arriving: Arriving[] = []
   /** Blocks equal to one that the patch inserts beside them. That is a conflict, unless the patch also removes them. */
   private readonly alreadyThere = new Map<number, Anchor>()
   private readonly projector: Projector
@@ -87,14 +94,14 @@ class Rebaser {
     else if (hunk.kind === 'move') {
       const block = this.findItself(hunk.a.block)
       this.moved.push(keyOf(block.node))
-      this.leave(block)
+      this.leave({ anchor: hunk.a.block, block })
       this.arrive(hunk.a.to, [block.node], [hunk.b.block])
     } else if (hunk.kind === 'blocks') {
       const removed = hunk.a.blocks.map((anchor) => {
         const { block, unchanged } = this.find(anchor)
         if (!unchanged) throw conflict(anchor, 'has been changed', block)
-        this.leave(block)
-        return block
+        this.leave({ anchor, block })
+        return { anchor, block }
       })
       const { sources } = hunk.b
       const nodes = hunk.b.nodes.map((json, i) =>
@@ -115,6 +122,8 @@ class Rebaser {
     if (this.work.size > 0) {
       throw new StetError('CONFLICT', 'Part of the change now lies inside a block that it moves or removes.')
     }
+    const passing = outOfOrder([...this.leaving.values()], this.arriving, doc)
+    if (passing) throw conflict(passing.anchor, 'would change places with what was written beside it', passing.block)
     return doc
   }
 
@@ -167,9 +176,9 @@ class Rebaser {
     return this.work.get(key)!
   }
 
-  private leave(block: Block): void {
-    this.on(block.parent!)
-    this.leaving.add(keyOf(block.node))
+  private leave(leaving: Leaving): void {
+    this.on(leaving.block.parent!)
+    this.leaving.set(keyOf(leaving.block.node), leaving)
   }
 
   private splice(a: InlineQuote, b: InlineQuote, isFormatting: boolean): void {
@@ -213,14 +222,16 @@ class Rebaser {
     return findMovedQuote(this.doc, anchor, quote, (node) => unitsOf(node.children), isOld)
   }
 
-  private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Block): void {
+  private arrive(place: Place, nodes: readonly Node[], anchors: readonly Anchor[], replaced?: Leaving): void {
     const [after, before] = [place.after, place.before].map((anchor) => anchor && this.locate(anchor))
     const beside = (block: Block | undefined, step: number): [Block, number] | undefined =>
       block && [block.parent!, block.index + step]
+    const [neighbour, anchor] = after?.unchanged ? [after, place.after] : [before, place.before]
     const point =
+      (replaced && neighbour && haveParted(replaced, anchor!, neighbour.block) && beside(replaced.block, 0)) ||
       (after?.unchanged && beside(after.block, 1)) ||
       (before?.unchanged && beside(before.block, 0)) ||
-      beside(replaced, 0) ||
+      beside(replaced?.block, 0) ||
       beside(after?.block, 1) ||
       beside(before?.block, 0)
     if (!point && place.after && place.before) throw conflict(place.after, 'is no longer there')
@@ -239,7 +250,10 @@ class Rebaser {
       for (const twin of [...between, ...arrived].filter((node) => isSameText(node, first)))
         this.alreadyThere.set(keyOf(twin), anchors[0]!)
     }
-    for (const [i, node] of nodes.entries()) arrivals.push({ index, order: anchors[i]!.path.at(-1)!, node })
+    for (const [i, node] of nodes.entries()) {
+      arrivals.push({ index, order: anchors[i]!.path.at(-1)!, node })
+      this.arriving.push({ anchor: anchors[i]!, node })
+    }
   }
 
   private rebuild(node: Node): Node {

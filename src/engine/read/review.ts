@@ -4,13 +4,13 @@ import { type Block, shownBlock } from '../../document/blocks.ts'
 import { clip } from '../../document/errors.ts'
 import { isObject, keyOf } from '../../document/node.ts'
 import { locate } from '../../document/patch/anchor.ts'
-import { conflictOf } from '../../document/patch/rebase.ts'
 import type { Comment, PastChange, Records, Thread } from '../../document/review.ts'
 import { readerText } from '../../document/text.ts'
-import { byteLength } from '../../formats/pages.ts'
+import { byteLength, type Notes } from '../../formats/pages.ts'
 import { patchText } from '../../formats/patch-text.ts'
 import { textAt } from '../../review/anchors.ts'
 import { Timeline } from '../../review/history.ts'
+import { isStale } from '../../review/suggestion-records.ts'
 import { listSuggestions } from '../../review/suggestions.ts'
 import { threadLocator } from '../../review/threads.ts'
 import type { Snapshot, StoredDocument } from '../../stores/store.ts'
@@ -110,8 +110,8 @@ export function readHistory(document: StoredDocument, paging: Paging): object {
 }
 
 /** By the key of the block that a read shows: a comment line for each pending suggestion there. */
-export function suggestionNotes({ doc, schema, records }: Snapshot): Map<number, string[]> {
-  const notes = new Map<number, string[]>()
+export function suggestionNotes({ doc, schema, records }: Snapshot): Notes {
+  const notes = new Map<number, (() => string)[]>()
   for (const { id, patch, reason, agentId, userId } of records.suggestions.values()) {
     const side = patch[0]?.a
     const anchors = !side ? [] : 'block' in side ? [side.block] : [side.blocks[0], side.place.after, side.place.before]
@@ -120,9 +120,11 @@ export function suggestionNotes({ doc, schema, records }: Snapshot): Map<number,
       undefined,
     )
     if (!block) continue
-    const text = `${patchText(patch, 600).replace(/\[#[a-z]+\] ?/g, '')}${reason ? ` (${clip(reason, 200)})` : ''}`
-    const state = conflictOf(patch, doc, schema) ? ' stale' : ''
-    const note = `<!-- stet suggestion=${id}${state} by ${`${agentId ?? userId}: ${text}`.replace(/\p{Cc}/gu, ' ').replaceAll('-->', '->')} -->`
+    const note = (): string => {
+      const text = `${patchText(patch, 600).replace(/\[#[a-z]+\] ?/g, '')}${reason ? ` (${clip(reason, 200)})` : ''}`
+      const state = isStale(patch, doc, schema) ? ' stale' : ''
+      return `<!-- stet suggestion=${id}${state} by ${`${agentId ?? userId}: ${text}`.replace(/\p{Cc}/gu, ' ').replaceAll('-->', '->')} -->`
+    }
     const key = keyOf(shownBlock(block).node)
     notes.set(key, [...(notes.get(key) ?? []), note])
   }

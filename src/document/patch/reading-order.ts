@@ -1,0 +1,46 @@
+/**
+ * To wrap, indent or lift a block, a patch takes it from one parent and gives it to another. Its text stays where it was
+ * for a reader. If someone has since written between those two places, the patch would carry the text past their words.
+ */
+import type { Node } from 'prosemirror-model'
+import { type Block, walk, wholeOf } from '../blocks.ts'
+import { keyOf } from '../node.ts'
+import { neighbourId } from './anchor.ts'
+import type { Anchor } from './patch.ts'
+
+export interface Leaving {
+  /** In the patch's old version. */
+  readonly anchor: Anchor
+  readonly block: Block
+}
+
+export interface Arriving {
+  /** In the patch's new version. */
+  readonly anchor: Anchor
+  readonly node: Node
+}
+
+/** The words at one end of a block, and the block beyond that end. */
+const endOf = ({ previous, opening, next, closing }: Anchor, end: -1 | 1): string =>
+  end < 0 ? `${previous} ${opening}` : `${next} ${closing}`
+
+/** A block whose text the patch leaves in its place, but that has another neighbour in `result` than it has now. */
+export function outOfOrder(
+  leaving: readonly Leaving[],
+  arriving: readonly Arriving[],
+  result: Node,
+): Leaving | undefined {
+  const pairs = ([-1, 1] as const).flatMap((end) => {
+    const byEnd = new Map(leaving.map((old) => [endOf(old.anchor, end), old]))
+    return arriving.flatMap(({ anchor, node }) => {
+      const old = byEnd.get(endOf(anchor, end))
+      return old ? { old, key: keyOf(node), end } : []
+    })
+  })
+  const arrived = new Map<number, Block | undefined>(pairs.map(({ key }) => [key, undefined]))
+  if (pairs.length > 0)
+    walk(wholeOf(result), (block) => {
+      if (arrived.has(keyOf(block.node))) arrived.set(keyOf(block.node), block)
+    })
+  return pairs.find(({ old, key, end }) => neighbourId(old.block, end) !== neighbourId(arrived.get(key)!, end))?.old
+}
