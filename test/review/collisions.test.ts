@@ -263,6 +263,16 @@ describe('a block that is wrapped, indented or lifted keeps its place among what
     expect(folder.text('a.md')).toBe('Alpha\n\nNew\n\n> Bravo\n\nCharlie\n')
   })
 
+  test('a heading that splits a list does not leave a new item of the second half in the first', async () => {
+    const { folder, agent } = await withBravo(
+      LIST,
+      { op: 'block.insert', position: 'before', content: '# Next' },
+      suggest,
+    )
+    folder.change('- Charlie', '- New\n- Charlie', 'a.md')
+    expect(await statuses(agent)).toEqual(['stale'])
+  })
+
   test('an indent past a new item is stale, in a read too', async () => {
     const { folder, agent } = await withBravo(LIST, { op: 'list.indent' }, suggest)
     folder.change('- Bravo', '- New\n- Bravo', 'a.md')

@@ -74,6 +74,15 @@ test.each([
   expect([status, text, stderr]).toEqual([1, expect.stringMatching(expected), expect.stringMatching(/a\.md.*line \d/)])
 })
 
+test.each([
+  ['moved it elsewhere', '- Boots\n\nPack.\n\n> Note.\n\n1. Map\n2. Hat\n', /Both moved "Hat"\. Each copy is there/],
+  ['removed it', '- Boots\n\nPack.\n\n> Note.\n\n1. Map\n', /One side removed "Hat", which the other moved/],
+])('a block that they moved is a conflict if we %s', (_, ours, message) => {
+  const base = '- Boots\n- Hat\n\nPack.\n\n> Note.\n\n1. Map\n'
+  const { status, stderr, text } = merged('a.md', base, ours, '- Boots\n\nPack.\n\n> Note.\n>\n> Hat\n\n1. Map\n')
+  expect([status, stderr, text]).toEqual([1, expect.stringMatching(message), ours.replace('Note.', 'Note.\n>\n> Hat')])
+})
+
 test('JSON merges formatting with words, and what is outside the document', () => {
   const file = (title, ...content) => ({ title, body: doc(p(...content)) })
   const { status, text } = merged(

@@ -86,3 +86,33 @@ export function clashesIn({ base, ours, theirs }: Versions<Node>): Clash[] {
       clashes.push({ message: `Both added ${nameOf(node)}, with different content.` })
   return clashes
 }
+
+function countTexts(doc: Node): Map<string, number> {
+  const counts = new Map<string, number>()
+  walkNodes(doc, (node) => {
+    const text = node.isTextblock && inlineText(node).trim()
+    if (text) counts.set(text, (counts.get(text) ?? 0) + 1)
+  })
+  return counts
+}
+
+/**
+ * A move can look like a removal and an insertion. It then merges cleanly with another move or a removal of the same
+ * block, and leaves a copy too many. This names such blocks.
+ */
+export function surplusIn({ base, ours, theirs }: Versions<Node>, merged: Node): string[] {
+  const [own, their, result] = [countTexts(ours), countTexts(theirs), countTexts(merged)]
+  const [doubled, kept]: [string[], string[]] = [[], []]
+  for (const [text, count] of countTexts(base)) {
+    const [a = 0, b = 0, now = 0] = [own.get(text), their.get(text), result.get(text)]
+    if (count === 1 && a <= 1 && b <= 1 && now > Math.min(a, b)) (a === b ? doubled : kept).push(text)
+  }
+  const named = ([first, ...more]: string[]): string =>
+    quote(first!) + (more.length > 0 ? ` and ${more.length} more` : '')
+  return [
+    ...(doubled.length > 0 ? [`Both moved ${named(doubled)}. Each copy is there: remove one.`] : []),
+    ...(kept.length > 0
+      ? [`One side removed ${named(kept)}, which the other moved or added to. It is still there.`]
+      : []),
+  ]
+}

@@ -12,6 +12,8 @@ export interface Leaving {
   /** In the patch's old version. */
   readonly anchor: Anchor
   readonly block: Block
+  /** It leaves with a run of siblings, between which other blocks stand now. */
+  readonly isParted?: boolean
 }
 
 export interface Arriving {
@@ -19,6 +21,11 @@ export interface Arriving {
   readonly anchor: Anchor
   readonly node: Node
 }
+
+/** Whether two siblings stand at another distance than their anchors did. */
+export const haveParted = (one: Leaving, other: Leaving): boolean =>
+  one.block.parent!.node !== other.block.parent!.node ||
+  one.block.index - other.block.index !== one.anchor.path.at(-1)! - other.anchor.path.at(-1)!
 
 /** The words at one end of a block, and the block beyond that end. */
 const endOf = ({ previous, opening, next, closing }: Anchor, end: -1 | 1): string =>
@@ -42,5 +49,7 @@ export function outOfOrder(
     walk(wholeOf(result), (block) => {
       if (arrived.has(keyOf(block.node))) arrived.set(keyOf(block.node), block)
     })
-  return pairs.find(({ old, key, end }) => neighbourId(old.block, end) !== neighbourId(arrived.get(key)!, end))?.old
+  return pairs.find(
+    ({ old, key, end }) => old.isParted || neighbourId(old.block, end) !== neighbourId(arrived.get(key)!, end),
+  )?.old
 }

@@ -38,7 +38,7 @@ import {
   type Siblings,
   SOURCE_KEY,
 } from './patch.ts'
-import { type Arriving, type Leaving, outOfOrder } from './reading-order.ts'
+import { type Arriving, haveParted, type Leaving, outOfOrder } from './reading-order.ts'
 
 interface Splice {
   readonly from: number
@@ -64,11 +64,6 @@ function conflict(anchor: Anchor, problem: string, block?: Block): StetError {
   const current = block && clip(readerText(block.node, 2000), 2000)
   return new StetError('CONFLICT', `The ${anchor.type} "${anchor.opening}" ${problem}.`, { current })
 }
-
-/** Whether blocks have come between a replaced block and its neighbour. Its replacement then stands where it does. */
-const haveParted = ({ anchor, block }: Leaving, neighbourThen: Anchor, neighbour: Block): boolean =>
-  block.parent!.node !== neighbour.parent!.node ||
-  block.index - neighbour.index !== anchor.path.at(-1)! - neighbourThen.path.at(-1)!
 
 class Rebaser {
   readonly moved: number[] = []
@@ -100,9 +95,10 @@ class Rebaser {
       const removed = hunk.a.blocks.map((anchor) => {
         const { block, unchanged } = this.find(anchor)
         if (!unchanged) throw conflict(anchor, 'has been changed', block)
-        this.leave({ anchor, block })
         return { anchor, block }
       })
+      const isParted = removed.some((one) => haveParted(one, removed[0]!))
+      for (const one of removed) this.leave({ ...one, isParted })
       const { sources } = hunk.b
       const nodes = hunk.b.nodes.map((json, i) =>
         this.projector.block(sources?.[i] ? { ...json, [SOURCE_KEY]: sources[i] } : json),
@@ -227,8 +223,10 @@ class Rebaser {
     const beside = (block: Block | undefined, step: number): [Block, number] | undefined =>
       block && [block.parent!, block.index + step]
     const [neighbour, anchor] = after?.unchanged ? [after, place.after] : [before, place.before]
+    // A replacement stays with what it replaces, if blocks have come between that and its neighbour.
+    const isParted = replaced && neighbour && haveParted(replaced, { anchor: anchor!, block: neighbour.block })
     const point =
-      (replaced && neighbour && haveParted(replaced, anchor!, neighbour.block) && beside(replaced.block, 0)) ||
+      (isParted && beside(replaced.block, 0)) ||
       (after?.unchanged && beside(after.block, 1)) ||
       (before?.unchanged && beside(before.block, 0)) ||
       beside(replaced?.block, 0) ||

@@ -1,10 +1,11 @@
 /** A three-way merge of files. Their documents are merged by patches, and the rest of a text file as text. */
 
 import { isUtf8 } from 'node:buffer'
+import type { Node } from 'prosemirror-model'
 import { StetError } from '../../document/errors.ts'
 import { hashOf } from '../../document/hash.ts'
 import { sameValue } from '../../document/node.ts'
-import { clashesIn } from '../../document/patch/clashes.ts'
+import { clashesIn, surplusIn } from '../../document/patch/clashes.ts'
 import { mergeChanges, type Versions } from '../../document/patch/three-way.ts'
 import type { Contents, Format, Merged, ParseOptions } from '../format.ts'
 import { bytesWith } from '../rewrite.ts'
@@ -33,15 +34,29 @@ async function withTheirChanges({ base, ours, theirs }: Versions<Buffer>, parse:
   return old.fields.length > 0 ? bytes : undefined
 }
 
-async function clashesOf({ base, ours, theirs }: Versions<Buffer>, parse: Parse): Promise<string[]> {
+/** What `check` says of each document that all the versions have. */
+async function checkDocuments(
+  { base, ours, theirs }: Versions<Buffer>,
+  parse: Parse,
+  check: (documents: Versions<Node>, field: string) => string[],
+): Promise<string[]> {
   const [old, own, their] = [await parse(base), await parse(ours), await parse(theirs)]
   return old.fields
     .filter((field) => own.fields.includes(field) && their.fields.includes(field))
     .flatMap((field) => {
       const { doc } = old.project(field, undefined)
-      return clashesIn({ base: doc, ours: own.project(field, doc).doc, theirs: their.project(field, doc).doc })
+      return check({ base: doc, ours: own.project(field, doc).doc, theirs: their.project(field, doc).doc }, field)
     })
-    .map(({ message }) => message)
+}
+
+const clashesOf = (versions: Versions<Buffer>, parse: Parse): Promise<string[]> =>
+  checkDocuments(versions, parse, (documents) => clashesIn(documents).map(({ message }) => message))
+
+async function surplusOf(versions: Versions<Buffer>, merged: Buffer, parse: Parse): Promise<string[]> {
+  const result = await parse(merged)
+  return checkDocuments(versions, parse, (documents, field) =>
+    result.fields.includes(field) ? surplusIn(documents, result.project(field, undefined).doc) : [],
+  )
 }
 
 const hashesIn = (contents: Contents): number[] =>
@@ -68,18 +83,11 @@ async function byPatches(versions: Versions<Buffer>, parse: Parse, isJson: boole
   return !isJson || sameValue(jsonIn(patched), jsonIn(theirs)) ? ours : undefined
 }
 
-export async function mergeFiles(format: Format, versions: Versions<Buffer>, options: ParseOptions): Promise<Merged> {
+async function byPatchesOrText(versions: Versions<Buffer>, parse: Parse, isJson: boolean): Promise<Merged> {
   const { base, ours, theirs } = versions
-  if (base.equals(theirs) || ours.equals(theirs)) return { bytes: ours, conflicts: [] }
-  if (base.equals(ours)) return { bytes: theirs, conflicts: [] }
-  if (format.merge) return format.merge(versions, options)
-  const parse: Parse = (bytes) => format.editing!.parse(bytes, options)
   // Git gives an empty base for a file that both have added.
   const clashes = (base.length > 0 && (await unlessRefused(clashesOf(versions, parse)))) || []
-  const merged =
-    base.length > 0 &&
-    clashes.length === 0 &&
-    (await unlessRefused(byPatches(versions, parse, options.ending === '.json')))
+  const merged = base.length > 0 && clashes.length === 0 && (await unlessRefused(byPatches(versions, parse, isJson)))
   if (merged) return { bytes: merged, conflicts: [] }
   if (![base, ours, theirs].every((bytes) => isUtf8(bytes)))
     return { bytes: ours, conflicts: ['The file is no text, so it has no markers and none of their changes.'] }
@@ -91,4 +99,15 @@ export async function mergeFiles(format: Format, versions: Versions<Buffer>, opt
     bytes: Buffer.from(text),
     conflicts: [...clashes, ...conflicts.map((line) => `Both changed the text at line ${line}.`)],
   }
+}
+
+export async function mergeFiles(format: Format, versions: Versions<Buffer>, options: ParseOptions): Promise<Merged> {
+  const { base, ours, theirs } = versions
+  if (base.equals(theirs) || ours.equals(theirs)) return { bytes: ours, conflicts: [] }
+  if (base.equals(ours)) return { bytes: theirs, conflicts: [] }
+  if (format.merge) return format.merge(versions, options)
+  const parse: Parse = (bytes) => format.editing!.parse(bytes, options)
+  const { bytes, conflicts } = await byPatchesOrText(versions, parse, options.ending === '.json')
+  if (conflicts.length > 0 || base.length === 0) return { bytes, conflicts }
+  return { bytes, conflicts: (await unlessRefused(surplusOf(versions, bytes, parse))) ?? [] }
 }
