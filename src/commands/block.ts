@@ -140,7 +140,11 @@ const deleteBlocks = defineCommand({
   args: { target, through },
   example: { target: 'kqzvbna', through: 'wmrtpel' },
   run(draft, args) {
-    const range = withNested(runOf(draft, args.target, args.through))
+    const named = runOf(draft, args.target, args.through)
+    const range = withNested(named)
+    // An id vouches only for its own block, and not for the clauses under it or the lines attached to it.
+    draft.assertSeen({ ...range, to: named.from })
+    draft.assertSeen({ ...range, from: named.to })
     if (nodesIn(range).some(isRow)) deleteRows(draft, range)
     else remove(draft, range)
   },

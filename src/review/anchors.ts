@@ -6,8 +6,9 @@ import { clip } from '../document/errors.ts'
 import { BlockIds } from '../document/ids.ts'
 import type { Location } from '../document/native.ts'
 import { keyOf } from '../document/node.ts'
-import { anchorOf, locate } from '../document/patch/anchor.ts'
+import { anchorOf, hasItsWords, type Located, locate } from '../document/patch/anchor.ts'
 import { findMovedQuote } from '../document/patch/moved-quote.ts'
+import type { Anchor } from '../document/patch/patch.ts'
 import { CONTEXT, eachMatch, mapSpan, quoteAt, relocate, soleBest } from '../document/quote.ts'
 import type { TextAnchor } from '../document/review.ts'
 import { walkCandidates } from '../document/search-filter.ts'
@@ -103,8 +104,20 @@ export function throughEnd(doc: Node, first: Location, end: TextAnchor): Locatio
 
 const MAX_BLOCKS = 200
 
+const OTHER_TYPE = new Map([
+  ['paragraph', 'heading'],
+  ['heading', 'paragraph'],
+])
+
+/** A paragraph that has become a heading, or the reverse. */
+function locateRetyped(doc: Node, anchor: Anchor): Located | undefined {
+  const type = OTHER_TYPE.get(anchor.type)
+  const block = type && locate(doc, { ...anchor, type })?.block
+  return block && hasItsWords(anchor, block.node) ? { block, unchanged: false } : undefined
+}
+
 function findQuote(doc: Node, anchor: TextAnchor): Location | undefined {
-  const located = locate(doc, anchor.block)
+  const located = locate(doc, anchor.block) ?? (anchor.detached ? undefined : locateRetyped(doc, anchor.block))
   const block = located?.block
   if (located?.unchanged)
     return {

@@ -282,3 +282,17 @@ describe('a block that is wrapped, indented or lifted keeps its place among what
     ])
   })
 })
+
+test.each([
+  ['Fares', '## Fares'],
+  ['## Fares', 'Fares'],
+])('a thread stays on %j when a person makes it %j', async (before, after) => {
+  const folder = folderWith({ 'a.md': `Intro.\n\n${before}\n\nBy boat.\n` })
+  const agent = () => agentIn(folder, {}, 'a.md')
+  await agent().comment([
+    { op: 'createThread', find: 'Fares', content: 'On the word' },
+    { op: 'createThread', target: await agent().id('Fares'), content: 'On the block' },
+  ])
+  folder.change(before, after, 'a.md')
+  expect(await agent().threads()).toMatchObject([{ blockText: 'Fares' }, { blockText: 'Fares' }])
+})

@@ -1,7 +1,7 @@
 /** What belongs together in a Word file stays together when text is split, moved, undone or approved. */
 import { describe, expect, test } from 'vitest'
 import { agentIn } from '../support/stet.ts'
-import { bookmark, docx, field, openWord, para, run, table, tracked } from '../support/word.ts'
+import { bookmark, clause, docx, field, NUMBERING, openWord, para, run, table, tracked } from '../support/word.ts'
 import { PICTURE } from './random-commands.ts'
 
 const SUGGEST = { mode: 'suggest' }
@@ -13,6 +13,18 @@ const CONTENTS =
   para(run('Last entry') + character('end'))
 const control = (properties, text) =>
   `<w:sdt xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"><w:sdtPr>${properties}</w:sdtPr><w:sdtContent>${run(text)}</w:sdtContent></w:sdt>`
+
+test('a clause is not deleted with a sub-clause that someone has changed since it was read', async () => {
+  const body = clause('Fees', 0) + clause('Due monthly', 1) + clause('Law', 0)
+  const { agent, other } = await openWord(docx(body, { numbering: NUMBERING }))
+  await agent.read()
+  const remove = { op: 'block.delete', target: await agent.id('Fees') }
+  await other().run(replace('monthly', 'weekly'))
+  expect(await agent.refused(remove)).toMatchObject({ code: 'CONFLICT', current: { text: 'Due weekly' } })
+  await agent.read()
+  await agent.run(remove)
+  expect(await agent.shown()).toBe('1. Law')
+})
 
 describe('an undo after later work', () => {
   test('does not overwrite a later note', async () => {
