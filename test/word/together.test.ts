@@ -26,6 +26,16 @@ test('a clause is not deleted with a sub-clause that someone has changed since i
   expect(await agent.shown()).toBe('1. Law')
 })
 
+test.each([{}, SUGGEST])("a word put before someone's replacement does not split it, with %j", async (options) => {
+  const body = para(run('Pay within ') + tracked('del', 'thirty') + tracked('ins', 'sixty') + run(' days.'))
+  const { agent } = await openWord(docx(body))
+  await agent.run(replace('within', 'within about'), options)
+  const theirs = (await agent.suggestions()).filter(({ userId }) => userId === 'Ann')
+  expect(theirs).toMatchObject([{ before: 'thirty', after: 'sixty' }])
+  await agent.run([{ op: 'suggestion.reject', id: theirs[0].id }])
+  expect((await agent.read({ format: 'text' })).split('\n').at(-1)).toBe('Pay within about thirty days.')
+})
+
 describe('an undo after later work', () => {
   test('does not overwrite a later note', async () => {
     const { agent } = await openWord(undefined)

@@ -8,7 +8,7 @@ import { eachKept, Units } from '../../document/patch/inline.ts'
 import { isUnseen, REMOVED } from '../../document/schema/word.ts'
 import type { Gap } from '../../document/sequence.ts'
 import { narrow, type Word, wordDifferences } from '../../document/words.ts'
-import { keptOf, markNamed } from './nodes.ts'
+import { isInsertion, keptOf, markNamed } from './nodes.ts'
 import { NOTE_SPACE } from './read-inline.ts'
 import type { Edit } from './tracking.ts'
 import { attrIn } from './xml.ts'
@@ -96,11 +96,16 @@ export function align(edit: Edit, old: readonly Node[], now: readonly Node[]): E
     while (nextMarker < end && markers[nextMarker]!.offset <= upTo)
       entries.push({ state: 'kept', node: markers[nextMarker++]!.node })
   }
+  const isOthers = (mark: Mark): boolean => isInsertion(mark) && !(edit.isTracked && edit.isOwnInsertion(mark))
   const addGap = ({ fromA, toA, fromB, toB }: Gap): void => {
     // New text stands after what ends at its place, and before what begins there.
     let end = nextMarker
-    for (let n = nextMarker; markers[n] && markers[n]!.offset <= fromA; n++)
+    // A word that is put before someone's replacement also stands before the text that they deleted.
+    const keepsPair = fromA === toA && /\s/.test(b.text[toB - 1]!) && a.at(toA)?.node.marks.some(isOthers)
+    for (let n = nextMarker; markers[n] && markers[n]!.offset <= fromA; n++) {
+      if (keepsPair && typeOf(markers[n]!.node) === REMOVED) break
       if (fromA < toA || closes(markers[n]!.node)) end = n + 1
+    }
     addMarkers(fromA, end)
     const [start, gone] = [entries.length, a.slice(fromA, toA)]
     let at = fromA
