@@ -273,6 +273,19 @@ describe('a block that is wrapped, indented or lifted keeps its place among what
     expect(await statuses(agent)).toEqual(['stale'])
   })
 
+  test("a block that the same batch suggests beside it is no one else's writing", async () => {
+    const folder = folderWith({ 'a.md': '- Alpha\n- Bravo\n\n# End\n' })
+    const agent = agentIn(folder, {}, 'a.md')
+    const target = await agent.id('Bravo')
+    const commands = [
+      { op: 'list.outdent', target },
+      { op: 'block.insert', target, position: 'before', content: '> Note' },
+    ]
+    const { suggestionIds } = await agent.run(commands, suggest)
+    for (const id of suggestionIds.toReversed()) await agent.run({ op: 'suggestion.accept', id })
+    expect(folder.text('a.md')).toBe('- Alpha\n\n> Note\n\nBravo\n\n# End\n')
+  })
+
   test('an indent past a new item is stale, in a read too', async () => {
     const { folder, agent } = await withBravo(LIST, { op: 'list.indent' }, suggest)
     folder.change('- Bravo', '- New\n- Bravo', 'a.md')

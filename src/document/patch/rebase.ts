@@ -223,8 +223,12 @@ class Rebaser {
     const beside = (block: Block | undefined, step: number): [Block, number] | undefined =>
       block && [block.parent!, block.index + step]
     const [neighbour, anchor] = after?.unchanged ? [after, place.after] : [before, place.before]
-    // A replacement stays with what it replaces, if blocks have come between that and its neighbour.
-    const isParted = replaced && neighbour && haveParted(replaced, { anchor: anchor!, block: neighbour.block })
+    // A replacement stays with what it replaces when that has parted from its neighbour, unless it is nested differently.
+    const isParted =
+      replaced &&
+      neighbour &&
+      haveParted(replaced, { anchor: anchor!, block: neighbour.block }) &&
+      pathOf(replaced.block).length === replaced.anchor.path.length
     const point =
       (isParted && beside(replaced.block, 0)) ||
       (after?.unchanged && beside(after.block, 1)) ||
@@ -250,7 +254,8 @@ class Rebaser {
     }
     for (const [i, node] of nodes.entries()) {
       arrivals.push({ index, order: anchors[i]!.path.at(-1)!, node })
-      this.arriving.push({ anchor: anchors[i]!, node })
+      // Among the other suggestions of its batch, `inOrder` has found its place.
+      if (!place.order) this.arriving.push({ anchor: anchors[i]!, node })
     }
   }
 
