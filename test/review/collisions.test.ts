@@ -1,6 +1,6 @@
 /** Stored patches that meet later work which they do not overwrite, and would still spoil. */
 import { describe, expect, test } from 'vitest'
-import { doc, node, p, paragraphs } from '../support/build.ts'
+import { doc, li, node, p, paragraphs, ul } from '../support/build.ts'
 import { agentIn, folderWith, open } from '../support/stet.ts'
 import { documentIn, STORES } from './stores.ts'
 
@@ -284,6 +284,16 @@ describe('a block that is wrapped, indented or lifted keeps its place among what
     const { suggestionIds } = await agent.run(commands, suggest)
     for (const id of suggestionIds.toReversed()) await agent.run({ op: 'suggestion.accept', id })
     expect(folder.text('a.md')).toBe('- Alpha\n\n> Note\n\nBravo\n\n# End\n')
+  })
+
+  test('no part of a rewrite is stale before anyone has written', async () => {
+    const item = (n) => `one${n} two${n} three${n}.`
+    const list = (marker, ...numbers) => numbers.map((n) => `${marker} ${item(n)}\n`).join('')
+    const items = (...numbers) => ul(...numbers.map((n) => li(item(n))))
+    const { agent } = await open(doc(items(0, 1, 2, 3), p(item(4)), items(5, 6, 7), items(8, 9, 10, 11)))
+    const content = `## Next\n\n${list('-', 0, 1, 2, 3)}${item(4)}\n\n${list('-', 6, 7)}\n${list('*', 8)}${list('-', 5)}${list('*', 9, 10, 11)}`
+    await agent.run({ op: 'block.replace', target: 'doc', content }, suggest)
+    expect(new Set(await statuses(agent))).toEqual(new Set(['pending']))
   })
 
   test('an indent past a new item is stale, in a read too', async () => {

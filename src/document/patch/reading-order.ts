@@ -5,7 +5,7 @@
 import type { Node } from 'prosemirror-model'
 import { type Block, walk, wholeOf } from '../blocks.ts'
 import { keyOf } from '../node.ts'
-import { neighbourId } from './anchor.ts'
+import { type Located, neighbourId } from './anchor.ts'
 import type { Anchor } from './patch.ts'
 
 export interface Leaving {
@@ -26,6 +26,10 @@ export interface Arriving {
 export const haveParted = (one: Leaving, other: Leaving): boolean =>
   one.block.parent!.node !== other.block.parent!.node ||
   one.block.index - other.block.index !== one.anchor.path.at(-1)! - other.anchor.path.at(-1)!
+
+/** Whether a block and its two neighbours are as when its anchor was made. */
+export const isUntouched = ({ previous, next }: Anchor, found: Located | undefined): boolean =>
+  !!found?.unchanged && neighbourId(found.block, -1) === previous && neighbourId(found.block, 1) === next
 
 /** The words at one end of a block, and the block beyond that end. */
 const endOf = ({ previous, opening, next, closing }: Anchor, end: -1 | 1): string =>

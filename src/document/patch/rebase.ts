@@ -30,6 +30,7 @@ import { hasOtherColumns, inOrder, isSameText } from './insertions.ts'
 import { findMovedQuote } from './moved-quote.ts'
 import {
   type Anchor,
+  anchorsIn,
   type BlockMarkup,
   type Hunk,
   type InlineQuote,
@@ -38,7 +39,7 @@ import {
   type Siblings,
   SOURCE_KEY,
 } from './patch.ts'
-import { type Arriving, haveParted, type Leaving, outOfOrder } from './reading-order.ts'
+import { type Arriving, haveParted, isUntouched, type Leaving, outOfOrder } from './reading-order.ts'
 
 interface Splice {
   readonly from: number
@@ -113,13 +114,15 @@ class Rebaser {
       if (!this.leaving.has(key)) throw conflict(anchor, 'is already there')
   }
 
-  finish(): Node {
+  finish(patch: Patch): Node {
     const doc = this.rebuild(this.doc)
     if (this.work.size > 0) {
       throw new StetError('CONFLICT', 'Part of the change now lies inside a block that it moves or removes.')
     }
     const passing = outOfOrder([...this.leaving.values()], this.arriving, doc)
-    if (passing) throw conflict(passing.anchor, 'would change places with what was written beside it', passing.block)
+    // One part of a larger change may pass blocks that the other parts move, with nothing written since.
+    if (passing && !anchorsIn(patch).every((anchor) => isUntouched(anchor, this.locate(anchor))))
+      throw conflict(passing.anchor, 'would change places with what was written beside it', passing.block)
     return doc
   }
 
@@ -302,7 +305,7 @@ export function applyPatch(
 ): { doc: Node; moved: number[] } {
   const rebaser = new Rebaser(doc, schema, earlier)
   rebaser.addAll(patch)
-  return { doc: rebaser.finish(), moved: rebaser.moved }
+  return { doc: rebaser.finish(patch), moved: rebaser.moved }
 }
 
 /** As `applyPatch`, and also gives the same change with its anchors in `doc`. */
