@@ -296,6 +296,16 @@ describe('a block that is wrapped, indented or lifted keeps its place among what
     expect(new Set(await statuses(agent))).toEqual(new Set(['pending']))
   })
 
+  test('a move from one rule to another is not taken for staying in place', async () => {
+    const folder = folderWith({ 'a.md': 'Top\n\n---\n\nAlpha\n\nBravo\n\nCharlie\n\n---\n\nEnd\n' })
+    const agent = agentIn(folder, {}, 'a.md')
+    const [target, to] = [await agent.id('Alpha'), await agent.id('End')]
+    await agent.run({ op: 'block.move', target, to, position: 'before' }, suggest)
+    folder.change('Alpha', 'New\n\nAlpha', 'a.md')
+    await agent.run(acceptAll)
+    expect(orderIn(folder.text('a.md'))).toEqual(['Top', 'New', 'Bravo', 'Charlie', 'Alpha', 'End'])
+  })
+
   test('an indent past a new item is stale, in a read too', async () => {
     const { folder, agent } = await withBravo(LIST, { op: 'list.indent' }, suggest)
     folder.change('- Bravo', '- New\n- Bravo', 'a.md')

@@ -53,7 +53,10 @@ export function outOfOrder(
     walk(wholeOf(result), (block) => {
       if (arrived.has(keyOf(block.node))) arrived.set(keyOf(block.node), block)
     })
-  return pairs.find(
-    ({ old, key, end }) => old.isParted || neighbourId(old.block, end) !== neighbourId(arrived.get(key)!, end),
-  )?.old
+  return pairs.find(({ old: { block, isParted }, key, end }) => {
+    const now = arrived.get(key)!
+    // A move among siblings is meant to pass some, though it may end beside a twin of its old neighbour.
+    const isMove = keyOf(block.node) === key && keyOf(block.parent!.node) === keyOf(now.parent!.node)
+    return !isMove && (isParted || neighbourId(block, end) !== neighbourId(now, end))
+  })?.old
 }
